@@ -20,6 +20,6 @@ def restored(value: Any) -> Any:
 
 def unknown_version(path: Path, found: object, known: int) -> DataError:
     return DataError(
-        f"{path} has format version {found!r}, and this release reads version {known}. "
+        f"{path} has format version {found!r}, and this release reads up to {known}. "
         "Upgrade splitlight_widgets."
     )

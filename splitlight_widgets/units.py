@@ -1,6 +1,7 @@
 """How numbers are written for people."""
 
 import math
+import re
 from typing import Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ DURATION_UNITS = (
     (1e-6, "µs"),
     (1e-9, "ns"),
 )
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def ratio(part: float, whole: float) -> float:
@@ -52,6 +54,11 @@ def duration_unit(seconds: float) -> tuple[float, str]:
 def instant(seconds: float) -> str:
     text = str(np.datetime64(math.floor(seconds), "s"))
     return text.removesuffix("T00:00:00").replace("T", " ")
+
+
+def printable(text: str) -> str:
+    """With a visible stand-in for each character that XML, and so SVG, cannot hold."""
+    return _NOT_XML.sub(lambda c: chr(0x2400 + ord(c[0])) if c[0] < " " else "\ufffd", text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -99,3 +99,13 @@ def test_the_installed_command_shows_progress_on_a_terminal():
             shown += more
     assert (run.returncode, b"Auditing" in shown) == (1, True)
     assert run.stdout.startswith(b"Log log.parquet: ")
+
+
+def test_numbers_in_flags_reach_event_codes_and_times():
+    lines = (f"{n % 3},{n},{1_600_000_000 + n},{n % 2}\n" for n in range(40))
+    Path("coded.csv").write_text("user,item,time,event\n" + "".join(lines))
+    flags = "--event-types 1 --start 1600000010 --cutoff 1600000030 --validation none --target all"
+    assert main(f"split coded.csv out {flags}".split()) == 0
+    assert sl.read_split("out").test_target.to_pandas()["item_id"].sort_values().tolist() == [
+        *range(31, 40, 2)
+    ]

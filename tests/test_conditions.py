@@ -1,14 +1,16 @@
 """Each condition moves what it should and nothing else, and finds order only where there is any."""
 
 from collections import Counter
+from itertools import groupby
 
+import calibration
 import numpy as np
 import pytest
 from logs import START, SUBSETS, parts, to_log
 from models import effect, spy, values, walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.conditions import with_shuffled_ties
+from splitlight_widgets.experiment.shuffles import with_shuffled_history, with_shuffled_ties
 
 LOG = walks(True, users=60, block=3)
 
@@ -35,8 +37,42 @@ def only_permuted(changed, original):
     return changed != original and list(map(sorted, changed)) == list(map(sorted, original))
 
 
-def test_history_permutes_train_once_and_nothing_else(source):
+def by_user(rows):
+    return {user: list(history) for user, history in groupby(rows, lambda row: row[0])}
+
+
+def test_history_is_one_permutation_in_train_and_in_the_inputs(source):
     original, shuffled = shown(source, "history")
+    assert only_permuted(shuffled.train, original.train)
+    assert only_permuted(shuffled.asked, original.asked)
+    split = source if isinstance(source, sl.Split) else sl.leave_one_out(source)
+    before, after = parts(split), parts(sl.Split._of(with_shuffled_history(split.assignment, 0)))
+    for subset in ("validation_target", "test_target"):
+        assert after[subset] == before[subset]
+    trains = by_user(after["train"])
+    for subset in ("validation_input", "test_input"):
+        assert after[subset] != before[subset]
+        for user, history in by_user(after[subset]).items():
+            assert history[: len(trains.get(user, []))] == trains.get(user, [])
+    assert set(after["validation_target"]) & set(before["test_input"]) <= set(after["test_input"])
+
+
+@pytest.mark.parametrize("shuffle", [with_shuffled_history, with_shuffled_ties])
+@pytest.mark.parametrize("given", [False, True])
+def test_a_shuffle_does_not_bring_dropped_consecutive_repeats_back(shuffle, given):
+    def repeats_after_shuffling(log):
+        split = as_parts(sl.leave_one_out(log)) if given else sl.leave_one_out(log)
+        shuffled = sl.Split._of(shuffle(split.assignment, 0))
+        assert parts(shuffled)["train"] != parts(split)["train"]
+        return sl.profile(shuffled.test_input).metrics["consecutive_repeat_rate"]
+
+    log = calibration.drawn(0, repeats=True, block=3)
+    assert repeats_after_shuffling(log) > 0.03
+    assert repeats_after_shuffling(sl.preprocess(log, drop_consecutive=True)) == 0
+
+
+def test_train_only_permutes_train_once_and_nothing_else(source):
+    original, shuffled = shown(source, "train_only")
     assert only_permuted(shuffled.train, original.train)
     assert shuffled.asked == original.asked
     steps = [[h[:-1] for h in shuffled.train], [h[1:] for h in shuffled.train]]
@@ -91,8 +127,8 @@ def test_ties_move_events_only_inside_their_block(kind, tmp_path):
     whole = [Counter(rows["test_input"] + rows["test_target"]) for rows in (before, after)]
     assert whole[0] == whole[1]
     assert after["validation_input"] == after["train"]
-    by_user = sorted(after["train"] + after["validation_target"], key=lambda row: row[0])
-    assert after["test_input"] == by_user
+    in_order = sorted(after["train"] + after["validation_target"], key=lambda row: row[0])
+    assert after["test_input"] == in_order
 
 
 def test_planted_order_gives_a_large_clear_drop():

@@ -118,14 +118,14 @@ def test_equal_scores_earn_nothing(negatives):
     assert found["HR@10"] == found["NDCG@10"] == 0
 
 
-@pytest.mark.parametrize("negatives", [None, 2])
+@pytest.mark.parametrize("negatives", [None, 10])
 def test_a_cold_target_is_a_miss(negatives):
     train = [(user, item, START + item) for user in range(20) for item in (user % 4, 4)]
     test = [(user, 99 if user < 5 else (user + 1) % 4, START + 9) for user in range(20)]
     split = sl.Split(train=frame(train), test_target=frame(test))
     experiment = sl.ShuffleExperiment(split, "popularity", [], 1, settings={"negatives": negatives})
     assert values(experiment.run())["HR@10"] == 0.75
-    assert "Cold targets count as misses: 5" in experiment._setup_panel
+    assert "Cold targets count as misses: 5" in experiment._conclusion_panel
 
 
 def test_negatives_are_distinct_unseen_and_uniform():

@@ -186,6 +186,15 @@ def test_from_choosing_a_file_to_the_report_in_two_tabs(address, browser, sample
     assert "Split gts" in theirs
     assert "events.csv" not in theirs
 
+    button(first, "Other data").click()
+    expect(first.get_by_role("alert")).to_contain_text("discards the experiment's 15 finished runs")
+    button(first, "Keep working").click()
+    expect(first.get_by_role("alert")).to_have_count(0)
+    expect(first.locator(".sl-conclusion")).to_contain_text("order matters")
+    button(first, "Other data").click()
+    button(first, "Discard them").click()
+    expect(first.get_by_text("Choose data")).to_be_visible()
+
     button(second, "Other data").click()
     button(second, "data").click()
     second.get_by_role("button", name="small.parquet").click()

@@ -138,3 +138,48 @@ def test_rows_dropped_on_reading_stay_in_the_ledger():
 def test_bad_options(options, words):
     with pytest.raises(sl.DataError, match=words):
         sl.preprocess(SHOP, **options)
+
+
+VIEW_THEN_BUY = pd.DataFrame(
+    {
+        "user_id": 1,
+        "item_id": [5, 5, 5, 5, 5, 6],
+        "timestamp": [START + second for second in (0, 10, 20, 20, 20, 90)],
+        "event_type": ["view", "view", "cart", "buy", "buy", "view"],
+    }
+)
+
+
+@pytest.mark.parametrize("name", ["event_type", "eventType", "behavior", "kind"])
+def test_an_event_of_another_type_is_no_repeat_and_no_duplicate(name):
+    rows = VIEW_THEN_BUY.rename(columns={"event_type": name})
+    named = {"event_column": name} if name == "kind" else {}
+
+    def left(**options):
+        return sl.preprocess(rows, **named | options).to_pandas()[name].tolist()
+
+    assert left(drop_consecutive=True) == ["view", "cart", "buy", "view"]
+    assert left(drop_duplicates=True) == ["view", "view", "cart", "buy", "view"]
+    assert left(drop_consecutive=True, event_column=False) == ["view", "view"]
+
+
+def test_following_the_advice_on_deskdrop_keeps_its_likes(data):
+    log = sl.read(data / "deskdrop/events.csv.gz", user="personId", item="contentId")
+    advice = {finding.name: finding.advice for finding in sl.profile(log).findings}
+    for name in ("consecutive_repeat_rate", "duplicate_rows"):
+        assert "keeps those that differ in eventType" in advice[name]
+    rows = log.to_pandas()
+    event = rows[["user_id", "item_id", "eventType"]]
+    wanted = rows[(event != event.shift()).any(axis=1)].reset_index(drop=True)
+    assert sl.preprocess(log, drop_consecutive=True).to_pandas().equals(wanted)
+    assert (wanted["eventType"] == "LIKE").sum() > 5_700
+    views = sl.preprocess(log, event_types="VIEW", drop_consecutive=True, drop_duplicates=True)
+    assert not {"consecutive_repeat_rate", "duplicate_rows"} & {
+        finding.name for finding in sl.profile(views).findings
+    }
+
+
+@pytest.mark.parametrize("codes", [[1, 1, 2, 3, 3, 1], [1, 1, 2, None, 3, 1], list("112331")])
+@pytest.mark.parametrize("wanted", [1, "1", ["1"], [1.0]])
+def test_event_codes_match_however_they_are_written(codes, wanted):
+    assert len(sl.preprocess(VIEW_THEN_BUY.assign(event_type=codes), event_types=wanted)) == 3

@@ -10,6 +10,7 @@ import subprocess
 from dataclasses import replace
 from html import escape
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from logs import START, frame
@@ -183,3 +184,40 @@ def test_bad_arguments(audit, sample, tmp_path):
         with pytest.raises(sl.DataError, match=words):
             call()
     assert list(tmp_path.iterdir()) == []
+
+
+def figures_of(path):
+    links = re.findall(r"!\[.*\]\((.*)\)", path.read_text(encoding="utf-8"))
+    return [(path.parent / link).read_bytes() for link in links]
+
+
+@pytest.fixture(scope="module")
+def two_reports():
+    return [sl.report(frame([(1, n, START + n) for n in range(size)])) for size in (3, 9)]
+
+
+@pytest.mark.parametrize("names", [("книги", "фильмы"), ("a b", "a-b"), ("é1", "è1")])
+def test_no_two_reports_share_their_figures(two_reports, names, tmp_path):
+    first = two_reports[0].save(tmp_path / f"{names[0]}.md")
+    before = figures_of(first)
+    assert figures_of(two_reports[1].save(tmp_path / f"{names[1]}.md")) != before
+    assert figures_of(first) == before
+
+
+def test_text_and_figures_agree_wherever_replacing_them_is_cut_short(two_reports, tmp_path):
+    def state(path):
+        return "has 9 events" in path.read_text(encoding="utf-8"), figures_of(path)
+
+    whole = [state(each.save(tmp_path / str(n) / "a.md")) for n, each in enumerate(two_reports)]
+    path, states, move = two_reports[0].save(tmp_path / "a.md"), [], Path.replace
+
+    def watched(source, target):
+        move(source, target)
+        states.append(state(path))
+
+    with patch.object(Path, "replace", watched):
+        two_reports[1].save(path)
+    assert len(states) > 5
+    assert all(each in whole for each in states)
+    assert states[-1] == whole[1]
+    assert {each.name for each in tmp_path.iterdir()} == {"0", "1", "a.md", "a-md-figures"}

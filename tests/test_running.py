@@ -206,7 +206,7 @@ def test_version_1_opens(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [('{"format": "splitlight_widgets.run", "version": 2}', "Upgrade"), ('{"for', "Move it away")],
+    [('{"format": "splitlight_widgets.run", "version": 3}', "Upgrade"), ('{"for', "Move it away")],
 )
 def test_an_unreadable_run_is_named(tmp_path, text, words):
     (tmp_path / "run-1.json").write_text(text)
@@ -243,6 +243,8 @@ def test_an_unwritable_folder_stops_before_training(tmp_path):
         ({"curation": ["repeats"]}, "nothing to compare"),
         ({"predict": "rating", "model": "sasrec"}, "no ratings"),
         ({"holdout": 2}, "only to predict='rating'"),
+        ({"settings": {"k": 200, "negatives": 100}}, "always in the top 200. Lower k="),
+        ({"settings": {"k": 101}, "preset": "pseudo_sequence"}, "always in the top 101"),
         ({"workers": 0}, "workers="),
     ],
 )

@@ -1,8 +1,9 @@
 // The view of the bar in splitlight_widgets/widgets/app.py.
-import { usePanel } from "./model";
+import { usePanel, useTrait } from "./model";
 import { type Options, Segments } from "./parts/controls";
 import { Download } from "./parts/download";
 import { useRequest } from "./parts/requests";
+import { Sign } from "./parts/status";
 
 const PAGES: Options = [
   ["profile", "Profile"],
@@ -19,14 +20,30 @@ const REPORTS: Options = [
 
 export function AppBar() {
   const request = useRequest();
+  const atStake = useTrait<string>("_at_stake");
+  const act = (action: string, label: string) => (
+    <button type="button" class="sl-button" onClick={() => request({ action })}>
+      {label}
+    </button>
+  );
   return (
-    <div class="sl-toolbar sl-bar">
-      <Segments trait="tab" label="Page" options={PAGES} />
-      <span class="sl-subject">{usePanel<{ name: string }>("page").name}</span>
-      <Download chart="audit" title="the report" text="Report" formats={REPORTS} />
-      <button type="button" class="sl-button" onClick={() => request({ action: "choose" })}>
-        Other data
-      </button>
-    </div>
+    <>
+      <div class="sl-toolbar sl-bar">
+        <Segments trait="tab" label="Page" options={PAGES} />
+        <span class="sl-subject">{usePanel<{ name: string }>("page").name}</span>
+        <Download chart="audit" title="the report" text="Report" formats={REPORTS} />
+        {act("choose", "Other data")}
+      </div>
+      {atStake && (
+        <div class="sl-error sl-toolbar" data-status="attention" role="alert">
+          <Sign status="attention" />
+          <span class="sl-question">
+            Other data discards the experiment's {atStake}. The report can keep their results.
+          </span>
+          {act("keep", "Keep working")}
+          {act("discard", "Discard them")}
+        </div>
+      )}
+    </>
   );
 }

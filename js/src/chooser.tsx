@@ -139,7 +139,7 @@ function Mapping({ preview }: { preview: Preview }) {
               key={role}
               label={role}
               options={[["", "–"], ...columns]}
-              value={`${preview.roles[role] ?? ""}`}
+              value={`${options[role] ?? preview.roles[role] ?? ""}`}
               onChange={(text) => assign(role, text)}
             />
           ))}

@@ -1,6 +1,6 @@
 // The view of splitlight_widgets/widgets/comparer.py.
 import { Designer } from "./designer";
-import { useActions, usePanel, useTrait } from "./model";
+import { useActions, useNewest, usePanel, useTrait } from "./model";
 import { Code } from "./parts/code";
 import {
   Choice,
@@ -225,13 +225,13 @@ function Rows() {
         <Choice
           label="Split"
           options={named(names)}
-          value={selected}
+          value={useNewest("selected_split", selected)}
           onChange={(to) => ask({ selected_split: to, page: 1 })}
         />
         <Choice
           label="Finding"
           options={options}
-          value={finding}
+          value={useNewest("finding", finding)}
           onChange={(to) => ask({ finding: to, page: 1 })}
         />
       </div>

@@ -9,10 +9,12 @@ import { type Handle, Handles } from "./parts/handles";
 import { MatrixTable } from "./parts/metrics";
 import { horizontal, type Plot } from "./parts/plot";
 import { Readout } from "./parts/readout";
+import { Sign } from "./parts/status";
 import type { Figures, Matrix, Verdict } from "./payloads";
 
 type Design = { name: string; splitter: string } & Record<string, unknown>;
-type Cutoffs = { test?: number; validation?: number; quantile?: number };
+type Cutoff = { start: number; label: string; quantile: number };
+type Cutoffs = { test?: Cutoff; validation?: Cutoff };
 type Panel = {
   cutoffs: Record<string, Cutoffs>;
   code: string;
@@ -95,7 +97,7 @@ function Settings({ design, edit, cutoffs }: Editor) {
       <Entry
         label={label}
         size={5}
-        placeholder={option === "quantile" ? cutoffs.quantile?.toFixed(3) : undefined}
+        placeholder={option === "quantile" ? cutoffs.test?.quantile.toFixed(3) : undefined}
         value={`${design[option] ?? ""}`}
         onCommit={(text) => edit({ [option]: Number.isNaN(+text) ? text : +text, ...also })}
       />
@@ -136,19 +138,23 @@ function Settings({ design, edit, cutoffs }: Editor) {
 
 function Cutting({ design, edit, cutoffs }: Editor) {
   const overview = usePanel<Figures>("overview");
-  const sweep = usePanel<(Figures & { note: string }) | null>("sweep");
+  const sweep = usePanel<(Figures & { note: string; differs: boolean }) | null>("sweep");
 
   const dates = (plot: Plot): Handle[] => {
     const { low, high } = horizontal(plot);
     // The design is ahead of the kernel's answer, so a handle does not jump back meanwhile.
-    const at = (option: string, known?: number) =>
-      design[option] ? Date.parse(`${design[option]}`) : known;
+    const at = (option: string, known?: Cutoff) =>
+      design[option] ? Date.parse(`${design[option]}`) : known?.start;
     const [test, validation] = [
       at("cutoff", cutoffs.test),
       at("validation_cutoff", cutoffs.validation),
     ];
     const step = snapStep(high - low);
-    const common = { step, write: (time: number) => writeTime(time - (time % step)) };
+    const write = (time: number) => writeTime(time - (time % step));
+    const named = (label: string, known?: Cutoff) => {
+      const flag = (at: number) => (at === known?.start ? known.label : `${label} ${write(at)}`);
+      return { label, step, write, flag };
+    };
     const handles: Handle[] = [];
     if (test !== undefined) {
       const onMove = (to: number) => {
@@ -156,28 +162,29 @@ function Cutting({ design, edit, cutoffs }: Editor) {
         const cutoff = new Date(to).toISOString();
         edit({ cutoff, quantile: undefined, ...(passed && { validation_cutoff: undefined }) });
       };
-      handles.push({ ...common, label: "Test after", value: test, onMove });
+      handles.push({ ...named("Test after", cutoffs.test), value: test, onMove });
     }
     if (validation !== undefined) {
       const onMove = (to: number) => edit({ validation_cutoff: new Date(to).toISOString() });
-      handles.push({ ...common, label: "Validation after", value: validation, high: test, onMove });
+      const common = named("Validation after", cutoffs.validation);
+      handles.push({ ...common, value: validation, high: test, onMove });
     }
     return handles;
   };
   const quantile: Handle = {
     label: "Cutoff quantile",
-    value: Number(design.quantile ?? cutoffs.quantile ?? 0.9),
+    value: Number(design.quantile ?? cutoffs.test?.quantile ?? 0.9),
+    low: design.validation_cutoff ? cutoffs.validation?.quantile : undefined,
     step: 0.005,
     write: (value) => value.toFixed(3),
-    onMove: (to) =>
-      edit({ quantile: +to.toFixed(3), cutoff: undefined, validation_cutoff: undefined }),
+    onMove: (to) => edit({ quantile: +to.toFixed(3), cutoff: undefined }),
   };
   return (
     <>
       <Figure
         of={overview}
         name="overview"
-        overlay={(plot) => <Handles plot={plot} handles={dates(plot)} flags />}
+        overlay={(plot) => <Handles plot={plot} handles={dates(plot)} />}
       />
       {sweep && (
         <div>
@@ -196,7 +203,13 @@ function Cutting({ design, edit, cutoffs }: Editor) {
               />
             ))}
           </div>
-          <div class="sl-muted">Drag a cutoff on any chart. {sweep.note}</div>
+          {sweep.differs ? (
+            <p class="sl-error" data-status="attention" role="note">
+              <Sign status="attention" /> {sweep.note} The table below has its own values.
+            </p>
+          ) : (
+            <div class="sl-muted">Drag a cutoff on any chart. {sweep.note}</div>
+          )}
         </div>
       )}
     </>

@@ -13,7 +13,7 @@ export interface Setup {
   rated: boolean;
   scoring: { k: number; negatives: number | null; mask_seen: boolean };
   metrics: string[];
-  notes: string[];
+  training: string[];
 }
 
 type Pick = { name: string; hint?: string; off?: boolean };
@@ -120,8 +120,8 @@ export function Design({ locked }: { locked: boolean }) {
 }
 
 function Scoring() {
-  const { k, negatives, mask_seen } = usePanel<Setup>("setup").scoring;
   const settings = useTrait<object>("settings");
+  const { k, negatives, mask_seen } = { ...usePanel<Setup>("setup").scoring, ...settings };
   const { ask } = useActions();
   const change = (changes: object) => ask({ settings: { ...settings, ...changes } });
   const sampled = negatives ?? SAMPLED;

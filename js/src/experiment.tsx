@@ -1,6 +1,6 @@
 // The view of splitlight_widgets/widgets/experiment.py.
 import { Design, type Setup } from "./experiment-setup";
-import { useActions, usePanel } from "./model";
+import { useActions, useNewest, usePanel } from "./model";
 import { Buttons, Choice, named, Tabs } from "./parts/controls";
 import { Figure } from "./parts/figure";
 import { Table } from "./parts/metrics";
@@ -18,12 +18,12 @@ const ACTIONS = {
 };
 
 type Status = { state: keyof typeof ACTIONS; text: string; share: number; training: string[] };
-type Conclusion = { metric: string; text: string; troubles: string[] };
+type Conclusion = { metric: string; text: string; notes: string[]; troubles: string[] };
 
 export function ShuffleExperiment() {
   const { splits } = usePanel<Setup>("setup");
   const status = usePanel<Status>("status");
-  const { text, troubles } = usePanel<Conclusion>("conclusion");
+  const { text, notes, troubles } = usePanel<Conclusion>("conclusion");
   return (
     <>
       <Header title="Shuffle experiment" subject={splits.join(" · ")} />
@@ -35,6 +35,11 @@ export function ShuffleExperiment() {
         </p>
       ))}
       {text && <p class="sl-conclusion">{text}</p>}
+      <div class="sl-muted" role="note">
+        {notes.map((note) => (
+          <div key={note}>{note}</div>
+        ))}
+      </div>
       <Tabs
         tabs={[
           ["results", "Results", Results],
@@ -75,13 +80,14 @@ function Progress({ state, text, share, training }: Status) {
 
 function Metrics() {
   const { metrics } = usePanel<Setup>("setup");
+  const chosen = useNewest("metric", usePanel<Conclusion>("conclusion").metric);
   const { ask } = useActions();
   return (
     <div class="sl-toolbar">
       <Buttons
         label="Metric"
         options={named(metrics)}
-        value={usePanel<Conclusion>("conclusion").metric}
+        value={metrics.find((metric) => metric.startsWith(chosen)) ?? metrics[0]}
         onChange={(metric) => ask({ metric: metric.split("@")[0] })}
       />
     </div>
@@ -90,7 +96,7 @@ function Metrics() {
 
 function Results() {
   const panel = usePanel<Figures & { summary: TextTable }>("results");
-  const { notes, meanings } = usePanel<Setup>("setup");
+  const { training, meanings } = usePanel<Setup>("setup");
   const { rows, labels } = panel.summary;
   const conditions = [...new Set(rows.map((row) => row[labels - 1]))];
   return (
@@ -105,8 +111,8 @@ function Results() {
         <p class="sl-empty">Results appear here as runs finish. The Rules tab needs no training.</p>
       )}
       <div class="sl-muted">
-        {notes.map((note) => (
-          <div key={note}>{note}</div>
+        {training.map((line) => (
+          <div key={line}>{line}</div>
         ))}
         {rows.length > 0 && (
           <details>
@@ -120,6 +126,10 @@ function Results() {
               <li>
                 Change is relative to the original, paired by seed. Its interval and p allow for
                 both the seeds and the sample of test users.
+              </li>
+              <li>
+                Only history and ties are tests of order. The other shuffles can move a score on
+                data without any.
               </li>
               <li>* marks 3 or more seeds and a p under 0.05 / the number of comparisons.</li>
             </ul>
@@ -136,6 +146,8 @@ function Curves() {
   );
   const { splits } = usePanel<Setup>("setup");
   const { ask } = useActions();
+  const model = useNewest("selected_model", panel?.model ?? "");
+  const split = useNewest("selected_split", panel?.split ?? "");
   if (!panel) return <p class="sl-empty">Only models that train in epochs have curves.</p>;
   return (
     <>
@@ -144,13 +156,13 @@ function Curves() {
           <Choice
             label="Model"
             options={named(panel.models)}
-            value={panel.model}
+            value={model}
             onChange={(selected_model) => ask({ selected_model })}
           />
           <Choice
             label="Split"
             options={named(splits)}
-            value={panel.split}
+            value={split}
             onChange={(selected_split) => ask({ selected_split })}
           />
         </div>

@@ -2,10 +2,11 @@
 import type { AnyModel } from "@anywidget/types";
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { type Changes, editsOf } from "./edits";
 
 export const Model = createContext<AnyModel>(null as never);
 
-export function useTrait<T>(name: string): T {
+function useChangesOf(name: string) {
   const model = useContext(Model);
   const [, changed] = useState({});
   useLayoutEffect(() => {
@@ -13,7 +14,33 @@ export function useTrait<T>(name: string): T {
     model.on(`change:${name}`, update);
     return () => model.off(`change:${name}`, update);
   }, [model, name]);
-  return model.get(name);
+}
+
+function useEdits() {
+  const edits = editsOf(useContext(Model));
+  const [, changed] = useState({});
+  useLayoutEffect(() => {
+    const update = () => changed({});
+    edits.listeners.add(update);
+    return () => void edits.listeners.delete(update);
+  }, [edits]);
+  useChangesOf("_answered");
+  return edits;
+}
+
+/** A control's newest edit, until the kernel has answered it; then `settled`. */
+export function useNewest<T>(name: string, settled: T): T {
+  const edit = useEdits().unanswered(useContext(Model), name);
+  return edit ? (edit.value as T) : settled;
+}
+
+export function useTrait<T>(name: string): T {
+  useChangesOf(name);
+  return useNewest(name, useContext(Model).get(name));
+}
+
+export function useWaiting() {
+  return useEdits().isWaiting(useContext(Model));
 }
 
 export function usePanel<T>(name: string): T {
@@ -33,18 +60,12 @@ export function useLiveKernel() {
   return live;
 }
 
-export type Changes = Record<string, unknown>;
-
 /** `set` is for controls that the view applies itself; `ask` waits for the kernel's answer. */
 export function useActions() {
   const model = useContext(Model);
   return useMemo(() => {
-    const set = (changes: Changes) => {
-      for (const [name, value] of Object.entries(changes)) model.set(name, value);
-      model.save_changes();
-    };
-    const next = () => 1 + Math.max(model.get("_asked"), model.get("_answered"));
-    const ask = (changes: Changes) => set({ ...changes, _asked: next() });
+    const set = (changes: Changes) => editsOf(model).make(model, changes, false);
+    const ask = (changes: Changes) => editsOf(model).make(model, changes, true);
     return { set, ask };
   }, [model]);
 }

@@ -4,7 +4,7 @@ import type { TopLevelSpec } from "vega-lite";
 export type Status = "ok" | "attention" | "warning";
 export type Row = Record<string, string | number>;
 export type Columns = Record<string, number[] | { levels: string[]; codes: number[] }>;
-export type Hover = { field: string; x: string; y: string; title: string };
+export type Hover = { field: string; x: string; y: string; title: string; named: boolean };
 export type UserRow = { series: string; row: string; side: number; top: number };
 export type Spec = TopLevelSpec & {
   height: number;

@@ -108,7 +108,10 @@ function Summary() {
           </span>
         </div>
       )}
-      <Cards matrix={matrix} names={cards} relative={relative} />
+      <div class="sl-with-action">
+        <Cards matrix={matrix} names={cards} relative={relative} />
+        <Download chart="cards" title="the cards" />
+      </div>
       {logs.map(
         ({ name, published }) =>
           published &&
@@ -126,7 +129,7 @@ function Summary() {
           <summary>All metrics</summary>
           <MatrixTable matrix={matrix} relative={relative} />
         </details>
-        <Download chart="summary" title="the summary" />
+        <Download chart="summary" title="all metrics" />
       </div>
       <div class="sl-notes sl-muted">
         {logs.map(({ name, notes }) => (

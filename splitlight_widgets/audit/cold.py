@@ -56,6 +56,7 @@ COLD = Question[StageSurvey](
             says="{} of targets are items that train never saw.",
             advice=_ITEM_ADVICE,
             detail="cold",
+            needs=("train", "targets", "whole_ties"),
         ),
         Metric(
             "cold_item_share",
@@ -67,6 +68,7 @@ COLD = Question[StageSurvey](
             says="{} of the distinct target items are not in train.",
             advice=_ITEM_ADVICE,
             detail="cold",
+            needs=("train", "targets", "whole_ties"),
         ),
         Metric(
             "cold_items",
@@ -75,6 +77,7 @@ COLD = Question[StageSurvey](
             "Distinct target items that are not in train.",
             lambda split: cold_items(split).distinct,
             detail="cold",
+            needs=("train", "targets", "whole_ties"),
         ),
         Metric(
             "cold_user_target_share",
@@ -86,6 +89,7 @@ COLD = Question[StageSurvey](
             says="{} of targets belong to users that train never saw.",
             advice=_USER_ADVICE,
             detail="cold",
+            needs=("train", "targets"),
         ),
         Metric(
             "cold_user_share",
@@ -97,6 +101,7 @@ COLD = Question[StageSurvey](
             says="{} of the target users are not in train.",
             advice=_USER_ADVICE,
             detail="cold",
+            needs=("train", "targets"),
         ),
         Metric(
             "cold_users",
@@ -105,6 +110,7 @@ COLD = Question[StageSurvey](
             "Target users that are not in train.",
             lambda split: split.summary(cold_users).distinct,
             detail="cold",
+            needs=("train", "targets"),
         ),
     ),
 )

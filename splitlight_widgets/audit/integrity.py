@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..arrays import Mask
+from ..splits.assignment import subset_label
 from ..units import counted
 from .metric import Check, Question, Status
 from .numbering import check_numbering
@@ -35,6 +36,17 @@ def _any_target(
     return check
 
 
+def _check_saved(split: StageSurvey) -> tuple[Status, str] | None:
+    subsets = ("train", f"{split.stage}_input", f"{split.stage}_target")
+    changed = [subset_label(subset) for subset in subsets if subset in split.assignment.unknown]
+    if not changed:
+        return None
+    return "warning", (
+        f"The files do not hold the {' or the '.join(changed)} that was saved, so the metrics "
+        "that depend on it are left out."
+    )
+
+
 INTEGRITY = Question[StageSurvey](
     "Integrity",
     checks=(
@@ -54,6 +66,7 @@ INTEGRITY = Question[StageSurvey](
             "The model is shown the answer. Remove targets from the input, and duplicate rows "
             "from the log.",
             detail="integrity",
+            needs=("input", "targets"),
         ),
         Check(
             "input_after_target",
@@ -62,6 +75,7 @@ INTEGRITY = Question[StageSurvey](
             _any_target(input_after_target, "The input holds a later event of the user for {}."),
             "The model sees the user's future. Sort each history by time before cutting it.",
             detail="integrity",
+            needs=("input", "targets"),
         ),
         Check(
             "stage_overlap",
@@ -69,6 +83,15 @@ INTEGRITY = Question[StageSurvey](
             "A row is both a validation target and a test target.",
             _any_target(stage_overlap, "Validation and test have {} in common."),
             "Tuning on validation then tunes on test. Give the stages separate rows.",
+            detail="integrity",
+        ),
+        Check(
+            "rows_not_saved",
+            "Rows lost in saving",
+            "The layout that the split was saved in had no place for some of this stage's rows.",
+            _check_saved,
+            "A framework that reads these files sees another split. Save it in the layout "
+            "'parquet' or 'splitlight' to keep all of it.",
             detail="integrity",
         ),
     ),

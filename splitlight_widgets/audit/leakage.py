@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Ints, Mask
 from ..units import ratio
 from .metric import Limits, Metric, Question
+from .repeats import KEEPS_OTHER_TYPES
 from .stage import StageShard, StageSurvey, Subset
 
 
@@ -53,7 +54,9 @@ LEAKAGE = Question[StageSurvey](
             Limits(None, 0),
             says="Train holds the very same event as {} of the targets.",
             advice="The model is scored on rows it trained on. Drop duplicates and split again.",
+            with_types=KEEPS_OTHER_TYPES,
             detail="leakage",
+            needs=("train", "targets", "whole_ties"),
         ),
         Metric(
             "leaked_target_share",
@@ -66,6 +69,7 @@ LEAKAGE = Question[StageSurvey](
             "time or later.",
             advice="The model knows what will become popular. " + _USE_A_CUTOFF,
             detail="leakage",
+            needs=("train", "targets", "whole_ties"),
         ),
         Metric(
             "overlap_share_of_target",
@@ -77,6 +81,7 @@ LEAKAGE = Question[StageSurvey](
             says="{} of the targets' period lies inside the training period.",
             advice=_USE_A_CUTOFF,
             detail="timeline",
+            needs=("train", "targets"),
         ),
         Metric(
             "overlap_share_of_train",
@@ -88,6 +93,7 @@ LEAKAGE = Question[StageSurvey](
             says="{} of the training period lies inside the targets' period.",
             advice=_USE_A_CUTOFF,
             detail="timeline",
+            needs=("train", "targets"),
         ),
     ),
 )

@@ -3,11 +3,22 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from ..units import Unit, show
 
 Status = Literal["ok", "attention", "warning"]
+# What a value depends on that some logs or splits cannot give. It is then left out.
+Need = Literal[
+    "tie_order",  # the order of tied events
+    "whole_ties",  # which side of the split a tied event fell on
+    "target_order",  # where a target stands among the inputs that it ties with
+    "all_rows",  # the log's rows outside the stage's input and targets
+    "train",
+    "input",
+    "targets",
+    "reference",
+]
 Subject = TypeVar("Subject")
 
 STATUSES: tuple[Status, ...] = ("ok", "attention", "warning")
@@ -62,6 +73,7 @@ class Metric(Generic[Subject]):
 
     ``says`` is the finding's sentence, with ``{}`` for the value. ``detail`` names the chart
     that shows more. ``error`` bounds how far the value may be off, where it can be approximate.
+    ``with_types`` adds to the advice if the log has event types.
     """
 
     name: str
@@ -74,6 +86,8 @@ class Metric(Generic[Subject]):
     advice: str = ""
     detail: str = ""
     error: Callable[[Subject], float] | None = None
+    needs: tuple[Need, ...] = ()
+    with_types: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,6 +100,11 @@ class Check(Generic[Subject]):
     run: Callable[[Subject], tuple[Status, str] | None]
     advice: str
     detail: str = ""
+    needs: tuple[Need, ...] = ()
+    with_types: str = ""
+
+
+Entry = Metric[Any] | Check[Any]
 
 
 @dataclass(frozen=True)

@@ -130,6 +130,7 @@ ORDER = Question[LogSurvey](
             "Chance is 50%.",
             lambda log: log.fact(tie_order).ascending,
             detail="tie_order",
+            needs=("tie_order",),
         ),
         Metric(
             "tie_order_agreement",
@@ -139,6 +140,7 @@ ORDER = Question[LogSurvey](
             "Chance is 50%.",
             lambda log: log.fact(tie_order).agreement,
             detail="tie_order",
+            needs=("tie_order",),
         ),
         Metric(
             "rules_2",
@@ -147,6 +149,7 @@ ORDER = Question[LogSurvey](
             "Distinct runs of two items seen over 5 times, and in over 10% of the first item's "
             "occurrences.",
             lambda log: log.fact(rule_counts)[0],
+            needs=("tie_order",),
         ),
         Metric(
             "rules_3",
@@ -155,6 +158,7 @@ ORDER = Question[LogSurvey](
             "Distinct runs of three items seen over 5 times, and in over 10% of the first two's "
             "occurrences.",
             lambda log: log.fact(rule_counts)[1],
+            needs=("tie_order",),
         ),
     ),
     (
@@ -167,6 +171,7 @@ ORDER = Question[LogSurvey](
             "A model can learn this order though no user may have produced it. Unless you know "
             "the row order to be real, shuffle ties with a seed.",
             detail="tie_order",
+            needs=("tie_order",),
         ),
     ),
 )

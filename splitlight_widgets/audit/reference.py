@@ -8,6 +8,11 @@ from .survey import LogSurvey, Surveys
 
 Reference = Literal["preprocessed", "raw", "train"]
 REFERENCES: tuple[Reference, ...] = get_args(Reference)
+NOT_SAVED = (
+    "The saved files do not hold all that this takes. Save the split again as Parquet, or audit "
+    "the files as they are with sl.read_split(verify=False)."
+)
+_NO_RAW_LOG = "A saved split does not hold the raw log. Pass that log as reference=."
 
 
 def reference_survey(split: Split, reference: Reference | LogLike, surveys: Surveys) -> LogSurvey:
@@ -17,3 +22,15 @@ def reference_survey(split: Split, reference: Reference | LogLike, surveys: Surv
         return LogSurvey(split.train)
     source = split.assignment.source
     return surveys.of(source.raw if reference == "raw" else source)
+
+
+def why_no_reference(split: Split, reference: Reference | LogLike) -> str:
+    """Empty if the split has it."""
+    if not (isinstance(reference, str) and reference in REFERENCES):
+        return ""
+    assignment = split.assignment
+    source = assignment.source
+    if reference == "raw" and source.raw is source and len(source.steps) > 1:
+        return _NO_RAW_LOG
+    needed = "train" if reference == "train" else "unused"
+    return NOT_SAVED if needed in assignment.unknown else ""

@@ -13,6 +13,10 @@ from .size import event_count
 from .survey import LogSurvey
 
 _MANY_DUPLICATES = 0.01
+KEEPS_OTHER_TYPES = (
+    "This figure counts events of any type, but preprocess keeps those that differ in {}, such as "
+    "a purchase after a view. To be rid of those too, keep one type with event_types=."
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,9 @@ REPEATS = Question[LogSurvey](
             says="{} of events repeat the item just before them, which a model can predict by "
             "copying.",
             advice="Drop them with preprocess(drop_consecutive=True), or score them apart.",
+            with_types=KEEPS_OTHER_TYPES,
             detail="repeats",
+            needs=("tie_order",),
         ),
         Metric(
             "repeat_rate",
@@ -96,8 +102,9 @@ REPEATS = Question[LogSurvey](
             "Duplicate rows",
             "The same user, item and time occur more than once.",
             _check_duplicates,
-            "Drop the copies unless they stand for quantities: a split can put one in the input "
-            "and its twin in the target. profile(log).per_row marks them.",
+            "Unless they stand for quantities, use preprocess(drop_duplicates=True): a split can "
+            "put one in the input and its twin in the target. profile(log).per_row marks them.",
+            with_types=KEEPS_OTHER_TYPES,
             detail="repeats",
         ),
     ),

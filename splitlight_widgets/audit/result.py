@@ -4,17 +4,19 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from html import escape
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
-from ..data.interactions import UNDEFINED_ORDER
+from ..data.columns import event_type_column
 from ..errors import suggestion
 from ..public import Public
-from ..units import show
+from ..units import DASH, show
 from .metric import (
     STATUS_SIGNS,
     STATUSES,
+    Check,
+    Entry,
     Finding,
     Limits,
     Metric,
@@ -25,6 +27,14 @@ from .metric import (
 from .survey import Survey
 
 Subject = TypeVar("Subject", bound=Survey[Any])
+
+
+class Cell(NamedTuple):
+    """A metric or a check as every table shows it. A check's value is 1 if it is raised."""
+
+    value: float
+    text: str
+    status: Status | None
 
 
 class Metrics(Mapping[str, float]):
@@ -38,8 +48,9 @@ class Metrics(Mapping[str, float]):
         if name not in self._declared:
             raise KeyError(f"{name!r} is not a metric here.{suggestion(name, self._declared)}")
         if name not in self._values:
-            left_out, compute = name in self._survey.left_out, self._declared[name].compute
-            self._values[name] = math.nan if left_out else compute(self._survey)
+            metric = self._declared[name]
+            left_out = self._survey.why_left_out(metric)
+            self._values[name] = math.nan if left_out else metric.compute(self._survey)
         return self._values[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -67,6 +78,7 @@ class Result(Public, Generic[Subject]):
     ) -> None:
         self.title, self.survey, self.questions, self.limits = title, survey, questions, limits
         self.declared = {metric.name: metric for each in questions for metric in each.metrics}
+        self.entries: dict[str, Entry] = {e.name: e for each in questions for e in each.entries}
         self.metrics: Mapping[str, float] = Metrics(self.declared, survey)
         self._checked: dict[str, Finding | None] = {}
 
@@ -87,16 +99,31 @@ class Result(Public, Generic[Subject]):
         return {name: bound for name in self.declared if (bound := self._error(name))}
 
     def to_pandas(self) -> pd.DataFrame:
-        """One row per metric, indexed by name."""
-        rows = [
-            (name, metric.label, self.metrics[name], metric.unit, self.status(name), metric.meaning)
-            for name, metric in self.declared.items()
-        ]
+        """One row per metric and check, indexed by name. A check is 1 if it is raised."""
+        rows = []
+        for name, entry in self.entries.items():
+            value, _, status = self.cell(name)
+            unit = entry.unit if isinstance(entry, Metric) else "check"
+            rows.append((name, entry.label, value, unit, status, entry.meaning))
         columns = ["metric", "label", "value", "unit", "status", "meaning"]
         table = pd.DataFrame(rows, columns=columns).set_index("metric")
         if bounds := self.error_bounds:
             table["error_bound"] = [bounds.get(name, 0.0) for name in table.index]
         return table
+
+    def cell(self, name: str) -> Cell:
+        if name in self.declared:
+            return Cell(self.metrics[name], self.shown(name), self.status(name))
+        if self.survey.why_left_out(self.entries[name]):
+            return Cell(math.nan, DASH, None)
+        finding = self.check(name)
+        return Cell(1, "yes", finding.status) if finding else Cell(0, "no", "ok")
+
+    def advice(self, entry: Entry) -> str:
+        types = event_type_column(self.survey.log.extras)
+        if types and entry.with_types:
+            return f"{entry.advice} {entry.with_types.format(types)}"
+        return entry.advice
 
     def status(self, name: str) -> Status | None:
         """A metric's grade; ``None`` if it has no limits or no value."""
@@ -109,22 +136,27 @@ class Result(Public, Generic[Subject]):
 
     def caveats(self) -> list[str]:
         """What is approximate or left out, in sentences."""
-        lines = []
-        if left_out := [name for name in self.declared if name in self.survey.left_out]:
-            lines.append(f"Left out: {', '.join(left_out)}. {UNDEFINED_ORDER}")
+        left_out: dict[str, list[str]] = {}
+        for name, entry in self.entries.items():
+            if why := self.survey.why_left_out(entry):
+                left_out.setdefault(why, []).append(name)
+        lines = [f"Left out: {', '.join(names)}. {why}" for why, names in left_out.items()]
         if bounds := [f"{name} {self.shown(name)}" for name in self.error_bounds]:
             lines.append(f"Approximate, since durations were rounded: {', '.join(bounds)}.")
         return lines
 
     def _error(self, name: str) -> float:
-        error = self.declared[name].error
-        return error(self.survey) if error and name not in self.survey.left_out else 0.0
+        metric = self.declared[name]
+        if metric.error is None or self.survey.why_left_out(metric):
+            return 0.0
+        return metric.error(self.survey)
 
     def check(self, name: str) -> Finding | None:
         if name not in self._checked:
-            check = next(c for each in self.questions for c in each.checks if c.name == name)
-            raised = None if name in self.survey.left_out else check.run(self.survey)
-            self._checked[name] = Finding(name, *raised, check.advice) if raised else None
+            check = self.entries[name]
+            assert isinstance(check, Check)
+            raised = None if self.survey.why_left_out(check) else check.run(self.survey)
+            self._checked[name] = Finding(name, *raised, self.advice(check)) if raised else None
         return self._checked[name]
 
     def _answer(self, question: Question[Subject]) -> list[Finding]:
@@ -138,7 +170,7 @@ class Result(Public, Generic[Subject]):
             return None
         value = self.shown(metric.name)
         if metric.limits and metric.limits.bad == limits.bad:
-            return Finding(metric.name, status, metric.says.format(value), metric.advice)
+            return Finding(metric.name, status, metric.says.format(value), self.advice(metric))
         advice = f"Your thresholds ask for {limits.describe(metric.unit)}."
         return Finding(metric.name, status, f"{metric.label}: {value}.", advice)
 
@@ -172,7 +204,7 @@ class Result(Public, Generic[Subject]):
 def side_by_side(results: Mapping[str, Result[Any]], only: Sequence[str] = ()) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            name: {metric: result.metrics[metric] for metric in only or result.metrics}
+            name: {entry: result.cell(entry).value for entry in only or result.entries}
             for name, result in results.items()
         }
     )

@@ -10,7 +10,7 @@ from ..data.ids import share_ids
 from ..shards.durations import Durations, ks_error, wasserstein_error
 from ..shards.tally import Tally
 from ..units import Unit
-from .metric import Limits, Metric, Question
+from .metric import Limits, Metric, Need, Question
 from .size import item_popularity, sequence_lengths
 from .stage import StageShard, StageSurvey
 from .survey import LogSurvey
@@ -76,6 +76,7 @@ class Shift:
     unit: Unit
     targets: Callable[[StageSurvey], Tally]
     reference: Callable[[LogSurvey], Tally]
+    needs: tuple[Need, ...]
 
     def measured(self, distance: Callable[[Tally, Tally], float]) -> Callable[[StageSurvey], float]:
         return lambda split: distance(self.targets(split), self.reference(split.reference))
@@ -87,17 +88,25 @@ SHIFTS = {
         "duration",
         lambda split: split.summary(target_shape).successive_gaps.seconds,
         gaps,
+        ("input", "target_order"),
     ),
     "gap": Shift(
         "First target gap",
         "duration",
         lambda split: split.summary(target_shape).first_gaps.seconds,
         gaps,
+        ("input",),
     ),
     "position": Shift(
-        "Target position", "count", lambda split: split.summary(target_shape).positions, positions
+        "Target position",
+        "count",
+        lambda split: split.summary(target_shape).positions,
+        positions,
+        ("input", "target_order"),
     ),
-    "popularity": Shift("Target popularity", "count", target_popularity, event_popularity),
+    "popularity": Shift(
+        "Target popularity", "count", target_popularity, event_popularity, ("whole_ties",)
+    ),
 }
 
 
@@ -106,6 +115,7 @@ def _distances(
 ) -> tuple[Metric[StageSurvey], ...]:
     shift, detail = SHIFTS[name], f"{name}_shift"
     meaning = f"Kolmogorov-Smirnov distance (0 to 1) between {between}."
+    needs: tuple[Need, ...] = (*shift.needs, "targets", "reference")
     return (
         Metric(
             f"{name}_ks",
@@ -118,6 +128,7 @@ def _distances(
             advice,
             detail,
             shift.measured(ks_error),
+            needs,
         ),
         Metric(
             f"{name}_wasserstein",
@@ -127,6 +138,7 @@ def _distances(
             shift.measured(Tally.wasserstein),
             detail=detail,
             error=shift.measured(wasserstein_error),
+            needs=needs,
         ),
     )
 

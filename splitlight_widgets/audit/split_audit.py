@@ -14,7 +14,7 @@ from .future import with_futures
 from .metric import Limits
 from .protocol import Protocol, protocol
 from .questions import SPLIT_QUESTIONS
-from .reference import Reference, reference_survey
+from .reference import REFERENCES, Reference, reference_survey, why_no_reference
 from .result import Result
 from .stage import StageSurvey
 from .survey import Surveys
@@ -39,10 +39,13 @@ class SplitAudit(Result[StageSurvey]):
     ) -> None:
         assignment = split.assignment
         against = reference_survey(split, reference, surveys)
-        survey = StageSurvey(assignment, stage, surveys.of(assignment.source), against)
+        source, no_reference = surveys.of(assignment.source), why_no_reference(split, reference)
+        survey = StageSurvey(assignment, stage, source, against, no_reference)
         title = f"{stage.capitalize()} stage of {assignment.step.call()}"
         super().__init__(title, survey, SPLIT_QUESTIONS, limits)
         self.split, self.stage = split, stage
+        named = isinstance(reference, str) and reference in REFERENCES
+        self.reference_name = reference if named else against.log.name
 
     @property
     def protocol(self) -> Protocol:
@@ -87,8 +90,7 @@ class SplitAudit(Result[StageSurvey]):
         return with_futures(self.survey, listing.to_pandas(renumber=False))
 
     def listing(self, finding: str) -> Listing:
-        checks = (check.name for question in self.questions for check in question.checks)
-        require_choice("finding", finding, (*self.declared, *checks))
+        require_choice("finding", finding, self.entries)
         return self.survey.fact(flags.behind, finding)
 
     def _summary_lines(self) -> list[str]:

@@ -1,6 +1,6 @@
 """One stage of a split, cut into shards of users."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,10 +8,12 @@ import numpy as np
 
 from ..arrays import EARLIEST, Ints, Mask, among, changes, runs
 from ..data.events import Events
+from ..data.interactions import UNDEFINED_ORDER
 from ..shards.base import Shared
 from ..shards.summaries import PerCode, Span
 from ..splits.assignment import Assignment, Placed, Stage
-from . import unordered
+from .metric import Need
+from .reference import NOT_SAVED
 from .survey import LogSurvey, Survey
 
 
@@ -124,20 +126,39 @@ class StageSurvey(Survey[StageShard]):
     """
 
     def __init__(
-        self, assignment: Assignment, stage: Stage, source: LogSurvey, reference: LogSurvey
+        self,
+        assignment: Assignment,
+        stage: Stage,
+        source: LogSurvey,
+        reference: LogSurvey,
+        no_reference: str,
     ) -> None:
-        traits = assignment.successive, assignment.source is assignment.log, assignment.from_parts
+        traits = assignment.successive, not assignment.has_copies, assignment.from_parts
         super().__init__(assignment.log, assignment.placed.view(_narrowed, stage, *traits))
         self.assignment, self.stage = assignment, stage
         self.source, self.reference = source, reference
+        self._no_reference = no_reference  # why, if ``reference`` is not the one that was asked for
 
     @cached_property
-    def left_out(self) -> frozenset[str]:
-        if self.log.ordered:
-            return frozenset()
-        if self.assignment.placed.reduce(_cut_ties):
-            return unordered.OF_SPLITS | unordered.OF_CUT_TIES
-        return unordered.OF_SPLITS
+    def unmet(self) -> Mapping[Need, str]:
+        assignment, stage = self.assignment, self.stage
+        lacking: dict[Need, bool] = {
+            "train": "train" in assignment.unknown,
+            "input": f"{stage}_input" in assignment.unknown,
+            "targets": f"{stage}_target" in assignment.unknown,
+            "target_order": "tie_order" in assignment.unknown,
+            # A validation target may also tie with a later event, which its own parts lack.
+            "all_rows": "unused" in assignment.unknown
+            or (assignment.has_copies and not assignment.from_parts and stage == "validation"),
+        }
+        unmet = {need: NOT_SAVED for need, lacks in lacking.items() if lacks}
+        if self._no_reference:
+            unmet["reference"] = self._no_reference
+        if not self.log.ordered:
+            unmet["tie_order"] = UNDEFINED_ORDER
+            if assignment.placed.reduce(_cut_ties):
+                unmet["whole_ties"] = UNDEFINED_ORDER
+        return unmet
 
     def count(self, flag: Callable[[StageShard, *Shared], Mask], *shared: *Shared) -> int:
         """How many targets carry a flag."""

@@ -34,7 +34,8 @@ def subset_table(split: StageSurvey) -> pd.DataFrame:
 
 def subset_shares(split: StageSurvey) -> pd.DataFrame:
     whole = pd.Series(split.reference.fact(statistics))
-    return split.fact(subset_table)[whole.index] / whole.where(whole != 0)
+    known = (whole != 0) & ("reference" not in split.unmet)
+    return split.fact(subset_table)[whole.index] / whole.where(known)
 
 
 def overlaps(split: StageSurvey) -> pd.DataFrame:

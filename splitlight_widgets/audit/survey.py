@@ -1,13 +1,13 @@
 """Runs kernels over shards of users and keeps what was found."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Generic, Self, cast
 
 from ..data.events import Events
-from ..data.interactions import Interactions
+from ..data.interactions import UNDEFINED_ORDER, Interactions
 from ..shards.base import Shard, Shards, Shared
 from ..shards.summaries import Summary
-from . import unordered
+from .metric import Entry, Need
 
 
 class Survey(Generic[Shard]):
@@ -21,9 +21,13 @@ class Survey(Generic[Shard]):
         return self.shards.reduce(kernel, *shared)
 
     @property
-    def left_out(self) -> frozenset[str]:
-        """The metrics and checks that depend on an order of ties which the source left open."""
+    def unmet(self) -> Mapping[Need, str]:
+        """What this data cannot give, and why."""
         raise NotImplementedError
+
+    def why_left_out(self, entry: Entry) -> str:
+        """Empty for a metric or check that can be told."""
+        return next((self.unmet[need] for need in entry.needs if need in self.unmet), "")
 
     def summary(self, kernel: Callable[[Shard], Summary]) -> Summary:
         """The kernel's merged result, computed once."""
@@ -43,8 +47,8 @@ class LogSurvey(Survey[Events]):
         super().__init__(log, log.shards)
 
     @property
-    def left_out(self) -> frozenset[str]:
-        return frozenset() if self.log.ordered else unordered.OF_LOGS
+    def unmet(self) -> Mapping[Need, str]:
+        return {} if self.log.ordered else {"tie_order": UNDEFINED_ORDER}
 
 
 class Surveys:

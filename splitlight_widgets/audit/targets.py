@@ -6,6 +6,7 @@ from ..arrays import Floats, Ints, Mask, pack, seen_before
 from ..shards.tally import Tally
 from ..units import ratio
 from .metric import Check, Limits, Metric, Question, Status
+from .repeats import KEEPS_OTHER_TYPES
 from .stage import StageShard, StageSurvey
 from .time import seconds_between, timeframe
 
@@ -77,6 +78,7 @@ TARGET_SIZE = Question[StageSurvey](
             advice="Small differences between models will be noise. Report confidence "
             "intervals, or move the cutoff earlier.",
             detail="timeline",
+            needs=("targets",),
         ),
         Metric(
             "targets",
@@ -85,6 +87,7 @@ TARGET_SIZE = Question[StageSurvey](
             "The events to predict.",
             lambda split: split.targets,
             detail="timeline",
+            needs=("targets",),
         ),
         Metric(
             "target_timeframe_share",
@@ -97,6 +100,7 @@ TARGET_SIZE = Question[StageSurvey](
             advice="A deployed model would be retrained in that time. Consider a later cutoff, or "
             "cutting off a thin tail of the log.",
             detail="timeline",
+            needs=("targets", "reference"),
         ),
     ),
     (
@@ -123,6 +127,7 @@ TARGET_TIES = Question[StageSurvey](
             says="{} of targets share a timestamp with their input, so row order chose them.",
             advice="Report scores on untied targets too, or shuffle ties over several seeds.",
             detail="ties",
+            needs=("input", "targets"),
         ),
         Metric(
             "reshuffled_target_share",
@@ -135,6 +140,7 @@ TARGET_TIES = Question[StageSurvey](
             advice="Split again after preprocess(ties='shuffle', seed=...) with several seeds, "
             "and report the spread.",
             detail="ties",
+            needs=("input", "targets", "all_rows"),
         ),
         Metric(
             "seen_target_share",
@@ -147,6 +153,7 @@ TARGET_TIES = Question[StageSurvey](
             advice="Masking seen items makes these certain misses, and not masking rewards "
             "copying. Score repeat and new targets apart.",
             detail="ties",
+            needs=("input", "targets", "whole_ties"),
         ),
         Metric(
             "consecutive_target_share",
@@ -157,7 +164,9 @@ TARGET_TIES = Question[StageSurvey](
             Limits(0.01, 0.1),
             says="{} of targets repeat the item just before them.",
             advice="Copying the last item scores these. Use preprocess(drop_consecutive=True).",
+            with_types=KEEPS_OTHER_TYPES,
             detail="ties",
+            needs=("input", "targets", "tie_order", "target_order"),
         ),
     ),
 )

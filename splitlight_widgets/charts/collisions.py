@@ -122,7 +122,7 @@ def order_inside_ties(logs: Logs) -> Chart:
         for name, order in orders.items()
     }
     chart = category_bars(values, "Order inside ties", Axis("share", "Share of ties", "share"))
-    return replace(chart, rule=(0.5, "chance"), subtitle=defined(logs, "tie_order")[1])
+    return replace(chart, rule=(0.5, "chance"), subtitle=defined(logs, "tie_order_agreement")[1])
 
 
 def _cumulative_users(tallies: Mapping[str, Tally], what: str) -> Chart:

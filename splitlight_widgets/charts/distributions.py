@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..audit.profiling import DISTRIBUTIONS
+from ..audit.questions import METRICS
 from ..audit.repeats import consecutive, repeated
 from ..audit.survey import LogSurvey, Survey
 from ..shards.durations import relative_error
@@ -30,9 +31,12 @@ REPEAT_KINDS = {
 
 def defined(surveys: Mapping[str, Surveyed], metric: str) -> tuple[dict[str, Surveyed], str]:
     """The surveys that know a metric, and a sentence on any that do not."""
-    known = {name: survey for name, survey in surveys.items() if metric not in survey.left_out}
-    others = ", ".join(name for name in surveys if name not in known)
-    return known, f"Left out, since tie order is undefined: {others}." * bool(others)
+    reasons = {name: survey.why_left_out(METRICS[metric]) for name, survey in surveys.items()}
+    known = {name: surveys[name] for name, why in reasons.items() if not why}
+    causes = (
+        f"{name} is left out. {why.partition('. ')[0]}." for name, why in reasons.items() if why
+    )
+    return known, " ".join(causes)
 
 
 def binned(
@@ -95,8 +99,8 @@ def distribution(logs: Logs, name: str, log_x: bool) -> Chart:
 
 def repeat_spread(logs: Logs, name: str) -> Chart:
     label, kernel, metric = REPEAT_KINDS[name]
-    logs, left_out = defined(logs, metric)
-    tallies = {log_name: log.summary(kernel).user_shares for log_name, log in logs.items()}
+    known, left_out = defined(logs, metric)
+    tallies = {log_name: log.summary(kernel).user_shares for log_name, log in known.items()}
     largest = max((tally.values.max(initial=0.1) for tally in tallies.values()), default=0.1)
     step = round_step(largest, 20, "share")
     edges = (step * np.arange(np.ceil(largest / step) + 1)).round(10)
@@ -109,7 +113,7 @@ def repeat_spread(logs: Logs, name: str) -> Chart:
     ]
     data = binned(counts, np.append(0, edges[:-1]), edges, ["0", *labels])
     x, y = Axis("from", "Share of the user's events", "share"), Axis("count", "Users", "count")
-    return Chart("histogram", data, f"{label} per user", x, y, "log", left_out)
+    return Chart("histogram", data, f"{label} per user", x, y, "log", left_out, compared=list(logs))
 
 
 def category_bars(

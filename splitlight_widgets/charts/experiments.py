@@ -69,7 +69,9 @@ def learning(results: Results, split: str, model: str, measure: str) -> Chart:
     columns = ["condition", "seed", "epoch", measure]
     x, y = Axis("epoch", "Epoch", "count"), Axis(measure, axis, "number")
     about = f"{subject(study, split, model)}, a line per seed."
-    return Chart("curves", data[columns].reset_index(drop=True), axis, x, y, "condition", about)
+    trained = {job.conditions[0] for job in study.jobs}
+    data, order = data[columns].reset_index(drop=True), [c for c in CONDITIONS if c in trained]
+    return Chart("curves", data, axis, x, y, "condition", about, compared=order)
 
 
 def setting(study: Study, split: str, condition: str) -> str:

@@ -1,8 +1,8 @@
 """What a chart is made of, apart from how it is drawn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -24,6 +24,14 @@ class Axis:
     ticks: Mapping[float, str] | None = None
 
 
+class Shaded(NamedTuple):
+    """A stretch of the x axis; to its end, if it has none of its own. Times are in milliseconds."""
+
+    start: float
+    end: float | None
+    label: str = ""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Figure:
     """``series`` names the column that tells logs or splits apart. Each kind reads more columns:
@@ -39,7 +47,9 @@ class Figure:
     - curves: a line for each ``seed`` of a series.
     - ranks: ``x`` is the rank; ``text`` labels each point and ``note`` each ``y``.
 
-    ``rule`` marks a value on the x axis, with its label.
+    ``rule`` marks a value on the x axis, with its label. A live view draws ``shaded`` itself,
+    as something to drag. ``compared`` lists all the series of the view, also any that have no
+    rows here, so that each keeps its colour from chart to chart.
     """
 
     kind: Kind
@@ -51,6 +61,13 @@ class Figure:
     subtitle: str = ""
     height: int = 200
     rule: tuple[float, str] | None = None
+    shaded: Sequence[Shaded] = ()
+    compared: Sequence[str] = ()
+
+    @property
+    def palette(self) -> list[str]:
+        """The series in the order in which they take colours and dashes."""
+        return list(dict.fromkeys([*self.compared, *self.names]))
 
     @property
     def names(self) -> list[str]:

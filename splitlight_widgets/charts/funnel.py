@@ -16,7 +16,7 @@ def funnel(splits: Mapping[str, Split]) -> Chart:
     for name, split in splits.items():
         ledger = split.ledger
         left, placed = int(ledger["rows"].sum()), 0
-        rows.append((name, "all rows", "source", 0, left))
+        rows.append((name, "all events", "source", 0, left))
         for outcome, kept, count in ledger[["outcome", "kept", "rows"]].itertuples(index=False):
             if not kept:
                 left -= count
@@ -28,7 +28,7 @@ def funnel(splits: Mapping[str, Split]) -> Chart:
                 )
                 placed += count
     data = pd.DataFrame(rows, columns=["split", "outcome", "fate", "from", "rows"])
-    subtitle = "Each row counts once: under the reason it was dropped for, or its first subset."
+    subtitle = "Each event counts once: under the reason it was dropped for, or its first subset."
     return Chart(
         "funnel", data, "Ledger", Axis("rows", "Rows", "count"), Axis("outcome"), "split", subtitle
     )

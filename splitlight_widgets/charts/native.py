@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..audit.metric import STATUS_SIGNS
-from .figure import Axis, Figure, Kind
+from .figure import Axis, Figure, Kind, Shaded
 from .marks import floats, number_format
 from .scales import histogram_layout, ticks
 from .theme import SERIES_COLOURS, SHADE_COLOURS
 
 _LINE_STYLES = ("solid", "dashed", "dotted", "dash_dotted")
+_INK = "var(--jp-ui-font-color1, #1f2328)"
 _AXIS_LETTERS = 60  # what fits under a figure of half a notebook's width
 
 Parts = tuple[list[Any], list[Any]]  # marks and axes
@@ -55,12 +56,13 @@ def _axes(chart: Figure, x: Any, y: Any) -> list[Any]:
 
 def _series(chart: Figure) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each series' rows, and the style of its line."""
-    for n, name in enumerate(chart.names):
+    for name in chart.names:
+        n = chart.palette.index(name)
         yield (
             (chart.data[chart.series] == name).to_numpy(),
             {
                 "labels": [name],
-                "display_legend": len(chart.names) > 1,
+                "display_legend": len(chart.palette) > 1,
                 "colors": [SERIES_COLOURS[n % len(SERIES_COLOURS)]],
                 "line_style": _LINE_STYLES[n % len(_LINE_STYLES)],
             },
@@ -104,7 +106,23 @@ def _histogram(chart: Figure) -> Parts:
 
 def _steps(chart: Figure) -> Parts:
     starts, ends = (_values(chart.data[field]) for field in (chart.x.field, "until"))
-    return _outlines(chart, starts, ends, closed=False)
+    marks, axes = _outlines(chart, starts, ends, closed=False)
+    for line, stretch in enumerate(chart.shaded):
+        marks += _shading(stretch, line, axes[0].scale, ends.max())
+    return marks, axes
+
+
+def _shading(stretch: Shaded, line: int, x: Any, last: Any) -> list[Any]:
+    start, end = np.array([stretch.start, stretch.end or 0]).astype(last.dtype)
+    edges = np.array([start, last if stretch.end is None else end])
+    placed = {"scales": {"x": x, "y": bq.LinearScale(min=0, max=1)}, "colors": [_INK]}
+    placed |= {"preserve_domain": {"x": True}}
+    fill = {"fill": "inside", "fill_opacities": [0.1], "stroke_width": 0}
+    marks = [bq.Lines(x=edges.repeat(2), y=[0.0, 1.0, 1.0, 0.0], **fill, **placed)]
+    if stretch.label:
+        words = {"text": [stretch.label], "align": "end", "default_size": 12, "x_offset": -4}
+        marks.append(bq.Label(x=edges[:1], y=[0.96 - 0.08 * line], **words, **placed))
+    return marks
 
 
 def _row_labels(chart: Figure) -> tuple[list[str], Any]:
@@ -128,8 +146,15 @@ def _bars(chart: Figure) -> Parts:
         color_mode="element",
     )
     axes = _axes(chart, value, row)
+    marks = [mark]
+    if chart.rule:
+        at, label = chart.rule
+        value.max = max(value.max, at)
+        placed = {"scales": {"x": value, "y": bq.LinearScale(min=0, max=1)}, "colors": [_INK]}
+        marks.append(bq.Lines(x=[at, at], y=[0.0, 1.0], line_style="dashed", **placed))
+        marks.append(bq.Label(x=[at], y=[1.0], text=[label], default_size=12, x_offset=4, **placed))
     _label(axes[0], ticks(chart.x, 0, value.max, parts=4))
-    return [mark], axes
+    return marks, axes
 
 
 def _blocks(chart: Figure) -> Parts:
@@ -168,8 +193,7 @@ def _matrix(chart: Figure) -> Parts:
     at = {"x": data[chart.series].tolist(), "y": labels, "scales": {"x": x, "y": y}}
     signs = (STATUS_SIGNS.get(status, "") for status in data["status"])
     text = [f"{sign} {shown}".strip() for sign, shown in zip(signs, data["text"], strict=True)]
-    ink = ["var(--jp-ui-font-color1, #1f2328)"]
-    mark = bq.Label(**at, text=text, colors=ink, align="middle", default_size=12)
+    mark = bq.Label(**at, text=text, colors=[_INK], align="middle", default_size=12)
     return [mark], _axes(chart, x, y)
 
 

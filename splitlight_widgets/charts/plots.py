@@ -20,7 +20,7 @@ from .scales import histogram_layout
 
 
 def histogram(chart: Figure) -> Drawing:
-    data, names = chart.data, chart.names
+    data = chart.data
     starts, ends, labels = histogram_layout(chart)
     table: Columns = {
         "series": data[chart.series].tolist(),
@@ -39,9 +39,9 @@ def histogram(chart: Figure) -> Drawing:
         ("share", "Share", "share"),
     )
     bars = {"x": x, "x2": {"field": "x2"}, "y": y, "y2": {"datum": foot}, "tooltip": tips}
-    if len(names) == 1:
+    if len(chart.palette) == 1:
         return {"layer": [{"mark": {"type": "rect", "x2Offset": -1}, "encoding": bars}]}, table
-    lines = series_lines(names)
+    lines = series_lines(chart)
     shaded = {**bars, "fill": {**lines["color"], "legend": None}}
     outline = {
         "transform": [
@@ -57,7 +57,7 @@ def histogram(chart: Figure) -> Drawing:
 
 
 def steps(chart: Figure) -> Drawing:
-    data, names = chart.data, chart.names
+    data = chart.data
     series = data[chart.series].to_numpy()
     blank = np.isnan(floats(data[chart.y.field]))
     lasts = np.flatnonzero(np.append((series[1:] != series[:-1]) | blank[1:], True) & ~blank)
@@ -76,8 +76,8 @@ def steps(chart: Figure) -> Drawing:
     x = time_x(chart.x) if chart.x.unit == "time" else value_x(chart.x, at.min(), at.max())
     y, foot = value_y(chart.y, floats(data[chart.y.field]), chart.height)
     line = {"type": "line", "interpolate": "step-after", "strokeWidth": 1.5, "aria": False}
-    if len(names) > 1:
-        layers = [{"mark": line, "encoding": {"x": x, "y": y, **series_lines(names)}}]
+    if len(chart.palette) > 1:
+        layers = [{"mark": line, "encoding": {"x": x, "y": y, **series_lines(chart)}}]
     else:
         area = {"type": "area", "interpolate": "step-after", "opacity": 0.18, "aria": False}
         layers = [
@@ -85,4 +85,7 @@ def steps(chart: Figure) -> Drawing:
             {"mark": line, "encoding": {"x": x, "y": y}},
         ]
     hover = {"field": chart.y.field, "x": chart.x.unit, "y": chart.y.unit, "title": chart.x.title}
-    return {"layer": layers, "usermeta": {"hover": hover}}, table
+    return {
+        "layer": layers,
+        "usermeta": {"hover": hover | {"named": len(chart.palette) > 1}},
+    }, table

@@ -1,4 +1,4 @@
-"""Graded metrics of several logs or splits, side by side."""
+"""Graded metrics and checks of several logs or splits, side by side."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,35 +7,51 @@ from typing import Any
 import pandas as pd
 
 from ..audit.metric import STATUS_SIGNS
-from ..audit.result import Result
+from ..audit.result import Cell, Result
 from ..units import ratio, show
 from .chart import Chart
 from .figure import Axis
 
+Results = Mapping[str, Result[Any]]
+
 _KEY = ", ".join(f"{sign} {status}" for status, sign in STATUS_SIGNS.items()) + "."
 
 
+def topics(results: Results) -> dict[str, str]:
+    """The rows of every full table of results, in a view or a file, each with its heading."""
+    questions = next(iter(results.values())).questions
+    return {entry.name: question.title for question in questions for entry in question.entries}
+
+
+def cells(results: Results, entry: str, relative_to: str | None = None) -> list[Cell]:
+    """One row. Only a metric can be a share of another result's, and only if there is another."""
+    found = [result.cell(entry) for result in results.values()]
+    if relative_to is None or len(results) == 1 or entry not in results[relative_to].declared:
+        return found
+    shares = (ratio(cell.value, results[relative_to].metrics[entry]) for cell in found)
+    return [Cell(s, show(s, "share"), cell.status) for s, cell in zip(shares, found, strict=True)]
+
+
 def scorecard(
-    results: Mapping[str, Result[Any]],
+    results: Results,
     title: str,
     series: str,
     only: Sequence[str] = (),
     relative_to: str | None = None,
 ) -> Chart:
-    """Every metric under its topic, or just the named ones, after the verdict."""
-    questions = next(iter(results.values())).questions
-    topics = {metric.name: question.title for question in questions for metric in question.metrics}
+    """Every metric and check under its topic, or just the named ones, after the verdict."""
+    listed = dict.fromkeys(only, "") or topics(results)
+    by_entry = {entry: cells(results, entry, relative_to) for entry in listed}
     rows: list[tuple[object, ...]] = []
-    for name, result in results.items():
+    for column, (name, result) in enumerate(results.items()):
         rows.append((name, "", "verdict", "Verdict", math.nan, result.verdict, result.verdict))
-        for metric, topic in (dict.fromkeys(only, "") or topics).items():
-            value, text = result.metrics[metric], result.shown(metric)
-            if relative_to is not None:
-                value = ratio(value, results[relative_to].metrics[metric])
-                text = show(value, "share")
-            label, status = result.declared[metric].label, result.status(metric) or ""
-            rows.append((name, topic, metric, label, value, text, status))
+        for entry, topic in listed.items():
+            value, text, status = by_entry[entry][column]
+            rows.append(
+                (name, topic, entry, result.entries[entry].label, value, text, status or "")
+            )
     columns = [series, "group", "metric", "label", "value", "text", "status"]
     data = pd.DataFrame(rows, columns=columns)
-    subtitle = _KEY if relative_to is None else f"As shares of {relative_to}. {_KEY}"
+    is_relative = relative_to is not None and len(results) > 1
+    subtitle = f"As shares of {relative_to}. {_KEY}" if is_relative else _KEY
     return Chart("matrix", data, title, Axis(series), Axis("label"), series, subtitle)

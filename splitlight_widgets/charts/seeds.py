@@ -108,7 +108,7 @@ def curves(chart: Figure) -> Drawing:
         "y": {"field": "y", "type": "quantitative", "title": chart.y.title}
         | {"scale": {"zero": False}, "axis": {"tickCount": 5, "format": ",~f"}},
     }
-    lines = series_lines(chart.names)
+    lines = series_lines(chart)
     tips = tooltip(chart, ("seed", "Seed", "text"), ("x", chart.x.title, "count"))
     layers = [
         {
@@ -153,7 +153,7 @@ def ranks(chart: Figure) -> Drawing:
         "axis": {"values": list(range(1, len(names) + 1)), "format": "d"},
     }
     y = {"field": "y", "type": "quantitative", "scale": {"domain": [foot, 0]}, "axis": None}
-    lines = series_lines(names)
+    lines = series_lines(chart)
     beside = {"type": "text", "align": "left", "baseline": "middle", "dx": 8, "fontSize": 11}
 
     def margin(texts: list[str], **mark: object) -> Spec:

@@ -66,6 +66,7 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Chart:
         "split",
         f"{subtitle} {unknown}".strip(),
         height=150,
+        compared=list(audits),
     )
 
 
@@ -93,15 +94,17 @@ def _of_leaked(audits: Audits, tally: Callable[[StageSurvey], Tally], title: str
     tallies = {name: survey.fact(tally) for name, survey in known.items()}
     chart = histogram(tallies, title, x, "leaked targets", "split")
     subtitle = unknown or "No target is leaked." * chart.data.empty or chart.subtitle
-    return replace(rescaled(chart, percent=True), height=150, subtitle=subtitle)
+    return replace(
+        rescaled(chart, percent=True), height=150, subtitle=subtitle, compared=list(audits)
+    )
 
 
 def shift_tallies(audits: Audits, name: str) -> tuple[dict[str, Tally], dict[str, Tally]]:
     """Each split's targets, and each distinct reference."""
     shift = SHIFTS[name]
-    references = {audit.survey.reference: split for split, audit in audits.items()}
-    shared = len(references) == 1
     known = _defined(audits, f"{name}_ks")[0]
+    references = {survey.reference: split for split, survey in known.items()}
+    shared = len(references) == 1
     return {split: shift.targets(survey) for split, survey in known.items()}, {
         "(reference)" if shared else f"(reference of {split})": shift.reference(log)
         for log, split in references.items()
@@ -114,7 +117,8 @@ def shift(audits: Audits, name: str) -> Chart:
     x = Axis("from", declared.label, declared.unit, log=True)
     title = f"{declared.label} against the reference"
     chart = rescaled(histogram(targets | references, title, x, "events", "split"), percent=True)
-    return replace(chart, subtitle=_defined(audits, f"{name}_ks")[1] or chart.subtitle)
+    subtitle = _defined(audits, f"{name}_ks")[1] or chart.subtitle
+    return replace(chart, subtitle=subtitle, compared=list(audits))
 
 
 def metric_bars(audits: Audits, title: str, *metrics: str) -> Chart:

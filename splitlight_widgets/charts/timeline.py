@@ -63,6 +63,7 @@ def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) ->
             "log",
             subtitle=" ".join(notes),
             height=170,
+            compared=list(logs),
         )
         for field, label in MEASURES.items()
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from . import bars, boxes, lanes, matrix, plots, seeds
 from .figure import Figure, Kind
-from .marks import Drawing, Spec, nothing
+from .marks import Drawing, Spec, nothing, shading
 from .theme import CONFIG
 
 _DEFAULT_WIDTH = 440
@@ -40,6 +40,8 @@ def draw(chart: Figure) -> Drawing:
 
 def standalone(chart: Figure, width: int | None = None, title: bool = True) -> Spec:
     spec, table = draw(chart)
+    if table:
+        spec["layer"] += shading(chart.shaded)
     rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
     width = max(int(width or spec["width"]), spec.get("usermeta", {}).get("narrowest", 0))
     spec |= {"datasets": {"table": rows}, "config": CONFIG, "width": width, "padding": _PADDING}

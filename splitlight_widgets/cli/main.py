@@ -63,7 +63,8 @@ def _audit(arguments: Namespace) -> int:
             step(f"Reading {name}")
             splits[name] = read_split(folder, **_for_splits(arguments))
         step("Auditing")
-        audit = report(log, splits, stage=arguments.stage, thresholds=arguments.thresholds)
+        chosen = {name: getattr(arguments, name) for name in ("stage", "reference", "thresholds")}
+        audit = report(log, splits, **chosen)
         for output in arguments.output:
             step(f"Writing {output}")
             audit.save(output)

@@ -1,10 +1,12 @@
 """The flags of each command. A flag has the name of the keyword that it sets."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from ..audit.reference import REFERENCES
 from ..data.layouts import LAYOUTS
 from ..data.times import NUMBER_UNITS
 from ..splits import splitters
@@ -24,6 +26,15 @@ def _column(text: str) -> str | int:
 
 def _number(text: str) -> float:
     return int(text) if text.isdecimal() else float(text)
+
+
+def _or_false(text: str) -> str | bool:
+    return False if text == "none" else text
+
+
+def _date(text: str) -> str | float:
+    """Nine digits or more are no ISO date, but a time since 1970."""
+    return _number(text) if re.fullmatch(r"\d{9,}(\.\d+)?", text) else text
 
 
 def _flag(about: str, kind: Any = str, **more: Any) -> dict[str, Any]:
@@ -46,10 +57,12 @@ READING: Flags = {
     "memory_budget": _flag("work on disk, within this much memory, such as 4GB", metavar="SIZE"),
 }
 PREPROCESSING: Flags = {
-    "start": _flag("keep events from this date", metavar="DATE"),
-    "end": _flag("keep events before this date", metavar="DATE"),
+    "start": _flag("keep events from this date", _date, metavar="DATE"),
+    "end": _flag("keep events before this date", _date, metavar="DATE"),
     "event_types": _flag("keep these kinds of event", nargs="+", metavar="KIND"),
-    "event_column": _flag("the column that holds the kind", metavar="COLUMN"),
+    "event_column": _flag(
+        "the column that holds the kind, or 'none' to ignore kinds", _or_false, metavar="COLUMN"
+    ),
     "min_rating": _flag("keep ratings of at least this", _number, metavar="N"),
     "ties": _flag("the order of events with equal times", choices=("keep", "shuffle")),
     "drop_duplicates": _flag("keep one of the rows with the same user, item and time", bool),
@@ -63,9 +76,9 @@ PREPROCESSING: Flags = {
 }
 SPLITTING: Flags = {
     "quantile": _flag("the cutoff, as a quantile of all times (0.9)", float, metavar="Q"),
-    "cutoff": _flag("the cutoff, as a date", metavar="DATE"),
+    "cutoff": _flag("the cutoff, as a date", _date, metavar="DATE"),
     "validation": _flag("how validation is held out (time)", choices=(*VALIDATIONS, "none")),
-    "validation_cutoff": _flag("where validation by time begins", metavar="DATE"),
+    "validation_cutoff": _flag("where validation by time begins", _date, metavar="DATE"),
     "validation_share": _flag(
         "of the users, or of a random split's events", float, metavar="SHARE"
     ),
@@ -129,6 +142,9 @@ def _parser() -> argparse.ArgumentParser:
         "--read-splits-alike", action="store_true", help="use the reading flags for the splits too"
     )
     audit.add_argument("--stage", choices=STAGES, default="test", help="of the splits (test)")
+    audit.add_argument(
+        "--reference", choices=REFERENCES, help="what shifts are measured against (preprocessed)"
+    )
     audit.add_argument("--thresholds", metavar="FILE", help="limits to grade by, as TOML or JSON")
 
     split = command(

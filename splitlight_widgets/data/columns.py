@@ -33,6 +33,16 @@ _HEADERLESS = {
     3: {"user": 0, "item": 1, "time": 2},
     4: {"user": 0, "item": 1, "rating": 2, "time": 3},
 }
+_EVENT_COLUMNS = (  # the likeliest first
+    "eventtype behaviortype behaviourtype actiontype interactiontype behavior behaviour event "
+    "action eventname type"
+)
+# What this library writes. Other columns that travel along must not compete with these.
+_OWN_HEADERS = (
+    ("user_id", "item_id", "timestamp"),
+    ("query_id", "item_id", "timestamp"),
+    ("userID", "itemID", "timestamp"),
+)
 _ENOUGH_ROWS = 20
 _RATINGLIKE = re.compile(r"(\d|10)([.,]\d+)?")
 _TIMELIKE = re.compile(r"^\d{9,}(\.\d+)?$|\d{4}-\d\d-\d\d|\d:\d\d|^\d\d?[/.]\d\d?[/.]\d{2,4}$")
@@ -49,6 +59,12 @@ def usual_roles(names: Iterable[object]) -> set[str]:
 
 def is_usual_name(name: str) -> bool:
     return plain_name(name) in _ROLES
+
+
+def event_type_column(names: Iterable[object]) -> str | None:
+    """The column that tells a view from a purchase, by its usual names."""
+    by_plain_name = {plain_name(str(name)): str(name) for name in names}
+    return next((by_plain_name[n] for n in _EVENT_COLUMNS.split() if n in by_plain_name), None)
 
 
 def assign_roles(table: Table, chosen: Mapping[str, Column | None]) -> dict[str, int]:
@@ -126,9 +142,13 @@ def _locate(names: Sequence[str], role: str, column: Column) -> int:
 
 
 def _by_usual_name(names: Sequence[str], role: str, free: Sequence[int]) -> list[int]:
+    for header in _OWN_HEADERS:
+        own = dict(zip(_USUAL_NAMES, (*header, "rating"), strict=True))[role]
+        if set(header) <= set(names) and (found := [at for at in free if names[at] == own]):
+            return found
     tiers = (tier.split() for tier in _USUAL_NAMES[role])
-    found = ([at for at in free if plain_name(names[at]) in tier] for tier in tiers)
-    return next(filter(None, found), [])
+    by_tier = ([at for at in free if plain_name(names[at]) in tier] for tier in tiers)
+    return next(filter(None, by_tier), [])
 
 
 def _not_found(names: Sequence[str], named: bool, role: str) -> str:

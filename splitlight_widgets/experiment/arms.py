@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import pack, seen_before
 from ..data.interactions import Interactions
 from ..errors import DataError
 from ..splits.assignment import Assignment, place
@@ -16,10 +15,12 @@ from ..splits.fingerprint import fingerprint
 from ..splits.per_user import last_events_split, leave_one_out
 from ..splits.split import Split
 from ..units import counted
-from .conditions import ORIGINAL, curated_otherwise, with_shuffled_ties
+from .conditions import ORIGINAL, curated_otherwise
 from .histories import Train, Unseen
+from .masking import Masking, decide_masking
 from .neural.batches import Batches
 from .settings import Preset, Scoring, Target, Training, settle
+from .shuffles import with_shuffled_history, with_shuffled_ties
 from .tasks import Task, make_task, ratings_of
 
 _LEAST_TARGETS = 10
@@ -53,8 +54,9 @@ class Variant:
             digest.update(ratings_of(assignment).astype("<f8").tobytes())
         return digest.hexdigest()
 
-    def tie_shuffled(self, seed: int) -> "Variant":
-        return Variant(with_shuffled_ties(self.assignment, seed), self.target)
+    def shuffled(self, test_of_order: str, seed: int) -> "Variant":
+        shuffle = with_shuffled_ties if test_of_order == "ties" else with_shuffled_history
+        return Variant(shuffle(self.assignment, seed), self.target)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,7 @@ class Arm:
     variants: Mapping[str, Variant]
     scoring: Scoring
     training: Training
+    masking: Masking
 
     @property
     def original(self) -> Variant:
@@ -89,8 +92,9 @@ class Arm:
         if task.train.ratings is not None:
             return [f"The ratings of {sizes} are predicted from the items up to each."]
         rivals = f"{scoring.negatives} sampled" if scoring.negatives else f"all {item_count:,}"
-        seen = "masked" if scoring.mask_seen else "not masked"
-        notes = [f"{sizes} ranked among {rivals} items; seen items are {seen}."]
+        notes = [f"{sizes} ranked among {rivals} items.", self.masking.describe(scoring.mask_seen)]
+        if not scoring.negatives and scoring.k >= item_count:
+            notes.append(f"The top {scoring.k} hold every item, so HR and coverage say nothing.")
         if cold := int(np.count_nonzero(test.targets.flat >= item_count)):
             notes.append(f"Cold targets count as misses: {cold:,}.")
         if blind := int(np.count_nonzero(test.inputs.lengths == 0)):
@@ -102,14 +106,30 @@ class Arm:
         return notes
 
 
-def make_arm(
-    data: Interactions | Split,
+def make_arms(
+    data: Mapping[str, Interactions | Split],
     preset: Preset,
     settings: Mapping[str, Any],
     holdout: int | None,
     curation: Sequence[str],
-) -> Arm:
+) -> dict[str, Arm]:
     """With a ``holdout``, the task is to predict ratings."""
+    variants = {name: _variants(each, preset, holdout, curation) for name, each in data.items()}
+    masking = decide_masking(
+        {name: [v.assignment.source for v in own.values()] for name, own in variants.items()}
+    )
+    arms = {}
+    for name, own in variants.items():
+        original = own[ORIGINAL]
+        mean_length = len(original.assignment.source) / original.assignment.source.user_count
+        settled = settle(preset, settings, original.target, mean_length, masking[name].advised)
+        arms[name] = Arm(own, *settled, masking[name])
+    return arms
+
+
+def _variants(
+    data: Interactions | Split, preset: Preset, holdout: int | None, curation: Sequence[str]
+) -> dict[str, Variant]:
     target: Target = "item" if holdout is None else "rating"
     if isinstance(data, Split):
         split = data
@@ -126,10 +146,7 @@ def make_arm(
     }
     for variant in variants.values():
         variant.task  # noqa: B018 - too little data is an error before anything is trained
-    events, source = assignments[repeating].source.events, split.assignment.source.events
-    repeats = bool(seen_before(pack(events.user, events.item)).any())
-    mean_length = len(source) / len(source.starts)
-    return Arm(variants, *settle(preset, settings, target, mean_length, repeats))
+    return variants
 
 
 def _require_enough(task: Task, name: str) -> None:

@@ -5,45 +5,61 @@ from typing import Any
 import pandas as pd
 
 from ..units import counted
-from .conditions import CONDITIONS, ORIGINAL
-from .instant import INSTANT
+from .conditions import CONDITIONS, ORIGINAL, SHUFFLES, TESTS_OF_ORDER
+from .masking import masked_or_not
 from .results import LEAST_SEEDS, Results
+from .study import Study
 from .wording import score_text, signed
 
 _ENOUGH_SEEDS = 5
 
 
 def conclude(results: Results, metric: str) -> str:
-    """The largest clear change, or else the largest one."""
+    """The largest clear change, first among the tests of order; or else the largest change."""
     table, study = results.of_metric(metric), results.study
     compared = table[table["change"].notna()]
     if compared.empty:
         return _nothing_compared(results, metric) + _unfinished(results) + "."
     clear = compared[compared["clear"]]
-    pool = compared if clear.empty else clear
+    pools = clear[clear["condition"].isin(TESTS_OF_ORDER)], clear, compared
+    pool = next(pool for pool in pools if not pool.empty)
     row = pool.iloc[int(pool["change"].abs().argmax())]
-    whose = f"{metric} of {row['model']}" + f" on {row['split']}" * (len(study.arms) > 1)
-    action, seeds = CONDITIONS[row["condition"]].action, counted(row["pairs"], "seed")
-    evidence = f"95% CI {signed(row['ci_low'])} to {signed(row['ci_high'])}, {seeds}"
-    moves = f"{action} {'lowers' if row['change'] < 0 else 'raises'} {whose}"
-    moves += f" by {_size(row['change'])}"
-    if not row["change"]:
-        sentence = f"{action} leaves {whose} unchanged ({seeds})"
-    elif row["pairs"] < LEAST_SEEDS:
-        sentence = f"{moves}, but a verdict needs more than {seeds}: run {_ENOUGH_SEEDS} or more"
-    elif row["clear"]:
-        ends = " to ".join(map(_size, sorted(row[["ci_low", "ci_high"]], key=abs)))
-        sentence = f"{moves} (95% CI {ends}, {seeds}), so {_moral(row, metric)}"
-    else:
-        sentence = (
-            f"No change stands out from chance: the largest is {signed(row['change'])} in {whose} "
-            f"from {action[0].lower()}{action[1:]} ({evidence})"
-        )
+    sentence = _sentence(row, metric, study)
     if LEAST_SEEDS <= row["pairs"] < _ENOUGH_SEEDS:
         sentence += ", though so few seeds give only a rough answer"
-    if all(model.instant and INSTANT[model.name].order_free for model in study.models.values()):
+    if all(model.order_free for model in study.models.values()):
         sentence += "; add 'markov' or 'sasrec', since no chosen model reads order"
     return sentence + _unfinished(results) + "."
+
+
+def _sentence(row: Any, metric: str, study: Study) -> str:
+    whose = f"{metric} of {row['model']}"
+    if len(study.arms) > 1:
+        whose += f" on {row['split']}"
+    action, seeds = CONDITIONS[row["condition"]].action, counted(row["pairs"], "seed")
+    setting = seeds
+    if not study.predicts_ratings:
+        setting = f"seen items {masked_or_not(study.arms[row['split']].scoring.mask_seen)}, {seeds}"
+    direction = "lowers" if row["change"] < 0 else "raises"
+    moves = f"{action} {direction} {whose} by {_size(row['change'])}"
+    if not row["change"]:
+        return f"{action} leaves {whose} unchanged ({setting})"
+    if row["pairs"] < LEAST_SEEDS:
+        return (
+            f"{moves} ({setting}), but a verdict needs more than {seeds}: run {_ENOUGH_SEEDS} "
+            "or more"
+        )
+    if row["clear"]:
+        ends = " to ".join(map(_size, sorted(row[["ci_low", "ci_high"]], key=abs)))
+        return f"{moves} (95% CI {ends}, {setting}), {_moral(row, metric)}"
+    allowed = ""
+    if study.comparisons > 1:
+        allowed = f" once the {study.comparisons} comparisons are allowed for"
+    return (
+        f"No change stands out from chance{allowed}: the largest is {signed(row['change'])} in "
+        f"{whose} from {action[0].lower()}{action[1:]} (95% CI {signed(row['ci_low'])} to "
+        f"{signed(row['ci_high'])}{' taken alone' if allowed else ''}, {setting})"
+    )
 
 
 def _size(change: float) -> str:
@@ -51,14 +67,18 @@ def _size(change: float) -> str:
 
 
 def _moral(row: Any, metric: str) -> str:
-    worse = (row["change"] > 0) == (metric == "RMSE")
-    if row["condition"] == "ties":
-        return "the score depends on the order of tied events"
-    if row["condition"] not in ("history", "inputs", "inference"):
-        return "this choice of curation matters"
+    condition = row["condition"]
+    if condition not in SHUFFLES:
+        return "so this choice of curation matters"
+    if condition not in TESTS_OF_ORDER:
+        return "but this can also happen in data without order: only 'history' and 'ties' test that"
+    if condition == "ties":
+        return "so the score depends on the order of tied events"
     if metric.startswith("Coverage"):
-        return "order changes what is recommended"
-    return "order matters in this data" if worse else "the given order does not help this model"
+        return "so order changes what is recommended"
+    if (row["change"] > 0) == (metric == "RMSE"):
+        return "so order matters in this data"
+    return "so the given order does not help this model"
 
 
 def _nothing_compared(results: Results, metric: str) -> str:

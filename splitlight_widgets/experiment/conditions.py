@@ -1,22 +1,20 @@
 """The conditions that a model is compared under, and the splits that some of them need."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from ..arrays import occurrences, pack
 from ..data.interactions import Interactions
 from ..data.ledger import Fates
 from ..errors import DataError
-from ..splits.assignment import Assignment, place
+from ..splits.assignment import Assignment
 from ..splits.per_user import last_events_split
 from ..splits.preprocessing import preprocess
 from ..splits.splitters import SPLITTERS
-from .histories import scramble
 
 ORIGINAL = "original"
-SHUFFLES = ("history", "inputs", "ties", "inference")
+SHUFFLES = ("history", "train_only", "inputs", "ties", "inference")
+# The other shuffles also move a score on data without order, where items repeat or are cold.
+TESTS_OF_ORDER = ("history", "ties")
 CURATION = ("repeats", "cold")
 
 
@@ -31,8 +29,12 @@ class Condition:
 CONDITIONS = {
     ORIGINAL: Condition("The original order", "The data as given."),
     "history": Condition(
-        "Shuffling the training histories",
-        "Each training history is permuted once. Validation and test stay as they are.",
+        "Shuffling the histories",
+        "All but a user's targets is permuted once, and train and the inputs share that order.",
+    ),
+    "train_only": Condition(
+        "Shuffling only the training histories",
+        "Each training history is permuted once, while the inputs keep their order.",
     ),
     "inputs": Condition(
         "Shuffling the training inputs",
@@ -62,22 +64,9 @@ CONDITIONS = {
 _SPLITTERS = SPLITTERS | {last_events_split.__name__: last_events_split}
 
 
-def with_shuffled_ties(assignment: Assignment, seed: int) -> Assignment:
-    if _can_be_remade(assignment):
-        return _remade(assignment, preprocess(assignment.log, ties="shuffle", seed=seed))
-    # The parts hold copies of an event. Each keeps its place, and all get the same new event.
-    log, events = assignment.log, assignment.log.events
-    identities = events.identities
-    keys = pack(identities, occurrences(pack(identities, assignment.roles.astype(np.int64))))
-    _, first_copy, event = np.unique(keys, return_index=True, return_inverse=True)
-    drawn = scramble(events.blocks[first_copy], np.random.default_rng([seed, 0, 4]))
-    shuffled = log.select(first_copy[drawn][event])
-    return replace(assignment, log=shuffled, placed=place(shuffled, assignment.roles))
-
-
 def curated_otherwise(assignment: Assignment, factor: str) -> tuple[str, Assignment]:
     """The split with one curation choice reversed, and the name of that condition."""
-    if not _can_be_remade(assignment):
+    if not can_be_remade(assignment):
         raise DataError(
             f"curation={factor!r} splits the log again, which a split from files or parts does "
             "not allow. Pass its log, or both versions as {'name': split}."
@@ -85,25 +74,25 @@ def curated_otherwise(assignment: Assignment, factor: str) -> tuple[str, Assignm
     log = assignment.log
     if factor == "cold":
         drop = not assignment.step.arguments["drop_cold_items"]
-        return "cold_dropped" if drop else "cold_kept", _remade(
+        return "cold_dropped" if drop else "cold_kept", remade(
             assignment, log, drop_cold_items=drop
         )
-    if log.events.consecutive_repeat.any():
-        return "repeats_dropped", _remade(assignment, preprocess(log, drop_consecutive=True))
+    if len(without := preprocess(log, drop_consecutive=True)) < len(log):
+        return "repeats_dropped", remade(assignment, without)
     kept = _with_repeats(log)
-    if not kept.events.consecutive_repeat.any():
+    if len(preprocess(kept, drop_consecutive=True)) == len(kept):
         raise DataError(
-            f"{log.name} has no consecutive repeats, and sl.preprocess dropped none, so "
+            f"{log.name} has no consecutive repeats, and none that were dropped are at hand, so "
             "curation='repeats' has nothing to compare. Leave it out."
         )
-    return "repeats_kept", _remade(assignment, kept)
+    return "repeats_kept", remade(assignment, kept)
 
 
-def _can_be_remade(assignment: Assignment) -> bool:
-    return isinstance(assignment.step.rows, Fates) and assignment.step.function in _SPLITTERS
+def can_be_remade(assignment: Assignment) -> bool:
+    return not assignment.has_copies and assignment.step.function in _SPLITTERS
 
 
-def _remade(assignment: Assignment, log: Interactions, **changes: Any) -> Assignment:
+def remade(assignment: Assignment, log: Interactions, **changes: Any) -> Assignment:
     step = assignment.step
     return _SPLITTERS[step.function](log, **{**step.arguments, **changes}).assignment
 

@@ -10,7 +10,7 @@ from ..data.interactions import Interactions
 from ..data.reading import LogLike, as_log
 from ..errors import DataError, require_choice, require_whole
 from ..splits.split import Split
-from .arms import Arm, make_arm
+from .arms import Arm, make_arms
 from .conditions import CURATION, SHUFFLES
 from .models import BUILT_IN, Model, named_models
 from .settings import PRESETS
@@ -27,7 +27,7 @@ class Designer:
     def __init__(self, data: Data | Mapping[str, Data]) -> None:
         self.named = isinstance(data, Mapping)
         self.data = _by_name(data)
-        self.models = {name: Model(name) for name in BUILT_IN}
+        self.models = {name: Model(name, identity=name) for name in BUILT_IN}
         self._arms: tuple[object, dict[str, Arm]] = (None, {})
         self._study: tuple[object, Study] | None = None
 
@@ -86,10 +86,7 @@ class Designer:
         if holdout > 1 and (predict == "item" or has_splits):
             raise DataError("holdout= applies only to predict='rating' on a log. Leave it at 1.")
         held = holdout if predict == "rating" else None
-        return {
-            name: make_arm(each, PRESETS[preset], settings, held, curation)
-            for name, each in self.data.items()
-        }
+        return make_arms(self.data, PRESETS[preset], settings, held, curation)
 
 
 def _by_name(data: Data | Mapping[str, Data]) -> dict[str, Interactions | Split]:

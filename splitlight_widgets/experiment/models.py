@@ -1,16 +1,15 @@
 """Which models an experiment has: the built-in ones by name, and the user's own."""
 
 import copy
-import hashlib
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.util import find_spec
-from types import CodeType
 from typing import Any
+from uuid import uuid4
 
 from ..errors import DataError, require_choice
+from .identity import content_hash, version_1_hash
 from .instant import INSTANT
 
 NEURAL = ("sasrec", "gru", "bert4rec")
@@ -29,10 +28,30 @@ def installed_backend() -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """``own`` is the user's class or object, if it is not a built-in model."""
+    """``identity`` tells its stored runs from those of others. ``own`` is the user's class or
+    object; if its runs cannot be found again in a folder, ``unknown`` says why.
+    """
 
     name: str
+    identity: str
     own: Any = None
+    version_1_identity: str | None = None
+    unknown: str = ""
+
+    @classmethod
+    def of_user(cls, name: str, own: Any) -> "Model":
+        try:
+            own = copy.deepcopy(own)  # so that it stays the model that its identity describes
+        except Exception as error:
+            raise DataError(
+                f"{name} is copied for each run, which fails: {error}. Pass its class, and make "
+                "such attributes in fit()."
+            ) from error
+        try:
+            identity, former = content_hash(own), version_1_hash(own)
+        except Exception as error:  # pickling runs the user's code, so it may raise anything
+            return cls(name, f"{name} {uuid4().hex}", own, unknown=str(error))
+        return cls(name, f"{name} {identity}", own, former and f"{name} {former}")
 
     @property
     def neural(self) -> bool:
@@ -43,40 +62,15 @@ class Model:
         return self.own is None and self.name in INSTANT
 
     @property
+    def order_free(self) -> bool:
+        return self.instant and INSTANT[self.name].order_free
+
+    @property
     def rates(self) -> bool:
         return self.neural and self.name in RATING_MODELS
 
     def fresh(self) -> Any:
         return self.own() if inspect.isclass(self.own) else copy.deepcopy(self.own)
-
-    @cached_property
-    def identity(self) -> str:
-        """For a user's model it changes with the class's code and the object's attributes."""
-        if self.own is None:
-            return self.name
-        is_class = inspect.isclass(self.own)
-        kind = self.own if is_class else type(self.own)
-        members = [
-            (name, list(_described(getattr(value, "__func__", value))))
-            for base in kind.__mro__[:-1]
-            for name, value in vars(base).items()
-            if name in ("__init__", "__call__") or not name.startswith(("__", "_abc_"))
-        ]
-        state = None if is_class else getattr(self.own, "__dict__", id(self.own))
-        return f"{self.name} {hashlib.sha256(repr((members, state)).encode()).hexdigest()[:16]}"
-
-
-def _described(value: object) -> Iterator[object]:
-    if inspect.isfunction(value):
-        yield value.__defaults__, value.__kwdefaults__
-        yield [cell.cell_contents for cell in value.__closure__ or ()]
-        value = value.__code__
-    if isinstance(value, CodeType):
-        yield value.co_code, value.co_names
-        for constant in value.co_consts:
-            yield from _described(constant)
-    else:
-        yield value
 
 
 def named_models(given: Any, known: Mapping[str, Model]) -> dict[str, Model]:
@@ -94,7 +88,7 @@ def named_models(given: Any, known: Mapping[str, Model]) -> dict[str, Model]:
             require_choice("model", model, known)
             models[name] = known[model]
         elif all(callable(getattr(model, method, None)) for method in ("fit", "score")):
-            models[name] = Model(name, model)
+            models[name] = Model.of_user(name, model)
         else:
             raise DataError(
                 f"{name} is not a model. Give a name such as 'markov', or a class with "

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 USER_GROUPS = 32
+OUTDATED_TIES = (
+    "Stored 'ties' runs of format version 1 let dropped consecutive repeats back in. If you "
+    "dropped those, run them again in a new folder."
+)
 
 
 class DivergedError(ArithmeticError):

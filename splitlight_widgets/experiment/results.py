@@ -9,8 +9,8 @@ from statistics import fmean
 import pandas as pd
 
 from ..units import ratio
-from .conditions import ORIGINAL
-from .outcomes import Epoch, Outcome, Run, Score
+from .conditions import ORIGINAL, TESTS_OF_ORDER
+from .outcomes import OUTDATED_TIES, Epoch, Outcome, Run, Score
 from .statistics import LEVEL, paired
 from .study import Study
 
@@ -73,12 +73,22 @@ class Results:
                     before = self._scores(split, model, ORIGINAL, list(own), metric)
                     values = [score.value for score in own.values()]
                     spread = (len(values), _mean(values), min(values), max(values))
-                    effect = _effect({} if condition == ORIGINAL else before, own)
+                    effect = _effect(before, own, condition)
                     rows.append((split, model, condition, metric, *spread, *effect))
         table = pd.DataFrame(rows, columns=["split", "model", "condition", "metric", *_SUMMARY])
         # Among many comparisons one is bound to look significant, so they share the level.
-        compared = max(1, len({run[:3] for run in self.study.runs if run.condition != ORIGINAL}))
+        compared = max(1, self.study.comparisons)
         return table.assign(clear=(table["pairs"] >= LEAST_SEEDS) & (table["p"] < LEVEL / compared))
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader has to know about the numbers, beside the conclusion."""
+        outdated = (
+            outcome.message
+            for run, outcome in self.outcomes.items()
+            if outcome.message == OUTDATED_TIES and self.study.arms[run.split].masking.repeat_rate
+        )
+        return [*self.study.notes, *set(outdated)]
 
     def of_metric(self, metric: str) -> pd.DataFrame:
         return self.summary[self.summary["metric"] == metric]
@@ -95,10 +105,13 @@ def _mean(values: Sequence[float]) -> float:
     return min(max(fmean(values), min(values)), max(values))
 
 
-def _effect(before: Mapping[int, Score], after: Mapping[int, Score]) -> tuple[float, ...]:
-    if not before:
+def _effect(
+    before: Mapping[int, Score], after: Mapping[int, Score], condition: str
+) -> tuple[float, ...]:
+    if condition == ORIGINAL or not before:
         return 0, math.nan, math.nan, math.nan, math.nan
-    *differences, p = paired(list(before.values()), [after[seed] for seed in before])
+    changed = [after[seed] for seed in before]
+    *differences, p = paired(list(before.values()), changed, condition in TESTS_OF_ORDER)
     base = fmean(score.value for score in before.values())
     # No metric is negative, so nothing can fall by more than all of it.
     return len(before), *(max(ratio(each, base), -1) for each in differences), p

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from ..errors import DataError
 from .arms import Variant
+from .conditions import TESTS_OF_ORDER
 from .instant import INSTANT
 from .models import INSTALL_HINT, installed_backend
 from .neural.worker import Worker
@@ -58,7 +59,7 @@ class Runner:
         self._workers: list[Worker] = []
         self._counted = _Once()
         self._memory: dict[str, Any] = {}
-        self._tie_shuffled = lru_cache(workers + 1)(Variant.tie_shuffled)
+        self._shuffled = lru_cache(workers + 1)(Variant.shuffled)
         self._lock = threading.Lock()
 
     def start(self) -> None:
@@ -86,7 +87,7 @@ class Runner:
             for thread in threads:
                 thread.join()
         self._counted, self._memory, self._workers = _Once(), {}, []
-        self._tie_shuffled.cache_clear()
+        self._shuffled.cache_clear()
         self.done.set()
 
     def _lane(self, queue: deque[Job]) -> None:
@@ -129,10 +130,13 @@ class Runner:
 
     def _perform(self, job: Job, workers: list[Worker], report: Report) -> dict[str, Outcome]:
         arm, model = self._study.arms[job.split], self._study.models[job.model]
-        variant = arm.variant(job.conditions[0])
-        if job.conditions[0] == "ties":
-            variant = self._tie_shuffled(variant, job.seed)
-        trial = Trial(variant.task, job.conditions, job.seed, arm.scoring)
+        conditions = job.conditions
+        if model.order_free and conditions[0] in ("history", "train_only", "inputs"):
+            conditions = self._original_of(job).conditions  # it would score just the same
+        variant = arm.variant(conditions[0])
+        if conditions[0] in TESTS_OF_ORDER:
+            variant = self._shuffled(variant, conditions[0], job.seed)
+        trial = Trial(variant.task, conditions, job.seed, arm.scoring)
         if model.neural:
             if arm.training.patience is None:  # validation then only draws the curve
                 trial = replace(trial, validate_every=max(1, arm.training.epochs // _CURVE_POINTS))
@@ -140,11 +144,9 @@ class Runner:
         if not model.instant:
             return trial.perform(model.fresh(), report)
         fresh = INSTANT[model.name](self._memory)
-        if job.conditions[0] in ("history", "inputs") and fresh.order_free:
-            trial = replace(trial, conditions=self._original_of(job).conditions)
-        key = (job.split, job.model, trial.conditions, job.seed * trial.draws(fresh.order_free))
+        key = (job.split, job.model, conditions, job.seed if trial.draws(model.order_free) else 0)
         outcomes = self._counted.get(key, lambda: trial.perform(fresh, report))
-        return outcomes | {job.conditions[0]: outcomes[trial.conditions[0]]}
+        return outcomes | {job.conditions[0]: outcomes[conditions[0]]}
 
     def _original_of(self, job: Job) -> Job:
         return next(other for other in self._study.jobs if other.split == job.split)

@@ -1,5 +1,6 @@
 """An experiment over time: its study may change, and its runs start, stop and accumulate."""
 
+import warnings
 from collections.abc import Mapping
 
 from ..errors import DataError, require_whole
@@ -19,6 +20,7 @@ class Session:
         if workers is not None:
             require_whole("workers", workers, least=1)
         self.study, self.store = study, Store(folder)
+        self.store.recognise(study.version_1_identities)
         self.workers = workers or default_workers()
         self.runner: Runner | None = None
 
@@ -46,9 +48,11 @@ class Session:
         if study is not self.study:
             self.stop()
             self.study, self.runner = study, None
+            self.store.recognise(study.version_1_identities)
 
     def start(self) -> Runner:
         if self.runner is None or not self.running:
+            self._warn_of_unknown_models()
             self.runner = Runner(self.study, self.store, self.workers)
             self.runner.start()
         elif self.runner.stopping.is_set():
@@ -59,3 +63,12 @@ class Session:
         if self.runner:
             self.runner.stop()
             self.runner.done.wait(_SECONDS_TO_STOP)
+
+    def _warn_of_unknown_models(self) -> None:
+        for name, model in self.study.models.items():
+            if model.unknown and self.store.folder:
+                warnings.warn(
+                    f"A later experiment will not find the stored runs of {name}, since it cannot "
+                    f"tell whether the model is the same ({model.unknown}). Make that in fit().",
+                    stacklevel=4,
+                )

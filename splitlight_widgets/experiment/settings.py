@@ -27,6 +27,11 @@ class Scoring:
         require_whole("k", self.k, least=1)
         if self.negatives is not None:
             require_whole("negatives", self.negatives, least=1)
+            if self.k > self.negatives:
+                raise DataError(
+                    f"A target among {self.negatives} sampled items is always in the top "
+                    f"{self.k}. Lower k= to {self.negatives} or less, or raise negatives=."
+                )
         require_choice("mask_seen", self.mask_seen, (True, False))
 
 
@@ -109,7 +114,7 @@ PRESETS = {
 
 
 def settle(
-    preset: Preset, changes: Mapping[str, Any], target: Target, mean_length: float, repeats: bool
+    preset: Preset, changes: Mapping[str, Any], target: Target, mean_length: float, mask_seen: bool
 ) -> tuple[Scoring, Training]:
     """A preset fitted to a log, with the user's changes on top."""
     training = preset.training
@@ -117,7 +122,7 @@ def settle(
         training = preset.for_long_histories
     if target == "rating" and training.patience is None:
         training = replace(training, epochs=_RATING_EPOCHS)
-    values = asdict(training) | asdict(Scoring(negatives=preset.negatives, mask_seen=not repeats))
+    values = asdict(training) | asdict(Scoring(negatives=preset.negatives, mask_seen=mask_seen))
     for name, value in changes.items():
         if name not in values:
             raise DataError(f"{name!r} is not a setting.{suggestion(name, values)}")

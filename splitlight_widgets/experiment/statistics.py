@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Floats
 from .outcomes import Score
 
 LEVEL = 0.05
@@ -20,7 +21,9 @@ class Difference(NamedTuple):
     p: float
 
 
-def paired(original: Sequence[Score], changed: Sequence[Score]) -> Difference:
+def paired(
+    original: Sequence[Score], changed: Sequence[Score], test_of_order: bool = False
+) -> Difference:
     """A paired t-test over seeds, widened by the luck of which users are tested.
 
     Seeds alone would mislead: a counting model scores the same on the original under every seed,
@@ -28,15 +31,17 @@ def paired(original: Sequence[Score], changed: Sequence[Score]) -> Difference:
     """
     from scipy.special import stdtr, stdtrit
 
-    by_seed = np.array([b.value - a.value for a, b in zip(original, changed, strict=True)])
-    seeds, mean = len(by_seed), float(by_seed.mean())
+    before, after = _table(original), _table(changed)
+    difference = after - before
+    seeds, mean = len(difference), float(difference[:, 0].mean())
     if seeds < 2:
         return Difference(mean, math.nan, math.nan, math.nan)
-    before, after = (np.array([s.without_group for s in side]) for side in (original, changed))
-    by_group = (after - before).mean(axis=0)
-    groups = len(by_group)
-    from_seeds = float(by_seed.var(ddof=1)) / seeds
-    from_users = float(by_group.var()) * (groups - 1)  # the jackknife
+    groups = difference.shape[1] - 1
+    from_users = float(difference[:, 1:].mean(axis=0).var()) * (groups - 1)  # the jackknife
+    from_seeds = _variance_beyond_users(difference) / seeds
+    if test_of_order:
+        # Without order, the given one is just one more shuffle, whose luck no seed averages out.
+        from_seeds += max(0.0, _variance_beyond_users(after) - _variance_beyond_users(before))
     variance = from_seeds + from_users
     if not variance:
         return Difference(mean, mean, mean, float(mean == 0))
@@ -47,3 +52,16 @@ def paired(original: Sequence[Score], changed: Sequence[Score]) -> Difference:
     return Difference(
         mean, mean - reach, mean + reach, 2 * float(stdtr(freedom, -abs(mean) / error))
     )
+
+
+def _table(scores: Sequence[Score]) -> Floats:
+    """A row per seed: the value, then the value without each group of users."""
+    return np.array([[score.value, *score.without_group] for score in scores])
+
+
+def _variance_beyond_users(table: Floats) -> float:
+    """Between seeds, less what single users' luck explains: the jackknife has that already."""
+    seeds, groups = len(table), table.shape[1] - 1
+    deviations = table[:, 1:] - table[:, 1:].mean(axis=0)
+    explained = deviations.var(axis=1).sum() * (groups - 1) / (seeds - 1)
+    return max(0.0, float(table[:, 0].var(ddof=1) - explained))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -9,9 +10,9 @@ from uuid import uuid4
 from ..documents import restored, storable, unknown_version
 from ..errors import DataError
 from ..files import PathLike, staged
-from .outcomes import Epoch, Outcome, Score
+from .outcomes import OUTDATED_TIES, Epoch, Outcome, Score
 
-FORMAT, VERSION = "splitlight_widgets.run", 1
+FORMAT, VERSION = "splitlight_widgets.run", 2
 
 
 class Store:
@@ -27,6 +28,11 @@ class Store:
     def reload(self) -> None:
         if self.folder is not None:
             self.outcomes |= dict(map(_read, sorted(self.folder.glob("run-*.json"))))
+
+    def recognise(self, former_identities: Mapping[str, str]) -> None:
+        for identity, former in former_identities.items():
+            if former in self.outcomes:
+                self.outcomes.setdefault(identity, self.outcomes[former])
 
     def require_writable(self) -> None:
         if self.folder is not None:
@@ -47,7 +53,8 @@ class Store:
             "scores": {name: score._asdict() for name, score in outcome.scores.items()},
             "curve": [epoch._asdict() for epoch in outcome.curve],
         }
-        name = hashlib.sha256(identity.encode()).hexdigest()[:20]
+        # With the version in it, no run takes the file of an older one that meant something else.
+        name = hashlib.sha256(f"{VERSION} {identity}".encode()).hexdigest()[:20]
         with staged(self.folder / f"run-{name}.json") as draft:
             draft.write_text(json.dumps(storable(record)) + "\n", encoding="utf-8")
 
@@ -58,11 +65,21 @@ def _read(path: Path) -> tuple[str, Outcome]:
         if record["format"] != FORMAT:
             raise ValueError
         version = record["version"]
-        if version == VERSION:
+        if version == 1:
+            _migrate(record)
+        if version in (1, VERSION):
             return json.dumps(record["run"], sort_keys=True), _outcome(record)
     except (ValueError, KeyError, TypeError, AttributeError, OSError) as error:
         raise DataError(f"{path} is not a readable run. Move it away to run it again.") from error
     raise unknown_version(path, version, VERSION)
+
+
+def _migrate(record: dict[str, Any]) -> None:
+    run = record["run"]
+    if run["condition"] == "history":
+        run["condition"] = "train_only"
+    if run["condition"] == "ties" and record["status"] == "done":
+        record["message"] = OUTDATED_TIES
 
 
 def _outcome(record: dict[str, Any]) -> Outcome:

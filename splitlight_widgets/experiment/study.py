@@ -85,6 +85,26 @@ class Study:
         """All that decides a run's numbers, as JSON. Stored runs are found by it."""
         return {run: json.dumps(self._identity(run), sort_keys=True) for run in self.runs}
 
+    @property
+    def version_1_identities(self) -> dict[str, str]:
+        """By today's identity, the one that version 1 gave to a run of the user's own model."""
+        return {
+            identity: json.dumps(self._identity(run) | {"model": former}, sort_keys=True)
+            for run, identity in self.identities.items()
+            if (former := self.models[run.model].version_1_identity)
+        }
+
+    @property
+    def comparisons(self) -> int:
+        return len({run[:3] for run in self.runs if run.condition != ORIGINAL})
+
+    @property
+    def notes(self) -> list[str]:
+        """For each split, what a reader has to know about its numbers."""
+        if len(self.arms) == 1:
+            return [" ".join(arm.notes) for arm in self.arms.values()]
+        return [f"{name}: {' '.join(arm.notes)}" for name, arm in self.arms.items()]
+
     def batches(self, split: str, model: str) -> Batches:
         return self.arms[split].batches[self.models[model].name == "bert4rec"]
 

@@ -63,7 +63,7 @@ class Trial:
     def _fit(self, model: Any, validate: Callable[[float], float]) -> None:
         trained, histories = self.conditions[0], self.task.train
         rng = np.random.default_rng([self.seed, 0, 2])
-        if trained == "history":
+        if trained == "train_only":
             histories = histories.permuted(rng)
         train = Train(histories, rng if trained == "inputs" else None)
         model.fit(train, self.seed, validate)

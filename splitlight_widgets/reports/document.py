@@ -30,7 +30,7 @@ _FIGURE_WIDTH = 560
 
 
 def describe(
-    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None
+    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None, metric: str
 ) -> Document:
     """Everything but the figures, which take longer than all the rest."""
     log = profile.log
@@ -49,13 +49,13 @@ def describe(
             **_graded(profile),
         },
         "splits": [_split(name, audit) for name, audit in audits.items()],
-        "experiment": experiment and _experiment(experiment),
+        "experiment": experiment and _experiment(experiment, metric),
     }
     return storable(document)
 
 
 def draw(
-    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None
+    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None, metric: str
 ) -> list[Document]:
     return [
         {
@@ -65,7 +65,7 @@ def draw(
             "subtitle": chart.subtitle,
             "svg": export(chart, "svg", width=_FIGURE_WIDTH, title=False).decode(),
         }
-        for section, name, chart in _charts(profile, audits, experiment)
+        for section, name, chart in _charts(profile, audits, experiment, metric)
         if not chart.data.empty
     ]
 
@@ -91,6 +91,13 @@ def _graded(result: Result[Any]) -> Document:
             for question in result.questions
             for metric in question.metrics
         },
+        "checks": {
+            check.name: result.cell(check.name)._asdict()
+            | {"label": check.label, "topic": question.title, "meaning": check.meaning}
+            for question in result.questions
+            for check in question.checks
+        },
+        "order": list(result.entries),
     }
 
 
@@ -99,6 +106,7 @@ def _split(name: str, audit: SplitAudit) -> Document:
     return {
         "name": name,
         "stage": audit.stage,
+        "reference": audit.reference_name,
         "fingerprint": split.fingerprint,
         "protocol": audit.protocol.name,
         "notes": [str(audit.protocol), *split.assignment.notes, *audit.caveats()],
@@ -109,10 +117,11 @@ def _split(name: str, audit: SplitAudit) -> Document:
     }
 
 
-def _experiment(results: Results) -> Document:
+def _experiment(results: Results, metric: str) -> Document:
     study = results.study
     return {
-        "conclusion": conclude(results, study.metrics[0]),
+        "conclusion": conclude(results, metric),
+        "notes": results.notes,
         "splits": [
             {"name": name, "data": arm.original.digest}
             | {"scoring": asdict(arm.scoring), "training": asdict(arm.training)}
@@ -125,7 +134,7 @@ def _experiment(results: Results) -> Document:
 
 
 def _charts(
-    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None
+    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None, metric: str
 ) -> Iterator[tuple[str, str, Chart]]:
     logs = {profile.log.name: profile.survey}
     yield "log", "timeline", timeline.timelines(logs, logs, "auto")["events"]
@@ -139,7 +148,6 @@ def _charts(
         yield "splits", "gap_shift", targets.shift(audits, "successive_gap")
         yield "splits", "ledger", funnel({name: audit.split for name, audit in audits.items()})
     if experiment is not None:
-        metric = experiment.study.metrics[0]
         yield "experiment", "scores", experiments.scores(experiment, metric)
         if len(experiment.study.models) > 1:
             yield "experiment", "ranking", experiments.ranking(experiment, metric)

@@ -94,6 +94,10 @@ def _filters(given: Mapping[str, Any]) -> Iterator[str]:
     if removed:
         again = "repeatedly until nothing changed" if given.get("iterate", True) else "in one pass"
         yield f"removed {_listed(removed)}" + f", {again}" * (removed != ["consecutive repeats"])
+    if given.get("event_column") and (
+        given.get("drop_duplicates") or given.get("drop_consecutive")
+    ):
+        yield f"treated events that differ in {given['event_column']} as distinct"
 
 
 def _size(profile: Profile) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ..audit.metric import STATUS_SIGNS
+from ..audit.reference import REFERENCES
 from ..documents import restored
 from ..experiment.wording import SUMMARY_HEADER, summary_cells
 from ..units import show
@@ -27,7 +28,7 @@ def outline(document: Document) -> Iterator[Block]:
     log, splits, experiment = (document[key] for key in ("log", "splits", "experiment"))
     yield Findings([_verdict("Log", log), *(_verdict("Split", split) for split in splits)])
     if experiment:
-        yield Paragraph(experiment["conclusion"])
+        yield Paragraph(" ".join([experiment["conclusion"], *experiment.get("notes", [])]))
     yield from (Heading("Methods"), Paragraph(document["methods"]), Heading("The log"))
     yield Paragraph(" ".join(filter(None, [log["published"], *log["notes"]])))
     yield from _findings(log)
@@ -40,7 +41,7 @@ def outline(document: Document) -> Iterator[Block]:
             yield from _findings(split)
         yield Heading("Metrics and figures", 3)
         for start in range(0, len(splits), _SPLITS_ACROSS):
-            caption = f"The {splits[0]['stage']} stage."
+            caption = f"The {splits[0]['stage']} stage, against {_reference(splits[0])}."
             yield _metrics(splits[start : start + _SPLITS_ACROSS], caption)
         yield from _pictures(document, "splits")
     if experiment:
@@ -59,22 +60,27 @@ def _verdict(kind: str, part: Document) -> tuple[str, str, str]:
     return part["verdict"], f"{kind} {part['name']}.", gist
 
 
+def _reference(split: Document) -> str:
+    name = split.get("reference", "preprocessed")  # early reports had no other
+    return f"the {name} data" if name in REFERENCES else str(name)
+
+
 def _findings(part: Document) -> Iterator[Block]:
     if part["findings"]:
         yield Findings([(f["status"], f["message"], f["advice"]) for f in part["findings"]])
 
 
 def _metrics(parts: Sequence[Document], caption: str) -> Table:
-    def cell(metric: Document) -> str:
-        sign = STATUS_SIGNS[metric["status"]] if metric["status"] not in (None, "ok") else ""
-        return f"{sign} {show(restored(metric['value']), metric['unit'])}".strip()
+    def cell(entry: Document) -> str:
+        sign = STATUS_SIGNS[entry["status"]] if entry["status"] not in (None, "ok") else ""
+        text = entry.get("text") or show(restored(entry["value"]), entry["unit"])
+        return f"{sign} {text}".strip()
 
-    rows = []
-    for topic, metrics in groupby(parts[0]["metrics"].items(), lambda named: named[1]["topic"]):
+    columns = [part["metrics"] | part.get("checks", {}) for part in parts]
+    first, rows = columns[0], []
+    for topic, names in groupby(parts[0].get("order", first), lambda name: first[name]["topic"]):
         rows.append([topic])
-        rows += [
-            [m["label"], *(cell(part["metrics"][name]) for part in parts)] for name, m in metrics
-        ]
+        rows += [[first[n]["label"], *(cell(column[n]) for column in columns)] for n in names]
     return Table(["Metric", *(part["name"] for part in parts)], rows, caption=f"{caption} {_KEY}")
 
 

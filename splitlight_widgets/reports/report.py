@@ -1,17 +1,23 @@
 """Making, saving and reopening a report."""
 
+import hashlib
 import json
+import os
 import re
+import shutil
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from ..audit.metric import Status, worst
 from ..audit.profiling import Profile
+from ..audit.reference import Reference
 from ..audit.split_audit import SplitAudit
 from ..audit.survey import Surveys
 from ..audit.thresholds import Thresholds, resolve_limits
+from ..charts.export import pdf
 from ..data.reading import LogLike, as_log
 from ..documents import unknown_version
 from ..errors import DataError, quoted, require_choice
@@ -49,18 +55,20 @@ class Report(Public):
     def save(self, path: PathLike) -> Path:
         """Write ``.html`` or ``.json``; or ``.md`` or ``.tex``, with a folder of figures beside."""
         target = Path(path).expanduser()
-        for name, content in self.files(target.name).items():
-            with staged(target.parent / name) as draft:
-                draft.write_bytes(content)
+        files, folder = self.files(target.name), _figure_folder(target.name)
+        if len(files) > 1 and target.is_file():
+            # Text and figures cannot be replaced in one move. So the report first points at a
+            # copy of its new figures, and whenever the process is killed the two agree.
+            _write(target.parent, self.files(target.name, f"{folder}-partial-{uuid4().hex[:8]}"))
+        _write(target.parent, files)
+        for copy in target.parent.glob(f"{folder}-partial-{'[0-9a-f]' * 8}"):
+            shutil.rmtree(copy)
         return target
 
-    def files(self, name: str) -> dict[str, bytes]:
+    def files(self, name: str, folder: str = "") -> dict[str, bytes]:
         """The figures' files, then the report's own, so that it never points at a missing one."""
         ending, document = require_ending(name), self._document
-        heading, blocks = title(document), outline(document)
-        folder = (
-            re.sub(r"[^A-Za-z0-9]+", "-", Path(name).stem).strip("-") + f"-{ending[1:]}-figures"
-        )
+        heading, blocks, folder = title(document), outline(document), folder or _figure_folder(name)
         svgs = {f"{folder}/{figure['name']}": figure["svg"] for figure in document["figures"]}
         match ending:
             case ".json":
@@ -71,9 +79,7 @@ class Report(Public):
                 figures = {f"{stem}.svg": _utf8(svg) for stem, svg in svgs.items()}
                 return figures | {name: _utf8(markdown.page(heading, blocks, folder))}
             case _:
-                import vl_convert
-
-                figures = {f"{stem}.pdf": vl_convert.svg_to_pdf(svg) for stem, svg in svgs.items()}
+                figures = {f"{stem}.pdf": pdf(svg) for stem, svg in svgs.items()}
                 return figures | {name: _utf8(latex.page(heading, blocks, folder))}
 
     @cached_property
@@ -90,24 +96,28 @@ def report(
     experiment: Any = None,
     *,
     stage: Stage = "test",
+    reference: Reference | LogLike | None = None,
     thresholds: Thresholds | None = None,
 ) -> Report:
     """Audit a log and its splits, for saving as HTML, Markdown, LaTeX or JSON.
 
     Args:
         splits: A split, or several by name.
-        experiment: A :class:`ShuffleExperiment`. Its runs that have ended by now are reported.
+        experiment: A :class:`ShuffleExperiment`. Its runs that have ended by now are reported,
+            and its conclusion is on its chosen metric.
+        stage, reference: As for :func:`audit_split`.
         thresholds: As for :func:`profile`.
     """
     require_choice("stage", stage, STAGES)
     limits, surveys = resolve_limits(thresholds), Surveys()
     profile = Profile(as_log(log), limits)
     require_events(profile.log)
-    audits = {}
+    audits, against = {}, "preprocessed" if reference is None else reference
     for name, split in (splits if isinstance(splits, Mapping) else _only(splits)).items():
         require_split(split)
-        audits[str(name)] = SplitAudit(split, stage, "preprocessed", limits, surveys)
-    parts = profile, audits, _results_of(experiment)
+        audits[str(name)] = SplitAudit(split, stage, against, limits, surveys)
+    results = _results_of(experiment)
+    parts = profile, audits, results, experiment._metric if results else ""
     return Report(describe(*parts), lambda: draw(*parts))
 
 
@@ -136,6 +146,22 @@ def require_ending(name: str) -> str:
     if ending not in ENDINGS:
         raise DataError(f"A report cannot be saved as {name!r}. End it in {quoted(ENDINGS)}.")
     return ending
+
+
+def _figure_folder(name: str) -> str:
+    """In letters that LaTeX and links take. A hash tells apart names that have other ones."""
+    ending = require_ending(name)
+    plain = re.sub(r"[^\w-]+", "-", Path(name).stem, flags=re.ASCII).strip("-")
+    words = [plain] if plain else []
+    if name != plain + ending:
+        words.append(hashlib.sha256(os.fsencode(name)).hexdigest()[:8])
+    return "-".join([*words, ending[1:], "figures"])
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        with staged(folder / name) as draft:
+            draft.write_bytes(content)
 
 
 def _only(split: Split | None) -> dict[str, Split]:

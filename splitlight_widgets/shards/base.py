@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar, TypeVarTuple
 import numpy as np
 
 from ..arrays import Ints, rows_by_group
+from ..errors import DataError
 from .summaries import Summary
 
 Shard = TypeVar("Shard")
@@ -50,6 +51,11 @@ class Shards(ABC, Generic[Shard]):
     @abstractmethod
     def exchange(self: "Shards[list[Other]]", count: int) -> "Shards[tuple[int, list[Other]]]":
         """From shards of ``count`` pieces each: for every number, all the pieces that have it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise DataError(
+            "Rows on disk or on Spark cannot be pickled. Save the split, or pickle log.to_pandas()."
+        )
 
     def map(self, change: Callable[[Shard, *Shared], Other], *shared: *Shared) -> "Shards[Other]":
         """Changed shards, computed again whenever they are used."""

@@ -1,7 +1,7 @@
 """Shards in this process's memory."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .base import Other, Shard, Shards
 from .summaries import fold, merge
@@ -27,6 +27,10 @@ class InMemory(Shards[Shard]):
 
     def __iter__(self) -> Iterator[Shard]:
         return map(self._shard, range(self._count))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As the shards themselves, since the functions that make them do not pickle."""
+        return InMemory.of, (list(self),)
 
     def keep(self) -> Shards[Shard]:
         return InMemory.of(self.gather())

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Ints, Mask
+from ..arrays import Ints, Mask, occurrences, pack
 from ..data.events import Events
 from ..data.interactions import Interactions
 from ..data.ledger import Step
@@ -40,22 +40,62 @@ class Placed:
         return self.events[self.rows(subset)]
 
 
+class Distinct(NamedTuple):
+    """Each event's first row, each row's event, and the subsets that each event serves in."""
+
+    rows: Ints
+    event: Ints
+    roles: Roles
+
+    @classmethod
+    def of(cls, events: Events, roles: Roles) -> "Distinct":
+        """Given parts hold copies of an event. A part's own duplicates stay separate events."""
+        part = (roles & -roles).astype(np.int64)  # the lowest bit
+        identities = events.identities
+        keys = pack(identities, occurrences(pack(identities, part)))
+        _, first_rows, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        rows = np.sort(first_rows)
+        event = np.searchsorted(rows, first_rows[numbers])
+        merged = np.zeros(len(rows), dtype=np.uint8)
+        np.bitwise_or.at(merged, event, roles)
+        return cls(rows, event, merged)
+
+
 @dataclass(frozen=True, eq=False)
 class Assignment:
     """Which subsets each row of ``log`` serves in.
 
-    A splitter's ``log`` is its input. For a split given as parts it holds every row of every
-    part, and ``source`` holds each event once.
+    A splitter's ``log`` is its input. With ``has_copies`` it holds every row of every part
+    instead. ``unknown`` names what the files of a saved split do not hold as it was: a subset,
+    the ``"unused"`` rows of the log, or the ``"tie_order"`` between inputs and targets.
     """
 
     log: Interactions
     placed: Shards[Placed]
     step: Step
-    source: Interactions
     cutoffs: Mapping[Stage, pd.Timestamp] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     from_parts: bool = False
+    has_copies: bool = False
     saved_ledger: Mapping[str, int] | None = None
+    unknown: frozenset[str] = frozenset()
+
+    @cached_property
+    def source(self) -> Interactions:
+        """Each event once."""
+        return self.log.select(self.distinct.rows) if self.has_copies else self.log
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        if self.has_copies:
+            return Distinct.of(self.log.events, self.roles)
+        rows = np.arange(len(self.log))
+        return Distinct(rows, rows, self.roles)
+
+    @cached_property
+    def placed_once(self) -> Shards[Placed]:
+        """The shards of ``source``."""
+        return place(self.source, self.distinct.roles) if self.has_copies else self.placed
 
     @cached_property
     def roles(self) -> Roles:
@@ -71,7 +111,7 @@ class Assignment:
 
     @cached_property
     def _rows_by_roles(self) -> Ints:
-        return self.placed.reduce(lambda shard: np.bincount(shard.roles, minlength=len(ROLES)))
+        return self.placed.reduce(_count_roles)
 
     def size(self, subset: str) -> int:
         return int(self._rows_by_roles[rows_of(ROLES, subset)].sum())
@@ -87,14 +127,19 @@ class Assignment:
 
     @property
     def kept(self) -> Mapping[str, int]:
-        """Rows by subset. A row may serve in several, and counts under the first of _CLAIMS."""
+        """Events by subset. One that serves in several counts under the first of _CLAIMS."""
         if self.saved_ledger is not None:
             return self.saved_ledger
-        left, counts = self._rows_by_roles, {}
+        left = self.placed_once.reduce(_count_roles) if self.has_copies else self._rows_by_roles
+        counts = {}
         for subset in _CLAIMS:
             counts[subset] = int(left[rows_of(ROLES, subset)].sum())
             left = left * ~rows_of(ROLES, subset)
         return {subset: counts[subset] for subset in SUBSETS}
+
+
+def _count_roles(shard: Placed) -> Ints:
+    return np.bincount(shard.roles, minlength=len(ROLES))
 
 
 def place(log: Interactions, roles: Roles) -> Shards[Placed]:

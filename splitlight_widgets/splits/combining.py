@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from ..arrays import Mask, among, occurrences, pack, seen_before
+from ..arrays import Mask, among
 from ..data.events import Events
 from ..data.ids import share_ids
 from ..data.interactions import Interactions
@@ -35,7 +35,7 @@ def combine(
     filled = {name: log for name, log in logs.items() if log is not None}
     log = concatenate(list(filled.values()))
     subsets = part_masks(log, {name: len(filled.get(name, ())) for name in logs})
-    source, notes = distinct_events(log, subsets), []
+    notes = []
     for stage, earlier in _EARLIER_PARTS.items():
         given = subsets.get(f"{stage}_target")
         if given is None or f"{stage}_input" in parts:
@@ -57,20 +57,13 @@ def combine(
     }
     step = Step("Split", arguments | ({} if histories is None else {"histories": histories}))
     placed = place(log, to_roles(subsets))
-    return Assignment(log, placed, step, source, notes=tuple(notes), from_parts=True)
+    return Assignment(log, placed, step, notes=tuple(notes), from_parts=True, has_copies=True)
 
 
 def part_masks(log: Interactions, sizes: Mapping[str, int]) -> dict[str, Mask]:
     """The rows of each part, in a log whose source is those parts one after another."""
     part = np.repeat(np.arange(len(sizes)), list(sizes.values()))[log.events.row]
     return {name: part == number for number, name in enumerate(sizes)}
-
-
-def distinct_events(log: Interactions, parts: Mapping[str, Mask]) -> Interactions:
-    """Each event once, however many parts hold it. A part's own duplicates all stay."""
-    part = np.argmax(list(parts.values()), axis=0)
-    identities = log.events.identities
-    return log.select(~seen_before(pack(identities, occurrences(pack(identities, part)))))
 
 
 def _holds_histories(events: Events, given: Mask, their_train: Mask, said: bool | None) -> bool:

@@ -1,6 +1,7 @@
 """The single steps of preprocessing that drop rows."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral, Real
@@ -9,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints, Mask, changes, pack, seen_before
-from ..data.columns import plain_name
 from ..data.draws import history_draws, limits_for, ranked_draws
 from ..data.events import Events
 from ..data.interactions import UNDEFINED_ORDER
@@ -18,7 +18,6 @@ from ..errors import DataError, quoted, require_share, require_whole
 from ..shards.summaries import PerCode
 from .draft import Draft, Sheet
 
-_EVENT_COLUMNS = ("event", "eventtype", "type", "action", "behavior", "behaviour", "behaviortype")
 _KEYWORDS = {"consecutive": "drop_consecutive", "user": "min_user", "item": "min_item"}
 _EXAMPLES = 20
 
@@ -34,21 +33,32 @@ def keep_dates(draft: Draft, start: pd.Timestamp | None, end: pd.Timestamp | Non
 
 
 def keep_event_types(draft: Draft, types: Sequence[object], column: str | None) -> None:
-    if column is None:
-        found = [name for name in draft.log.extras if plain_name(str(name)) in _EVENT_COLUMNS]
-        column = found[0] if len(found) == 1 else None
-    name = extra_column(draft, "event_column", column)
+    """Types match as they are written, so that a shell's "1" finds the code 1."""
+    name, wanted = extra_column(draft, "event_column", column), list(map(_written, types))
     present = draft.sheets.map(lambda sheet: sheet.events.column(name).dropna().unique().tolist())
-    holders = present.reduce(lambda values: np.array([kind in values for kind in types], int))
+    holders = present.reduce(lambda values: np.isin(wanted, list(map(_written, values))) + 0)
     if unknown := [kind for kind, shards in zip(types, holders, strict=True) if not shards]:
         some = present.map(lambda values: values[:_EXAMPLES]).gather()
         held = list(dict.fromkeys(value for values in some for value in values))[:_EXAMPLES]
         raise DataError(f"event_types= names {quoted(unknown)}, but {name!r} holds {quoted(held)}.")
 
     def is_other(shard: Events) -> Mask:
-        return ~shard.column(name).isin(types).to_numpy()
+        values = shard.column(name)
+        kept = [value for value in values.dropna().unique() if _written(value) in wanted]
+        return ~values.isin(kept).to_numpy()
 
     draft.drop(is_other, "other event type", "event_types")
+
+
+def _written(event_type: object) -> str:
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(event_type))  # codes with holes are floats
+
+
+def _with_types(keys: Ints, events: Events, column: str | None) -> Ints:
+    """Keys that also tell event types apart: a purchase is no copy of the view before it."""
+    if column is None:
+        return keys
+    return pack(keys, pd.factorize(events.column(column))[0])
 
 
 def keep_ratings(draft: Draft, least: float) -> None:
@@ -61,8 +71,11 @@ def keep_ratings(draft: Draft, least: float) -> None:
     draft.drop(lambda shard: shard.column("rating").to_numpy() < least, reason, "min_rating")
 
 
-def drop_copies(draft: Draft) -> None:
-    draft.drop(lambda shard: seen_before(shard.identities), "duplicate row", "drop_duplicates")
+def drop_copies(draft: Draft, types: str | None) -> None:
+    def is_copy(shard: Events) -> Mask:
+        return seen_before(_with_types(shard.identities, shard, types))
+
+    draft.drop(is_copy, "duplicate row", "drop_duplicates")
 
 
 def drop_returns(draft: Draft) -> None:
@@ -84,14 +97,16 @@ def keep_some_users(draft: Draft, amount: float, seed: int) -> None:
     draft.drop(is_passed_over, "user not sampled", "sample_users")
 
 
-def drop_rare(draft: Draft, min_user: int, min_item: int, consecutive: bool, iterate: bool) -> None:
+def drop_rare(
+    draft: Draft, min_user: int, min_item: int, consecutive: bool, types: str | None, iterate: bool
+) -> None:
     """The k-core filter. Only the items need a look at all shards."""
     if consecutive and not draft.log.ordered:
         raise DataError(f"drop_consecutive= depends on the order of tied events. {UNDEFINED_ORDER}")
 
     def thinned(sheet: Sheet) -> Sheet:
         if consecutive:
-            sheet = sheet.drop_at(_consecutive_repeats(sheet), "consecutive repeat")
+            sheet = sheet.drop_at(_consecutive_repeats(sheet, types), "consecutive repeat")
         base, alive = sheet.base, sheet.alive
         short = np.repeat(base.count(alive) < min_user, base.lengths)
         return sheet.drop_at(np.flatnonzero(short & alive), f"user under {min_user} events")
@@ -121,9 +136,10 @@ def extra_column(draft: Draft, keyword: str, column: str | None) -> str:
     return column
 
 
-def _consecutive_repeats(sheet: Sheet) -> Ints:
+def _consecutive_repeats(sheet: Sheet, types: str | None) -> Ints:
     base, rows = sheet.base, np.flatnonzero(sheet.alive)
-    return rows[~(changes(base.user.take(rows)) | changes(base.item.take(rows)))]
+    items = _with_types(base.item, base, types)
+    return rows[~(changes(base.user.take(rows)) | changes(items.take(rows)))]
 
 
 def _item_counts(sheet: Sheet) -> PerCode:

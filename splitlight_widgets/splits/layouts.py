@@ -13,10 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..arrays import Mask
-from ..data.events import Events
+from ..data.events import Events, stacked
 from ..data.interactions import Interactions
 from ..data.listing import with_item_ids
 from ..errors import DataError
+from ..shards.base import Shards
 from ..units import counted
 from .assignment import SUBSETS, Assignment
 from .frameworks import to_lenskit, warn_of_unplaced_inputs
@@ -51,22 +52,37 @@ def _write(table: pd.DataFrame, path: Path, **options: Any) -> None:
 
 def _parquet(assignment: Assignment, folder: Path) -> None:
     for subset in SUBSETS:
-        log, path = assignment.subset(subset), folder / f"{subset}.parquet"
-        if not log.shards.in_memory and len(log):
-            _stream_to_parquet(log, path)
-            continue
-        rows = log.to_pandas()
-        for name in rows.columns[3:]:
-            if pd.api.types.infer_dtype(rows[name]) == "mixed-integer":  # parts disagreed on a type
-                rows[name] = rows[name].map(str, na_action="ignore")
-        rows.to_parquet(path, index=False)
+        log = assignment.subset(subset)
+        _to_parquet(log, log.shards.map(Events.to_pandas), folder / f"{subset}.parquet")
 
 
-def _stream_to_parquet(log: Interactions, path: Path) -> None:
+def write_all_rows(assignment: Assignment, path: Path) -> None:
+    name = "subsets"
+    while name in assignment.log.extras:
+        name += "_"
+    frames = assignment.placed.map(lambda shard: shard.events.to_pandas(**{name: shard.roles}))
+    _to_parquet(assignment.log, frames, path)
+
+
+def _to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Path) -> None:
+    if not log.shards.in_memory and len(log):
+        _stream_to_parquet(log, frames, path)
+        return
+    rows = with_item_ids(stacked(frames.gather()), log.item_ids)
+    for name in rows.columns[3:]:
+        if pd.api.types.infer_dtype(rows[name]) in ("mixed-integer", "mixed"):
+            rows[name] = rows[name].map(_as_text, na_action="ignore")  # parts disagreed on a type
+    rows.to_parquet(path, index=False)
+
+
+def _as_text(value: object) -> object:
+    return str(value) if np.isscalar(value) else value
+
+
+def _stream_to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Path) -> None:
     def as_arrow(rows: pd.DataFrame) -> pa.Table:
         return pa.Table.from_pandas(rows, preserve_index=False)
 
-    frames = log.shards.map(Events.to_pandas)
     # A shard cannot tell the type of a column that it has no value in.
     schemas = frames.map(lambda rows: as_arrow(rows).schema).gather()
     named = as_arrow(with_item_ids(pd.DataFrame({"item_id": [0]}), log.item_ids)).schema[0]

@@ -7,10 +7,11 @@ from typing import Any
 
 from ..data.ledger import IN_MEMORY, Step
 from ..errors import DataError
-from . import stored
 from .combining import combine
 from .folders import find_parts
 from .frameworks import parts_of
+from .manifest import read_manifest
+from .restoring import restore
 from .split import Split
 
 
@@ -32,15 +33,12 @@ def read_split(
         folder, written = Path(source).expanduser(), os.fspath(source)
         if not folder.is_dir():
             raise DataError(f"{folder} is not a folder. Pass the one that holds the split's files.")
-        manifest = stored.read_manifest(folder) if verify else None
-        if manifest and (saved := stored.load(folder, manifest)):
-            if given:
+        if verify and (manifest := read_manifest(folder)):
+            if given and manifest.get("layout") == "parquet":
                 raise DataError(
                     f"A saved split is read as it was, so {min(given)}= needs verify=False."
                 )
-            return Split._of(saved)
-        if manifest and manifest["layout"] == "time_to_split":
-            histories = True
+            return Split._of(restore(folder, manifest, histories, options))
         parts, name = find_parts(folder), folder.resolve().name
     else:
         parts, name, written = parts_of(source), "the given parts", IN_MEMORY

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from fractions import Fraction
 from typing import Any, Literal
 
+from ..data.columns import event_type_column
 from ..data.interactions import Interactions
 from ..data.moments import Duration, Moment, to_seconds, to_timestamp
 from ..data.reading import LogLike, as_log
@@ -18,8 +19,8 @@ def preprocess(
     *,
     start: Moment | None = None,
     end: Moment | None = None,
-    event_types: Collection[object] | str | None = None,
-    event_column: str | None = None,
+    event_types: Collection[object] | str | int | None = None,
+    event_column: str | Literal[False] | None = None,
     min_rating: float | None = None,
     ties: Literal["keep", "shuffle"] = "keep",
     order: str | None = None,
@@ -37,12 +38,14 @@ def preprocess(
 
     Args:
         start, end: Keep events from ``start`` up to, but not at, ``end``.
-        event_types: Keep these values of ``event_column``, which is found by its usual names.
+        event_types: Keep these values of ``event_column``.
+        event_column: The column of event types; by default it is found by its usual names. An
+            event of another type is no duplicate or consecutive repeat, unless this is ``False``.
         min_rating: Keep events rated at least this.
         ties: Keep the order of tied events, or shuffle it with ``seed``.
         order: Order tied events by this column instead.
         drop_duplicates: Keep the first of the rows with the same user, item and time.
-        drop_repeats: Keep only a user's first event on each item.
+        drop_repeats: Keep only a user's first event on each item, whatever its type.
         sample_users: Keep a number (an int) or a share (a float) of the users, drawn with ``seed``.
         session_gap: Cut histories at longer gaps, in seconds or like ``"30min"``. Sessions become
             the users, and the old ids move to ``source_user_id``.
@@ -56,13 +59,14 @@ def preprocess(
     require_choice("ties", ties, ("keep", "shuffle"))
     if order is not None and ties == "shuffle":
         raise DataError("ties='shuffle' and order= both order the ties. Give only one of them.")
-    if event_column is not None and event_types is None:
-        raise DataError("event_column= has a meaning only with event_types=.")
     defaults: dict[str, Any] = preprocess.__kwdefaults__ or {}
     arguments = {
         name: given[name] for name, default in defaults.items() if given[name] is not default
     }
     draft = Draft(as_log(log))
+    types = _event_column(draft, event_column)
+    if types and (drop_duplicates or drop_consecutive):
+        arguments["event_column"] = types
 
     dates = {
         name: to_timestamp(given[name], name) for name in ("start", "end") if name in arguments
@@ -70,10 +74,11 @@ def preprocess(
     arguments |= {name: moment.isoformat() for name, moment in dates.items()}
     filters.keep_dates(draft, dates.get("start"), dates.get("end"))
     if event_types is not None:
+        several = isinstance(event_types, Collection) and not isinstance(event_types, str)
         arguments["event_types"] = (
-            [event_types] if isinstance(event_types, str) else sorted(event_types, key=str)
+            sorted(given["event_types"], key=str) if several else [event_types]
         )
-        filters.keep_event_types(draft, arguments["event_types"], event_column)
+        filters.keep_event_types(draft, arguments["event_types"], types)
     if min_rating is not None:
         filters.keep_ratings(draft, min_rating)
     if ties == "shuffle":
@@ -81,7 +86,7 @@ def preprocess(
     if order is not None:
         rearranging.order_ties(draft, order)
     if drop_duplicates:
-        filters.drop_copies(draft)
+        filters.drop_copies(draft, types)
     if drop_repeats:
         filters.drop_returns(draft)
     if sample_users is not None:
@@ -90,5 +95,11 @@ def preprocess(
         seconds = arguments["session_gap"] = to_seconds(session_gap, "session_gap")
         ticks = math.floor(Fraction(str(seconds)) * draft.log.ticks_per_second)
         rearranging.sessionise(draft, ticks)
-    filters.drop_rare(draft, min_user, min_item, drop_consecutive, iterate)
+    filters.drop_rare(draft, min_user, min_item, drop_consecutive, types, iterate)
     return draft.finished(arguments)
+
+
+def _event_column(draft: Draft, given: str | Literal[False] | None) -> str | None:
+    if given is None:
+        return event_type_column(draft.log.extras)
+    return None if given is False else filters.extra_column(draft, "event_column", given)

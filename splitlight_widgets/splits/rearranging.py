@@ -15,8 +15,12 @@ from .draft import Draft, Sheet
 from .filters import extra_column
 
 
+def shuffled_tie_order(events: Events, seed: int) -> Ints:
+    return order_by(events.blocks, event_draws(events, seed, "ties") >> 22)
+
+
 def shuffle_ties(draft: Draft, seed: int) -> None:
-    draft.reorder(lambda shard: order_by(shard.blocks, event_draws(shard, seed, "ties") >> 22))
+    draft.reorder(lambda shard: shuffled_tie_order(shard, seed))
     draft.log = replace(draft.log, ordered=True)
 
 

@@ -1,5 +1,6 @@
 """A split: five subsets of one log."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,11 +14,11 @@ from ..data.reading import LogLike
 from ..errors import DataError, require_choice
 from ..files import PathLike
 from ..public import Public
-from . import stored
 from .assignment import STAGES, SUBSETS, Assignment, Stage, subset_label
 from .combining import combine
 from .fingerprint import differences, fingerprint
 from .frameworks import EXPORTERS
+from .saving import save
 
 
 class Split(Public):
@@ -83,7 +84,7 @@ class Split(Public):
 
     @property
     def ledger(self) -> pd.DataFrame:
-        """Every row of the source, counted once: under a subset, or the reason it was dropped."""
+        """Every event of the source, counted once: under a subset, or the reason it was dropped."""
         return ledger_table(self.assignment.steps, self.assignment.kept)
 
     @property
@@ -94,11 +95,8 @@ class Split(Public):
     @property
     def recipe(self) -> str:
         """The Python lines that rebuild this split."""
-        assignment = self.assignment
-        if assignment.from_parts:
-            return f"split = sl.{assignment.step.call()}"
-        last = f"split = sl.{assignment.step.call('log')}"
-        return "\n".join([*recipe_lines(assignment.log.steps), last])
+        log_lines, call = _recipe(self.assignment)
+        return "\n".join([*log_lines, f"split = {call}"])
 
     @property
     def fingerprint(self) -> str:
@@ -120,7 +118,7 @@ class Split(Public):
             overwrite: Replace a split that was saved in this folder before.
         """
         path = Path(folder).expanduser()
-        stored.save(self.assignment, path.resolve(), layout, overwrite)
+        save(self.assignment, path.resolve(), layout, overwrite)
         return path
 
     def export(self, framework: str, stage: Stage = "test") -> Any:
@@ -139,8 +137,8 @@ class Split(Public):
 
     def _subset(self, subset: str) -> Interactions:
         assignment, label = self.assignment, subset_label(subset)
-        whole, log, reason = assignment.log, assignment.subset(subset), f"not in {label}"
-        marked = assignment.placed.map(lambda s: (s.events, (~s.rows(subset)).view(np.uint8)))
+        whole, log, reason = assignment.source, assignment.subset(subset), f"not in {label}"
+        marked = assignment.placed_once.map(lambda s: (s.events, (~s.rows(subset)).view(np.uint8)))
         others = len(whole) - assignment.size(subset)
         step = replace(
             assignment.step,
@@ -150,6 +148,25 @@ class Split(Public):
         )
         steps = (step,) if assignment.from_parts else (*log.steps, step)
         return replace(log, name=f"{label} of {log.name}", steps=steps)
+
+
+def _recipe(assignment: Assignment) -> tuple[list[str], str]:
+    """The lines that make ``log``, and the call that gives the split."""
+    if assignment.from_parts:
+        return [], f"sl.{assignment.step.call()}"
+    return recipe_lines(assignment.log.steps), f"sl.{assignment.step.call('log')}"
+
+
+def recipe_of(splits: Mapping[str, Split]) -> str:
+    """The Python lines that rebuild them all, as the mapping ``splits``."""
+    lines = ["splits = {}"]
+    current: list[str] = []
+    for name, split in splits.items():
+        log_lines, call = _recipe(split.assignment)
+        if log_lines and log_lines != current:
+            lines, current = [*lines, *log_lines], log_lines
+        lines.append(f"splits[{name!r}] = {call}")
+    return "\n".join(lines)
 
 
 def require_split(split: object) -> None:

@@ -89,7 +89,7 @@ def assemble(
     drops = shards.reduce(lambda shard: shard[1].drops)
     marked = shards.map(lambda shard: (shard[0].events, shard[1].codes))
     step = Step.of(function, arguments, drops.by_reason, Fates(log, marked, drops.names))
-    return Split._of(Assignment(log, shards.map(itemgetter(0)), step, log, cutoffs or {}))
+    return Split._of(Assignment(log, shards.map(itemgetter(0)), step, cutoffs or {}))
 
 
 def _placed(shard: Events, rule: Rule) -> tuple[Placed, Marks]:

@@ -1,6 +1,7 @@
 """What a global time split would give at every cutoff, without making the splits."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
@@ -32,12 +33,25 @@ class _Later:
 
 
 class Sweep:
-    def __init__(self, log: Interactions, thousandths: range, validation: SweptValidation) -> None:
+    """With a ``train_end``, validation by time begins at that tick whatever the cutoff."""
+
+    def __init__(
+        self,
+        log: Interactions,
+        thousandths: range,
+        validation: SweptValidation,
+        train_end: int | None = None,
+    ) -> None:
         self._log, self._thousandths = log, thousandths
         shares = [Fraction(number, 1000) for number in thousandths]
         cutoffs = time_quantiles(log, shares)
-        ends = train_quantiles(log, cutoffs, shares) if validation == "time" else cutoffs
+        ends: Sequence[int | None] = cutoffs
+        if train_end is not None:
+            ends = [train_end] * len(cutoffs)
+        elif validation == "time":
+            ends = train_quantiles(log, cutoffs, shares)
         self._cutoffs = np.array(cutoffs)
+        self._too_early = self._cutoffs <= (EARLIEST if train_end is None else train_end)
         self._train_ends = np.array([EARLIEST if end is None else end for end in ends])
         self._item_joins = log.shards.reduce(_item_joins, validation).values
 
@@ -47,9 +61,8 @@ class Sweep:
         users, targets = log.shards.reduce(_swept, target, self._cutoffs, ends, self._item_joins)
         passed = np.searchsorted(ends, self._train_ends, "right")
         begins = np.minimum.accumulate(targets.earliest.values[::-1])[::-1][1:].tolist()
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
-                "quantile": np.array(self._thousandths) / 1000,
                 "target_users": _after_each(users.rows.values),
                 "cold_user_share": _cold_shares(users, passed),
                 "cold_item_target_share": _cold_shares(targets, passed),
@@ -59,6 +72,9 @@ class Sweep:
                 ],
             }
         )
+        table = table.mask(pd.Series(self._too_early), axis=0)
+        table.insert(0, "quantile", np.array(self._thousandths) / 1000)
+        return table
 
 
 def _item_joins(shard: Events, validation: SweptValidation) -> PerCode:

@@ -11,8 +11,10 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import ipywidgets
+import traitlets
 
 from ..reports.report import report
+from ..units import counted
 from .base import AuditWidget, Say
 from .chooser import Chosen
 from .collisions import CollisionViewer
@@ -35,6 +37,7 @@ class Bar(AuditWidget):
 
     tab = choice(*_WIDGETS)
     _page_panel = panel("this page", "tab")
+    _at_stake = traitlets.Unicode().tag(sync=True)  # what choosing other data would throw away
 
     def __init__(self, show: Callable[[list[AuditWidget]], None]) -> None:
         self._show = show
@@ -61,21 +64,33 @@ class Bar(AuditWidget):
         return {"name": self._chosen.log.name}
 
     def _act(self, action: str) -> None:
+        """Asked to ``"choose"`` other data, it waits for ``"discard"`` or ``"keep"`` if need be."""
+        self._at_stake = self._runs_to_lose() if action == "choose" else ""
+        if self._at_stake or action == "keep":
+            return
         self._show([])
         while self._widgets:
             self._widgets.popitem()[1].close()
         self._choose_again()
 
+    def _runs_to_lose(self) -> str:
+        if (experiment := self._widgets.get("experiment")) is None:
+            return ""
+        # Runs of its earlier designs count too, since they come back with those designs.
+        finished = len(experiment._session.store.outcomes)
+        lost = [counted(finished, "finished run")] if finished else []
+        return " and ".join([*lost, "the runs in flight"] if experiment.running else lost)
+
     def _file(self, name: str, ending: str) -> bytes:
         """The report, with the splits and the experiment as their pages have them."""
         experiment = self._widgets.get("experiment")
-        has_splits = self._chosen.splits or "splits" in self._widgets
-        audit = report(
-            self._chosen.log,
-            self._widget("splits").splits if has_splits else None,
-            experiment if experiment and len(experiment.results) else None,
-            stage=self._widget("splits").stage if has_splits else "test",
-        )
+        chosen: dict[str, Any] = {}
+        if experiment and len(experiment.results):
+            chosen["experiment"] = experiment
+        if self._chosen.splits or "splits" in self._widgets:
+            comparer = self._widget("splits")
+            chosen |= {key: getattr(comparer, key) for key in ("splits", "stage", "reference")}
+        audit = report(self._chosen.log, **chosen)
         files = audit.files(f"audit.{ending.removesuffix('.zip')}")
         if not ending.endswith(".zip"):
             return files.popitem()[1]

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 from uuid import uuid4
@@ -50,11 +51,11 @@ class AuditWidget(anywidget.AnyWidget):
     _view = traitlets.Unicode().tag(sync=True)
     _progress = traitlets.Unicode().tag(sync=True)
     _error = traitlets.Unicode().tag(sync=True)
-    # The view counts its requests, and is busy until the kernel has answered the last.
+    # The view counts its edits, and is busy until the kernel has answered the last.
     _asked = traitlets.Int().tag(sync=True)
     _answered = traitlets.Int().tag(sync=True)
     # Hidden tabs that a change has outdated. Each is built again when it is opened.
-    _outdated = traitlets.List[str]().tag(sync=True)
+    _outdated: Any = traitlets.List().tag(sync=True)
 
     # Without data: what the view has picked so far, and the chooser's answer.
     _choice: Any = traitlets.Dict().tag(sync=True)
@@ -198,24 +199,42 @@ class AuditWidget(anywidget.AnyWidget):
         changes["_outdated"] = outdated
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
-        """Take a change from the view. Nobody would see an exception here, so the view shows it."""
+        """The view asks to be redrawn, or a linked widget has changed a control."""
         asked = sync_data.pop("_asked", self._answered)
-        if asked != self._answered:
-            self._error = ""
-        self._from_view = True
-        try:
-            with listening(self._advance):
-                super().set_state(sync_data)
-        except (Exception, KeyboardInterrupt) as error:
-            self._error = in_words(error)
+        if sync_data and not self._from_browser(partial(super().set_state, sync_data)):
             self.send_state(list(sync_data))
-        finally:
-            self._from_view = False
         with suppress(Exception, KeyboardInterrupt):  # by then it is in words in the view
             self._update(_answered=asked)
 
+    def _edit(self, changes: Payload) -> None:
+        """Take a view's edit, whole or not at all. ``js/src/edits.ts`` says why it is a message."""
+
+        def apply() -> None:
+            with self.hold_sync(), self.hold_trait_notifications():
+                for name, value in changes.items():
+                    if self._is_control(name) or name == "_choice":
+                        self.set_trait(name, value)
+
+        self._from_browser(apply)
+
+    def _from_browser(self, change: Callable[[], None]) -> bool:
+        """Whether it worked. Nobody would see an exception here, so the view shows it."""
+        self._from_view, self._error = True, ""
+        try:
+            with listening(self._advance):
+                change()
+        except (Exception, KeyboardInterrupt) as error:
+            self._error = in_words(error)
+            return False
+        finally:
+            self._from_view = False
+        return True
+
     def _heard(self, request: Payload) -> None:
-        """The view presses a button, or asks for a file or a table's text and waits for it."""
+        """The view edits, presses a button, or asks for a file or a table's text."""
+        if "edit" in request:
+            self._edit(request["edit"])
+            return
         content = []
         try:
             if "action" in request:

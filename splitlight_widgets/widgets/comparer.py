@@ -18,7 +18,7 @@ from ..audit.split_audit import SplitAudit
 from ..audit.survey import Surveys
 from ..audit.targets import TARGET_TIES
 from ..audit.thresholds import Thresholds, resolve_limits
-from ..charts import cutoffs, targets, timeline
+from ..charts import cutoffs, targets
 from ..charts.funnel import funnel
 from ..charts.scorecards import scorecard
 from ..charts.subsets import subset_timeline
@@ -26,7 +26,7 @@ from ..data.interactions import Interactions
 from ..data.reading import LogLike, as_log
 from ..errors import DataError
 from ..splits.assignment import STAGES
-from ..splits.split import Split, require_split
+from ..splits.split import Split, recipe_of, require_split
 from ..splits.stages import require_events
 from . import designs as by_hand
 from . import payloads, split_tables
@@ -128,9 +128,9 @@ class SplitComparer(AuditWidget):
     @property
     def code(self) -> str:
         """The Python lines that rebuild the splits."""
-        if self._log is None:
-            return "\n\n".join(f"# {name!r}\n{split.recipe}" for name, split in self.splits.items())
-        return by_hand.code(self._log, self.splits)
+        if self._log is None and len(self._splits) == 1:
+            return next(iter(self._splits.values())).recipe
+        return recipe_of(self.splits)
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -138,7 +138,7 @@ class SplitComparer(AuditWidget):
         return Offenders(self.audits[self._selected], self.finding).rows()
 
     def to_pandas(self) -> pd.DataFrame:
-        """The metrics, a column per split."""
+        """The metrics and checks, a column per split. A check is 1 if it is raised."""
         return side_by_side(self.audits)
 
     @traitlets.validate("designs")
@@ -176,9 +176,8 @@ class SplitComparer(AuditWidget):
         return self.selected_split if self.selected_split in names else names[-1]
 
     @property
-    def _swept(self) -> tuple[Any, Any] | None:
-        selected = (each for each in self.designs if each["name"] == self._selected)
-        return next(map(by_hand.nearest_sweep, selected), None)
+    def _swept(self) -> cutoffs.Swept | None:
+        return None if self._log is None else cutoffs.Swept.nearest(self.splits[self._selected])
 
     def _chart_makers(self) -> ChartMakers:
         audits, distinct = self.audits, self.cold_by == "entity"
@@ -198,15 +197,17 @@ class SplitComparer(AuditWidget):
             "ledger": partial(funnel, self.splits),
         }
         if self._log is not None:
-            log = self._surveys.of(self._log)
-            makers["overview"] = partial(timeline.overview, {self._log.name: log}, height=110)
+            log, split = self._surveys.of(self._log), self.splits[self._selected]
+            makers["overview"] = partial(cutoffs.overview, self._log.name, log, split)
             for name in cutoffs.SWEEP_CHARTS if self._swept else ():
-                makers[name] = partial(cutoffs.sweep_chart, name, log, *self._swept or ())
+                makers[name] = partial(cutoffs.sweep_chart, name, log, split)
         return makers
 
     def _remark(self, chart: str) -> str:
         if chart in cutoffs.SWEEP_CHARTS and self._swept:
-            return cutoffs.describe_sweep(*self._swept)
+            return f"The split {self._selected}. {self._swept.describe()}"
+        if chart == "overview" and self._swept:
+            return f"The cutoffs are those of the split {self._selected}."
         if chart in ("timeline", "ledger", "overview"):
             return ""
         against = f", against the {self.reference} data" * (chart == "summary" or "shift" in chart)
@@ -234,14 +235,22 @@ class SplitComparer(AuditWidget):
         if self._swept is None:
             return None
         return {
-            "note": cutoffs.describe_sweep(*self._swept),
+            "note": self._swept.describe(),
+            "differs": bool(self._swept.differences),
             **self._figures(*cutoffs.SWEEP_CHARTS),
         }
 
     def _build_design(self) -> Payload | None:
         if self._log is None:
             return None
-        cuts = {name: by_hand.cutoffs(split) for name, split in self.splits.items()}
+        log = self._surveys.of(self._log)
+        cuts = {
+            name: {
+                stage: shaded._asdict() | {"quantile": cutoffs.quantile_of(split, stage)}
+                for stage, shaded in cutoffs.held_out(split, log).items()
+            }
+            for name, split in self.splits.items()
+        }
         return {"cutoffs": cuts, "code": self.code, **self._graded(_WHILE_DESIGNING)}
 
     def _build_summary(self) -> Payload:

@@ -51,7 +51,8 @@ class ShuffleExperiment(AuditWidget):
             Without any, the view offers a file chooser.
         model: ``"popularity"``, ``"markov"``, ``"itemknn"``, ``"sasrec"``, ``"gru"``,
             ``"bert4rec"``, a model of your own, or a list or mapping of these.
-        shuffles: Any of ``"history"``, ``"inputs"``, ``"ties"`` and ``"inference"``.
+        shuffles: The tests of order, ``"history"`` and ``"ties"``; also ``"train_only"``,
+            ``"inputs"`` and ``"inference"``.
         seeds: A count or a list. By default the preset's count.
         preset: ``"quick"``, ``"pseudo_sequence"`` or ``"splitlight"``.
         predict: The next ``"item"``, or the ``"rating"`` of each user's last ``holdout`` events.
@@ -241,9 +242,17 @@ class ShuffleExperiment(AuditWidget):
 
     def _update(self, **acknowledgement: int) -> None:
         with self._lock:
-            if not self._chooser:
-                self._session.change(self._designer.plan(**self._design)[1])
+            self._follow_design()
             super()._update(**acknowledgement)
+
+    def _edit(self, changes: Payload) -> None:
+        with self._lock:
+            super()._edit(changes)
+            self._follow_design()  # the next cell may come before the view asks to be redrawn
+
+    def _follow_design(self) -> None:
+        if not self._chooser:
+            self._session.change(self._designer.plan(**self._design)[1])
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         with self._lock:
@@ -281,7 +290,7 @@ class ShuffleExperiment(AuditWidget):
         return charts.rules(results.study, self._rule_counter.table(results.study), name)
 
     def _picture(self) -> tuple[str, list[str]]:
-        return "scores", [self.conclusion]
+        return "scores", [self.conclusion, *self._session.results.notes]
 
     def _build_setup(self) -> Payload:
         return tables.setup(self._designer, self._study)
@@ -294,6 +303,7 @@ class ShuffleExperiment(AuditWidget):
         return {
             "metric": self._metric,
             "text": conclude(results, self._metric) * bool(results.outcomes),
+            "notes": results.notes,
             "troubles": tables.troubles(results),
         }
 

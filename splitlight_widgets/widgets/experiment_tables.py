@@ -36,7 +36,7 @@ def setup(designer: Designer, study: Study) -> Payload:
         "rated": designer.rated,
         "scoring": vars(scoring),
         "metrics": study.metrics,
-        "notes": _notes(study),
+        "training": _training(study),
     }
 
 
@@ -68,16 +68,15 @@ def _roughly(seconds: float) -> str:
     return f"{seconds / MINUTE:.0f} min" if seconds < 1.5 * HOUR else f"{seconds / HOUR:,.1f} h"
 
 
-def _notes(study: Study) -> list[str]:
+def _training(study: Study) -> list[str]:
+    if not any(model.neural for model in study.models.values()):
+        return []
     lines = []
-    neural = any(model.neural for model in study.models.values())
     for name, arm in study.arms.items():
-        said = [*arm.notes]
-        if neural:
-            said.append(", ".join(f"{key}={value}" for key, value in asdict(arm.training).items()))
-            if arm.training.patience and not len(arm.original.task.validation):
-                said.append("(There is no validation, so training cannot stop early.)")
-        lines.append(f"{name}: " * (len(study.arms) > 1) + " ".join(said))
+        line = ", ".join(f"{key}={value}" for key, value in asdict(arm.training).items())
+        if arm.training.patience and not len(arm.original.task.validation):
+            line += " (There is no validation, so training cannot stop early.)"
+        lines.append(f"{name}: {line}" if len(study.arms) > 1 else line)
     return lines
 
 

@@ -22,9 +22,7 @@ class Offenders:
 
     def names(self) -> dict[str, str]:
         """Labels of all that can be asked for."""
-        questions = self.audit.questions
-        entries = (entry for each in questions for entry in each.entries)
-        return {entry.name: entry.label for entry in entries} | self._reasons()
+        return {name: entry.label for name, entry in self.audit.entries.items()} | self._reasons()
 
     def rows(self) -> pd.DataFrame:
         name = self._name()

@@ -5,17 +5,20 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..audit.metric import Check, Finding, Metric
+import numpy as np
+
+from ..audit.metric import Finding
 from ..audit.order import describe_tie_order, tie_order
 from ..audit.profiling import Profile, describe
 from ..audit.protocol import PROTOCOL_LABELS
 from ..audit.result import Result
 from ..audit.split_audit import SplitAudit
+from ..charts import scorecards
 from ..charts.chart import Chart
 from ..charts.marks import Columns
 from ..charts.vegalite import draw
 from ..shards.tally import Tally
-from ..units import DASH, Unit, counted, ratio, show
+from ..units import Unit, counted, show
 
 Payload = dict[str, Any]
 
@@ -60,7 +63,7 @@ def quantiles(series: str, tallies: Mapping[str, Tally], unit: Unit) -> Payload:
         [name, *(show(value, unit) for value in values.values())]
         for name, values in described.items()
     )
-    return table([series, *next(iter(described.values()))], rows)
+    return table([series, *describe(Tally.of(np.zeros(0)))], rows)
 
 
 def verdict(name: str, result: Result[Any]) -> Payload:
@@ -116,47 +119,24 @@ def matrix(
     results: Mapping[str, Result[Any]], reference: str | None = None, only: Collection[str] = ()
 ) -> Payload:
     """Metrics and checks by topic, a column per result, each also as a share of the reference."""
-    groups = []
-    for question in next(iter(results.values())).questions:
-        rows = [
-            _metric_row(entry, results, reference)
-            if isinstance(entry, Metric)
-            else _check_row(entry, results)
-            for entry in question.entries
-            if not only or entry.name in only
-        ]
-        if rows:
-            groups.append({"title": question.title, "rows": rows})
-    return {"columns": list(results), "groups": groups}
+    groups: dict[str, list[Payload]] = {}
+    for name, topic in scorecards.topics(results).items():
+        if not only or name in only:
+            groups.setdefault(topic, []).append(_row(name, results, reference))
+    listed = [{"title": title, "rows": rows} for title, rows in groups.items()]
+    return {"columns": list(results), "groups": listed}
 
 
-def _explained(entry: Metric[Any] | Check[Any]) -> Payload:
-    return {key: getattr(entry, key) for key in ("name", "label", "meaning", "advice", "detail")}
-
-
-def _metric_row(
-    metric: Metric[Any], results: Mapping[str, Result[Any]], reference: str | None
-) -> Payload:
-    cells = []
-    for result in results.values():
-        cell = {"text": result.shown(metric.name), "status": result.status(metric.name)}
-        if reference is not None and len(results) > 1:
-            share = ratio(result.metrics[metric.name], results[reference].metrics[metric.name])
-            cell["share"] = show(share, "share")
-        cells.append(cell)
-    limits = next(iter(results.values())).limits[metric.name]
-    return _explained(metric) | {
-        "limits": limits.describe(metric.unit) if limits else "",
-        "cells": cells,
+def _row(name: str, results: Mapping[str, Result[Any]], reference: str | None) -> Payload:
+    first = next(iter(results.values()))
+    entry, limits = first.entries[name], first.limits.get(name)
+    pairs = zip(*(scorecards.cells(results, name, to) for to in (None, reference)), strict=True)
+    return {key: getattr(entry, key) for key in ("name", "label", "meaning", "detail")} | {
+        "advice": first.advice(entry),
+        "limits": limits.describe(first.declared[name].unit) if limits else "",
+        "cells": [
+            {"text": cell.text, "status": cell.status}
+            | ({} if share.text == cell.text else {"share": share.text})
+            for cell, share in pairs
+        ],
     }
-
-
-def _check_row(check: Check[Any], results: Mapping[str, Result[Any]]) -> Payload:
-    found = (result.check(check.name) for result in results.values())
-    cells: list[Payload] = [
-        {"text": "yes" if f else "no", "status": f.status if f else "ok"} for f in found
-    ]
-    for cell, result in zip(cells, results.values(), strict=True):
-        if check.name in result.survey.left_out:
-            cell.update(text=DASH, status=None)
-    return _explained(check) | {"limits": "", "cells": cells}

@@ -1,6 +1,7 @@
 """DatasetProfiler. Its view is ``js/src/profiler.tsx``."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
 from typing import Any
@@ -9,11 +10,13 @@ import pandas as pd
 import traitlets
 
 from ..audit.profiling import DISTRIBUTIONS, Profile
+from ..audit.questions import METRICS
 from ..audit.result import side_by_side
 from ..audit.timeline import PERIOD_SECONDS
 from ..charts import collisions, distributions, timeline
 from ..charts.chart import Chart
 from ..charts.distributions import REPEAT_KINDS, rescaled
+from ..charts.figure import Shaded
 from ..charts.scorecards import scorecard
 from ..data.interactions import Interactions
 from ..data.views import within
@@ -75,10 +78,15 @@ class DatasetProfiler(LogWidget):
         return self.profiles[self.reference].log
 
     def to_pandas(self, *, relative: bool = False) -> pd.DataFrame:
-        """The metrics, a column per log; with ``relative``, as shares of the reference's."""
+        """The metrics and checks, a column per log. A check is 1 if it is raised.
+
+        With ``relative``, the metrics are shares of the reference's.
+        """
         values = side_by_side(self.profiles)
-        base = values[self.reference]
-        return values.div(base.where(base != 0), axis=0) if relative else values
+        if relative:
+            base = values.loc[list(self.profiles[self.reference].metrics), self.reference]
+            values.loc[base.index] = values.loc[base.index].div(base.where(base != 0), axis=0)
+        return values
 
     @traitlets.validate("reference")
     def _known_reference(self, proposal: Any) -> str:
@@ -89,6 +97,13 @@ class DatasetProfiler(LogWidget):
 
     def _timelines(self) -> dict[str, Chart]:
         return timeline.timelines(surveys(self.profiles), surveys(self._given), self.granularity)
+
+    def _overview(self) -> Chart:
+        chart = timeline.overview(surveys(self._given))
+        if self.selection is None:
+            return chart
+        start, end = (1000 * moment.timestamp() for moment in self.selection)
+        return replace(chart, shaded=(Shaded(start, end),))
 
     def _chart_makers(self) -> ChartMakers:
         logs, base = surveys(self.profiles), self.reference if self.relative else None
@@ -106,9 +121,10 @@ class DatasetProfiler(LogWidget):
             return rescaled(timelines()[measure], percent=False, log_y=self.log_y)
 
         return {
-            "summary": partial(scorecard, self.profiles, "Dataset profile", "log", _CARDS, base),
+            "summary": partial(scorecard, self.profiles, "Dataset profile", "log", (), base),
+            "cards": partial(scorecard, self.profiles, "Dataset profile", "log", _CARDS, base),
             **{name: partial(spread, name) for name in (*DISTRIBUTIONS, *REPEAT_KINDS)},
-            "overview": partial(timeline.overview, surveys(self._given)),
+            "overview": self._overview,
             "timeline": partial(over_time, "events"),
             "active_users": partial(over_time, "active_users"),
             "new_items": partial(over_time, "new_items"),
@@ -119,13 +135,15 @@ class DatasetProfiler(LogWidget):
         }
 
     def _remark(self, chart: str) -> str:
-        if self.selection is None or chart == "overview":
+        if self.selection is None:
             return ""
         start, end = (instant(moment.timestamp()) for moment in self.selection)
+        if chart == "overview":
+            return f"The shaded range is from {start} until {end}."
         return f"Only events from {start} until {end}."
 
     def _picture(self) -> tuple[str, list[str]]:
-        return "summary", [payloads.verdict_in_words(*named) for named in self.profiles.items()]
+        return "cards", [payloads.verdict_in_words(*named) for named in self.profiles.items()]
 
     def _build_overview(self) -> Payload:
         logs = [
@@ -170,7 +188,7 @@ class DatasetProfiler(LogWidget):
     def _build_repeats(self) -> Payload:
         logs, rows = surveys(self.profiles), []
         for (label, kernel, metric), (name, log) in product(REPEAT_KINDS.values(), logs.items()):
-            if metric in log.left_out:
+            if log.why_left_out(METRICS[metric]):
                 rows.append([label, name, *[DASH] * 4])
                 continue
             found = log.summary(kernel)

@@ -31,7 +31,7 @@ class FromData(Generic[T]):
         raise DataError("The widget has no data yet. Choose a file in its view, or pass a log.")
 
 
-class TimeRange(traitlets.TraitType[Window | None, Any]):
+class TimeRange(traitlets.TraitType):  # type: ignore[type-arg]  # generic only from traitlets 5.10
     """``None``, or a start and a later end; they come back as UTC timestamps."""
 
     default_value = None

@@ -1,5 +1,6 @@
 // Cutoffs on a chart that can be dragged, or moved with the arrow keys.
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
+import { useWaiting } from "../model";
 import { horizontal, type Plot } from "./plot";
 
 export interface Handle {
@@ -10,25 +11,28 @@ export interface Handle {
   low?: number;
   high?: number;
   write(value: number): string;
+  /** The flag's words at a value, if it has a flag. */
+  flag?(value: number): string;
   onMove(value: number): void;
 }
 
-type Props = { plot: Plot; handles: Handle[]; flags?: boolean };
+type Props = { plot: Plot; handles: Handle[] };
 
-export function Handles({ plot, handles, flags }: Props) {
+export function Handles({ plot, handles }: Props) {
   return (
     <div class="sl-overlay sl-handles">
       {handles.map((handle, line) => (
-        <Slider key={handle.label} plot={plot} handle={handle} line={line} flag={flags} />
+        <Slider key={handle.label} plot={plot} handle={handle} line={line} />
       ))}
     </div>
   );
 }
 
-function Slider(props: { plot: Plot; handle: Handle; line: number; flag?: boolean }) {
-  const { label, step, write, onMove } = props.handle;
+function Slider(props: { plot: Plot; handle: Handle; line: number }) {
+  const { label, step, write, flag, onMove } = props.handle;
   const axis = horizontal(props.plot);
-  const [drag, setDrag] = useState<{ grip: number; value: number }>();
+  const [drag, setDrag] = useState<{ grip: number; value: number; sent: number }>();
+  const waiting = useWaiting();
   const value = drag?.value ?? props.handle.value;
   const low = Math.max(axis.low, props.handle.low ?? -Infinity) + step;
   const high = Math.min(axis.high, props.handle.high ?? Infinity) - step;
@@ -38,9 +42,17 @@ function Slider(props: { plot: Plot; handle: Handle; line: number; flag?: boolea
   const follow = (event: PointerEvent) => {
     if (!drag) return;
     const to = allowed(axis.value(event.clientX - drag.grip));
-    if (to === drag.value) return;
-    setDrag({ ...drag, value: to });
-    onMove(to);
+    if (to !== drag.value) setDrag({ ...drag, value: to });
+  };
+  // On its way the handle reports only while the kernel keeps up. Where it is let go, it always does.
+  useEffect(() => {
+    if (!drag || waiting || drag.value === drag.sent) return;
+    setDrag((now) => now && { ...now, sent: drag.value });
+    onMove(drag.value);
+  }, [drag, waiting]);
+  const release = () => {
+    if (drag && drag.value !== drag.sent) onMove(drag.value);
+    setDrag(undefined);
   };
   const nudge = (event: KeyboardEvent) => {
     const steps = { ArrowLeft: -1, ArrowRight: 1, PageDown: -10, PageUp: 10 }[event.key];
@@ -64,17 +76,17 @@ function Slider(props: { plot: Plot; handle: Handle; line: number; flag?: boolea
         aria-valuemax={high}
         aria-valuetext={write(value)}
         data-line={props.line}
-        data-flip={props.flag && (props.line ? left < 200 : right - left > 160)}
+        data-flip={flag && (props.line ? left < 200 : right - left > 160)}
         style={tall}
         onKeyDown={nudge}
         onPointerDown={(event) => {
           event.currentTarget.setPointerCapture(event.pointerId);
-          setDrag({ grip: event.clientX - left, value });
+          setDrag({ grip: event.clientX - left, value, sent: value });
         }}
         onPointerMove={follow}
-        onLostPointerCapture={() => setDrag(undefined)}
+        onLostPointerCapture={release}
       >
-        <span>{props.flag && `${label} ${write(value)}`}</span>
+        <span>{flag?.(value)}</span>
       </div>
     </>
   );

@@ -1,8 +1,10 @@
-import { useActions } from "../model";
+import { useActions, useNewest } from "../model";
 import { Entry } from "./controls";
 
 /** `page` is the one that the kernel shows, which may lie before the trait's. */
-export function Pager({ trait, page, pages }: { trait: string; page: number; pages: number }) {
+export function Pager(props: { trait: string; page: number; pages: number }) {
+  const { trait, pages } = props;
+  const page = useNewest(trait, props.page);
   const { ask } = useActions();
   const go = (to: number) => ask({ [trait]: Math.min(pages, Math.max(1, Math.round(to))) });
   const turn = (label: string, to: number) => (

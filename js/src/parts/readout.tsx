@@ -22,7 +22,6 @@ export function Readout({ plot }: { plot: Plot }) {
     const filled = pixel !== undefined && row[hover.field] !== null;
     return filled && next?.series === row.series && +row.x <= at && at < +next.x;
   });
-  const several = plot.rows[0].series !== plot.rows.at(-1)?.series;
   return (
     <div
       class="sl-overlay"
@@ -43,7 +42,7 @@ export function Readout({ plot }: { plot: Plot }) {
             </div>
             {steps.map((row) => (
               <div key={row.series}>
-                {several && `${row.series}: `}
+                {hover.named && `${row.series}: `}
                 <b>{write(+row[hover.field], hover.y)}</b>
               </div>
             ))}

@@ -1,7 +1,7 @@
 // The frame around every view: theme, progress and errors.
 import { type ComponentChildren, createContext } from "preact";
 import { useEffect, useErrorBoundary, useState } from "preact/hooks";
-import { useLiveKernel, useTrait } from "../model";
+import { useLiveKernel, useTrait, useWaiting } from "../model";
 import { Sign } from "./status";
 
 export const Dark = createContext(false);
@@ -25,7 +25,7 @@ function useDarkTheme() {
 export function Shell({ children }: { children: ComponentChildren }) {
   const dark = useDarkTheme();
   const progress = useTrait<string>("_progress");
-  const unanswered = useTrait<number>("_asked") > useTrait<number>("_answered");
+  const unanswered = useWaiting();
   const [crash] = useErrorBoundary();
   const error = useTrait<string>("_error") || (crash && `The view could not be drawn. ${crash}`);
   const outdated = useTrait<string[]>("_outdated");

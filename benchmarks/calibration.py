@@ -1,0 +1,126 @@
+"""How often the experiment finds order in logs that have none.
+
+    python benchmarks/calibration.py [DATA] [--logs 200] [--real-logs 40] [--only WORD]
+
+Each try draws a new log and runs one test of order with one counting model and five seeds. About
+5% of the tries may come out clear, and about 95% of the intervals must cover zero. DATA adds real
+logs, with each user's items dealt anew to that user's times.
+"""
+
+import argparse
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import splitlight_widgets as sl
+from splitlight_widgets.experiment.conditions import TESTS_OF_ORDER
+from splitlight_widgets.experiment.design import Designer
+from splitlight_widgets.experiment.instant import INSTANT
+from splitlight_widgets.experiment.session import Session
+
+Data = sl.Interactions | sl.Split
+START = 1_600_000_000
+REAL = {
+    "Diginetica": ("formats/diginetica.csv", {"layout": "diginetica"}),
+    "Deskdrop": ("deskdrop/events.csv.gz", {"user": "personId", "item": "contentId"}),
+    "ml-latest-small": ("ml-latest-small/ratings.csv", {}),
+    "Beauty": ("beauty/interactions.csv.gz", {}),
+    "ML-1M": ("ml-1m/ratings.dat.gz", {}),
+}
+MOST_REAL_EVENTS = 40_000  # of a random sample of the users
+
+
+def drawn(
+    seed: int, *, repeats: bool, block: int = 1, items: int = 100, users: int = 1_000
+) -> sl.Interactions:
+    """Eight Zipf draws a user, from one of ten tastes; ``block`` events share a timestamp."""
+    rng, length = np.random.default_rng(seed), 8
+    tastes = np.array([rng.permutation(items) for _ in range(10)])
+    chances = np.arange(1, items + 1) ** -1.0
+    if repeats:
+        ranks = rng.choice(items, (users, length), p=chances / chances.sum())
+    else:
+        # Drawn without replacement, popular items would come first, which is an order.
+        races = rng.exponential(size=(users, items)) / chances
+        ranks = rng.permuted(np.argpartition(races, length, axis=1)[:, :length], axis=1)
+    begins = rng.integers(10_000, size=(users, 1))
+    rows = {
+        "user_id": np.repeat(np.arange(users), length),
+        "item_id": tastes[rng.integers(10, size=(users, 1)), ranks].ravel(),
+        "timestamp": (START + begins + 1_000 * (np.arange(length) // block)).ravel(),
+    }
+    return sl.read(pd.DataFrame(rows))
+
+
+def permuted(log: sl.Interactions, seed: int) -> sl.Interactions:
+    if len(log) > MOST_REAL_EVENTS:
+        log = sl.preprocess(log, sample_users=MOST_REAL_EVENTS / len(log), seed=seed)
+    rows = log.to_pandas().iloc[:, :3]
+    lots = np.random.default_rng(seed).random(len(rows))
+    order = np.lexsort((lots, pd.factorize(rows["user_id"])[0]))
+    return sl.read(rows.assign(item_id=rows["item_id"].to_numpy()[order]))
+
+
+SYNTHETIC: dict[str, Callable[..., Data]] = {
+    "plain": partial(drawn, repeats=False),
+    "repeats": partial(drawn, repeats=True),
+    "ties": partial(drawn, repeats=False, block=3),
+    "cold items": partial(drawn, repeats=False, items=2_000),
+    "repeats, ties, cold items": partial(drawn, repeats=True, block=3, items=2_000),
+    "few items, many users": partial(drawn, repeats=True, block=3, items=30, users=4_000),
+    "consecutive repeats dropped": lambda seed, **size: sl.preprocess(
+        drawn(seed, repeats=True, block=3, **size), drop_consecutive=True
+    ),
+    "global time split": lambda seed, **size: sl.global_time_split(
+        drawn(seed, repeats=True, block=3, **size), quantile=0.7
+    ),
+}
+
+
+def tries(make: Callable[[int], Data], seeds: Iterable[int]) -> pd.DataFrame:
+    """A row per log, model, test of order and metric that the shuffle can move at all."""
+    tables = []
+    for seed in seeds:
+        plan = Designer(make(seed)).plan(
+            list(INSTANT), TESTS_OF_ORDER, 5, "quick", "item", 1, [], None
+        )
+        session = Session(plan[1], None, workers=1)
+        session.start().done.wait()
+        tables.append(session.results.summary.query("condition != 'original'"))
+    table = pd.concat(tables)
+    moved = table.groupby(["model", "condition", "metric"])["change"].transform(np.any)
+    # Each row is judged as an experiment of that one comparison would judge it.
+    return table[moved.astype(bool)].assign(
+        clear=lambda rows: rows["p"] < 0.05,
+        covers=lambda rows: (rows["ci_low"] <= 0) & (rows["ci_high"] >= 0),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?")
+    parser.add_argument("--logs", type=int, default=200)
+    parser.add_argument("--real-logs", type=int, default=40)
+    parser.add_argument("--only", default="", help="the kinds of log with this in their name")
+    given = parser.parse_args()
+    kinds = {name: (make, given.logs) for name, make in SYNTHETIC.items()}
+    for name, (file, options) in REAL.items() if given.data else ():
+        kinds[name] = partial(permuted, sl.read(given.data / file, **options)), given.real_logs
+    tables = [
+        tries(make, range(count)).assign(log=name)
+        for name, (make, count) in kinds.items()
+        if given.only in name
+    ]
+    table = pd.concat(tables)
+    ndcg = table[table["metric"] == "NDCG@10"]
+    columns = {name: (name, "mean") for name in ("change", "clear", "covers")}
+    for rows, by in ((ndcg, ["log", "model", "condition"]), (table, ["metric", "condition"])):
+        found = rows.groupby(by, sort=False).agg(tries=("clear", "size"), **columns)
+        print(found.round(3).to_string(), end="\n\n")
+
+
+if __name__ == "__main__":
+    main()
