@@ -1,11 +1,21 @@
 """The package works outside the checkout."""
 
+import ast
+import json
 import os
 import shutil
 import subprocess
+import sys
+import sysconfig
+import tomllib
+from importlib.metadata import packages_distributions
+from importlib.util import find_spec
 from pathlib import Path
 
+import everything_once
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
 UV = shutil.which("uv")
@@ -74,3 +84,69 @@ def test_from_a_wheel_without_node(repository, python, tmp_path):
 def test_from_a_git_url(repository, python, tmp_path):
     url = f"git+{repository.as_uri()}"
     assert install_and_use(url, python, tmp_path, os.environ["PATH"]).startswith(b"%PDF")
+
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+
+
+def test_all_that_is_imported_is_declared_with_a_lowest_version():
+    extras = PROJECT["project"]["optional-dependencies"].values()
+    lines = [*PROJECT["project"]["dependencies"], *(line for extra in extras for line in extra)]
+    declared = {canonicalize_name(Requirement(line).name): line for line in lines}
+    assert all(">=" in line for line in lines)
+    imported = set()
+    for path in (ROOT / "splitlight_widgets").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module.partition(".")[0])
+    providers = packages_distributions()
+    for module in imported - sys.stdlib_module_names:
+        assert set(map(canonicalize_name, providers.get(module, [module]))) & declared.keys(), (
+            module
+        )
+
+
+@pytest.mark.parametrize("platform", ["x86_64-unknown-linux-gnu", "x86_64-apple-darwin"])
+def test_the_tour_resolves_to_wheels_without_tensorflow_jax_or_spark(platform):
+    (default,) = PROJECT["tool"]["uv"]["default-groups"]
+    machine = "--python-version", "3.15", "--python-platform", platform, "--only-binary", ":all:"
+    command = [UV, "pip", "compile", "-q", "pyproject.toml", "--group", default, *machine]
+    listing = subprocess.check_output(command, cwd=ROOT, text=True).splitlines()
+    resolved = {line.partition("==")[0] for line in listing}
+    assert resolved & {"jupyterlab", "tensorflow", "jax", "pyspark"} == {"jupyterlab"}
+
+
+IN_A_KERNEL = """
+import nbclient, nbformat
+code = "import json, traitlets, ipykernel, everything_once as once\\n"
+code += "versions = [traitlets.__version__, ipykernel.__version__]\\n"
+code += "found = [versions, once.audits(), once.first_losses()]\\n"
+code += "open('found.json', 'w').write(json.dumps(found))"
+nbclient.execute(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]))
+"""
+
+
+@pytest.mark.skipif(
+    sys.version_info >= (3, 13) or not find_spec("tensorflow"),
+    reason="the lowest versions have no wheels here",
+)
+def test_the_lowest_declared_versions_give_the_same_results(tmp_path, monkeypatch):
+    """They include Colab's traitlets, IPython and ipykernel."""
+    run(UV, "venv", "--quiet", "--python", sys.executable, "lowest", cwd=tmp_path)
+    python = tmp_path / "lowest" / "bin" / "python"
+    wanted = "-r", "pyproject.toml", "--extra", "app", "--extra", "experiment"
+    lowest = "--resolution", "lowest-direct"
+    run(UV, "pip", "install", "--quiet", "--python", python, *lowest, *wanted, cwd=ROOT)
+    (own,) = Path(sysconfig.get_path("purelib")).glob("splitlight_widgets-*.dist-info")
+    shutil.copytree(own, tmp_path / own.name)
+    path = os.pathsep.join(map(str, [ROOT, ROOT / "tests", tmp_path]))
+    environment = os.environ | {"PYTHONPATH": path, "PATH": str(python.parent)}
+    run(python, "-c", IN_A_KERNEL, cwd=tmp_path, env=environment)
+    versions, audits, losses = json.loads((tmp_path / "found.json").read_text())
+    assert versions == ["5.7.1", "6.17.1"]
+    (tmp_path / "newest").mkdir()
+    monkeypatch.chdir(tmp_path / "newest")
+    assert audits == pytest.approx(everything_once.audits(), nan_ok=True)
+    assert [0 < loss < 10 for loss in losses.values()] == [True] * 3

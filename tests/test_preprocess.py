@@ -172,7 +172,7 @@ def test_following_the_advice_on_deskdrop_keeps_its_likes(data):
     event = rows[["user_id", "item_id", "eventType"]]
     wanted = rows[(event != event.shift()).any(axis=1)].reset_index(drop=True)
     assert sl.preprocess(log, drop_consecutive=True).to_pandas().equals(wanted)
-    assert (wanted["eventType"] == "LIKE").sum() > 5_700
+    assert (wanted["eventType"] == "LIKE").sum() == 5_695  # of 5,745; the rest follow a like
     views = sl.preprocess(log, event_types="VIEW", drop_consecutive=True, drop_duplicates=True)
     assert not {"consecutive_repeat_rate", "duplicate_rows"} & {
         finding.name for finding in sl.profile(views).findings

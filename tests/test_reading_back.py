@@ -87,7 +87,9 @@ def test_a_saved_split_has_no_raw_log_until_it_is_given_one(tmp_path):
 
 
 def test_the_ledger_of_given_parts_counts_each_event_once(tmp_path):
-    made = sl.leave_one_out(sl.preprocess(LOG, drop_duplicates=True, event_column=False, min_user=3))
+    made = sl.leave_one_out(
+        sl.preprocess(LOG, drop_duplicates=True, event_column=False, min_user=3)
+    )
     given = sl.Split(**{name: getattr(made, name).to_pandas() for name in SUBSETS})
     events = len(made.assignment.log)
     for split in (given, sl.read_split(as_released(given.save(tmp_path)))):

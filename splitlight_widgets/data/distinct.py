@@ -25,12 +25,18 @@ def distinct_values(column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
             return _by_table(values, low, high)
     if pa.types.is_string(column.type):
         column = column.cast(pa.large_string())
-    encoded = pc.dictionary_encode(column).combine_chunks()
+    encoded = dictionary_encoded(column, nulls="mask")
     order = _sorting(encoded.dictionary)
     places = np.full(len(order) + 1, -1, dtype=np.int32)
     places[order] = np.arange(len(order))
     rows = encoded.indices.fill_null(-1).to_numpy()
     return looked_up(places, rows), encoded.dictionary.take(order)
+
+
+def dictionary_encoded(column: pa.ChunkedArray, nulls: str = "encode") -> pa.DictionaryArray:
+    if not len(column):  # Arrow 18 cannot combine the chunks of an empty dictionary
+        return pc.dictionary_encode(pa.array([], column.type))
+    return pc.dictionary_encode(column, null_encoding=nulls).combine_chunks()
 
 
 def looked_up(table: Ints, keys: Ints, low: int = 0) -> Ints:

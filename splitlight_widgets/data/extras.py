@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Floats, Mask
+from .distinct import dictionary_encoded
 from .ids import MISSING_WORDS, NUMBER
 from .table import Table
 
@@ -84,7 +85,7 @@ def ratings(column: pa.ChunkedArray) -> tuple[Floats, Mask]:
     if pa.types.is_float64(column.type) or pa.types.is_signed_integer(column.type):
         numbers = column.cast(pa.float64(), safe=False).to_numpy()
         return numbers, np.isinf(numbers)
-    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    encoded = dictionary_encoded(column)
     text = encoded.dictionary.to_pandas().astype("string").str.lower()
     values = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float).to_numpy()
     absent = (text.isna() | text.isin([*MISSING_WORDS, ""])).to_numpy()

@@ -11,6 +11,7 @@ from ..arrays import LATEST, Ints, Mask
 from ..errors import DataError
 from . import dates
 from .database import connect
+from .distinct import dictionary_encoded
 from .table import spread
 from .times import NANOS, TICKS_PER_SECOND, NumberUnit, Times, TimeUnit
 
@@ -192,7 +193,7 @@ def _split_floats(column: pa.ChunkedArray) -> tuple[Ints, Ints, Mask]:
 
 def _from_text(column: pa.ChunkedArray, patterns: tuple[str, ...]) -> Times:
     """Each distinct text is parsed once."""
-    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    encoded = dictionary_encoded(column)
     text = encoded.dictionary.to_pandas().astype("string")
     seconds, nanos = np.zeros((2, len(text)), dtype=np.int64)
     readable, local = np.zeros((2, len(text)), dtype=bool)

@@ -52,6 +52,7 @@ class Markov(Counting):
         pairs = (inputs.flat, following.flat)
         # The spare last row serves the histories that are empty.
         steps = csr_array((np.ones(len(pairs[0]), np.int64), pairs), shape=(width + 1, width))
+        steps.sum_duplicates()  # SciPy 1.13.0 does not by itself
         popularity = ranks(np.bincount(train.histories.flat, minlength=width))
         # As ranks, the scores are whole numbers that float32 mostly holds exactly.
         places = width + ranks(pack(steps.data, popularity[steps.indices]))

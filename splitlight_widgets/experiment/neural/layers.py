@@ -31,7 +31,7 @@ class Dropout:
         cells = ops.reshape(ops.arange(math.prod(x.shape), dtype="int32"), x.shape)
         bits = ops.cast(cells, "uint32") + (self._keys[0] + self._keys[1] * np.uint32(self._uses))
         for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B)):
-            bits = (bits ^ ops.right_shift(bits, shift)) * np.uint32(factor)
+            bits = (bits ^ ops.right_shift(bits, np.uint32(shift))) * np.uint32(factor)
         kept = bits >= np.uint32(self._rate * 2**32)
         return ops.where(kept, x * (1 / (1 - self._rate)), 0.0)
 
