@@ -15,7 +15,10 @@ ML_1M, BEAUTY = "ml-1m/ratings.dat.gz", "beauty/interactions.csv.gz"
 RATINGS = {"preset": "pseudo_sequence", "predict": "rating", "shuffles": ["history"]}
 CASES = {
     "beauty": (BEAUTY, {"preset": "splitlight", "shuffles": ["ties"]}),
-    "ml-1m": (ML_1M, {"preset": "pseudo_sequence", "shuffles": ["history", "inputs"]}),
+    "ml-1m": (
+        ML_1M,
+        {"preset": "pseudo_sequence", "shuffles": ["history", "train_only", "inputs"]},
+    ),
     "ratings": (ML_1M, RATINGS),
 }
 PUBLISHED = {

@@ -60,7 +60,7 @@ def test_files_show_cutoffs_and_ranges(sample, tmp_path):
     design = {"name": "mine", "splitter": "global_time_split", "cutoff": "2023-06-01"}
     charts = sl.SplitComparer(sample, designs=[design | {"validation_cutoff": "2023-01-05"}]).charts
     overview = words(charts["overview"].save(tmp_path / "a.svg", title=False))
-    assert "Test after 2023-06-01 Validation after 2023-01-05" in overview
+    assert "Validation after 2023-01-05 Test after 2023-06-01" in overview
     share = (sample.to_pandas()["timestamp"] <= "2023-06-01").mean()
     assert f"{share:.3f}" in words(charts["sweep_cold"].save(tmp_path / "a.svg", title=False))
     assert "Test after 2023-06-01" in charts["overview"].to_bqplot().marks[2].text

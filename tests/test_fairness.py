@@ -124,7 +124,7 @@ def test_all_splits_of_a_log_are_masked_alike_and_another_log_on_its_own():
 
 def test_the_masking_and_its_reason_stand_beside_the_conclusion():
     experiment = sl.ShuffleExperiment(with_repeats(walks(True), 100), seeds=3).run()
-    reason = "Seen items are not masked: 3.57% of the events are repeats"
+    reason = "Seen items are not masked, since over 1% of the events are repeats (3.57%)"
     assert "seen items not masked" in experiment.conclusion
     assert reason in json.loads(experiment._conclusion_panel)["notes"][0]
     assert reason in sl.report(walks(True), experiment=experiment).facts["experiment"]["notes"][0]

@@ -187,7 +187,7 @@ function Cutting({ design, edit, cutoffs }: Editor) {
         overlay={(plot) => <Handles plot={plot} handles={dates(plot)} />}
       />
       {sweep && (
-        <div>
+        <div class="sl-stack">
           <div class="sl-row sl-level">
             {Object.keys(sweep.figures).map((name) => (
               <Figure

@@ -23,7 +23,7 @@ _CHARTS: dict[str, tuple[str, str, Unit, dict[str, str]]] = {
         "Cold shares",
         "Share",
         "share",
-        {"cold_user_share": "users", "cold_item_target_share": "targets' items"},
+        {"cold_user_share": "users", "cold_item_target_share": "items"},
     ),
     "sweep_period": ("Test period", "Duration", "duration", {"test_period": "test period"}),
 }
@@ -88,8 +88,10 @@ class Swept:
     def describe(self) -> str:
         if self.differences:
             return f"Not this design: the curves are for {', and '.join(self.differences)}."
-        blank = "" if self.train_end is None else " They are blank before the validation date."
-        return f"The curves are exact for this design, in steps of {_STEP / 1000}.{blank}"
+        return (
+            f"The curves are exact for this design, in steps of {_STEP / 1000}; cold items count "
+            "by target."
+        )
 
 
 def _tables(

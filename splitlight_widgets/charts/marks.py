@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..units import Unit, printable
-from .figure import Axis, Figure, Shaded
+from .figure import Axis, Figure
 from .scales import ticks
 from .theme import SERIES_DASHES
 
@@ -19,8 +19,6 @@ Drawing = tuple[Spec, Columns]
 
 _CHARACTER_WIDTH = 6.8
 _HEADING = 22
-_FLAG_CHARACTER_WIDTH, _FLAG_PITCH = 5.5, 18
-_INK = "#1f2328"
 _DATE_FORMATS = {
     "year": "%Y",
     "quarter": "%b %Y",
@@ -166,31 +164,6 @@ def dashed_rules(rows: list[Spec], x: Spec, top: Spec | int, foot: Spec) -> Spec
         "mark": {"type": "rule", "strokeDash": [4, 3], "aria": False},
         "encoding": {channel: {"value": value} for channel, value in ends.items()},
     }
-
-
-def shading(stretches: Sequence[Shaded]) -> list[Spec]:
-    """Layers as the view's handles draw them. Each flag has a line of its own."""
-    layers: list[Spec] = []
-    for start, end, _ in stretches:
-        left = f"clamp(scale('x', {start!r}), 0, width)"
-        right = "width" if end is None else f"clamp(scale('x', {end!r}), 0, width)"
-        tall = {"y": 0, "y2": expr("height")}
-        layers.append(_box(left, right, color="#57606a", opacity=0.13, **tall))
-        for edge in (left,) if end is None else (left, right):
-            layers.append(_box(f"{edge} - 0.5", f"{edge} + 0.5", color=_INK, **tall))
-    for line, (start, _, label) in enumerate(stretches):
-        if label:
-            size, top = _FLAG_CHARACTER_WIDTH * len(label) + 10, line * _FLAG_PITCH
-            flag_end = f"clamp(scale('x', {start!r}), {size}, width)"
-            layers.append(_box(f"{flag_end} - {size}", flag_end, color=_INK, y=top, y2=top + 15))
-            at = {"x": expr(f"{flag_end} - {size / 2}"), "y": top + 8}
-            layers.append(text_layer([{"text": label}], color="white", fontSize=11, **at))
-    return layers
-
-
-def _box(left: str, right: str, **mark: Any) -> Spec:
-    edges = {"x": expr(left), "x2": expr(right)}
-    return {"data": {"values": [{}]}, "mark": {"type": "rect", "aria": False, **edges, **mark}}
 
 
 def at_least(width: int) -> Spec:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from . import bars, boxes, lanes, matrix, plots, seeds
 from .figure import Figure, Kind
-from .marks import Drawing, Spec, nothing, shading
+from .marks import Drawing, Spec, nothing
+from .shading import headroom, shading
 from .theme import CONFIG
 
 _DEFAULT_WIDTH = 440
@@ -40,11 +41,13 @@ def draw(chart: Figure) -> Drawing:
 
 def standalone(chart: Figure, width: int | None = None, title: bool = True) -> Spec:
     spec, table = draw(chart)
-    if table:
-        spec["layer"] += shading(chart.shaded)
     rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
     width = max(int(width or spec["width"]), spec.get("usermeta", {}).get("narrowest", 0))
     spec |= {"datasets": {"table": rows}, "config": CONFIG, "width": width, "padding": _PADDING}
+    if table and chart.shaded:
+        spec["layer"] += shading(chart.shaded, (min(table["x"]), max(table["x"])))
+        legend = CONFIG["legend"] | {"offset": CONFIG["legend"]["offset"] + headroom(chart.shaded)}
+        spec["config"] = CONFIG | {"legend": legend}
     spec["params"] = [{"name": "outerWidth", "value": spec["width"]}]
     if chart.kind in ("histogram", "steps", "curves"):
         spec["height"] = min(spec["height"], spec["width"] // 2)

@@ -24,14 +24,11 @@ class Masking:
         return self.repeat_rate <= MOST_REPEATS
 
     def describe(self, masked: bool) -> str:
-        repeats = f"{show(self.repeat_rate, 'share')} of the events are repeats"
+        start, share = f"Seen items are {masked_or_not(masked)}", show(self.repeat_rate, "share")
         if masked != self.advised:
-            return f"Seen items are {masked_or_not(masked)}, as the settings ask; {repeats}."
-        side = "up to" if masked else "only up to"
-        return (
-            f"Seen items are {masked_or_not(masked)}: {repeats}, and the default masks "
-            f"{side} {MOST_REPEATS:.0%}."
-        )
+            return f"{start}, as the settings ask; {share} of the events are repeats."
+        side = "at most" if masked else "over"
+        return f"{start}, since {side} {MOST_REPEATS:.0%} of the events are repeats ({share})."
 
 
 def masked_or_not(masked: bool) -> str:

@@ -205,9 +205,9 @@ class SplitComparer(AuditWidget):
 
     def _remark(self, chart: str) -> str:
         if chart in cutoffs.SWEEP_CHARTS and self._swept:
-            return f"The split {self._selected}. {self._swept.describe()}"
+            return f"Design: {self._selected}. {self._swept.describe()}"
         if chart == "overview" and self._swept:
-            return f"The cutoffs are those of the split {self._selected}."
+            return f"Design: {self._selected}."
         if chart in ("timeline", "ledger", "overview"):
             return ""
         against = f", against the {self.reference} data" * (chart == "summary" or "shift" in chart)
