@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.conditions import TESTS_OF_ORDER
-from splitlight_widgets.experiment.design import Designer
-from splitlight_widgets.experiment.instant import INSTANT
+from splitlight_widgets.experiment.design.conditions import TESTS_OF_ORDER
+from splitlight_widgets.experiment.design.planner import Planner
 from splitlight_widgets.experiment.session import Session
+from splitlight_widgets.models.counting import COUNTING
 
 Data = sl.Interactions | sl.Split
 START = 1_600_000_000
@@ -84,8 +84,8 @@ def tries(make: Callable[[int], Data], seeds: Iterable[int]) -> pd.DataFrame:
     """A row per log, model, test of order and metric that the shuffle can move at all."""
     tables = []
     for seed in seeds:
-        plan = Designer(make(seed)).plan(
-            list(INSTANT), TESTS_OF_ORDER, 5, "quick", "item", 1, [], None
+        plan = Planner(make(seed)).plan(
+            list(COUNTING), TESTS_OF_ORDER, 5, "quick", "item", 1, [], None
         )
         session = Session(plan[1], None, workers=1)
         session.start().done.wait()

@@ -18,7 +18,7 @@ import numpy as np
 from reproduce import BEAUTY, ML_1M
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.runner import default_workers
+from splitlight_widgets.experiment.runs.runner import default_workers
 
 EPOCHS = 3
 

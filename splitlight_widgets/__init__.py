@@ -3,29 +3,29 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .audit.log.profiling import Profile, profile
 from .audit.metric import Finding
-from .audit.profiling import Profile, profile
-from .audit.split_audit import SplitAudit, audit_split
-from .data.datasets import load
-from .data.interactions import Interactions
-from .data.reading import read
-from .data.sample import sample
+from .audit.split.split_audit import SplitAudit, audit_split
 from .errors import DataError
-from .splits.at_random import random_split
-from .splits.global_time import global_time_split
-from .splits.loading import read_split
-from .splits.per_user import leave_one_out
-from .splits.preprocessing import preprocess
+from .log.interactions import Interactions
+from .preprocessing.preprocess import preprocess
+from .reading.datasets import load
+from .reading.read import read
+from .reading.sample import sample
+from .splits.cutoffs.suggestion import suggest_split
+from .splits.exchange.loading import read_split
 from .splits.split import Split
-from .splits.suggestion import suggest_split
+from .splits.splitters.at_random import random_split
+from .splits.splitters.global_time import global_time_split
+from .splits.splitters.per_user import leave_one_out
 
 if TYPE_CHECKING:
     from .charts.chart import Chart
     from .reports.report import Report, read_report, report
-    from .widgets.collisions import CollisionViewer
+    from .widgets.collision_viewer import CollisionViewer
     from .widgets.comparer import SplitComparer
-    from .widgets.experiment import ShuffleExperiment
     from .widgets.profiler import DatasetProfiler
+    from .widgets.shuffle_experiment import ShuffleExperiment
 
 __all__ = [
     "Chart",
@@ -59,9 +59,9 @@ __all__ = [
 _LATER = {
     "Chart": "charts.chart",
     **dict.fromkeys(("Report", "read_report", "report"), "reports.report"),
-    "CollisionViewer": "widgets.collisions",
+    "CollisionViewer": "widgets.collision_viewer",
     "DatasetProfiler": "widgets.profiler",
-    "ShuffleExperiment": "widgets.experiment",
+    "ShuffleExperiment": "widgets.shuffle_experiment",
     "SplitComparer": "widgets.comparer",
 }
 

@@ -42,4 +42,4 @@ def parts(split):
 
 
 def shards_of(rows):
-    return patch("splitlight_widgets.data.events.SHARD_ROWS", rows)
+    return patch("splitlight_widgets.log.events.SHARD_ROWS", rows)

@@ -199,8 +199,8 @@ def test_leakage_charts_and_the_funnel_add_up(sample):
     charts, leaked = sl.SplitComparer(split).charts, sl.audit_split(split).per_row["leaked"].sum()
     for name in ("leaked_over_time", "future_events", "future_time"):
         assert charts[name].data["count"].sum() == leaked
-    fates = charts["ledger"].data.groupby("fate")["rows"].sum()
-    assert fates["source"] == fates["dropped"] + fates["kept"] == len(sample)
+    dropped_rows = charts["ledger"].data.groupby("fate")["rows"].sum()
+    assert dropped_rows["source"] == dropped_rows["dropped"] + dropped_rows["kept"] == len(sample)
 
 
 def test_a_stray_target_does_not_flatten_a_splits_charts():

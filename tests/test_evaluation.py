@@ -17,11 +17,12 @@ from scipy import stats
 from sklearn import metrics as sklearn
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment import evaluation, instant
-from splitlight_widgets.experiment.histories import Histories, Train
-from splitlight_widgets.experiment.outcomes import Score
-from splitlight_widgets.experiment.statistics import paired
-from splitlight_widgets.experiment.tasks import make_task
+from splitlight_widgets.models import counting
+from splitlight_widgets.scoring import ranking
+from splitlight_widgets.scoring.histories import Histories, Train
+from splitlight_widgets.scoring.queries import make_task
+from splitlight_widgets.scoring.scores import Score
+from splitlight_widgets.scoring.statistics import paired
 
 SPLITTERS = {
     "loo": sl.leave_one_out,
@@ -83,7 +84,7 @@ def naive_metrics(known, asked, levels, k, mask):
 def test_metrics_equal_the_plain_ones(seed, splitter, levels, k, mask):
     split = SPLITTERS[splitter](messy(seed))
     options = {"k": k, "mask_seen": mask}
-    with patch.object(evaluation, "BLOCK_CELLS", 1):
+    with patch.object(ranking, "BLOCK_CELLS", 1):
         found = values(
             sl.ShuffleExperiment(split, Arbitrary(levels), [], 1, settings=options).run()
         )
@@ -132,7 +133,7 @@ def test_negatives_are_distinct_unseen_and_uniform():
     items = np.array([0, 3, 3, 7, 9, *range(8)])
     starts, lengths = np.array([0] * 4000 + [5]), np.array([5] * 4000 + [8])
     had = Histories(items, starts, lengths, pd.RangeIndex(10))
-    cells = evaluation._negatives(had, 4, np.random.default_rng(0))
+    cells = ranking._negatives(had, 4, np.random.default_rng(0))
     rows, drawn = np.divmod(cells, 10)
     assert len(set(cells)) == len(cells) == 4 * 4000 + 2
     assert sorted(drawn[rows == 4000]) == [8, 9]
@@ -153,9 +154,9 @@ def test_ranking_a_million_items_takes_bounded_memory():
     test = frame([(user, 10**6 - 1, 2 * START) for user in range(200)])
     task = make_task(sl.Split(train=rows, test_target=test).assignment, "item")
     by_id_descending = np.arange(10**6, dtype=np.float32)
-    scoring = evaluation.Scoring(mask_seen=True)
+    scoring = ranking.Scoring(mask_seen=True)
     tracemalloc.start()
-    found = evaluation.rank(lambda h: np.tile(by_id_descending, (len(h), 1)), task.test, scoring, 0)
+    found = ranking.rank(lambda h: np.tile(by_id_descending, (len(h), 1)), task.test, scoring, 0)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert found.scores["NDCG@10"].value == 1
@@ -163,7 +164,7 @@ def test_ranking_a_million_items_takes_bounded_memory():
 
 
 def fitted(name, histories, memory=None):
-    model = instant.INSTANT[name]({} if memory is None else memory)
+    model = counting.COUNTING[name]({} if memory is None else memory)
     model.fit(Train(histories, None), 0, None)
     return model
 
@@ -185,9 +186,9 @@ def test_itemknn_sums_the_nearest_cosines(dense_cells):
     had = train.matrix().toarray()
     cosine = sklearn.pairwise.cosine_similarity(had.T.astype(float))
     np.fill_diagonal(cosine, 0)
-    with patch.multiple(instant, _DENSE_CELLS=dense_cells, _BLOCK_PRODUCTS=50):
+    with patch.multiple(counting, _DENSE_CELLS=dense_cells, _BLOCK_PRODUCTS=50):
         assert fitted("itemknn", train).score(train) == pytest.approx(had @ cosine, abs=1e-5)
-        with patch.object(instant, "_NEIGHBOURS", 3):
+        with patch.object(counting, "_NEIGHBOURS", 3):
             nearest = np.sort(fitted("itemknn", train)._similar.toarray())
     assert nearest[:, -3:] == pytest.approx(np.sort(cosine)[:, -3:], abs=1e-6)
     assert not nearest[:, :-3].any()
@@ -203,7 +204,7 @@ def test_itemknn_corrects_an_earlier_fit_exactly():
     assert (corrected == fitted("itemknn", second).score(second)).all()
 
 
-@pytest.mark.parametrize("name", [n for n, kind in instant.INSTANT.items() if kind.order_free])
+@pytest.mark.parametrize("name", [n for n, kind in counting.COUNTING.items() if kind.order_free])
 def test_order_free_models_are_so(name):
     """The runner reuses their original fit for shuffles of train."""
     train = make_task(sl.leave_one_out(messy(2)).assignment, "item").train
@@ -223,5 +224,5 @@ def test_without_luck_of_users_the_test_is_scipys_paired_one():
 
 def test_without_luck_of_seeds_it_is_the_paired_one_over_users():
     before, after = np.random.default_rng(0).random((2, 32))
-    found = paired(*([evaluation._mean(side, np.arange(32))] * 5 for side in (before, after)))
+    found = paired(*([ranking._mean(side, np.arange(32))] * 5 for side in (before, after)))
     assert found.p == pytest.approx(stats.ttest_rel(after, before).pvalue)

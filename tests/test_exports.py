@@ -12,7 +12,7 @@ from lab import button, tab
 from logs import START, SUBSETS, frame
 
 import splitlight_widgets as sl
-from splitlight_widgets.charts.theme import SERIES_COLOURS
+from splitlight_widgets.charts.drawing.theme import SERIES_COLOURS
 from splitlight_widgets.widgets import app
 
 

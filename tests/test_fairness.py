@@ -12,8 +12,8 @@ from models import effect, values, walks
 from scipy import stats
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.outcomes import Score
-from splitlight_widgets.experiment.statistics import paired
+from splitlight_widgets.scoring.scores import Score
+from splitlight_widgets.scoring.statistics import paired
 
 
 def assert_calibrated(tries):

@@ -16,7 +16,8 @@ import pytest
 from logs import START, frame, tuples
 
 import splitlight_widgets as sl
-from splitlight_widgets.data import datasets, limits
+from splitlight_widgets.reading import datasets
+from splitlight_widgets.reading.formats import limits
 
 HEADER = "user,item,time\n"
 ROWS = [(1, item, START) for item in (3, 1, 2)]
@@ -136,12 +137,12 @@ def test_a_workbook(tmp_path):
     sheet = book.create_sheet("events")
     for row in (["Export"], [], ["User", "Item", "Time"], *([1.0, i, moment] for _, i, _ in ROWS)):
         sheet.append([None, *row])
-    book["Sheet"].append(["Read me"])
+    book["DraftShard"].append(["Read me"])
     book.save(path := tmp_path / "log.xlsx")
     assert tuples(sl.read(path)) == ROWS
-    book["Sheet"].append([1, 2, 3])
+    book["DraftShard"].append([1, 2, 3])
     book.save(path)
-    with pytest.raises(sl.DataError, match=r"'Sheet', 'events'.*member="):
+    with pytest.raises(sl.DataError, match=r"'DraftShard', 'events'.*member="):
         sl.read(path)
     assert tuples(sl.read(path, member="events")) == ROWS
 

@@ -15,12 +15,12 @@ from models import by_id, effect, values, wait_for, walks
 from pandas.testing import assert_frame_equal
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.histories import Histories, Train, spans
-from splitlight_widgets.experiment.neural.batches import Batches
-from splitlight_widgets.experiment.neural.packing import Layout
-from splitlight_widgets.experiment.settings import Training
-from splitlight_widgets.experiment.tasks import make_task
-from splitlight_widgets.splits.per_user import last_events_split
+from splitlight_widgets.models.neural.batches import Batches
+from splitlight_widgets.models.neural.packing import Layout
+from splitlight_widgets.models.training import Training
+from splitlight_widgets.scoring.histories import Histories, Train, spans
+from splitlight_widgets.scoring.queries import make_task
+from splitlight_widgets.splits.splitters.per_user import last_events_split
 
 # The NDCG@10 that each passes on planted order, where chance is 0.23. BERT4Rec learns slowest.
 LEARNT = {"sasrec": 0.9, "gru": 0.9, "bert4rec": 0.75}
@@ -82,8 +82,8 @@ def test_a_rating_query_ends_with_the_item_and_holds_no_rating():
 @needs_keras
 @pytest.mark.parametrize("kind", NETWORKS)
 def test_histories_in_one_row_do_not_see_each_other(kind):
-    from splitlight_widgets.experiment.neural.model import NeuralModel
-    from splitlight_widgets.experiment.neural.programs import Program
+    from splitlight_widgets.models.neural.neural_model import NeuralModel
+    from splitlight_widgets.models.neural.programs import Program
 
     size, rng = (
         Training(units=8, heads=2, length=60, positions="from_start"),
@@ -112,7 +112,7 @@ def test_histories_in_one_row_do_not_see_each_other(kind):
 def test_attention_equals_kerass_own(heads):
     from keras import ops
 
-    from splitlight_widgets.experiment.neural.layers import Dropout, attend
+    from splitlight_widgets.models.neural.layers import Dropout, attend
 
     rng = np.random.default_rng(0)
     asking, asked = rng.normal(size=(2, 120, 8)).astype("f4")
@@ -138,7 +138,7 @@ def test_attention_equals_kerass_own(heads):
 def test_dropout_is_even_and_independent():
     from keras import ops
 
-    from splitlight_widgets.experiment.neural.layers import Dropout
+    from splitlight_widgets.models.neural.layers import Dropout
 
     drop = Dropout(0.2, ops.convert_to_tensor(np.array([12345, 987654321], dtype=np.uint32)))
     first, second = (np.array(drop(ops.ones((500, 200)))).ravel() for _ in range(2))
@@ -203,8 +203,8 @@ def test_a_seed_gives_the_same_digits_on_one_core_and_on_all(backend, sample, mo
 @needs_keras
 @trains
 def test_early_stopping_keeps_the_best_epoch_and_seeds_share_one_compilation():
-    from splitlight_widgets.experiment.neural.model import NeuralModel
-    from splitlight_widgets.experiment.neural.programs import compile_program
+    from splitlight_widgets.models.neural.neural_model import NeuralModel
+    from splitlight_widgets.models.neural.programs import compile_program
 
     task = make_task(sl.leave_one_out(walks(True)).assignment, "item")
     size = Training(units=16, blocks=1, length=10, patience=2, loss="bce")

@@ -15,7 +15,9 @@ from comparing import assert_same, graded, messy_frame, of_log, of_split, of_wid
 
 import splitlight_widgets as sl
 from splitlight_widgets.cli.main import main
-from splitlight_widgets.data import budget, database, delimited, json_records, sources
+from splitlight_widgets.log import budget
+from splitlight_widgets.reading import database
+from splitlight_widgets.reading.formats import delimited, json_records, sources
 from splitlight_widgets.shards import base, progress
 
 
@@ -188,7 +190,7 @@ def test_progress_is_reported(monkeypatch):
 @pytest.mark.parametrize("step", ["disk_reading._write", "sharding.decode", "sharding._report"])
 def test_an_interrupt_leaves_no_file(step, scratch, tmp_path):
     messy_frame(8).to_csv(path := tmp_path / "log.csv", index=False)
-    failing = patch(f"splitlight_widgets.data.{step}", side_effect=KeyboardInterrupt)
+    failing = patch(f"splitlight_widgets.reading.large.{step}", side_effect=KeyboardInterrupt)
     with failing, pytest.raises(KeyboardInterrupt) as held:
         sl.read(path, memory_budget="1GB")
     assert held.traceback

@@ -260,7 +260,7 @@ def test_curation_needs_the_log():
 
 
 def test_without_keras_the_instant_models_work_and_the_command_is_named():
-    with patch("splitlight_widgets.experiment.models.find_spec", return_value=None):
+    with patch("splitlight_widgets.models.model.find_spec", return_value=None):
         experiment = sl.ShuffleExperiment(LOG, "markov", seeds=1).run()
         assert "splitlight_widgets[experiment]" in experiment._setup_panel
         experiment.models = ["markov", "sasrec"]

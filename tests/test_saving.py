@@ -96,7 +96,9 @@ def test_saving_never_loses_what_was_there(split, sample, tmp_path):
     folder, other = split.save(tmp_path / "split"), sl.random_split(sample)
     with pytest.raises(sl.DataError, match="overwrite=True"):
         other.save(folder)
-    failure = patch("splitlight_widgets.splits.manifest.fingerprint", side_effect=KeyboardInterrupt)
+    failure = patch(
+        "splitlight_widgets.splits.exchange.manifest.fingerprint", side_effect=KeyboardInterrupt
+    )
     with failure, pytest.raises(KeyboardInterrupt):
         other.save(folder, overwrite=True)
     assert list(tmp_path.iterdir()) == [folder]

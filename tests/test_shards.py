@@ -13,7 +13,7 @@ from scipy.stats import ks_2samp, wasserstein_distance
 
 import splitlight_widgets as sl
 from splitlight_widgets.arrays import exact_dot, order_by
-from splitlight_widgets.data.distinct import distinct_values
+from splitlight_widgets.log.dictionaries import distinct_values
 from splitlight_widgets.shards import durations
 from splitlight_widgets.shards.durations import Durations
 from splitlight_widgets.shards.memory import InMemory

@@ -11,7 +11,7 @@ import pytest
 from comparing import assert_same, graded, messy_frame, of_log, of_split, of_widget
 
 import splitlight_widgets as sl
-from splitlight_widgets.data import spark_reading
+from splitlight_widgets.reading.large import spark_reading
 from splitlight_widgets.shards import spark as on_spark
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]

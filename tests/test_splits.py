@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from logs import START, events, frame, parts, to_log, tuples
 
 import splitlight_widgets as sl
-from splitlight_widgets.splits.sweep import Sweep
+from splitlight_widgets.splits.cutoffs.sweep import Sweep
 
 quantiles = st.sampled_from([0.29, 0.5, 0.9])
 flags = st.booleans()

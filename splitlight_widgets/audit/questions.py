@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from .clock import CLOCK
-from .cold import COLD
-from .continuity import CONTINUITY
-from .integrity import INTEGRITY
-from .leakage import LEAKAGE
+from .log.clock import CLOCK
+from .log.continuity import CONTINUITY
+from .log.order import ORDER
+from .log.repeats import REPEATS
+from .log.size import SIZE
+from .log.ties import TIES
+from .log.time import TIME
 from .metric import Metric, Question
-from .order import ORDER
-from .repeats import REPEATS
-from .shift import SHIFT
-from .size import SIZE
-from .targets import TARGET_SIZE, TARGET_TIES
-from .ties import TIES
-from .time import TIME
+from .split.cold import COLD
+from .split.integrity import INTEGRITY
+from .split.leakage import LEAKAGE
+from .split.shift import SHIFT
+from .split.targets import TARGET_SIZE, TARGET_TIES
 
 LOG_QUESTIONS = (CLOCK, TIES, ORDER, REPEATS, TIME, CONTINUITY, SIZE)
 SPLIT_QUESTIONS = (INTEGRITY, LEAKAGE, COLD, TARGET_TIES, SHIFT, TARGET_SIZE)

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
-from ..data.columns import event_type_column
 from ..errors import suggestion
 from ..public import Public
+from ..reading.columns import event_type_column
 from ..units import DASH, show
 from .metric import (
     STATUS_SIGNS,

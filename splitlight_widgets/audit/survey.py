@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Generic, Self, cast
 
-from ..data.events import Events
-from ..data.interactions import UNDEFINED_ORDER, Interactions
+from ..log.events import Events
+from ..log.interactions import UNDEFINED_ORDER, Interactions
 from ..shards.base import Shard, Shards, Shared
 from ..shards.summaries import Summary
 from .metric import Entry, Need

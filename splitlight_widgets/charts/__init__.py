@@ -1,1 +1,1 @@
-"""Results as charts, and charts as Vega-Lite, files and bqplot figures."""
+"""What to draw: results as charts."""

@@ -6,9 +6,9 @@ from typing import Any
 from ..errors import DataError, quoted, require_whole
 from ..files import PathLike, staged
 from ..public import Public
-from .export import FORMATS, export, png
+from .drawing.export import FORMATS, export, png
+from .drawing.vegalite import standalone
 from .figure import Figure
-from .vegalite import standalone
 
 
 class Chart(Figure, Public):
@@ -38,7 +38,7 @@ class Chart(Figure, Public):
 
     def to_bqplot(self) -> Any:
         """A native ``bqplot.Figure``, to compose with other widgets."""
-        from .native import to_bqplot  # bqplot loads the whole widget stack
+        from .drawing.native import to_bqplot  # bqplot loads the whole widget stack
 
         return to_bqplot(self)
 

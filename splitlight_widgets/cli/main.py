@@ -13,16 +13,16 @@ from tqdm import tqdm
 
 from ..audit.metric import STATUSES
 from ..audit.thresholds import resolve_limits
-from ..data.interactions import Interactions
-from ..data.reading import read
 from ..errors import DataError
+from ..log.interactions import Interactions
+from ..preprocessing.preprocess import preprocess
+from ..reading.read import read
 from ..reports.report import report, require_ending
-from ..splits.loading import read_split
-from ..splits.preprocessing import preprocess
+from ..splits.exchange.loading import read_split
 from . import options
-from .app import serve
 from .options import PREPROCESSING, READING, SPLITTING, as_flag, given
-from .summary import summary
+from .serve_app import serve
+from .terminal import summary
 
 GATE_FAILED, BAD_INPUT, BROKEN, INTERRUPTED = 1, 2, 3, 130
 

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from ..audit.reference import REFERENCES
-from ..data.layouts import LAYOUTS
-from ..data.times import NUMBER_UNITS
-from ..splits import splitters
+from ..audit.split.reference import REFERENCES
+from ..log.ticks import NUMBER_UNITS
+from ..reading.standard_files import LAYOUTS
 from ..splits.assignment import STAGES
-from ..splits.global_time import VALIDATIONS
-from ..splits.layouts import WRITERS
-from ..splits.stages import TARGET_RULES
+from ..splits.exchange.layouts import WRITERS
+from ..splits.splitters import registry
+from ..splits.splitters.global_time import VALIDATIONS
+from ..splits.splitters.stages import TARGET_RULES
 
 Flags = dict[str, dict[str, Any]]
 
-SPLITTERS = {name.removesuffix("_split"): each for name, each in splitters.SPLITTERS.items()}
+SPLITTERS = {name.removesuffix("_split"): each for name, each in registry.SPLITTERS.items()}
 
 
 def _column(text: str) -> str | int:

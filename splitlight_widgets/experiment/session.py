@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from ..errors import DataError, require_whole
 from ..files import PathLike
-from .forecast import Forecast, forecast
-from .outcomes import Epoch
-from .results import Results
-from .runner import Runner, default_workers
-from .store import Store
-from .study import Job, Study
+from .design.study import Job, Study
+from .results.summary import Results
+from .runs.forecast import Forecast, forecast
+from .runs.outcomes import Epoch
+from .runs.runner import Runner, default_workers
+from .runs.store import Store
 
 _SECONDS_TO_STOP = 10
 

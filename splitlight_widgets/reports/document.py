@@ -7,17 +7,23 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.profiling import Profile
+from ..audit.log.profiling import Profile
 from ..audit.result import Result
-from ..audit.split_audit import SplitAudit
-from ..charts import collisions, distributions, experiments, targets, timeline
+from ..audit.split.split_audit import SplitAudit
+from ..charts import (
+    collision_charts,
+    distributions,
+    experiment_charts,
+    target_charts,
+    timeline_charts,
+)
 from ..charts.chart import Chart
-from ..charts.export import export
+from ..charts.drawing.export import export
 from ..charts.funnel import funnel
-from ..charts.subsets import subset_timeline
+from ..charts.subset_charts import subset_timeline
 from ..documents import storable
-from ..experiment.conclusions import conclude
-from ..experiment.results import Results
+from ..experiment.results.conclusions import conclude
+from ..experiment.results.summary import Results
 from ..splits.assignment import SUBSETS
 from ..splits.fingerprint import log_fingerprint
 from .methods import methods
@@ -137,17 +143,17 @@ def _charts(
     profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None, metric: str
 ) -> Iterator[tuple[str, str, Chart]]:
     logs = {profile.log.name: profile.survey}
-    yield "log", "timeline", timeline.timelines(logs, logs, "auto")["events"]
+    yield "log", "timeline", timeline_charts.timelines(logs, logs, "auto")["events"]
     for name in ("sequence_length", "item_popularity", "gaps"):
         yield "log", name, distributions.distribution(logs, name, log_x=True)
-    yield "log", "collisions", collisions.collision_figure(logs, "recorded", 10, 20, 0, False)
+    yield "log", "collisions", collision_charts.collision_figure(logs, "recorded", 10, 20, 0, False)
     if audits:
         yield "splits", "subsets", subset_timeline(audits)
-        yield "splits", "leakage", targets.over_time(audits, "leaked")
-        yield "splits", "cold_items", targets.over_time(audits, "cold_item")
-        yield "splits", "gap_shift", targets.shift(audits, "successive_gap")
+        yield "splits", "leakage", target_charts.over_time(audits, "leaked")
+        yield "splits", "cold_items", target_charts.over_time(audits, "cold_item")
+        yield "splits", "gap_shift", target_charts.shift(audits, "successive_gap")
         yield "splits", "ledger", funnel({name: audit.split for name, audit in audits.items()})
     if experiment is not None:
-        yield "experiment", "scores", experiments.scores(experiment, metric)
+        yield "experiment", "scores", experiment_charts.scores(experiment, metric)
         if len(experiment.study.models) > 1:
-            yield "experiment", "ranking", experiments.ranking(experiment, metric)
+            yield "experiment", "ranking", experiment_charts.ranking(experiment, metric)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..audit.profiling import Profile
-from ..audit.protocol import PROTOCOL_LABELS
-from ..audit.split_audit import SplitAudit
-from ..data.interactions import Interactions
-from ..data.ledger import Step
-from ..experiment.conditions import CONDITIONS, ORIGINAL
-from ..experiment.results import Results
+from ..audit.log.profiling import Profile
+from ..audit.split.protocol import PROTOCOL_LABELS
+from ..audit.split.split_audit import SplitAudit
+from ..experiment.design.conditions import CONDITIONS, ORIGINAL
+from ..experiment.results.summary import Results
+from ..log.interactions import Interactions
+from ..log.ledger import Step
 from ..units import counted, instant, show
 
 _TARGETS = {

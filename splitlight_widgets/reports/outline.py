@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ..audit.metric import STATUS_SIGNS
-from ..audit.reference import REFERENCES
+from ..audit.split.reference import REFERENCES
 from ..documents import restored
-from ..experiment.wording import SUMMARY_HEADER, summary_cells
+from ..experiment.results.wording import SUMMARY_HEADER, summary_cells
 from ..units import show
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
 from .document import Document

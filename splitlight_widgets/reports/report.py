@@ -11,22 +11,22 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from ..audit.log.profiling import Profile
 from ..audit.metric import Status, worst
-from ..audit.profiling import Profile
-from ..audit.reference import Reference
-from ..audit.split_audit import SplitAudit
+from ..audit.split.reference import Reference
+from ..audit.split.split_audit import SplitAudit
 from ..audit.survey import Surveys
 from ..audit.thresholds import Thresholds, resolve_limits
-from ..charts.export import pdf
-from ..data.reading import LogLike, as_log
+from ..charts.drawing.export import pdf
 from ..documents import unknown_version
 from ..errors import DataError, quoted, require_choice
-from ..experiment.results import Results
+from ..experiment.results.summary import Results
 from ..files import PathLike, staged
 from ..public import Public
+from ..reading.read import LogLike, as_log
 from ..splits.assignment import STAGES, Stage
 from ..splits.split import Split, require_split
-from ..splits.stages import require_events
+from ..splits.splitters.stages import require_events
 from . import html, latex, markdown
 from .document import FORMAT, VERSION, Document, describe, draw
 from .outline import outline, title

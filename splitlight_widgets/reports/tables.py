@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..charts.export import csv_bytes
+from ..charts.drawing.export import csv_bytes
 from ..errors import require_choice
 from . import latex, markdown
 from .blocks import Table

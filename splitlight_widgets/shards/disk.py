@@ -14,7 +14,7 @@ from ..arrays import Ints
 from . import base
 from .base import Other, Shard, Shards
 from .progress import progress
-from .scratch import Scratch, Shelf
+from .scratch import ArrayStore, Scratch
 from .summaries import fold, merge
 from .threads import in_threads, share_out
 
@@ -23,7 +23,7 @@ class Disk:
     """What the shards of one source share. ``threads`` shards fit the budget together."""
 
     def __init__(self, threads: int) -> None:
-        self.threads, self.shelf, self.passes = threads, Shelf(), 0
+        self.threads, self.arrays, self.passes = threads, ArrayStore(), 0
         self._scratches: WeakSet[Scratch] = WeakSet()
 
     def scratch(self) -> Scratch:
@@ -44,10 +44,10 @@ class Disk:
 
     def store(self, shards: Iterable[Shard]) -> "OnDisk[Shard]":
         scratch = self.scratch()
-        return self.stored([self.shelf.save(shard, scratch) for shard in shards])
+        return self.stored([self.arrays.save(shard, scratch) for shard in shards])
 
     def stored(self, blocks: Sequence[Any]) -> "OnDisk[Any]":
-        return OnDisk(self, len(blocks), lambda number: self.shelf.load(blocks[number]))
+        return OnDisk(self, len(blocks), lambda number: self.arrays.load(blocks[number]))
 
 
 class OnDisk(Shards[Shard]):
@@ -65,7 +65,7 @@ class OnDisk(Shards[Shard]):
 
     def keep(self) -> Shards[Shard]:
         with self._disk.cleared_on_failure() as disk:
-            return disk.stored(self.map(disk.shelf.save, disk.scratch()).gather())
+            return disk.stored(self.map(disk.arrays.save, disk.scratch()).gather())
 
     def exchange(self: "OnDisk[list[Other]]", count: int) -> Shards[tuple[int, list[Other]]]:
         with self._disk.cleared_on_failure() as disk:

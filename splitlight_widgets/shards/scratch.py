@@ -50,7 +50,7 @@ class Extent(NamedTuple):
     size: int
 
 
-class Shelf:
+class ArrayStore:
     """Stores values with their arrays apart, so that a pass reads only the columns it touches.
 
     An array that was loaded from here is not written again: a split of a log costs only its roles.

@@ -1,1 +1,1 @@
-"""Preprocessing and splitting."""
+"""A log as train, and an input and targets for each stage."""

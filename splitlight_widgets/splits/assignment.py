@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Ints, Mask, occurrences, pack
-from ..data.events import Events
-from ..data.interactions import Interactions
-from ..data.ledger import Step
+from ..log.events import Events
+from ..log.interactions import Interactions
+from ..log.ledger import Step
 from ..shards.base import Shards
 from ..shards.memory import InMemory
 
@@ -27,7 +27,7 @@ ROLES = np.arange(1 << len(SUBSETS), dtype=np.uint8)  # every combination
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class SplitShard:
     """A shard, with the subsets that each of its rows serves in."""
 
     events: Events
@@ -71,7 +71,7 @@ class Assignment:
     """
 
     log: Interactions
-    placed: Shards[Placed]
+    shards: Shards[SplitShard]
     step: Step
     cutoffs: Mapping[Stage, pd.Timestamp] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -93,25 +93,27 @@ class Assignment:
         return Distinct(rows, rows, self.roles)
 
     @cached_property
-    def placed_once(self) -> Shards[Placed]:
+    def source_shards(self) -> Shards[SplitShard]:
         """The shards of ``source``."""
-        return place(self.source, self.distinct.roles) if self.has_copies else self.placed
+        return (
+            shards_with_roles(self.source, self.distinct.roles) if self.has_copies else self.shards
+        )
 
     @cached_property
     def roles(self) -> Roles:
         """By the rows of ``log.events``."""
         self.log.require_in_memory()
-        return np.concatenate([shard.roles for shard in self.placed])
+        return np.concatenate([shard.roles for shard in self.shards])
 
     def rows(self, subset: str) -> Mask:
         return rows_of(self.roles, subset)
 
     def subset(self, subset: str) -> Interactions:
-        return replace(self.log, shards=self.placed.view(Placed.subset, subset))
+        return replace(self.log, shards=self.shards.view(SplitShard.subset, subset))
 
     @cached_property
     def _rows_by_roles(self) -> Ints:
-        return self.placed.reduce(_count_roles)
+        return self.shards.reduce(_count_roles)
 
     def size(self, subset: str) -> int:
         return int(self._rows_by_roles[rows_of(ROLES, subset)].sum())
@@ -130,7 +132,7 @@ class Assignment:
         """Events by subset. One that serves in several counts under the first of _CLAIMS."""
         if self.saved_ledger is not None:
             return self.saved_ledger
-        left = self.placed_once.reduce(_count_roles) if self.has_copies else self._rows_by_roles
+        left = self.source_shards.reduce(_count_roles) if self.has_copies else self._rows_by_roles
         counts = {}
         for subset in _CLAIMS:
             counts[subset] = int(left[rows_of(ROLES, subset)].sum())
@@ -138,15 +140,15 @@ class Assignment:
         return {subset: counts[subset] for subset in SUBSETS}
 
 
-def _count_roles(shard: Placed) -> Ints:
+def _count_roles(shard: SplitShard) -> Ints:
     return np.bincount(shard.roles, minlength=len(ROLES))
 
 
-def place(log: Interactions, roles: Roles) -> Shards[Placed]:
+def shards_with_roles(log: Interactions, roles: Roles) -> Shards[SplitShard]:
     """From the roles of all rows of a log in memory."""
     shards = list(log.shards)
     parts = np.split(roles, np.cumsum([len(shard) for shard in shards])[:-1])
-    return InMemory.of(list(map(Placed, shards, parts)))
+    return InMemory.of(list(map(SplitShard, shards, parts)))
 
 
 def to_roles(subsets: Mapping[str, Mask]) -> Roles:

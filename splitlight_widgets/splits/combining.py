@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Mask, among
-from ..data.events import Events
-from ..data.ids import share_ids
-from ..data.interactions import Interactions
-from ..data.ledger import IN_MEMORY, Step
-from ..data.reading import LogLike, as_log, read
-from ..data.request import NoRowsError
-from ..data.times import require_span
 from ..errors import DataError
+from ..log.events import Events
+from ..log.ids import share_ids
+from ..log.interactions import Interactions
+from ..log.ledger import IN_MEMORY, Step
+from ..log.ticks import require_span
+from ..reading.read import LogLike, as_log, read
+from ..reading.request import NoRowsError
 from ..shards.spark import is_spark_frame
-from .assignment import SUBSETS, Assignment, place, to_roles
+from .assignment import SUBSETS, Assignment, shards_with_roles, to_roles
 
 _EARLIER_PARTS = {"validation": ("train",), "test": ("train", "validation_target")}
 _WHOLE = 0.95
@@ -56,8 +56,8 @@ def combine(
         for name, part in parts.items()
     }
     step = Step("Split", arguments | ({} if histories is None else {"histories": histories}))
-    placed = place(log, to_roles(subsets))
-    return Assignment(log, placed, step, notes=tuple(notes), from_parts=True, has_copies=True)
+    shards = shards_with_roles(log, to_roles(subsets))
+    return Assignment(log, shards, step, notes=tuple(notes), from_parts=True, has_copies=True)
 
 
 def part_masks(log: Interactions, sizes: Mapping[str, int]) -> dict[str, Mask]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints, Mask, among, occurrences, pack
-from ..data.interactions import Interactions
-from ..data.times import NANOS
+from ..log.interactions import Interactions
+from ..log.ticks import NANOS
 from .assignment import SUBSETS, Assignment
 from .combining import concatenate
 

@@ -8,17 +8,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..data.interactions import Interactions
-from ..data.ledger import Fates, dropped_table, ledger_table, recipe_lines
-from ..data.reading import LogLike
 from ..errors import DataError, require_choice
 from ..files import PathLike
+from ..log.interactions import Interactions
+from ..log.ledger import DroppedRows, dropped_table, ledger_table, recipe_lines
 from ..public import Public
+from ..reading.read import LogLike
 from .assignment import STAGES, SUBSETS, Assignment, Stage, subset_label
 from .combining import combine
+from .exchange.frameworks import EXPORTERS
+from .exchange.saving import save
 from .fingerprint import differences, fingerprint
-from .frameworks import EXPORTERS
-from .saving import save
 
 
 class Split(Public):
@@ -138,12 +138,14 @@ class Split(Public):
     def _subset(self, subset: str) -> Interactions:
         assignment, label = self.assignment, subset_label(subset)
         whole, log, reason = assignment.source, assignment.subset(subset), f"not in {label}"
-        marked = assignment.placed_once.map(lambda s: (s.events, (~s.rows(subset)).view(np.uint8)))
+        marked = assignment.source_shards.map(
+            lambda s: (s.events, (~s.rows(subset)).view(np.uint8))
+        )
         others = len(whole) - assignment.size(subset)
         step = replace(
             assignment.step,
             dropped={reason: others} if others else {},
-            rows=Fates(whole, marked, [reason]),
+            rows=DroppedRows(whole, marked, [reason]),
             attribute=f".{subset}",
         )
         steps = (step,) if assignment.from_parts else (*log.steps, step)

@@ -1,6 +1,6 @@
 """The page of ``splitlight app``: a bar, and one of the four widgets under it.
 
-The bar's view is ``js/src/app.tsx``.
+The bar's view is ``js/src/app/bar.tsx``.
 """
 
 import io
@@ -15,14 +15,14 @@ import traitlets
 
 from ..reports.report import report
 from ..units import counted
-from .base import AuditWidget, Say
 from .chooser import Chosen
-from .collisions import CollisionViewer
+from .collision_viewer import CollisionViewer
 from .comparer import SplitComparer
-from .experiment import ShuffleExperiment
-from .payloads import Payload
 from .profiler import DatasetProfiler
-from .traits import choice, panel
+from .shared.audit_widget import AuditWidget, Say
+from .shared.payloads import Payload
+from .shared.traits import choice, panel
+from .shuffle_experiment import ShuffleExperiment
 
 _WIDGETS: dict[str, Any] = {
     "profile": DatasetProfiler,

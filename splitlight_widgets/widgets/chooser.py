@@ -1,4 +1,4 @@
-"""Choosing data without code, under one folder. Its view is ``js/src/chooser.tsx``.
+"""Choosing data without code, under one folder. Its view is ``js/src/chooser/chooser.tsx``.
 
 A choice comes from the browser, so each path in it is checked against the folder.
 """
@@ -10,21 +10,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..charts.marks import shortened
-from ..data.columns import find_roles
-from ..data.interactions import Interactions
-from ..data.layouts import LAYOUTS
-from ..data.parts import LOG_ENDING, natural
-from ..data.reading import read
-from ..data.request import Request
-from ..data.sources import open_table
+from ..charts.drawing.marks import shortened
 from ..errors import DataError
-from ..splits.folders import holds_split
-from ..splits.loading import read_split
-from ..splits.preprocessing import preprocess
+from ..log.interactions import Interactions
+from ..preprocessing.preprocess import preprocess
+from ..reading.columns import find_roles
+from ..reading.formats.parts import LOG_ENDING, natural
+from ..reading.formats.sources import open_table
+from ..reading.read import read
+from ..reading.request import Request
+from ..reading.standard_files import LAYOUTS
+from ..splits.exchange.folders import holds_split
+from ..splits.exchange.loading import read_split
 from ..splits.split import Split
 from ..units import show
-from .payloads import Payload, table
+from .shared.payloads import Payload, table
 
 Choice = Mapping[str, Any]
 

@@ -1,4 +1,4 @@
-"""SplitComparer. Its view is ``js/src/comparer.tsx``."""
+"""SplitComparer. Its view is ``js/src/comparer/comparer.tsx``."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -7,33 +7,34 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from ..audit.cold import COLD
-from ..audit.integrity import INTEGRITY
-from ..audit.leakage import LEAKAGE
 from ..audit.metric import Question
-from ..audit.reference import REFERENCES
 from ..audit.result import side_by_side
-from ..audit.shift import SHIFT, SHIFTS
-from ..audit.split_audit import SplitAudit
+from ..audit.split.cold import COLD
+from ..audit.split.integrity import INTEGRITY
+from ..audit.split.leakage import LEAKAGE
+from ..audit.split.reference import REFERENCES
+from ..audit.split.shift import SHIFT, SHIFTS
+from ..audit.split.split_audit import SplitAudit
+from ..audit.split.targets import TARGET_TIES
 from ..audit.survey import Surveys
-from ..audit.targets import TARGET_TIES
 from ..audit.thresholds import Thresholds, resolve_limits
-from ..charts import cutoffs, targets
+from ..charts import cutoff_charts, target_charts
 from ..charts.funnel import funnel
 from ..charts.scorecards import scorecard
-from ..charts.subsets import subset_timeline
-from ..data.interactions import Interactions
-from ..data.reading import LogLike, as_log
+from ..charts.subset_charts import subset_timeline
 from ..errors import DataError
+from ..log.interactions import Interactions
+from ..reading.read import LogLike, as_log
+from ..splits import designs as by_hand
 from ..splits.assignment import STAGES
 from ..splits.split import Split, recipe_of, require_split
-from ..splits.stages import require_events
-from . import designs as by_hand
-from . import payloads, split_tables
-from .base import AuditWidget, ChartMakers, Say, any_large
+from ..splits.splitters.stages import require_events
+from . import split_tables
 from .offenders import Offenders
-from .payloads import Payload
-from .traits import FromData, choice, one_of, panel
+from .shared import payloads
+from .shared.audit_widget import AuditWidget, ChartMakers, Say, any_large
+from .shared.payloads import Payload
+from .shared.traits import FromData, choice, one_of, panel
 
 _AUDITED = ("designs", "stage", "reference")
 _WHILE_DESIGNING = (
@@ -176,8 +177,10 @@ class SplitComparer(AuditWidget):
         return self.selected_split if self.selected_split in names else names[-1]
 
     @property
-    def _swept(self) -> cutoffs.Swept | None:
-        return None if self._log is None else cutoffs.Swept.nearest(self.splits[self._selected])
+    def _swept(self) -> cutoff_charts.Swept | None:
+        return (
+            None if self._log is None else cutoff_charts.Swept.nearest(self.splits[self._selected])
+        )
 
     def _chart_makers(self) -> ChartMakers:
         audits, distinct = self.audits, self.cold_by == "entity"
@@ -186,25 +189,25 @@ class SplitComparer(AuditWidget):
         makers: ChartMakers = {
             "summary": partial(scorecard, audits, "Split audit", "split"),
             "timeline": partial(subset_timeline, audits),
-            "leaked_over_time": partial(targets.over_time, audits, "leaked"),
-            "future_events": partial(targets.future_events, audits),
-            "future_time": partial(targets.future_time, audits),
-            "cold_items": partial(targets.over_time, audits, "cold_item", distinct),
-            "cold_users": partial(targets.over_time, audits, "cold_user", distinct),
-            **{f"{name}_shift": partial(targets.shift, audits, name) for name in SHIFTS},
-            "ties": partial(targets.metric_bars, audits, "Ties", *ties),
-            "repeats": partial(targets.metric_bars, audits, "Repeats", *repeats),
+            "leaked_over_time": partial(target_charts.over_time, audits, "leaked"),
+            "future_events": partial(target_charts.future_events, audits),
+            "future_time": partial(target_charts.future_time, audits),
+            "cold_items": partial(target_charts.over_time, audits, "cold_item", distinct),
+            "cold_users": partial(target_charts.over_time, audits, "cold_user", distinct),
+            **{f"{name}_shift": partial(target_charts.shift, audits, name) for name in SHIFTS},
+            "ties": partial(target_charts.metric_bars, audits, "Ties", *ties),
+            "repeats": partial(target_charts.metric_bars, audits, "Repeats", *repeats),
             "ledger": partial(funnel, self.splits),
         }
         if self._log is not None:
             log, split = self._surveys.of(self._log), self.splits[self._selected]
-            makers["overview"] = partial(cutoffs.overview, self._log.name, log, split)
-            for name in cutoffs.SWEEP_CHARTS if self._swept else ():
-                makers[name] = partial(cutoffs.sweep_chart, name, log, split)
+            makers["overview"] = partial(cutoff_charts.overview, self._log.name, log, split)
+            for name in cutoff_charts.SWEEP_CHARTS if self._swept else ():
+                makers[name] = partial(cutoff_charts.sweep_chart, name, log, split)
         return makers
 
     def _remark(self, chart: str) -> str:
-        if chart in cutoffs.SWEEP_CHARTS and self._swept:
+        if chart in cutoff_charts.SWEEP_CHARTS and self._swept:
             return f"Design: {self._selected}. {self._swept.describe()}"
         if chart == "overview" and self._swept:
             return f"Design: {self._selected}."
@@ -237,7 +240,7 @@ class SplitComparer(AuditWidget):
         return {
             "note": self._swept.describe(),
             "differs": bool(self._swept.differences),
-            **self._figures(*cutoffs.SWEEP_CHARTS),
+            **self._figures(*cutoff_charts.SWEEP_CHARTS),
         }
 
     def _build_design(self) -> Payload | None:
@@ -246,8 +249,8 @@ class SplitComparer(AuditWidget):
         log = self._surveys.of(self._log)
         cuts = {
             name: {
-                stage: shaded._asdict() | {"quantile": cutoffs.quantile_of(split, stage)}
-                for stage, shaded in cutoffs.held_out(split, log).items()
+                stage: shaded._asdict() | {"quantile": cutoff_charts.quantile_of(split, stage)}
+                for stage, shaded in cutoff_charts.held_out(split, log).items()
             }
             for name, split in self.splits.items()
         }
@@ -264,7 +267,7 @@ class SplitComparer(AuditWidget):
 
     def _build_cold(self) -> Payload:
         charts = {
-            f"{flag}s {by}": targets.over_time(self.audits, flag, by == "entity")
+            f"{flag}s {by}": target_charts.over_time(self.audits, flag, by == "entity")
             for flag in ("cold_item", "cold_user")
             for by in ("target", "entity")
         }

@@ -3,26 +3,26 @@
 from dataclasses import asdict
 from typing import Any
 
-from ..charts.experiments import setting
-from ..experiment.conditions import CONDITIONS, SHUFFLES
-from ..experiment.design import Designer
-from ..experiment.models import INSTALL_HINT, installed_backend
-from ..experiment.rankings import agreement, ranks
-from ..experiment.results import Results
+from ..charts.experiment_charts import setting
+from ..experiment.design.conditions import CONDITIONS, SHUFFLES
+from ..experiment.design.planner import Planner
+from ..experiment.design.presets import PRESETS
+from ..experiment.design.study import Study
+from ..experiment.results.model_ranks import agreement, ranks
+from ..experiment.results.summary import Results
+from ..experiment.results.wording import SUMMARY_HEADER, score_text, summary_cells, tau_text
 from ..experiment.session import Session
-from ..experiment.settings import PRESETS
-from ..experiment.study import Study
-from ..experiment.wording import SUMMARY_HEADER, score_text, summary_cells, tau_text
+from ..models.model import INSTALL_HINT, installed_backend
 from ..units import DASH, HOUR, MINUTE, counted, show
-from .payloads import Payload, table
+from .shared.payloads import Payload, table
 
 _MOST_RUNS = 300
 
 
-def setup(designer: Designer, study: Study) -> Payload:
+def setup(planner: Planner, study: Study) -> Payload:
     missing = not installed_backend()
     scoring = next(iter(study.arms.values())).scoring
-    models = designer.models.items()
+    models = planner.models.items()
     return {
         "splits": list(study.arms),
         "models": [
@@ -33,7 +33,7 @@ def setup(designer: Designer, study: Study) -> Payload:
         "meanings": {name: condition.meaning for name, condition in CONDITIONS.items()},
         "shuffles": SHUFFLES,
         "presets": [(name, preset.label) for name, preset in PRESETS.items()],
-        "rated": designer.rated,
+        "rated": planner.rated,
         "scoring": vars(scoring),
         "metrics": study.metrics,
         "training": _training(study),
@@ -57,7 +57,7 @@ def progress(session: Session) -> Payload:
         f"{job.model} {job.conditions[0]}, seed {job.seed}: "
         + (f"epoch {len(curve)}" if curve else "starting")
         for job, curve in session.in_flight.items()
-        if not session.study.models[job.model].instant
+        if not session.study.models[job.model].counts
     ]
     return {"state": state, "text": text, "share": ahead.share_done, "training": training}
 

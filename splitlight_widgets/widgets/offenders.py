@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..audit.split_audit import SplitAudit
-from ..data.ledger import Fates, Step, by_step
-from ..data.listing import Listing
-from .payloads import Payload
+from ..audit.split.split_audit import SplitAudit
+from ..log.ledger import DroppedRows, Step, by_step
+from ..log.listing import Listing
+from .shared.payloads import Payload
 from .split_tables import PAGE_ROWS, page_table
 
 Dropped = list[tuple[Step, Listing | pd.DataFrame]]
@@ -54,7 +54,12 @@ class Offenders:
     def _dropped(self, reason: str) -> Dropped:
         """Each step that dropped rows for the reason, with those rows."""
         return [
-            (step, rows.listing(reason) if isinstance(rows, Fates) else rows[rows.reason == reason])
+            (
+                step,
+                rows.listing(reason)
+                if isinstance(rows, DroppedRows)
+                else rows[rows.reason == reason],
+            )
             for step in self.audit.split.assignment.steps
             if step.dropped.get(reason) and (rows := step.rows) is not None
         ]

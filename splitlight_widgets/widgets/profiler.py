@@ -1,4 +1,4 @@
-"""DatasetProfiler. Its view is ``js/src/profiler.tsx``."""
+"""DatasetProfiler. Its view is ``js/src/profiler/profiler.tsx``."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,23 +9,23 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from ..audit.profiling import DISTRIBUTIONS, Profile
+from ..audit.log.profiling import DISTRIBUTIONS, Profile
+from ..audit.log.timeline import PERIOD_SECONDS
 from ..audit.questions import METRICS
 from ..audit.result import side_by_side
-from ..audit.timeline import PERIOD_SECONDS
-from ..charts import collisions, distributions, timeline
+from ..charts import collision_charts, distributions, timeline_charts
 from ..charts.chart import Chart
 from ..charts.distributions import REPEAT_KINDS, rescaled
 from ..charts.figure import Shaded
 from ..charts.scorecards import scorecard
-from ..data.interactions import Interactions
-from ..data.views import within
+from ..log.interactions import Interactions
+from ..log.windows import within
 from ..units import DASH, instant, ratio, show
-from . import payloads
-from .base import ChartMakers
-from .logs import LogWidget, surveys
-from .payloads import Payload
-from .traits import TimeRange, choice, one_of, panel
+from .shared import payloads
+from .shared.audit_widget import ChartMakers
+from .shared.log_widget import LogWidget, surveys
+from .shared.payloads import Payload
+from .shared.traits import TimeRange, choice, one_of, panel
 
 _CARDS = (
     *("interactions", "users", "items", "timeframe"),
@@ -56,7 +56,7 @@ class DatasetProfiler(LogWidget):
     log_x = traitlets.Bool(True).tag(sync=True)
     log_y = traitlets.Bool(False).tag(sync=True)
     percent = traitlets.Bool(False).tag(sync=True)
-    measure = choice(*timeline.MEASURES)
+    measure = choice(*timeline_charts.MEASURES)
     granularity = choice("auto", *PERIOD_SECONDS)
     selection = TimeRange()
 
@@ -96,10 +96,12 @@ class DatasetProfiler(LogWidget):
         return {"reference": names[0], "percent": len(names) > 1}
 
     def _timelines(self) -> dict[str, Chart]:
-        return timeline.timelines(surveys(self.profiles), surveys(self._given), self.granularity)
+        return timeline_charts.timelines(
+            surveys(self.profiles), surveys(self._given), self.granularity
+        )
 
     def _overview(self) -> Chart:
-        chart = timeline.overview(surveys(self._given))
+        chart = timeline_charts.overview(surveys(self._given))
         if self.selection is None:
             return chart
         start, end = (1000 * moment.timestamp() for moment in self.selection)
@@ -128,10 +130,10 @@ class DatasetProfiler(LogWidget):
             "timeline": partial(over_time, "events"),
             "active_users": partial(over_time, "active_users"),
             "new_items": partial(over_time, "new_items"),
-            "by_hour": partial(timeline.by_hour, logs),
-            "by_weekday": partial(timeline.by_weekday, logs),
-            "block_sizes": partial(collisions.block_sizes, logs),
-            "tie_order": partial(collisions.order_inside_ties, logs),
+            "by_hour": partial(timeline_charts.by_hour, logs),
+            "by_weekday": partial(timeline_charts.by_weekday, logs),
+            "block_sizes": partial(collision_charts.block_sizes, logs),
+            "tie_order": partial(collision_charts.order_inside_ties, logs),
         }
 
     def _remark(self, chart: str) -> str:
@@ -179,7 +181,10 @@ class DatasetProfiler(LogWidget):
             f"{name} {log_y:d}": rescaled(chart, percent=False, log_y=log_y)
             for (name, chart), log_y in product(self._timelines().items(), (False, True))
         }
-        cycles = {"by_hour": timeline.by_hour(logs), "by_weekday": timeline.by_weekday(logs)}
+        cycles = {
+            "by_hour": timeline_charts.by_hour(logs),
+            "by_weekday": timeline_charts.by_weekday(logs),
+        }
         return {
             "range": payloads.table(["Log", *(declared[n].label for n in _RANGE_METRICS)], rows),
             **payloads.figures(measures | cycles),

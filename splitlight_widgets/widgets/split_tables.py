@@ -3,14 +3,14 @@
 import pandas as pd
 
 from ..audit.questions import METRICS
-from ..audit.shift import SHIFTS
-from ..audit.subsets import CORE, TEMPORAL
-from ..charts.marks import shortened
-from ..charts.subsets import Audits
-from ..charts.targets import shift_tallies
+from ..audit.split.shift import SHIFTS
+from ..audit.split.subsets import CORE, TEMPORAL
+from ..charts.drawing.marks import shortened
+from ..charts.subset_charts import Audits
+from ..charts.target_charts import shift_tallies
 from ..splits.assignment import SUBSETS, subset_label
 from ..units import DASH, instant, show
-from .payloads import Payload, quantiles, table
+from .shared.payloads import Payload, quantiles, table
 
 PAGE_ROWS = 10
 

@@ -1,0 +1,255 @@
+// The view of splitlight_widgets/widgets/comparer.py.
+
+import { Download } from "../shared/charts/download";
+import { Figure } from "../shared/charts/figure";
+import {
+  Choice,
+  named,
+  type Options,
+  Segments,
+  Select,
+  type Tab,
+  Tabs,
+  Toggle,
+} from "../shared/controls";
+import { type Details, DetailViews, RowViews, SPLIT_MEANINGS, Verdicts } from "../shared/findings";
+import { useActions, useNewest, usePanel, useTrait } from "../shared/kernel/model";
+import type { Figures, Matrix, TextTable, Verdict } from "../shared/kernel/payloads";
+import { MatrixTable, Table } from "../shared/metrics";
+import { Pager } from "../shared/pager";
+import { Header } from "../shared/shell";
+import { Code } from "./code";
+import { Designer } from "./designer";
+
+type Names = { names: string[]; selected: string };
+type Topic = Figures & { matrix: Matrix };
+type Page = {
+  options: Options;
+  finding: string;
+  message: string;
+  count: number;
+  page: number;
+  pages: number;
+};
+
+const SHIFTS: Options = [
+  ["successive_gap", "Target gap"],
+  ["gap", "First target gap"],
+  ["position", "Position"],
+  ["popularity", "Popularity"],
+];
+const STATISTICS: Options = [
+  ["core", "Core"],
+  ["temporal", "Temporal"],
+  ["ranges", "Ranges and overlap"],
+];
+const TABS: Tab[] = [
+  ["summary", "Summary", Summary],
+  ["subsets", "Subsets", Subsets],
+  ["leakage", "Leakage", Leakage],
+  ["cold", "Cold start", Cold],
+  ["shift", "Shift", Shift],
+  ["ties", "Ties", Ties],
+  ["integrity", "Integrity", Integrity],
+  ["ledger", "Ledger", Ledger],
+  ["rows", "Rows", Rows],
+];
+
+export function SplitComparer() {
+  const { names } = usePanel<Names>("names");
+  const byHand = useTrait<unknown[]>("designs").length > 0;
+  const current = useTrait<string>("tab");
+  const { set, ask } = useActions();
+  const details: Details = {};
+  for (const [tab, label] of TABS.filter(([name]) => name !== current)) {
+    details[tab === "subsets" ? "timeline" : tab] = [label.toLowerCase(), () => set({ tab })];
+  }
+  for (const [shift] of current === "shift" ? [] : SHIFTS) {
+    details[`${shift}_shift`] = ["shift", () => set({ tab: "shift", shift })];
+  }
+  const openRows = (selected_split: string, finding: string) =>
+    ask({ tab: "rows", selected_split, finding, page: 1 });
+  return (
+    <DetailViews.Provider value={details}>
+      <RowViews.Provider value={openRows}>
+        <Header title="Split audit" subject={names.join(" · ")}>
+          <span class="sl-field">
+            Stage <Segments trait="stage" label="Stage" options={named(["test", "validation"])} />
+          </span>
+          <Select
+            trait="reference"
+            label="Reference"
+            options={named(["preprocessed", "raw", "train"])}
+          />
+        </Header>
+        <Tabs tabs={byHand ? [["design", "Design", Designer], ...TABS] : TABS} />
+      </RowViews.Provider>
+    </DetailViews.Provider>
+  );
+}
+
+function Summary() {
+  const { verdicts, matrix } = usePanel<{ verdicts: Verdict[]; matrix: Matrix }>("summary");
+  return (
+    <>
+      <Verdicts verdicts={verdicts} meanings={SPLIT_MEANINGS} />
+      <div class="sl-with-action">
+        <MatrixTable matrix={matrix} />
+        <Download chart="summary" title="the metrics" />
+      </div>
+    </>
+  );
+}
+
+function Subsets() {
+  const panel = usePanel<Figures & { statistics: Record<string, TextTable> }>("subsets");
+  const kind = useTrait<string>("statistics");
+  const relative = useTrait<boolean>("relative") && kind !== "ranges";
+  return (
+    <>
+      <Figure of={panel} name="timeline" />
+      <div class="sl-toolbar">
+        <Segments trait="statistics" label="Statistics" options={STATISTICS} local />
+        {kind === "ranges" ? (
+          <span class="sl-muted">UTC. Shares are of the subset's own time range.</span>
+        ) : (
+          <Toggle trait="relative" label="As a share of the reference" local />
+        )}
+      </div>
+      <Table table={panel.statistics[`${kind} ${+relative}`]} label="Subsets" />
+    </>
+  );
+}
+
+function Leakage() {
+  const panel = usePanel<Topic>("leakage");
+  return (
+    <>
+      <MatrixTable matrix={panel.matrix} />
+      <Figure of={panel} name="leaked_over_time" />
+      <div class="sl-row">
+        <Figure of={panel} name="future_events" />
+        <Figure of={panel} name="future_time" />
+      </div>
+    </>
+  );
+}
+
+function Cold() {
+  const panel = usePanel<Topic>("cold");
+  const by = useTrait<string>("cold_by");
+  const options: Options = [
+    ["target", "By target"],
+    ["entity", "By item or user"],
+  ];
+  return (
+    <>
+      <MatrixTable matrix={panel.matrix} />
+      <div class="sl-toolbar">
+        <Segments trait="cold_by" label="Count" options={options} local />
+      </div>
+      {["cold_items", "cold_users"].map((name) => (
+        <Figure key={name} of={panel} name={name} variant={`${name} ${by}`} />
+      ))}
+    </>
+  );
+}
+
+function Shift() {
+  const panel = usePanel<Topic & { quantiles: Record<string, TextTable> }>("shift");
+  const shift = useTrait<string>("shift");
+  return (
+    <>
+      <div class="sl-toolbar">
+        <Segments trait="shift" label="Quantity" options={SHIFTS} local />
+      </div>
+      <Figure of={panel} name={`${shift}_shift`} />
+      <Table table={panel.quantiles[shift]} label="Quantiles" />
+      <MatrixTable matrix={panel.matrix} />
+    </>
+  );
+}
+
+function Ties() {
+  const panel = usePanel<Topic>("ties");
+  return (
+    <>
+      <MatrixTable matrix={panel.matrix} />
+      <div class="sl-row">
+        <Figure of={panel} name="ties" />
+        <Figure of={panel} name="repeats" />
+      </div>
+    </>
+  );
+}
+
+function Integrity() {
+  type Protocol = { name: string; label: string; evidence: string[] };
+  const { matrix, protocols } = usePanel<Topic & { protocols: Protocol[] }>("integrity");
+  return (
+    <>
+      <MatrixTable matrix={matrix} />
+      {protocols.map(({ name, label, evidence }) => (
+        <div key={name}>
+          The rows of <b>{name}</b> look like <b>{label}</b>.
+          <ul class="sl-evidence sl-muted">
+            {evidence.map((line) => (
+              <li key={line}>{line}</li>
+            ))}
+          </ul>
+        </div>
+      ))}
+    </>
+  );
+}
+
+function Ledger() {
+  const panel = usePanel<Figures & { code: string }>("ledger");
+  return (
+    <>
+      <Figure of={panel} name="ledger" />
+      <div class="sl-muted">The Rows tab lists the dropped rows.</div>
+      <Code code={panel.code} open />
+    </>
+  );
+}
+
+function Rows() {
+  const { names, selected } = usePanel<Names>("names");
+  const { options, finding, message, count, page, pages, table } = usePanel<
+    Page & { table: TextTable }
+  >("rows");
+  const { ask } = useActions();
+  return (
+    <>
+      <div class="sl-toolbar">
+        <Choice
+          label="Split"
+          options={named(names)}
+          value={useNewest("selected_split", selected)}
+          onChange={(to) => ask({ selected_split: to, page: 1 })}
+        />
+        <Choice
+          label="Finding"
+          options={options}
+          value={useNewest("finding", finding)}
+          onChange={(to) => ask({ finding: to, page: 1 })}
+        />
+      </div>
+      {message && <div>{message}</div>}
+      {count > 0 && <Table table={table} label="Rows" />}
+      <div class="sl-toolbar">
+        <Pager trait="page" page={page} pages={pages} />
+        <span class="sl-muted">
+          {count > 0 ? (
+            <>
+              The widget's <code>.rows</code> is a DataFrame of all {count.toLocaleString("en-US")}.
+            </>
+          ) : (
+            "There are no such rows."
+          )}
+        </span>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,218 @@
+// SplitComparer's tab for building splits by hand. splits/designs.py builds what it describes.
+
+import { snapStep, writeTime } from "../shared/charts/dates";
+import { Figure } from "../shared/charts/figure";
+import { horizontal, type Plot } from "../shared/charts/plot";
+import { Readout } from "../shared/charts/readout";
+import { Buttons, Choice, Entry, named, type Options, Tick } from "../shared/controls";
+import { SPLIT_MEANINGS, Verdicts } from "../shared/findings";
+import { useActions, usePanel, useTrait } from "../shared/kernel/model";
+import type { Figures, Matrix, Verdict } from "../shared/kernel/payloads";
+import { MatrixTable } from "../shared/metrics";
+import { Sign } from "../shared/status";
+import { Code } from "./code";
+import { type Handle, Handles } from "./handles";
+
+type Design = { name: string; splitter: string } & Record<string, unknown>;
+type Cutoff = { start: number; label: string; quantile: number };
+type Cutoffs = { test?: Cutoff; validation?: Cutoff };
+type Panel = {
+  cutoffs: Record<string, Cutoffs>;
+  code: string;
+  verdicts: Verdict[];
+  matrix: Matrix;
+};
+type Editor = { design: Design; cutoffs: Cutoffs; edit(changes: Record<string, unknown>): void };
+
+const SPLITTERS: Options = [
+  ["global_time_split", "global time"],
+  ["leave_one_out", "leave-one-out"],
+  ["random_split", "random"],
+];
+const TARGETS = named(["last", "first", "random", "all", "successive"]);
+const VALIDATIONS = named(["time", "user", "last", "none"]);
+
+export function Designer() {
+  const designs = useTrait<Design[]>("designs");
+  const selected = useTrait<string>("selected_split");
+  const panel = usePanel<Panel>("design");
+  const { ask } = useActions();
+  const design = designs.find((each) => each.name === selected) ?? (designs.at(-1) as Design);
+  const cutoffs = panel.cutoffs[design.name] ?? {};
+  const change = (to: Design[], name: string) => ask({ designs: to, selected_split: name });
+
+  // An option that is set to undefined is left out.
+  const edit = (changes: Record<string, unknown>) => {
+    const edited: Design = JSON.parse(JSON.stringify({ ...design, ...changes }));
+    change(designs.with(designs.indexOf(design), edited), edited.name);
+  };
+  const add = (splitter: string) => {
+    const label = SPLITTERS.find(([name]) => name === splitter)?.[1] as string;
+    let name = label;
+    for (let n = 2; designs.some((each) => each.name === name); n++) name = `${label} ${n}`;
+    change([...designs, { name, splitter }], name);
+  };
+  return (
+    <>
+      <div class="sl-toolbar">
+        <Buttons
+          label="Split to edit"
+          options={named(designs.map((each) => each.name))}
+          value={design.name}
+          onChange={(name) => ask({ selected_split: name })}
+        />
+        <Choice
+          label="Add a split"
+          bare
+          options={[["", "Add…"], ...SPLITTERS]}
+          value=""
+          onChange={add}
+        />
+        <Entry label="Name" size={11} value={design.name} onCommit={(name) => edit({ name })} />
+        <button
+          type="button"
+          class="sl-button"
+          disabled={designs.length < 2}
+          onClick={() =>
+            change(
+              designs.filter((each) => each !== design),
+              "",
+            )
+          }
+        >
+          Remove
+        </button>
+      </div>
+      <Settings design={design} edit={edit} cutoffs={cutoffs} />
+      <Cutting design={design} edit={edit} cutoffs={cutoffs} />
+      <MatrixTable matrix={panel.matrix} flat />
+      <Verdicts verdicts={panel.verdicts} meanings={SPLIT_MEANINGS} />
+      <Code code={panel.code} />
+    </>
+  );
+}
+
+function Settings({ design, edit, cutoffs }: Editor) {
+  const number = (label: string, option: string, also = {}) =>
+    option in design || option === "quantile" ? (
+      <Entry
+        label={label}
+        size={5}
+        placeholder={option === "quantile" ? cutoffs.test?.quantile.toFixed(3) : undefined}
+        value={`${design[option] ?? ""}`}
+        onCommit={(text) => edit({ [option]: Number.isNaN(+text) ? text : +text, ...also })}
+      />
+    ) : null;
+  const tick = (label: string, option: string) => (
+    <Tick label={label} on={!!design[option]} onChange={(on) => edit({ [option]: on })} />
+  );
+  return (
+    <div class="sl-toolbar">
+      {design.splitter === "global_time_split" && (
+        <>
+          {number("Quantile", "quantile", { cutoff: undefined, validation_cutoff: undefined })}
+          <Choice
+            label="Target"
+            options={TARGETS}
+            value={`${design.target ?? "last"}`}
+            onChange={(target) => edit({ target })}
+          />
+          <Choice
+            label="Validation"
+            options={VALIDATIONS}
+            value={design.validation === null ? "none" : `${design.validation ?? "time"}`}
+            onChange={(to) =>
+              edit({ validation: to === "none" ? null : to, validation_cutoff: undefined })
+            }
+          />
+        </>
+      )}
+      {number("Test share", "test_share")}
+      {number("Validation share", "validation_share")}
+      {number("Seed", "seed")}
+      <span class="sl-field">
+        Drop cold {tick("items", "drop_cold_items")} {tick("users", "drop_cold_users")}
+      </span>
+    </div>
+  );
+}
+
+function Cutting({ design, edit, cutoffs }: Editor) {
+  const overview = usePanel<Figures>("overview");
+  const sweep = usePanel<(Figures & { note: string; differs: boolean }) | null>("sweep");
+
+  const dates = (plot: Plot): Handle[] => {
+    const { low, high } = horizontal(plot);
+    // The design is ahead of the kernel's answer, so a handle does not jump back meanwhile.
+    const at = (option: string, known?: Cutoff) =>
+      design[option] ? Date.parse(`${design[option]}`) : known?.start;
+    const [test, validation] = [
+      at("cutoff", cutoffs.test),
+      at("validation_cutoff", cutoffs.validation),
+    ];
+    const step = snapStep(high - low);
+    const write = (time: number) => writeTime(time - (time % step));
+    const named = (label: string, known?: Cutoff) => {
+      const flag = (at: number) => (at === known?.start ? known.label : `${label} ${write(at)}`);
+      return { label, step, write, flag };
+    };
+    const handles: Handle[] = [];
+    if (test !== undefined) {
+      const onMove = (to: number) => {
+        const passed = validation !== undefined && to <= validation;
+        const cutoff = new Date(to).toISOString();
+        edit({ cutoff, quantile: undefined, ...(passed && { validation_cutoff: undefined }) });
+      };
+      handles.push({ ...named("Test after", cutoffs.test), value: test, onMove });
+    }
+    if (validation !== undefined) {
+      const onMove = (to: number) => edit({ validation_cutoff: new Date(to).toISOString() });
+      const common = named("Validation after", cutoffs.validation);
+      handles.push({ ...common, value: validation, high: test, onMove });
+    }
+    return handles;
+  };
+  const quantile: Handle = {
+    label: "Cutoff quantile",
+    value: Number(design.quantile ?? cutoffs.test?.quantile ?? 0.9),
+    low: design.validation_cutoff ? cutoffs.validation?.quantile : undefined,
+    step: 0.005,
+    write: (value) => value.toFixed(3),
+    onMove: (to) => edit({ quantile: +to.toFixed(3), cutoff: undefined }),
+  };
+  return (
+    <>
+      <Figure
+        of={overview}
+        name="overview"
+        overlay={(plot) => <Handles plot={plot} handles={dates(plot)} />}
+      />
+      {sweep && (
+        <div class="sl-stack">
+          <div class="sl-row sl-level">
+            {Object.keys(sweep.figures).map((name) => (
+              <Figure
+                key={name}
+                of={sweep}
+                name={name}
+                overlay={(plot) => (
+                  <>
+                    <Readout plot={plot} />
+                    <Handles plot={plot} handles={[quantile]} />
+                  </>
+                )}
+              />
+            ))}
+          </div>
+          {sweep.differs ? (
+            <p class="sl-error" data-status="attention" role="note">
+              <Sign status="attention" /> {sweep.note} The table below has its own values.
+            </p>
+          ) : (
+            <div class="sl-muted">Drag a cutoff on any chart. {sweep.note}</div>
+          )}
+        </div>
+      )}
+    </>
+  );
+}

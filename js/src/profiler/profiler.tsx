@@ -1,0 +1,264 @@
+// The view of splitlight_widgets/widgets/profiler.py.
+
+import { writeTime } from "../shared/charts/dates";
+import { Download } from "../shared/charts/download";
+import { Figure } from "../shared/charts/figure";
+import { Entry, named, type Options, Segments, Select, Tabs, Toggle } from "../shared/controls";
+import { type Details, DetailViews, LOG_MEANINGS, TieVerdicts, Verdicts } from "../shared/findings";
+import { useActions, usePanel, useTrait } from "../shared/kernel/model";
+import {
+  type Figures,
+  type Finding,
+  type Matrix,
+  type TextTable,
+  unpack,
+  type Verdict,
+} from "../shared/kernel/payloads";
+import { Cards, MatrixTable, Table } from "../shared/metrics";
+import { Header } from "../shared/shell";
+import { Brush, type Range } from "./brush";
+
+type Overview = Figures & { logs: { name: string; notes: string[]; published: string | null }[] };
+
+const DISTRIBUTIONS: Options = [
+  ["sequence_length", "Sequence length"],
+  ["item_popularity", "Item popularity"],
+  ["gaps", "Gaps"],
+  ["user_lifetime", "User lifetime"],
+  ["item_lifetime", "Item lifetime"],
+];
+const MEASURES: Options = [
+  ["events", "Events"],
+  ["active_users", "Active users"],
+  ["new_items", "New items"],
+];
+const GRANULARITIES = named(["auto", "minute", "hour", "day", "week", "month", "year"]);
+
+function useSelection() {
+  const ends = useTrait<[string, string] | null>("selection");
+  const { ask } = useActions();
+  // Until the kernel has answered, an end may be any text that was typed.
+  const times = ends?.map((end) => Date.parse(/Z|\+/.test(end) ? end : `${end}Z`));
+  const range = times?.every(Number.isFinite) ? (times as Range) : undefined;
+  const select = (to?: Range) =>
+    ask({ selection: to?.map((end) => new Date(end).toISOString()) ?? null });
+  return { range, select };
+}
+
+export function DatasetProfiler() {
+  const { logs } = usePanel<Overview>("overview");
+  const { range, select } = useSelection();
+  const { set } = useActions();
+  const details: Details = {
+    timeline: ["the timeline", () => set({ tab: "timeline" })],
+    repeats: ["repeats", () => set({ tab: "repeats" })],
+    block_sizes: ["ties", () => set({ tab: "ties" })],
+    tie_order: ["ties", () => set({ tab: "ties" })],
+  };
+  for (const [distribution, label] of DISTRIBUTIONS) {
+    details[distribution] = [
+      label.toLowerCase(),
+      () => set({ tab: "distributions", distribution }),
+    ];
+  }
+  const names = logs.map((log) => log.name);
+  return (
+    <DetailViews.Provider value={details}>
+      <Header title="Dataset profile" subject={names.join(" · ")}>
+        {range && (
+          <button
+            type="button"
+            class="sl-chip"
+            title="Clear the selection"
+            onClick={() => select()}
+          >
+            Only {writeTime(range[0])} to {writeTime(range[1])} <span aria-hidden="true">✕</span>
+          </button>
+        )}
+      </Header>
+      <Tabs
+        tabs={[
+          ["summary", "Summary", Summary],
+          ["distributions", "Distributions", Distributions],
+          ["timeline", "Timeline", Timeline],
+          ["repeats", "Repeats", Repeats],
+          ["ties", "Ties", Ties],
+        ]}
+      />
+    </DetailViews.Provider>
+  );
+}
+
+function Summary() {
+  const { verdicts, matrix, cards } = usePanel<{
+    verdicts: Verdict[];
+    matrix: Matrix;
+    cards: string[];
+  }>("summary");
+  const { logs } = usePanel<Overview>("overview");
+  const relative = useTrait<boolean>("relative");
+  const { range } = useSelection();
+  return (
+    <>
+      <Verdicts verdicts={verdicts} meanings={LOG_MEANINGS} />
+      {logs.length > 1 && (
+        <div class="sl-toolbar">
+          <span class="sl-field">
+            <Toggle trait="relative" label="As a share of" local />
+            <Select trait="reference" label="Reference" bare options={named(matrix.columns)} />
+          </span>
+        </div>
+      )}
+      <div class="sl-with-action">
+        <Cards matrix={matrix} names={cards} relative={relative} />
+        <Download chart="cards" title="the cards" />
+      </div>
+      {logs.map(
+        ({ name, published }) =>
+          published &&
+          !range && (
+            <div key={name} class="sl-explanation">
+              <div>
+                {logs.length > 1 && <b>{name}: </b>}
+                {published}
+              </div>
+            </div>
+          ),
+      )}
+      <div class="sl-with-action">
+        <details>
+          <summary>All metrics</summary>
+          <MatrixTable matrix={matrix} relative={relative} />
+        </details>
+        <Download chart="summary" title="all metrics" />
+      </div>
+      <div class="sl-notes sl-muted">
+        {logs.map(({ name, notes }) => (
+          <div key={name}>
+            {logs.length > 1 && <b>{name}: </b>}
+            {notes.join(" ")}
+          </div>
+        ))}
+      </div>
+    </>
+  );
+}
+
+function useYVariant() {
+  return `${+useTrait<boolean>("percent")} ${+useTrait<boolean>("log_y")}`;
+}
+
+function YToggles() {
+  return (
+    <>
+      <Toggle trait="log_y" label="Log y" local />
+      <Toggle trait="percent" label="Percent" local />
+    </>
+  );
+}
+
+function Distributions() {
+  const panel = usePanel<Figures & { quantiles: Record<string, TextTable> }>("distributions");
+  const name = useTrait<string>("distribution");
+  const variant = `${name} ${+useTrait<boolean>("log_x")} ${useYVariant()}`;
+  return (
+    <>
+      <div class="sl-toolbar">
+        <Segments trait="distribution" label="Distribution" options={DISTRIBUTIONS} local />
+        <div class="sl-toolbar">
+          <Toggle trait="log_x" label="Log x" local />
+          <YToggles />
+        </div>
+      </div>
+      <Figure of={panel} name={name} variant={variant} />
+      <Table table={panel.quantiles[name]} label="Quantiles" />
+    </>
+  );
+}
+
+function Timeline() {
+  const panel = usePanel<Figures & { range: TextTable }>("timeline");
+  const overview = usePanel<Overview>("overview");
+  const logY = useTrait<boolean>("log_y");
+  const measure = useTrait<string>("measure");
+  const { range, select } = useSelection();
+  const { ask } = useActions();
+  const times = unpack(overview.tables[0]).map((row) => +row.x);
+  const whole = times.length ? [Math.min(...times), Math.max(...times)] : [0, 0];
+  const ends = (range ?? whole).map(writeTime);
+  const entry = (label: string, end: number) => (
+    <Entry
+      label={label}
+      size={16}
+      value={range ? ends[end] : ""}
+      placeholder={ends[end]}
+      onCommit={(text) => ask({ selection: ends.with(end, text || writeTime(whole[end])) })}
+    />
+  );
+  return (
+    <>
+      <Figure
+        of={overview}
+        name="overview"
+        overlay={(plot) => <Brush plot={plot} range={range} onSelect={select} />}
+      />
+      <div class="sl-toolbar">
+        <span class="sl-muted">Drag above to profile a range, or type it:</span>
+        {entry("From", 0)}
+        {entry("Until", 1)}
+      </div>
+      <Table table={panel.range} label="The selected range" />
+      <div class="sl-toolbar">
+        <Segments trait="measure" label="Measure" options={MEASURES} local />
+        <Select trait="granularity" label="Granularity" options={GRANULARITIES} />
+        <Toggle trait="log_y" label="Log y" local />
+      </div>
+      <Figure
+        of={panel}
+        name={measure === "events" ? "timeline" : measure}
+        variant={`${measure} ${+logY}`}
+      />
+      <div class="sl-row">
+        <Figure of={panel} name="by_hour" />
+        <Figure of={panel} name="by_weekday" />
+      </div>
+    </>
+  );
+}
+
+function Repeats() {
+  const panel = usePanel<Figures & { counts: TextTable }>("repeats");
+  const axis = useYVariant();
+  return (
+    <>
+      <Table table={panel.counts} label="Repeats" />
+      <div class="sl-toolbar">
+        <span class="sl-muted">
+          A repeat is an item the user had before; a consecutive one, just before.
+        </span>
+        <YToggles />
+      </div>
+      <div class="sl-row">
+        {["repeats", "consecutive_repeats"].map((name) => (
+          <Figure key={name} of={panel} name={name} variant={`${name} ${axis}`} />
+        ))}
+      </div>
+    </>
+  );
+}
+
+function Ties() {
+  const panel = usePanel<Figures & { order: Finding[] }>("ties");
+  return (
+    <>
+      <TieVerdicts order={panel.order} />
+      <div class="sl-row">
+        <Figure of={panel} name="block_sizes" />
+        <Figure of={panel} name="tie_order" />
+      </div>
+      <div class="sl-muted">
+        <code>sl.CollisionViewer(log)</code> shows the ties of single users.
+      </div>
+    </>
+  );
+}

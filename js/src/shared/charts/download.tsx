@@ -1,0 +1,38 @@
+import { useState } from "preact/hooks";
+import type { Options } from "../controls";
+import { useRequest } from "../kernel/requests";
+import { Menu } from "../menu";
+
+const FORMATS: Options = ["pdf", "svg", "png", "html", "csv"].map((f) => [f, f.toUpperCase()]);
+
+function save(name: string, content: DataView<ArrayBuffer>) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([content]));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
+}
+
+type Props = { chart: string; title: string; formats?: Options; text?: string };
+
+export function Download({ chart, title, formats = FORMATS, text }: Props) {
+  const request = useRequest();
+  const [waiting, setWaiting] = useState(0);
+  const download = async (format: string) => {
+    setWaiting((count) => count + 1);
+    const content = await request({ chart, format });
+    setWaiting((count) => count - 1);
+    if (content) save(`${chart}.${format}`, content);
+  };
+  return (
+    <Menu
+      label={`Download ${title}`}
+      title="Download"
+      icon="M8 2v8M4.5 7L8 10.5 11.5 7M2.5 13.5h11"
+      options={formats}
+      onPick={download}
+    >
+      {waiting > 0 ? <span role="status">Preparing…</span> : text}
+    </Menu>
+  );
+}

@@ -1,0 +1,61 @@
+// A table with a menu that copies it.
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { Options } from "./controls";
+import type { TextTable } from "./kernel/payloads";
+import { useRequest } from "./kernel/requests";
+import { Menu } from "./menu";
+
+const FORMATS: Options = [
+  ["latex", "LaTeX"],
+  ["markdown", "Markdown"],
+  ["csv", "CSV"],
+];
+
+type Props = { table(): TextTable; label: string; children: ComponentChildren };
+
+export function Copyable({ table, label, children }: Props) {
+  const request = useRequest();
+  const [status, setStatus] = useState("");
+  const [refused, setRefused] = useState("");
+  const copy = async (format: string) => {
+    setStatus("Preparing…");
+    const text = request({ table: table(), format }).then((bytes) =>
+      new TextDecoder().decode(bytes),
+    );
+    try {
+      // Browsers allow this only while the click lasts, so they are handed a promise.
+      const blob = text.then((words) => new Blob([words], { type: "text/plain" }));
+      await navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
+      setRefused("");
+      setStatus("Copied");
+      setTimeout(() => setStatus(""), 2000);
+    } catch {
+      setRefused(await text);
+      setStatus("");
+    }
+  };
+  return (
+    <div class="sl-copyable">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to scroll it too */}
+      <div class="sl-scroll" tabIndex={0}>
+        {children}
+      </div>
+      <Menu
+        label={`Copy ${label}`}
+        title="Copy the table"
+        icon="M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3"
+        options={FORMATS}
+        onPick={copy}
+      >
+        {status && <span role="status">{status}</span>}
+      </Menu>
+      {refused && (
+        <div class="sl-muted">
+          This browser keeps its clipboard closed. Copy the table from here:
+          <pre class="sl-code">{refused}</pre>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,157 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Finding, Status, Verdict } from "./kernel/payloads";
+import { Sign } from "./status";
+
+/** For each detail that a view can show: its name, and how to go there. */
+export type Details = Record<string, [label: string, open: () => void]>;
+export const DetailViews = createContext<Details>({});
+
+/** In a view that has them: how to go to the rows behind a finding of a named result. */
+export const RowViews = createContext<((result: string, finding: string) => void) | null>(null);
+
+export function TabLink({ label, open }: { label: string; open(): void }) {
+  const follow = (event: MouseEvent) => {
+    const root = (event.currentTarget as HTMLElement).closest(".sl-root");
+    open();
+    // The link is about to vanish, so the focus moves to where it led.
+    setTimeout(() => root?.querySelector<HTMLElement>("[role=tab][aria-selected=true]")?.focus());
+  };
+  return (
+    <button type="button" class="sl-link" onClick={follow}>
+      {label} →
+    </button>
+  );
+}
+
+export function DetailLink({ detail }: { detail?: string }) {
+  const target = useContext(DetailViews)[detail ?? ""];
+  return target ? <TabLink label={`See ${target[0]}`} open={target[1]} /> : null;
+}
+
+export function RowsLink(props: { result: string; finding: string; label?: string }) {
+  const open = useContext(RowViews);
+  const { result, finding, label = "See the rows" } = props;
+  return open && <TabLink label={label} open={() => open(result, finding)} />;
+}
+
+function FindingItem(props: { finding: Finding; result: string; prefix?: string }) {
+  const { finding, result, prefix } = props;
+  return (
+    <li class="sl-finding">
+      <Sign status={finding.status} />
+      <div>
+        <div>
+          {prefix && <b>{prefix} </b>}
+          {finding.message}
+        </div>
+        <div class="sl-muted">
+          {finding.advice} <DetailLink detail={finding.detail} />{" "}
+          <RowsLink result={result} finding={finding.name} />
+        </div>
+      </div>
+    </li>
+  );
+}
+
+export const LOG_MEANINGS = {
+  ok: "no problem found.",
+  attention: "usable, with caveats.",
+  warning: "results on this log can mislead.",
+};
+export const SPLIT_MEANINGS = { ...LOG_MEANINGS, warning: "scores on this split can mislead." };
+const WORDS = { ok: "OK", attention: "Attention", warning: "Warning" };
+
+function Findings({ findings, result }: { findings: Finding[]; result: string }) {
+  return (
+    <ul class="sl-findings">
+      {findings.map((finding) => (
+        <FindingItem key={finding.name} finding={finding} result={result} />
+      ))}
+    </ul>
+  );
+}
+
+/** One verdict shows its leading findings; several show one each, and open to show all. */
+export function Verdicts({
+  verdicts,
+  meanings,
+}: {
+  verdicts: Verdict[];
+  meanings: Record<Status, string>;
+}) {
+  const several = verdicts.length > 1;
+  return (
+    <div class="sl-verdicts">
+      {verdicts.map(({ name, status, counts, findings }) => {
+        const leading = findings.filter((finding) => finding.leads);
+        const others = findings.filter((finding) => !finding.leads);
+        const words = (
+          <div>
+            {several && <b class="sl-name">{name}</b>}
+            <b>
+              {WORDS[status]}: {meanings[status]}
+            </b>{" "}
+            <span class="sl-muted">{counts}</span>
+            {several && <div class="sl-gist">{findings[0]?.message}</div>}
+          </div>
+        );
+        return several && findings.length > 0 ? (
+          <details key={name} class="sl-verdict" data-status={status}>
+            <summary class="sl-banner">
+              <Sign status={status} />
+              {words}
+            </summary>
+            <Findings result={name} findings={findings} />
+          </details>
+        ) : (
+          <div key={name} class="sl-verdict" data-status={status}>
+            <div class="sl-banner">
+              <Sign status={status} />
+              {words}
+            </div>
+            {leading.length > 0 && <Findings result={name} findings={leading} />}
+            {others.length > 0 && (
+              <details>
+                <summary>
+                  {others.length} more {others.length > 1 ? "findings" : "finding"}
+                </summary>
+                <Findings result={name} findings={others} />
+              </details>
+            )}
+          </div>
+        );
+      })}
+      {verdicts.flatMap(({ name, caveats }) =>
+        caveats.map((caveat) => (
+          <p key={name + caveat} class="sl-muted" role="note">
+            {several && <b>{name}: </b>}
+            {caveat}
+          </p>
+        )),
+      )}
+    </div>
+  );
+}
+
+const TIE_ORDER = {
+  ok: "no artefact found.",
+  attention: "likely an artefact.",
+  warning: "likely an artefact.",
+};
+
+export function TieVerdicts({ order }: { order: (Finding & { undefined?: boolean })[] }) {
+  const lastRaised = order.findLast((finding) => finding.advice);
+  return (
+    <ul class="sl-findings sl-tie-order" aria-label="Order inside ties">
+      {order.map((finding) => (
+        <FindingItem
+          key={finding.name}
+          result={finding.name}
+          finding={finding === lastRaised ? finding : { ...finding, advice: "" }}
+          prefix={`Tie order${order.length > 1 ? ` in ${finding.name}` : ""}: ${finding.undefined ? "not judged." : TIE_ORDER[finding.status]}`}
+        />
+      ))}
+    </ul>
+  );
+}

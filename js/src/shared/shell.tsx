@@ -1,0 +1,71 @@
+// The frame around every view: theme, progress and errors.
+import { type ComponentChildren, createContext } from "preact";
+import { useEffect, useErrorBoundary, useState } from "preact/hooks";
+import { useLiveKernel, useTrait, useWaiting } from "./kernel/model";
+import { Sign } from "./status";
+
+export const Dark = createContext(false);
+
+function pageIsDark() {
+  const { jpThemeLight, vscodeThemeKind } = document.body.dataset;
+  return jpThemeLight === "false" || vscodeThemeKind === "vscode-dark";
+}
+
+function useDarkTheme() {
+  const [dark, setDark] = useState(pageIsDark);
+  useEffect(() => {
+    const observer = new MutationObserver(() => setDark(pageIsDark()));
+    observer.observe(document.body, { attributes: true });
+    setDark(pageIsDark());
+    return () => observer.disconnect();
+  }, []);
+  return dark;
+}
+
+export function Shell({ children }: { children: ComponentChildren }) {
+  const dark = useDarkTheme();
+  const progress = useTrait<string>("_progress");
+  const unanswered = useWaiting();
+  const [crash] = useErrorBoundary();
+  const error = useTrait<string>("_error") || (crash && `The view could not be drawn. ${crash}`);
+  const outdated = useTrait<string[]>("_outdated");
+  const waiting = outdated.includes(useTrait<string>("tab")) || unanswered || progress !== "";
+  const live = useLiveKernel();
+  const busy = live && waiting;
+  return (
+    <div
+      class="sl-root mathjax_ignore"
+      data-theme={dark ? "dark" : "light"}
+      aria-busy={busy}
+      data-lm-suppress-shortcuts="true"
+    >
+      <div class="sl-progress" role="status" hidden={!busy}>
+        {busy && `${progress || "Waiting for the kernel"}…`}
+      </div>
+      {!live && (
+        <p class="sl-error" role="alert" data-status="attention">
+          <Sign status="attention" /> The kernel has restarted, so this view no longer answers. Run
+          the cell again.
+        </p>
+      )}
+      {error && (
+        <p class="sl-error" role="alert">
+          <Sign status="warning" label="Error" /> {error}
+        </p>
+      )}
+      <Dark.Provider value={dark}>{!crash && children}</Dark.Provider>
+    </div>
+  );
+}
+
+export function Header(props: { title: string; subject: string; children?: ComponentChildren }) {
+  return (
+    <div class="sl-header">
+      <span class="sl-title">{props.title}</span>
+      <span class="sl-subject" title={props.subject}>
+        {props.subject}
+      </span>
+      {props.children}
+    </div>
+  );
+}

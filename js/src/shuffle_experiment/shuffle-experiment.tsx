@@ -1,0 +1,225 @@
+// The view of splitlight_widgets/widgets/shuffle_experiment.py.
+
+import { Figure } from "../shared/charts/figure";
+import { Buttons, Choice, named, Tabs } from "../shared/controls";
+import { useActions, useNewest, usePanel } from "../shared/kernel/model";
+import type { Figures, TextTable } from "../shared/kernel/payloads";
+import { useRequest } from "../shared/kernel/requests";
+import { Table } from "../shared/metrics";
+import { Header } from "../shared/shell";
+import { Sign } from "../shared/status";
+import { Design, type Setup } from "./setup";
+
+const ACTIONS = {
+  ready: "Start",
+  running: "Stop",
+  stopped: "Resume",
+  failed: "Retry failed",
+  done: "Start",
+};
+
+type Status = { state: keyof typeof ACTIONS; text: string; share: number; training: string[] };
+type Conclusion = { metric: string; text: string; notes: string[]; troubles: string[] };
+
+export function ShuffleExperiment() {
+  const { splits } = usePanel<Setup>("setup");
+  const status = usePanel<Status>("status");
+  const { text, notes, troubles } = usePanel<Conclusion>("conclusion");
+  return (
+    <>
+      <Header title="Shuffle experiment" subject={splits.join(" · ")} />
+      <Design locked={status.state === "running"} />
+      <Progress {...status} />
+      {troubles.map((trouble) => (
+        <p key={trouble} class="sl-error">
+          <Sign status="warning" /> {trouble}
+        </p>
+      ))}
+      {text && <p class="sl-conclusion">{text}</p>}
+      <div class="sl-muted" role="note">
+        {notes.map((note) => (
+          <div key={note}>{note}</div>
+        ))}
+      </div>
+      <Tabs
+        tabs={[
+          ["results", "Results", Results],
+          ["curves", "Learning curves", Curves],
+          ["ranking", "Model ranking", Ranking],
+          ["rules", "Rules", Rules],
+          ["runs", "Runs", Runs],
+        ]}
+      />
+    </>
+  );
+}
+
+function Progress({ state, text, share, training }: Status) {
+  const request = useRequest();
+  return (
+    <div class="sl-run" data-state={state}>
+      <button
+        type="button"
+        class="sl-button sl-primary"
+        disabled={state === "done"}
+        onClick={() => request({ action: state === "running" ? "stop" : "start" })}
+      >
+        {ACTIONS[state]}
+      </button>
+      <div>
+        <div class="sl-run-words">
+          <span>{text}</span>
+          <span class="sl-subject" title={training.join("\n")}>
+            {training.join(" · ")}
+          </span>
+        </div>
+        <progress value={share} aria-label="Share of the work that is done" />
+      </div>
+    </div>
+  );
+}
+
+function Metrics() {
+  const { metrics } = usePanel<Setup>("setup");
+  const chosen = useNewest("metric", usePanel<Conclusion>("conclusion").metric);
+  const { ask } = useActions();
+  return (
+    <div class="sl-toolbar">
+      <Buttons
+        label="Metric"
+        options={named(metrics)}
+        value={metrics.find((metric) => metric.startsWith(chosen)) ?? metrics[0]}
+        onChange={(metric) => ask({ metric: metric.split("@")[0] })}
+      />
+    </div>
+  );
+}
+
+function Results() {
+  const panel = usePanel<Figures & { summary: TextTable }>("results");
+  const { training, meanings } = usePanel<Setup>("setup");
+  const { rows, labels } = panel.summary;
+  const conditions = [...new Set(rows.map((row) => row[labels - 1]))];
+  return (
+    <>
+      <Metrics />
+      {rows.length ? (
+        <>
+          <Figure of={panel} name="scores" />
+          <Table table={panel.summary} label="Results" />
+        </>
+      ) : (
+        <p class="sl-empty">Results appear here as runs finish. The Rules tab needs no training.</p>
+      )}
+      <div class="sl-muted">
+        {training.map((line) => (
+          <div key={line}>{line}</div>
+        ))}
+        {rows.length > 0 && (
+          <details>
+            <summary>How to read this</summary>
+            <ul class="sl-evidence">
+              {conditions.map((name) => (
+                <li key={name}>
+                  <b>{name}</b>: {meanings[name]}
+                </li>
+              ))}
+              <li>
+                Change is relative to the original, paired by seed. Its interval and p allow for
+                both the seeds and the sample of test users.
+              </li>
+              <li>
+                Only history and ties are tests of order. The other shuffles can move a score on
+                data without any.
+              </li>
+              <li>* marks 3 or more seeds and a p under 0.05 / the number of comparisons.</li>
+            </ul>
+          </details>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Curves() {
+  const panel = usePanel<(Figures & { split: string; model: string; models: string[] }) | null>(
+    "curves",
+  );
+  const { splits } = usePanel<Setup>("setup");
+  const { ask } = useActions();
+  const model = useNewest("selected_model", panel?.model ?? "");
+  const split = useNewest("selected_split", panel?.split ?? "");
+  if (!panel) return <p class="sl-empty">Only models that train in epochs have curves.</p>;
+  return (
+    <>
+      {panel.models.length * splits.length > 1 && (
+        <div class="sl-toolbar">
+          <Choice
+            label="Model"
+            options={named(panel.models)}
+            value={model}
+            onChange={(selected_model) => ask({ selected_model })}
+          />
+          <Choice
+            label="Split"
+            options={named(splits)}
+            value={split}
+            onChange={(selected_split) => ask({ selected_split })}
+          />
+        </div>
+      )}
+      <div class="sl-row">
+        <Figure of={panel} name="validation" />
+        <Figure of={panel} name="loss" />
+      </div>
+    </>
+  );
+}
+
+function Ranking() {
+  const panel = usePanel<(Figures & { flips: TextTable }) | null>("ranking");
+  if (!panel) return <p class="sl-empty">Choose two or more models to see their ranking.</p>;
+  return (
+    <>
+      <Metrics />
+      <Figure of={panel} name="ranking" />
+      {panel.flips.rows.length > 0 && <Table table={panel.flips} label="Flips" />}
+    </>
+  );
+}
+
+function Rules() {
+  const panel = usePanel<Figures | null>("rules");
+  if (!panel) return <p class="sl-empty">Counting rules…</p>;
+  return (
+    <>
+      <div class="sl-muted">
+        A rule is a run of items seen over 5 times, and in over 10% of the occurrences of its
+        beginning. Rules that survive a shuffle owe nothing to the order it removed.
+      </div>
+      <Figure of={panel} name="rules_2" />
+      <Figure of={panel} name="rules_3" />
+    </>
+  );
+}
+
+function Runs() {
+  const { table, more, devices, folder } = usePanel<{
+    table: TextTable;
+    more: number;
+    devices: string[];
+    folder: string;
+  }>("runs");
+  return (
+    <>
+      <div class="sl-long">
+        <Table table={table} label="Runs" />
+      </div>
+      <div class="sl-muted">
+        {more > 0 && `${more} more are in the widget's .runs. `}
+        {devices.length > 0 && `Trained with ${devices.join("; ")}. `}
+        {folder ? `Runs are kept in ${folder}.` : "Pass folder= to keep runs beyond this kernel."}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,154 @@
+"""Can the timestamps themselves be believed?"""
+
+import math
+import time
+
+import numpy as np
+
+from ...arrays import Ints, Mask
+from ...log.events import Events
+from ...shards.summaries import Span
+from ...shards.tally import Tally
+from ...units import DAY, MINUTE, YEAR, counted, instant, show
+from ..metric import Check, Metric, Question, Status
+from ..survey import LogSurvey
+from .size import event_count
+from .ties import ties
+from .time import timeframe
+
+_SILENCE_DAYS = 2 * YEAR / DAY
+_STRAY_SHARE = 0.01
+_LEAST_FLOAT_GRID = 16
+
+
+def day_tally(shard: Events) -> Tally:
+    return Tally.of(shard.periods(DAY))
+
+
+def _stray_days(log: LogSurvey) -> Ints:
+    """Days in small groups that years of silence part from the bulk of the log."""
+    if not timeframe(log) > _SILENCE_DAYS * DAY:
+        return np.empty(0, dtype=np.int64)
+    days = log.summary(day_tally)
+    group = np.cumsum(np.diff(days.values, prepend=days.values[:1]) > _SILENCE_DAYS)
+    sizes = np.bincount(group, days.counts)
+    bulk = sizes.max(initial=0)
+    stray = (sizes <= max(1, _STRAY_SHARE * days.total)) & (sizes < bulk) & (2 * bulk > days.total)
+    found: Ints = days.values[stray[group]]
+    return found
+
+
+def main_period(log: LogSurvey) -> tuple[int, int] | None:
+    """The first and last tick, leaving out stray dates that would flatten a timeline."""
+    ends = log.log.ends
+    if ends is None or not len(stray := log.fact(_stray_days)):
+        return ends
+    days = np.setdiff1d(log.summary(day_tally).values, stray)
+    day = DAY * log.ticks_per_second
+    return max(ends[0], int(days[0]) * day), min(ends[1], (int(days[-1]) + 1) * day - 1)
+
+
+def implausible(shard: Events, stray_days: Ints, today: int) -> Mask:
+    days = shard.periods(DAY)
+    return (shard.time <= 0) | (days > today + 1) | np.isin(days, stray_days)
+
+
+def plausibility(log: LogSurvey) -> tuple[Ints, int]:
+    """What :func:`implausible` needs to know beyond one shard."""
+    return log.fact(_stray_days), int(time.time() // DAY)
+
+
+def _implausible_times(shard: Events, stray_days: Ints, today: int) -> tuple[int, Span]:
+    seconds = shard.periods(1)[implausible(shard, stray_days, today)]
+    return len(seconds), Span.of(seconds)
+
+
+def _check_plausibility(log: LogSurvey) -> tuple[Status, str] | None:
+    count, odd = log.run(_implausible_times, *plausibility(log))
+    if not count:
+        return None
+    return (
+        "warning" if count > _STRAY_SHARE * event_count(log) else "attention",
+        f"The time is zero, negative, in the future or years from all others in "
+        f"{counted(count, 'event')}, such as {instant(odd.least)}.",
+    )
+
+
+def _grid(shard: Events, origin: int) -> Tally:
+    """The greatest common divisor of the times; a shard's first few nearly always settle it."""
+    head = np.gcd.reduce(shard.time[:1000] - origin)
+    return Tally.of(np.array([head if head == 1 else np.gcd.reduce(shard.time - origin)]))
+
+
+def _finer_than_float32(shard: Events) -> int:
+    return int(np.count_nonzero(shard.time.astype(np.float32).astype(np.int64) != shard.time))
+
+
+def _resolution(log: LogSurvey) -> float:
+    """Of the differences, so that local midnights count as whole days too."""
+    ends = log.log.ends
+    if ends is None or ends[0] == ends[1]:
+        return math.nan
+    return int(np.gcd.reduce(log.run(_grid, ends[0]).values)) / log.ticks_per_second
+
+
+def _check_resolution(log: LogSurvey) -> tuple[Status, str] | None:
+    step = log.fact(_resolution)
+    if not step >= MINUTE or step % MINUTE or not (tied := log.summary(ties).count):
+        return None
+    return "attention", (
+        f"The clock moves in steps of {show(step, 'duration')}, and "
+        f"{show(tied / event_count(log), 'share')} of events share a step with the one before."
+    )
+
+
+def _check_precision(log: LogSurvey) -> tuple[Status, str] | None:
+    grid = int(np.gcd.reduce(log.run(_grid, 0).values))
+    # A day is a multiple of 128 s too, but only a cast leaves a grid that is a power of two.
+    suspect = grid >= _LEAST_FLOAT_GRID and grid.bit_count() == 1
+    ends = log.log.ends
+    if not (suspect and ends and ends[0] < ends[1]) or log.summary(_finer_than_float32):
+        return None
+    step = f"{show(grid / log.ticks_per_second, 'number')} s"
+    return "warning", f"All times lie on a grid of {step}, as after a cast to float32."
+
+
+CLOCK = Question[LogSurvey](
+    "Clock",
+    (
+        Metric(
+            "time_resolution",
+            "Time resolution",
+            "duration",
+            "The largest step that all times are a whole number of apart.",
+            lambda log: log.fact(_resolution),
+            detail="gaps",
+        ),
+    ),
+    (
+        Check(
+            "time_precision",
+            "Time precision",
+            "Times lie on a grid that suggests a cast to float32, such as 64 or 128 s.",
+            _check_precision,
+            "The cast made ties that were not there. Export the times again as integers.",
+            detail="gaps",
+        ),
+        Check(
+            "implausible_time",
+            "Implausible times",
+            "Some times are zero, negative, in the future, or over two years from all others.",
+            _check_plausibility,
+            "Check unit= and look for placeholder dates; profile(log).per_row marks the rows.",
+            detail="timeline",
+        ),
+        Check(
+            "coarse_clock",
+            "Coarse clock",
+            "The resolution is whole minutes or coarser, and some events tie.",
+            _check_resolution,
+            "The order inside a step was not recorded. Use finer times or order=, if you can.",
+            detail="gaps",
+        ),
+    ),
+)

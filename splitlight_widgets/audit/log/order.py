@@ -1,0 +1,177 @@
+"""Does the order of events carry a pattern, and is that of tied events an artefact?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Ints, changes, runs
+from ...log.events import Events
+from ...log.ids import all_numbers, id_order
+from ...log.interactions import UNDEFINED_ORDER
+from ...shards.tally import Tally
+from ...units import counted, ratio, show
+from ..metric import Check, Metric, Question, Status
+from ..survey import LogSurvey
+from .rules import rule_counts
+from .size import event_count
+from .ties import ties
+
+_SIGNIFICANCE = 0.001
+_LEAST_EFFECT = 0.05
+_SORTED = 0.95
+_WIDESPREAD_TIES = 0.02
+
+
+@dataclass(frozen=True)
+class TieOrder:
+    """What the ties between two different items say. ``*_p`` are p-values against chance."""
+
+    count: int | None  # unknown if their order is undefined
+    ascending: float
+    ascending_p: float
+    agreement: float
+    agreement_p: float
+
+    @property
+    def follows_ids(self) -> bool:
+        return self.ascending_p < _SIGNIFICANCE and abs(self.ascending - 0.5) > _LEAST_EFFECT
+
+    @property
+    def is_consistent(self) -> bool:
+        return self.agreement_p < _SIGNIFICANCE and self.agreement - 0.5 > _LEAST_EFFECT
+
+
+def _tied_pairs(shard: Events, rank: Ints) -> tuple[Ints, Ints]:
+    """For each tie, a key of its two items, and whether the later has the greater id."""
+    rows = np.flatnonzero(shard.tied & ~shard.consecutive_repeat)
+    before, after = rank.take(shard.item.take(rows - 1)), rank.take(shard.item.take(rows))
+    pair = np.minimum(before, after) * shard.item_codes + np.maximum(before, after)
+    return pair, (after > before).view(np.int8)
+
+
+def _pair_leads(group: tuple[Ints, ...]) -> tuple[int, Tally, Tally]:
+    """The ascending ties; and by how often a pair was seen, such pairs and their squared leads."""
+    directed = np.sort(2 * group[0] + group[1])
+    starts, seen = runs(changes(directed >> 1))
+    again = seen > 1
+    lead = (2 * np.add.reduceat(directed & 1, starts) - seen)[again]
+    return int(group[1].sum()), Tally.of(seen), Tally.weighted(seen[again], lead**2)
+
+
+def _item_ranks(log: LogSurvey) -> Ints:
+    """Codes follow the source's ids; a filter may since have removed the only one with letters."""
+    ids = log.log.item_ids
+    rank = np.arange(len(ids))
+    if ids.dtype.kind not in "iuf":
+        present = np.flatnonzero(log.log.item_counts)
+        if all_numbers(ids[present]):
+            rank[present[id_order(ids[present])]] = np.arange(len(present))
+    return rank
+
+
+def tie_order(log: LogSurvey) -> TieOrder:
+    if not log.log.ordered:
+        return TieOrder(None, *[math.nan] * 4)
+    up, pairs, leads = log.shards.map(_tied_pairs, _item_ranks(log)).regroup().reduce(_pair_leads)
+    count, again = int(pairs.values @ pairs.counts), pairs.where(pairs.values > 1)
+    surplus = leads.total - int(again.values @ again.counts)
+    return TieOrder(
+        count=count,
+        ascending=ratio(up, count),
+        ascending_p=_chi_square_p(ratio((2 * up - count) ** 2, count), 1),
+        agreement=0.5 + ratio(surplus, 2 * int(again.values * (again.values - 1) @ again.counts)),
+        agreement_p=_chi_square_p(float((leads.counts / leads.values).sum()), again.total),
+    )
+
+
+def _chi_square_p(statistic: float, degrees: int) -> float:
+    from scipy.special import chdtrc  # a tenth of a second that importing the library can save
+
+    return float(chdtrc(degrees, statistic)) if degrees else math.nan
+
+
+def describe_tie_order(order: TieOrder) -> str:
+    ascending, agreement = show(order.ascending, "share"), show(order.agreement, "share")
+    if order.count is None:
+        return UNDEFINED_ORDER
+    if not order.count:
+        return "No two different items share a timestamp, so there is no tie order to judge."
+    if order.follows_ids and max(order.ascending, 1 - order.ascending) > _SORTED:
+        return (
+            f"Tied events are sorted by item id: {ascending} of ties ascend, where chance is 50%."
+        )
+    if order.is_consistent:
+        return (
+            f"Tied events follow a hidden fixed order: two ties of the same two items agree "
+            f"{agreement} of the time, where chance is 50%."
+        )
+    if order.follows_ids:
+        return f"Tied events lean on item ids: {ascending} of ties ascend, where chance is 50%."
+    return f"No sign of an artificial order in {counted(order.count, 'tie')} between two items."
+
+
+def _check_tie_order(log: LogSurvey) -> tuple[Status, str] | None:
+    order = log.fact(tie_order)
+    if not (order.follows_ids or order.is_consistent):
+        return None
+    widespread = log.summary(ties).count > _WIDESPREAD_TIES * event_count(log)
+    return "warning" if widespread else "attention", describe_tie_order(order)
+
+
+ORDER = Question[LogSurvey](
+    "Order",
+    (
+        Metric(
+            "tie_ascending_share",
+            "Ties in id order",
+            "share",
+            "Ties between two different items where the later row has the greater id. "
+            "Chance is 50%.",
+            lambda log: log.fact(tie_order).ascending,
+            detail="tie_order",
+            needs=("tie_order",),
+        ),
+        Metric(
+            "tie_order_agreement",
+            "Tie order agreement",
+            "share",
+            "The probability that two ties between the same two items are in the same order. "
+            "Chance is 50%.",
+            lambda log: log.fact(tie_order).agreement,
+            detail="tie_order",
+            needs=("tie_order",),
+        ),
+        Metric(
+            "rules_2",
+            "Two-item rules",
+            "count",
+            "Distinct runs of two items seen over 5 times, and in over 10% of the first item's "
+            "occurrences.",
+            lambda log: log.fact(rule_counts)[0],
+            needs=("tie_order",),
+        ),
+        Metric(
+            "rules_3",
+            "Three-item rules",
+            "count",
+            "Distinct runs of three items seen over 5 times, and in over 10% of the first two's "
+            "occurrences.",
+            lambda log: log.fact(rule_counts)[1],
+            needs=("tie_order",),
+        ),
+    ),
+    (
+        Check(
+            "tie_order",
+            "Order inside ties",
+            "Tied events stand in an order that chance does not explain (p < 0.001, and over "
+            "5 points from 50%).",
+            _check_tie_order,
+            "A model can learn this order though no user may have produced it. Unless you know "
+            "the row order to be real, shuffle ties with a seed.",
+            detail="tie_order",
+            needs=("tie_order",),
+        ),
+    ),
+)

@@ -1,0 +1,143 @@
+"""The audit of one log."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Ints, pack, seen_before
+from ...log.events import Events, stacked
+from ...log.interactions import Interactions
+from ...log.ticks import to_datetimes
+from ...reading.read import LogLike, as_log
+from ...shards.tally import Tally
+from ...units import Unit
+from ..metric import Limits
+from ..questions import LOG_QUESTIONS
+from ..result import Result
+from ..survey import LogSurvey
+from ..thresholds import Thresholds, resolve_limits
+from .clock import implausible, plausibility
+from .published import compare_with_published
+from .repeats import repeats_per_user
+from .size import item_popularity, item_times, sequence_lengths
+from .time import days_per_user, gaps, item_lifetimes, lifetime_per_user, user_lifetimes
+
+
+@dataclass(frozen=True)
+class Distribution:
+    label: str
+    unit: Unit
+    counts: str
+    tally: Callable[[LogSurvey], Tally]
+
+
+DISTRIBUTIONS = {
+    "sequence_length": Distribution("Sequence length", "count", "users", sequence_lengths),
+    "item_popularity": Distribution("Item popularity", "count", "items", item_popularity),
+    "gaps": Distribution("Gap between events", "duration", "gaps", gaps),
+    "user_lifetime": Distribution("User lifetime", "duration", "users", user_lifetimes),
+    "item_lifetime": Distribution("Item lifetime", "duration", "items", item_lifetimes),
+}
+_QUANTILES = {"min": 0, "5%": 0.05, "25%": 0.25, "50%": 0.5, "75%": 0.75, "95%": 0.95, "max": 1}
+
+
+def describe(tally: Tally) -> dict[str, float]:
+    quantiles = tally.quantiles(list(_QUANTILES.values())).tolist()
+    return {"mean": tally.mean(), **dict(zip(_QUANTILES, quantiles, strict=True))}
+
+
+class Profile(Result[LogSurvey]):
+    """The metrics, findings and verdict of a log. Each is computed on first use."""
+
+    _public = (*Result._public, "log", "published", "quantiles")
+
+    def __init__(self, log: Interactions, limits: Mapping[str, Limits | None]) -> None:
+        super().__init__(f"Profile of {log.name}", LogSurvey(log), LOG_QUESTIONS, limits)
+        self.log = log
+
+    @cached_property
+    def published(self) -> str | None:
+        """Which published dataset has these counts, or how they differ from the nearest."""
+        return compare_with_published(self.log)
+
+    def _summary_lines(self) -> list[str]:
+        return [*filter(None, [self.published]), *self.caveats()]
+
+    @property
+    def quantiles(self) -> pd.DataFrame:
+        """The mean and quantiles of each distribution; durations are in seconds."""
+        rows = {name: describe(each.tally(self.survey)) for name, each in DISTRIBUTIONS.items()}
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+    @property
+    def per_user(self) -> pd.DataFrame:
+        """Each user's counts and flags, indexed by user id."""
+        table = stacked(self.log.shards.map(_user_table).gather()).set_index("user_id")
+        return table if self.log.ordered else table.drop(columns="consecutive_repeats")
+
+    @property
+    def per_item(self) -> pd.DataFrame:
+        """Each item's events and lifetime, indexed by item id."""
+        counts, per_second = self.log.item_counts, self.log.ticks_per_second
+        first, last = (ticks[counts > 0] for ticks in item_times(self.survey))
+        columns = {
+            "events": counts[counts > 0],
+            "first": to_datetimes(first, per_second),
+            "last": to_datetimes(last, per_second),
+            "lifetime": (last - first) / per_second,
+        }
+        return pd.DataFrame(columns, index=self.log.item_ids[counts > 0].rename("item_id"))
+
+    @property
+    def per_row(self) -> pd.DataFrame:
+        """The log's rows, in history order, with each one's gap and flags."""
+        table = self.log.table(_row_flags, *plausibility(self.survey))
+        return table if self.log.ordered else table.drop(columns="consecutive_repeat")
+
+
+def profile(log: LogLike, *, thresholds: Thresholds | None = None) -> Profile:
+    """Audit a log.
+
+    Args:
+        thresholds: Limits to grade by instead of the defaults: a mapping such as
+            ``{"collision_rate": (0.05, 0.3)}``, or the path of a TOML or JSON file.
+    """
+    return Profile(as_log(log), resolve_limits(thresholds))
+
+
+def _user_table(shard: Events) -> pd.DataFrame:
+    ties, days = shard.count(shard.tied), days_per_user(shard)
+    return pd.DataFrame(
+        {
+            "user_id": shard.owner_ids,
+            "events": shard.lengths,
+            "first": to_datetimes(shard.time[shard.starts], shard.ticks_per_second),
+            "last": to_datetimes(shard.time[shard.lasts], shard.ticks_per_second),
+            "lifetime": shard.seconds(lifetime_per_user(shard)),
+            "days": days,
+            "timestamps": shard.lengths - ties,
+            "ties": ties,
+            "repeats": repeats_per_user(shard),
+            "consecutive_repeats": shard.count(shard.consecutive_repeat),
+            "single_day": days == 1,
+            "tied_last": shard.tied[shard.lasts],
+        }
+    )
+
+
+def _row_flags(shard: Events, stray_days: Ints, today: int) -> pd.DataFrame:
+    gap = np.full(len(shard), np.nan)
+    gap[~shard.first] = shard.seconds(shard.gaps)
+    return shard.to_pandas(
+        position=shard.position + 1,
+        gap=gap,
+        block_size=shard.block_sizes,
+        tied=shard.tied,
+        repeat=seen_before(pack(shard.user, shard.item)),
+        consecutive_repeat=shard.consecutive_repeat,
+        duplicate=seen_before(shard.identities),
+        implausible_time=implausible(shard, stray_days, today),
+    )

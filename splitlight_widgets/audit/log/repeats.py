@@ -1,0 +1,111 @@
+"""How often does a user return to an item?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Ints, changes, pack
+from ...log.events import Events
+from ...shards.tally import Tally
+from ...units import counted, ratio, show
+from ..metric import Check, Limits, Metric, Question, Status
+from ..survey import LogSurvey
+from .size import event_count
+
+_MANY_DUPLICATES = 0.01
+KEEPS_OTHER_TYPES = (
+    "This figure counts events of any type, but preprocess keeps those that differ in {}, such as "
+    "a purchase after a view. To be rid of those too, keep one type with event_types=."
+)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """One kind of repeat: how many events are one, and each user's share of such events."""
+
+    events: int
+    user_shares: Tally
+
+    @property
+    def users(self) -> int:
+        return self.user_shares.total - self.user_shares.count(0)
+
+
+def _summarise(shard: Events, per_user: Ints) -> Repeats:
+    return Repeats(int(per_user.sum()), Tally.of(per_user / shard.lengths))
+
+
+def repeats_per_user(shard: Events) -> Ints:
+    # Sorting by (user, item) leaves every history in its place.
+    return shard.count(~changes(np.sort(pack(shard.user, shard.item))))
+
+
+def repeated(shard: Events) -> Repeats:
+    return _summarise(shard, repeats_per_user(shard))
+
+
+def consecutive(shard: Events) -> Repeats:
+    return _summarise(shard, shard.count(shard.consecutive_repeat))
+
+
+def _duplicates(shard: Events) -> int:
+    if not shard.tied.any():
+        return 0
+    return int(np.count_nonzero(~changes(np.sort(shard.identities))))
+
+
+def _check_duplicates(log: LogSurvey) -> tuple[Status, str] | None:
+    copies = log.summary(_duplicates)
+    if not copies:
+        return None
+    share = copies / event_count(log)
+    return (
+        "warning" if share > _MANY_DUPLICATES else "attention",
+        f"The user, item and time of an earlier row recur in {counted(copies, 'row')} "
+        f"({show(share, 'share')}).",
+    )
+
+
+REPEATS = Question[LogSurvey](
+    "Repeats",
+    (
+        Metric(
+            "consecutive_repeat_rate",
+            "Consecutive repeats",
+            "share",
+            "Events with the same item as the user's event before, of all events.",
+            lambda log: ratio(log.summary(consecutive).events, event_count(log)),
+            Limits(0.01, 0.1),
+            says="{} of events repeat the item just before them, which a model can predict by "
+            "copying.",
+            advice="Drop them with preprocess(drop_consecutive=True), or score them apart.",
+            with_types=KEEPS_OTHER_TYPES,
+            detail="repeats",
+            needs=("tie_order",),
+        ),
+        Metric(
+            "repeat_rate",
+            "Repeats",
+            "share",
+            "Events whose item came earlier in the same history, of all events.",
+            lambda log: ratio(log.summary(repeated).events, event_count(log)),
+            Limits(0.01, 0.3),
+            says="{} of events return to an item that the user already had.",
+            advice="Do not mask seen items when ranking, and add a baseline that recommends the "
+            "user's own history.",
+            detail="repeats",
+        ),
+    ),
+    (
+        Check(
+            "duplicate_rows",
+            "Duplicate rows",
+            "The same user, item and time occur more than once.",
+            _check_duplicates,
+            "Unless they stand for quantities, use preprocess(drop_duplicates=True): a split can "
+            "put one in the input and its twin in the target. profile(log).per_row marks them.",
+            with_types=KEEPS_OTHER_TYPES,
+            detail="repeats",
+        ),
+    ),
+)

@@ -1,0 +1,132 @@
+"""Single histories, cut into blocks of equal timestamps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...arrays import Ints
+from ...log.events import Events, stacked
+from ...log.ids import find_id
+from ...log.listing import with_item_ids
+from ...log.random_keys import Hashes, id_hashes, user_keys
+from ...log.ticks import to_datetimes
+from ...log.windows import Clock, floored
+from ...shards.base import Shards
+from ..survey import LogSurvey
+
+SHADES = ("own timestamp", "tied block", "next tied block")
+
+
+class HistorySlice(NamedTuple):
+    """Where a history is: its shard's number, and its rows there."""
+
+    shard: int
+    start: int
+    length: int
+
+
+@dataclass(frozen=True)
+class _Leaders:
+    """The first ``count`` histories by ``keys``, of which the last decides first."""
+
+    keys: tuple[NDArray[Any], ...]
+    places: Ints
+    count: int
+
+    def first(self) -> "_Leaders":
+        main = self.keys[-1]
+        rows = np.arange(len(main))
+        if len(main) > self.count:
+            rows = rows[main <= np.partition(main, self.count)[self.count]]
+        rows = rows[np.lexsort([key[rows] for key in self.keys])[: self.count]]
+        return _Leaders(tuple(key[rows] for key in self.keys), self.places[rows], self.count)
+
+    @staticmethod
+    def merge(parts: Sequence["_Leaders"]) -> "_Leaders":
+        keys = tuple(map(np.concatenate, zip(*(part.keys for part in parts), strict=True)))
+        return _Leaders(keys, np.concatenate([p.places for p in parts]), parts[0].count).first()
+
+
+def _hashed(log: LogSurvey) -> Shards[tuple[Events, Hashes]]:
+    return log.shards.view(lambda shard: (shard, id_hashes(shard.owner_ids)))
+
+
+def choose_users(
+    log: LogSurvey, count: int, seed: int, worst_on: Clock | None
+) -> list[HistorySlice]:
+    """Random users, or those with the highest collision rate on a clock."""
+
+    def leaders(hashed: tuple[Events, Hashes]) -> _Leaders:
+        shard, hashes = hashed
+        keys: list[NDArray[Any]] = [user_keys(hashes, seed, "collision figure")]
+        if worst_on:
+            ties = shard.count(floored(shard, worst_on).tied)
+            keys += [-ties, -ties / shard.lengths]
+        places = np.column_stack([np.full(len(hashes), shard.number), shard.starts, shard.lengths])
+        return _Leaders(tuple(keys), places, count).first()
+
+    return [HistorySlice(*place) for place in log.fact(_hashed).reduce(leaders).places.tolist()]
+
+
+def find_user(log: LogSurvey, wanted: str) -> tuple[HistorySlice, object] | None:
+    """A user's history and id, from that id as text."""
+
+    def found(shard: Events) -> tuple[HistorySlice, object] | None:
+        ids = shard.owner_ids
+        if (at := find_id(ids, wanted)) is None:
+            return None
+        place = HistorySlice(shard.number, int(shard.starts[at]), int(shard.lengths[at]))
+        return place, ids[[at]].tolist()[0]
+
+    return next(filter(None, log.shards.map(found).gather()), None)
+
+
+def histories(
+    log: LogSurvey, places: Sequence[HistorySlice], clock: Clock, rows: slice
+) -> pd.DataFrame:
+    """Some rows of each of these histories, with blocks judged on the whole of it."""
+
+    def tables(shard: Events) -> dict[HistorySlice, pd.DataFrame]:
+        own = (place for place in places if place.shard == shard.number)
+        return {place: _blocks(_history(shard, place), clock, rows) for place in own}
+
+    places = places or [HistorySlice(0, 0, 0)]
+    shards = log.shards.map(tables).gather(sorted({place.shard for place in places}))
+    found = {place: table for shard in shards for place, table in shard.items()}
+    return with_item_ids(stacked([found[place] for place in places]), log.log.item_ids)
+
+
+def block_counts(log: LogSurvey, place: HistorySlice, clock: Clock) -> tuple[int, int]:
+    """A history's number of blocks, and the size of the largest."""
+
+    def counts(shard: Events) -> tuple[int, int]:
+        events = floored(_history(shard, place), clock)
+        return int(np.count_nonzero(~events.tied)), int(events.block_sizes.max())
+
+    return log.shards.map(counts).gather([place.shard])[0]
+
+
+def _history(shard: Events, place: HistorySlice) -> Events:
+    return shard[place.start : place.start + place.length]
+
+
+def _blocks(history: Events, clock: Clock, rows: slice) -> pd.DataFrame:
+    coarse, shown = floored(history, clock), history[rows]
+    sizes = coarse.block_sizes
+    blocks_so_far = np.cumsum((sizes > 1) & ~coarse.tied)[rows]
+    return pd.DataFrame(
+        {
+            "user_id": shown.user_ids[shown.user],
+            "position": np.arange(*rows.indices(len(history))) + 1,
+            "events": len(history),
+            "item_id": shown.item,
+            "timestamp": to_datetimes(shown.time, shown.ticks_per_second),
+            "block_size": sizes[rows],
+            "tied": coarse.tied[rows],
+            "shade": np.array(SHADES)[np.where(sizes[rows] > 1, 2 - blocks_so_far % 2, 0)],
+        }
+    )

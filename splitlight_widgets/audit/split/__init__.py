@@ -1,0 +1,1 @@
+"""Questions about a split, a module each."""

@@ -1,0 +1,97 @@
+"""The rows behind a split's findings, each with its flags."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...arrays import Ints, Mask
+from ...log.listing import Listing
+from ...splits.assignment import SplitShard
+from . import cold, integrity, leakage, shift, targets
+from .stage import StageShard, StageSurvey, Subset
+
+TRAIN_AMONG_TARGETS = "overlap_share_of_train"
+
+
+@dataclass(frozen=True)
+class _Known:
+    """What the flags of one shard need to know about the others."""
+
+    train: Subset
+    eligible_items: Mask
+    earlier_targets: Ints  # by shard
+
+
+_FLAGS: dict[str, Callable[[StageShard, _Known], NDArray[Any]]] = {
+    "shared": lambda shard, _: leakage.shared(shard),
+    "leaked": lambda shard, known: leakage.leaked(shard, known.train.last),
+    "in_train_period": lambda shard, known: _during(shard.targets.time, known.train.ends),
+    "cold_user": lambda shard, _: cold.of_cold_user(shard),
+    "cold_item": lambda shard, known: cold.of_cold_item(shard, known.train),
+    "tied": lambda shard, _: targets.tied(shard),
+    "change_chance": lambda shard, known: targets.change_chance(shard, known.eligible_items),
+    "seen": lambda shard, _: targets.seen(shard),
+    "consecutive_repeat": lambda shard, _: targets.repeats_last(shard),
+    "target_in_input": lambda shard, _: integrity.target_in_input(shard),
+    "input_after_target": lambda shard, _: integrity.input_after_target(shard),
+    "stage_overlap": lambda shard, _: integrity.stage_overlap(shard),
+}
+# A finding about the targets as a whole has them all behind it.
+_FLAG_OF = {
+    **{name: name for name in ("target_in_input", "input_after_target", "stage_overlap")},
+    **dict.fromkeys(("cold_items", "cold_item_share", "cold_item_target_share"), "cold_item"),
+    **dict.fromkeys(("cold_users", "cold_user_share", "cold_user_target_share"), "cold_user"),
+    "shared_interactions": "shared",
+    "leaked_target_share": "leaked",
+    "overlap_share_of_target": "in_train_period",
+    "tied_target_share": "tied",
+    "reshuffled_target_share": "change_chance",
+    "seen_target_share": "seen",
+    "consecutive_target_share": "consecutive_repeat",
+}
+
+
+def behind(split: StageSurvey, finding: str) -> Listing:
+    """Targets are indexed by their number among all targets."""
+    if finding == TRAIN_AMONG_TARGETS:
+        inside = split.assignment.shards.map(_train_during, split.target.ends)
+        return Listing(split.log.item_ids, inside, lambda s, rows: s.events[rows].to_pandas())
+    known = _Known(split.train, targets.eligible_items(split), split.fact(earlier_targets))
+    chosen = split.shards.map(_flagged, _FLAG_OF.get(finding), known)
+    return Listing(split.log.item_ids, chosen, _described, known)
+
+
+def earlier_targets(split: StageSurvey) -> Ints:
+    return np.cumsum([0, *split.shards.map(lambda shard: len(shard.target_rows)).gather()])
+
+
+def _during(times: Ints, ends: tuple[int, int] | None) -> Mask:
+    first, last = ends or (1, 0)
+    return (first <= times) & (times <= last)
+
+
+def _train_during(shard: SplitShard, ends: tuple[int, int] | None) -> tuple[SplitShard, Ints]:
+    return shard, np.flatnonzero(shard.rows("train") & _during(shard.events.time, ends))
+
+
+def _flagged(shard: StageShard, flag: str | None, known: _Known) -> tuple[StageShard, Ints]:
+    every = np.arange(len(shard.target_rows))
+    return shard, every if flag is None else every[_FLAGS[flag](shard, known) > 0]
+
+
+def _described(shard: StageShard, rows: Ints, known: _Known) -> pd.DataFrame:
+    position, gap = shift.places(shard)
+    columns = {
+        "position": position,
+        "gap": np.where(position > 1, shard.events.seconds(gap), np.nan),
+        **{name: flag(shard, known) for name, flag in _FLAGS.items()},
+        "future_events": np.zeros_like(position),  # takes a pass over all shards
+        "future_seconds": shard.events.seconds(leakage.reach(shard, known.train.last)),
+    }
+    columns["future_seconds"][~columns["leaked"]] = np.nan
+    table = shard.targets[rows].to_pandas(**{name: each[rows] for name, each in columns.items()})
+    return table.set_axis(rows + known.earlier_targets[shard.events.number])

@@ -1,0 +1,81 @@
+"""How much of each target's future does train hold?"""
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import LATEST, Ints, among, changes, order_by, runs
+from ...shards.base import Shards
+from ...shards.durations import Durations
+from ...shards.memory import InMemory
+from ...shards.summaries import PerCode
+from ...shards.tally import Tally
+from ...splits.assignment import SplitShard
+from .flags import earlier_targets
+from .leakage import leaked, reach
+from .stage import StageShard, StageSurvey
+
+_TRAIN = -1  # in the place of a target's number
+
+
+def future_events(split: StageSurvey) -> Tally:
+    """Over the leaked targets: the train events of the target's item from its time on."""
+    return _later_train_events(split, None).reduce(lambda found: Tally.of(found[1]))
+
+
+def future_seconds(split: StageSurvey) -> Tally:
+    """Over the leaked targets: how far the last of those events is ahead."""
+
+    def ahead(shard: StageShard, last: Ints) -> Durations:
+        return Durations.of(reach(shard, last)[leaked(shard, last)], shard.events.ticks_per_second)
+
+    return split.run(ahead, split.train.last).seconds
+
+
+def with_futures(split: StageSurvey, targets: pd.DataFrame) -> pd.DataFrame:
+    """Fills in ``future_events`` of some targets, which are indexed by their numbers."""
+    numbers, events = targets.index.to_numpy(), np.zeros(len(targets), dtype=np.int64)
+    if len(wanted := numbers[targets["leaked"].to_numpy()]):
+        for found, counts in _later_train_events(split, wanted).gather():
+            events[np.searchsorted(numbers, found)] = counts
+    return targets.assign(future_events=events)
+
+
+def _later_train_events(split: StageSurvey, wanted: Ints | None) -> Shards[tuple[Ints, Ints]]:
+    """The numbers of leaked targets, all or the wanted ones, and each one's count."""
+    last, earlier, stage = split.train.last, split.fact(earlier_targets), split.stage
+
+    def leaks(shard: SplitShard) -> tuple[Ints, Ints]:
+        rows = np.flatnonzero(shard.rows(f"{stage}_target"))
+        numbers = earlier[shard.events.number] + np.arange(len(rows))
+        chosen = shard.events.time[rows] <= last[shard.events.item[rows]]
+        if wanted is not None:
+            first, last_wanted = wanted.searchsorted(earlier[shard.events.number :][:2])
+            chosen &= among(numbers, wanted[first:last_wanted])
+        return rows[chosen], numbers[chosen]
+
+    def first_leaks(shard: SplitShard) -> PerCode:
+        targets = shard.events[leaks(shard)[0]]
+        return PerCode.of(np.minimum, targets.item_codes, targets.item, targets.time)
+
+    def rivals(shard: SplitShard, since: Ints) -> tuple[Ints, ...]:
+        events, (rows, numbers) = shard.events, leaks(shard)
+        train = np.flatnonzero(shard.rows("train") & (events.time >= since.take(events.item)))
+        rows, numbers = np.append(rows, train), np.append(numbers, np.full(len(train), _TRAIN))
+        return events.item.take(rows), events.time.take(rows), numbers
+
+    shards = split.assignment.shards
+    since = shards.reduce(first_leaks).values
+    if (since == LATEST).all():
+        return InMemory.of([(since[:0], since[:0])])
+    return shards.map(rivals, since).regroup().map(_counted)
+
+
+def _counted(group: tuple[Ints, ...]) -> tuple[Ints, Ints]:
+    """Sorted by item and time, with targets ahead of their ties, the train rows after each."""
+    order = np.append(np.flatnonzero(group[2] != _TRAIN), np.flatnonzero(group[2] == _TRAIN))
+    order = order.take(order_by(group[0].take(order), group[1].take(order)))
+    item, number = group[0].take(order), group[2].take(order)
+    train_so_far, targets = np.cumsum(number == _TRAIN), np.flatnonzero(number != _TRAIN)
+    starts, sizes = runs(changes(item))
+    ends = (starts + sizes - 1)[np.searchsorted(starts, targets, "right") - 1]
+    return number[targets], train_so_far[ends] - train_so_far[targets]

@@ -1,0 +1,99 @@
+"""Does training see the targets, or their future?"""
+
+import math
+
+import numpy as np
+
+from ...arrays import Ints, Mask
+from ...units import ratio
+from ..log.repeats import KEEPS_OTHER_TYPES
+from ..metric import Limits, Metric, Question
+from .stage import StageShard, StageSurvey, Subset
+
+
+def shared(shard: StageShard) -> Mask:
+    return shard.twin_in("train")
+
+
+def leaked(shard: StageShard, last_in_train: Ints) -> Mask:
+    return shard.targets.time <= last_in_train[shard.targets.item]
+
+
+def reach(shard: StageShard, last_in_train: Ints) -> Ints:
+    """The ticks from each target to its item's last train event, or 0 if that is earlier."""
+    targets = shard.targets
+    ticks: Ints = np.maximum(last_in_train[targets.item], targets.time) - targets.time
+    return ticks
+
+
+def _leaked_share(split: StageSurvey) -> float:
+    return ratio(split.count(leaked, split.train.last), split.targets)
+
+
+def overlap_share(subset: Subset, other: Subset) -> float:
+    """The share of the subset's time range that lies in the other's."""
+    if subset.ends is None or other.ends is None:
+        return math.nan
+    (start, end), (other_start, other_end) = subset.ends, other.ends
+    if start == end:
+        return float(other_start <= start <= other_end)
+    return max(0, min(end, other_end) - max(start, other_start)) / (end - start)
+
+
+_USE_A_CUTOFF = "Use global_time_split, so that all of training precedes every target."
+
+LEAKAGE = Question[StageSurvey](
+    "Leakage",
+    (
+        Metric(
+            "shared_interactions",
+            "Targets also in train",
+            "count",
+            "Targets whose user, item and time are also in train.",
+            lambda split: split.count(shared),
+            Limits(None, 0),
+            says="Train holds the very same event as {} of the targets.",
+            advice="The model is scored on rows it trained on. Drop duplicates and split again.",
+            with_types=KEEPS_OTHER_TYPES,
+            detail="leakage",
+            needs=("train", "targets", "whole_ties"),
+        ),
+        Metric(
+            "leaked_target_share",
+            "Leaked targets",
+            "share",
+            "Targets at or before the last train event of the same item.",
+            _leaked_share,
+            Limits(0, 0.01),
+            says="For {} of targets, train holds events of the same item from the target's own "
+            "time or later.",
+            advice="The model knows what will become popular. " + _USE_A_CUTOFF,
+            detail="leakage",
+            needs=("train", "targets", "whole_ties"),
+        ),
+        Metric(
+            "overlap_share_of_target",
+            "Target period inside train",
+            "share",
+            "The share of the targets' time range that lies inside train's.",
+            lambda split: overlap_share(split.target, split.train),
+            Limits(0, 0.01),
+            says="{} of the targets' period lies inside the training period.",
+            advice=_USE_A_CUTOFF,
+            detail="timeline",
+            needs=("train", "targets"),
+        ),
+        Metric(
+            "overlap_share_of_train",
+            "Train period among targets",
+            "share",
+            "The share of train's time range that lies inside the targets'.",
+            lambda split: overlap_share(split.train, split.target),
+            Limits(0, 0.01),
+            says="{} of the training period lies inside the targets' period.",
+            advice=_USE_A_CUTOFF,
+            detail="timeline",
+            needs=("train", "targets"),
+        ),
+    ),
+)

@@ -1,0 +1,36 @@
+"""The log that a split is measured against."""
+
+from typing import Literal, get_args
+
+from ...reading.read import LogLike, as_log
+from ...splits.split import Split
+from ..survey import LogSurvey, Surveys
+
+Reference = Literal["preprocessed", "raw", "train"]
+REFERENCES: tuple[Reference, ...] = get_args(Reference)
+NOT_SAVED = (
+    "The saved files do not hold all that this takes. Save the split again as Parquet, or audit "
+    "the files as they are with sl.read_split(verify=False)."
+)
+_NO_RAW_LOG = "A saved split does not hold the raw log. Pass that log as reference=."
+
+
+def reference_survey(split: Split, reference: Reference | LogLike, surveys: Surveys) -> LogSurvey:
+    if not (isinstance(reference, str) and reference in REFERENCES):
+        return surveys.of(as_log(reference))
+    if reference == "train":
+        return LogSurvey(split.train)
+    source = split.assignment.source
+    return surveys.of(source.raw if reference == "raw" else source)
+
+
+def why_no_reference(split: Split, reference: Reference | LogLike) -> str:
+    """Empty if the split has it."""
+    if not (isinstance(reference, str) and reference in REFERENCES):
+        return ""
+    assignment = split.assignment
+    source = assignment.source
+    if reference == "raw" and source.raw is source and len(source.steps) > 1:
+        return _NO_RAW_LOG
+    needed = "train" if reference == "train" else "unused"
+    return NOT_SAVED if needed in assignment.unknown else ""

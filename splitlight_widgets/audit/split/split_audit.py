@@ -1,0 +1,123 @@
+"""The audit of one stage of a split."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from ...errors import require_choice
+from ...log.listing import Listing
+from ...reading.read import LogLike
+from ...splits.assignment import STAGES, Stage
+from ...splits.split import Split, require_split
+from ..metric import Limits
+from ..questions import SPLIT_QUESTIONS
+from ..result import Result
+from ..survey import Surveys
+from ..thresholds import Thresholds, resolve_limits
+from . import flags, subsets
+from .future import with_futures
+from .protocol import Protocol, protocol
+from .reference import REFERENCES, Reference, reference_survey, why_no_reference
+from .stage import StageSurvey
+
+
+class SplitAudit(Result[StageSurvey]):
+    """The metrics, findings and verdict of a split's stage. The log's own faults are not in it."""
+
+    _public = (
+        *(*Result._public, "split", "stage", "protocol"),
+        *("subsets", "subset_shares", "overlaps", "rows"),
+    )
+
+    def __init__(
+        self,
+        split: Split,
+        stage: Stage,
+        reference: Reference | LogLike,
+        limits: Mapping[str, Limits | None],
+        surveys: Surveys,
+    ) -> None:
+        assignment = split.assignment
+        against = reference_survey(split, reference, surveys)
+        source, no_reference = surveys.of(assignment.source), why_no_reference(split, reference)
+        survey = StageSurvey(assignment, stage, source, against, no_reference)
+        title = f"{stage.capitalize()} stage of {assignment.step.call()}"
+        super().__init__(title, survey, SPLIT_QUESTIONS, limits)
+        self.split, self.stage = split, stage
+        named = isinstance(reference, str) and reference in REFERENCES
+        self.reference_name = reference if named else against.log.name
+
+    @property
+    def protocol(self) -> Protocol:
+        """The protocol that the rows appear to follow: its ``name`` and the ``evidence``."""
+        return self.survey.fact(protocol)
+
+    @property
+    def subsets(self) -> pd.DataFrame:
+        """Core and temporal statistics of the five subsets."""
+        return self.survey.fact(subsets.subset_table).copy()
+
+    @property
+    def subset_shares(self) -> pd.DataFrame:
+        """The same statistics as shares of the reference's."""
+        return subsets.subset_shares(self.survey)
+
+    @property
+    def overlaps(self) -> pd.DataFrame:
+        """The share of each subset's time range (rows) that lies in another's (columns)."""
+        return subsets.overlaps(self.survey)
+
+    @property
+    def per_row(self) -> pd.DataFrame:
+        """The stage's targets, each with its flags."""
+        return self.rows("targets")
+
+    @property
+    def per_user(self) -> pd.DataFrame:
+        """For each target user, the number of targets and how many carry each flag."""
+        return self._counted("user_id")
+
+    @property
+    def per_item(self) -> pd.DataFrame:
+        """For each target item, the number of targets and how many carry each flag."""
+        return self._counted("item_id")
+
+    def rows(self, finding: str) -> pd.DataFrame:
+        """The rows behind a finding or a metric, by its name."""
+        listing = self.listing(finding)
+        if finding == flags.TRAIN_AMONG_TARGETS:
+            return listing.to_pandas()
+        return with_futures(self.survey, listing.to_pandas(renumber=False))
+
+    def listing(self, finding: str) -> Listing:
+        require_choice("finding", finding, self.entries)
+        return self.survey.fact(flags.behind, finding)
+
+    def _summary_lines(self) -> list[str]:
+        return [str(self.protocol), *self.split.assignment.notes, *self.caveats()]
+
+    def _counted(self, column: str) -> pd.DataFrame:
+        rows = self.listing("targets").to_pandas()
+        counts = rows.loc[:, "position":].select_dtypes(bool)
+        counts.insert(0, "targets", 1)
+        return counts.groupby(rows[column]).sum()
+
+
+def audit_split(
+    split: Split,
+    stage: Stage = "test",
+    *,
+    reference: Reference | LogLike | None = None,
+    thresholds: Thresholds | None = None,
+) -> SplitAudit:
+    """Audit a split's ``"test"`` or ``"validation"`` stage.
+
+    Args:
+        reference: What shifts and shares are measured against: ``"preprocessed"`` (the default:
+            the log that was split, or the union of given parts), ``"raw"``, ``"train"``, or a log.
+        thresholds: As for :func:`profile`.
+    """
+    require_split(split)
+    require_choice("stage", stage, STAGES)
+    against = "preprocessed" if reference is None else reference
+    return SplitAudit(split, stage, against, resolve_limits(thresholds), Surveys())

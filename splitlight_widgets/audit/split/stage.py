@@ -1,0 +1,221 @@
+"""One stage of a split, cut into shards of users."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import EARLIEST, Ints, Mask, among, changes, runs
+from ...log.events import Events
+from ...log.interactions import UNDEFINED_ORDER
+from ...shards.base import Shared
+from ...shards.summaries import PerCode, Span
+from ...splits.assignment import Assignment, SplitShard, Stage
+from ..metric import Need
+from ..survey import LogSurvey, Survey
+from .reference import NOT_SAVED
+
+
+@dataclass(frozen=True, eq=False)
+class StageShard(SplitShard):
+    """At least the users who have a target. Flags on targets are arrays over ``targets``."""
+
+    stage: Stage
+    successive: bool  # each target is also input to the later ones
+    whole: bool  # these are all the users' events, each once, not the copies in given parts
+    from_parts: bool
+
+    @property
+    def is_train(self) -> Mask:
+        return self.rows("train")
+
+    @property
+    def is_input(self) -> Mask:
+        return self.rows(f"{self.stage}_input")
+
+    @property
+    def is_target(self) -> Mask:
+        return self.rows(f"{self.stage}_target")
+
+    @cached_property
+    def target_rows(self) -> Ints:
+        return np.flatnonzero(self.is_target)
+
+    @cached_property
+    def targets(self) -> Events:
+        return self.events[self.target_rows]
+
+    @cached_property
+    def tied_with_targets(self) -> "StageShard":
+        """Only the rows that share a user and a time with a target: usually very few."""
+        starts, sizes = runs(~self.events.tied)
+        has_target = np.zeros(len(starts), dtype=bool)
+        has_target[np.searchsorted(starts, self.target_rows, "right") - 1] = True
+        return self.only(np.repeat(has_target, sizes))
+
+    def only(self, rows: Mask) -> "StageShard":
+        return replace(self, events=self.events[rows], roles=self.roles.compress(rows))
+
+    @cached_property
+    def predecessors(self) -> tuple[Ints, Ints]:
+        """For each target, the row before it in input + targets, and its position there from 1."""
+        used = np.flatnonzero(self.is_input | self.is_target)
+        rank = np.searchsorted(used, self.target_rows)
+        earlier_users = np.searchsorted(used, self.events.starts)[self.target_histories]
+        return used[rank - 1], rank - earlier_users + 1
+
+    def twin_in(self, subset: str) -> Mask:
+        """Which targets have the user, item and time of one of the subset's rows."""
+        near = self.tied_with_targets
+        return near.match(near.events.identities, near.rows(subset))
+
+    def also_in(self, subset: str) -> Mask:
+        """Which targets are rows of the subset too.
+
+        Given parts can only be compared by value. A splitter knows its rows, so there a duplicate
+        in the log stays the log's fault.
+        """
+        return self.twin_in(subset) if self.from_parts else self.rows(subset)[self.target_rows]
+
+    def match(self, keys: Ints, pool: Mask) -> Mask:
+        """Which targets have the key of one of the marked rows."""
+        return among(keys[self.target_rows], keys[pool])
+
+    def latest(self, rows: Mask) -> Ints:
+        """For each target, the time of its user's last marked row, or EARLIEST without one."""
+        events, marked = self.events, np.append(-1, np.flatnonzero(rows))
+        last = marked[np.searchsorted(marked, events.lasts, "right") - 1]
+        return np.where(last >= events.starts, events.time[last], EARLIEST)[self.target_histories]
+
+    def user_has(self, rows: Mask) -> Mask:
+        """Which targets belong to a user with one of the marked rows."""
+        return self.events.has(rows)[self.target_histories]
+
+    @cached_property
+    def target_histories(self) -> Ints:
+        """For each target, the number of its history in the shard."""
+        return np.searchsorted(self.events.starts, self.target_rows, "right") - 1
+
+
+@dataclass(frozen=True)
+class Subset:
+    """A subset's number of events, their ticks, and by item code the last of them."""
+
+    events: int
+    span: Span
+    latest: PerCode
+
+    @property
+    def ends(self) -> tuple[int, int] | None:
+        return self.span.ends
+
+    @property
+    def last(self) -> Ints:
+        return self.latest.values
+
+    @cached_property
+    def present(self) -> Mask:
+        return self.last > EARLIEST
+
+
+class StageSurvey(Survey[StageShard]):
+    """``source`` is the log that was split, and ``reference`` the one to compare with.
+
+    Its shards may lack the users without a target; ``assignment.shards`` has everyone.
+    """
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        stage: Stage,
+        source: LogSurvey,
+        reference: LogSurvey,
+        no_reference: str,
+    ) -> None:
+        traits = assignment.successive, not assignment.has_copies, assignment.from_parts
+        super().__init__(assignment.log, assignment.shards.view(_narrowed, stage, *traits))
+        self.assignment, self.stage = assignment, stage
+        self.source, self.reference = source, reference
+        self._no_reference = no_reference  # why, if ``reference`` is not the one that was asked for
+
+    @cached_property
+    def unmet(self) -> Mapping[Need, str]:
+        assignment, stage = self.assignment, self.stage
+        lacking: dict[Need, bool] = {
+            "train": "train" in assignment.unknown,
+            "input": f"{stage}_input" in assignment.unknown,
+            "targets": f"{stage}_target" in assignment.unknown,
+            "target_order": "tie_order" in assignment.unknown,
+            # A validation target may also tie with a later event, which its own parts lack.
+            "all_rows": "unused" in assignment.unknown
+            or (assignment.has_copies and not assignment.from_parts and stage == "validation"),
+        }
+        unmet = {need: NOT_SAVED for need, lacks in lacking.items() if lacks}
+        if self._no_reference:
+            unmet["reference"] = self._no_reference
+        if not self.log.ordered:
+            unmet["tie_order"] = UNDEFINED_ORDER
+            if assignment.shards.reduce(_cut_ties):
+                unmet["whole_ties"] = UNDEFINED_ORDER
+        return unmet
+
+    def count(self, flag: Callable[[StageShard, *Shared], Mask], *shared: *Shared) -> int:
+        """How many targets carry a flag."""
+        return self.shards.map(flag, *shared).reduce(lambda rows: int(np.count_nonzero(rows)))
+
+    def subset(self, name: str) -> Subset:
+        return self.fact(_subset, name)
+
+    @property
+    def train(self) -> Subset:
+        return self.subset("train")
+
+    @property
+    def target(self) -> Subset:
+        return self.subset(f"{self.stage}_target")
+
+    @property
+    def targets(self) -> int:
+        return self.target.events
+
+    @property
+    def targets_by_item(self) -> Ints:
+        return self.summary(_targets_by_item).values
+
+    @property
+    def target_users(self) -> int:
+        return self.summary(_target_users)
+
+
+def _narrowed(whole: SplitShard, stage: Stage, *traits: bool) -> StageShard:
+    """After a cutoff, most users have no target."""
+    shard = StageShard(whole.events, whole.roles, stage, *traits)
+    rows = shard.events.of_users_with(shard.is_target)
+    return shard.only(rows) if 2 * np.count_nonzero(rows) < len(rows) else shard
+
+
+def _cut_ties(shard: SplitShard) -> int:
+    """Ties between different items whose events do not all serve in the same subsets."""
+    events = shard.events
+    cut, mixed = (events.blocks[events.tied & changes(by)] for by in (shard.roles, events.item))
+    return int(np.count_nonzero(among(cut, mixed)))
+
+
+def _summarised(shard: SplitShard, name: str) -> Subset:
+    events, rows = shard.events, np.flatnonzero(shard.rows(name))
+    time = events.time.take(rows)
+    latest = PerCode.of(np.maximum, events.item_codes, events.item.take(rows), time)
+    return Subset(len(rows), Span.of(time), latest)
+
+
+def _subset(split: StageSurvey, name: str) -> Subset:
+    return split.assignment.shards.reduce(_summarised, name)
+
+
+def _targets_by_item(shard: StageShard) -> PerCode:
+    return PerCode.counts(shard.events.item_codes, shard.targets.item)
+
+
+def _target_users(shard: StageShard) -> int:
+    return len(shard.targets.starts)

@@ -1,0 +1,172 @@
+"""Are there enough targets, and are they real next events?"""
+
+import numpy as np
+
+from ...arrays import Floats, Ints, Mask, pack, seen_before
+from ...shards.tally import Tally
+from ...units import ratio
+from ..log.repeats import KEEPS_OTHER_TYPES
+from ..log.time import seconds_between, timeframe
+from ..metric import Check, Limits, Metric, Question, Status
+from .stage import StageShard, StageSurvey
+
+
+def _in_input(shard: StageShard, keys: Ints) -> Mask:
+    found = shard.match(keys, shard.is_input)
+    return found | seen_before(keys[shard.target_rows]) if shard.successive else found
+
+
+def tied(shard: StageShard) -> Mask:
+    return _in_input(shard.tied_with_targets, shard.tied_with_targets.events.blocks)
+
+
+def seen(shard: StageShard) -> Mask:
+    return _in_input(shard, pack(shard.events.user, shard.events.item))
+
+
+def repeats_last(shard: StageShard) -> Mask:
+    """Which targets have the item of the event just before them."""
+    previous, position = shard.predecessors
+    repeats: Mask = (position > 1) & (shard.events.item[previous] == shard.targets.item)
+    return repeats
+
+
+def change_chance(shard: StageShard, eligible_items: Mask) -> Floats:
+    """For each target, the chance that a shuffle of its tie puts a non-target in its place."""
+    near = shard.tied_with_targets
+    block = near.events.blocks
+    rivals = eligible_items[near.events.item] & (near.is_input | near.whole) & ~near.is_target
+    own = block[near.target_rows]
+    others = np.bincount(block, rivals)[own]
+    chance: Floats = others / (others + np.bincount(own)[own])
+    return chance
+
+
+def eligible_items(split: StageSurvey) -> Mask:
+    """A global split drops cold items before it chooses targets, so those compete for none."""
+    step = split.assignment.step
+    filtered = step.function == "global_time_split" and step.arguments["drop_cold_items"]
+    return split.train.present | (not filtered)
+
+
+def _changed_share(split: StageSurvey) -> float:
+    eligible = eligible_items(split)
+    return split.run(lambda shard: Tally.of(change_chance(shard, eligible))).mean()
+
+
+def _timeframe_share(split: StageSurvey) -> float:
+    return ratio(
+        seconds_between(split.target.ends, split.ticks_per_second), timeframe(split.reference)
+    )
+
+
+def _check_train(split: StageSurvey) -> tuple[Status, str] | None:
+    return None if split.train.events else ("warning", "Train has no rows.")
+
+
+TARGET_SIZE = Question[StageSurvey](
+    "Size",
+    (
+        Metric(
+            "target_users",
+            "Target users",
+            "count",
+            "Distinct users with a target.",
+            lambda split: split.target_users,
+            Limits(3_000, 500, "under"),
+            says="Few users have a target: {}.",
+            advice="Small differences between models will be noise. Report confidence "
+            "intervals, or move the cutoff earlier.",
+            detail="timeline",
+            needs=("targets",),
+        ),
+        Metric(
+            "targets",
+            "Targets",
+            "count",
+            "The events to predict.",
+            lambda split: split.targets,
+            detail="timeline",
+            needs=("targets",),
+        ),
+        Metric(
+            "target_timeframe_share",
+            "Target share of timeframe",
+            "share",
+            "The time from first to last target, as a share of the reference's timeframe.",
+            _timeframe_share,
+            Limits(0.5, None),
+            says="Targets are spread over {} of the log's timeframe.",
+            advice="A deployed model would be retrained in that time. Consider a later cutoff, or "
+            "cutting off a thin tail of the log.",
+            detail="timeline",
+            needs=("targets", "reference"),
+        ),
+    ),
+    (
+        Check(
+            "empty_train",
+            "Empty train",
+            "Train has no rows.",
+            _check_train,
+            "Histories are too short or the cutoff too early. Use more data or a later cutoff.",
+        ),
+    ),
+)
+
+TARGET_TIES = Question[StageSurvey](
+    "Ties and repeats",
+    (
+        Metric(
+            "tied_target_share",
+            "Tied targets",
+            "share",
+            "Targets with the timestamp of one of the user's input events.",
+            lambda split: ratio(split.count(tied), split.targets),
+            Limits(0.05, 0.5),
+            says="{} of targets share a timestamp with their input, so row order chose them.",
+            advice="Report scores on untied targets too, or shuffle ties over several seeds.",
+            detail="ties",
+            needs=("input", "targets"),
+        ),
+        Metric(
+            "reshuffled_target_share",
+            "Targets a reshuffle changes",
+            "share",
+            "The expected share of targets that another event replaces when ties are shuffled.",
+            _changed_share,
+            Limits(0.05, 0.5),
+            says="Shuffling the ties would replace {} of the targets with other events.",
+            advice="Split again after preprocess(ties='shuffle', seed=...) with several seeds, "
+            "and report the spread.",
+            detail="ties",
+            needs=("input", "targets", "all_rows"),
+        ),
+        Metric(
+            "seen_target_share",
+            "Targets already seen",
+            "share",
+            "Targets whose item is in the user's input.",
+            lambda split: ratio(split.count(seen), split.targets),
+            Limits(0.01, 0.5),
+            says="{} of targets are items that the user's input already holds.",
+            advice="Masking seen items makes these certain misses, and not masking rewards "
+            "copying. Score repeat and new targets apart.",
+            detail="ties",
+            needs=("input", "targets", "whole_ties"),
+        ),
+        Metric(
+            "consecutive_target_share",
+            "Targets repeating the last item",
+            "share",
+            "Targets with the item of the event just before them.",
+            lambda split: ratio(split.count(repeats_last), split.targets),
+            Limits(0.01, 0.1),
+            says="{} of targets repeat the item just before them.",
+            advice="Copying the last item scores these. Use preprocess(drop_consecutive=True).",
+            with_types=KEEPS_OTHER_TYPES,
+            detail="ties",
+            needs=("input", "targets", "tie_order", "target_order"),
+        ),
+    ),
+)

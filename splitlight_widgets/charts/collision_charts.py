@@ -1,0 +1,147 @@
+"""The figures of Pseudo-Sequence, and ours on the order inside ties."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..audit.log import tied_blocks
+from ..audit.log.order import tie_order
+from ..audit.log.profiling import Profile
+from ..audit.log.ties import collision_rate_on, ties
+from ..audit.log.time import distinct_days
+from ..audit.survey import LogSurvey
+from ..log.windows import CLOCKS, Clock
+from ..shards.tally import Tally
+from ..units import counted
+from .chart import Chart
+from .distributions import Logs, category_bars, defined, histogram, rescaled
+from .drawing.boxes import LONGEST_ITEM
+from .figure import Axis
+
+HISTORY_COLUMNS = 50
+_FIGURE_BYTES, _CELL_BYTES = 110_000, 38
+_CURVE_POINTS = 150
+
+
+def most_cells(logs: Logs) -> int:
+    """How many boxes one figure may hold and still be quick to send; long ids cost more."""
+    samples = (log.log.item_ids[:: 1 + len(log.log.item_ids) // 200] for log in logs.values())
+    longest = max(len(str(item)) for ids in samples for item in ids)
+    return _FIGURE_BYTES // (_CELL_BYTES + min(longest, LONGEST_ITEM))
+
+
+def history_page_size(log: LogSurvey) -> int:
+    return most_cells({"": log}) // HISTORY_COLUMNS * HISTORY_COLUMNS
+
+
+def collision_figure(
+    logs: Logs, clock: Clock, users: int, events: int, seed: int, worst_first: bool
+) -> Chart:
+    """A row per user and a box for each of their last events."""
+    fitting = max(1, min(users, most_cells(logs) // (events * len(logs))))
+    tables = []
+    for name, log in logs.items():
+        chosen = tied_blocks.choose_users(log, fitting, seed, clock if worst_first else None)
+        rows = tied_blocks.histories(log, chosen, clock, slice(-events, None))
+        rows.insert(0, "log", name)
+        tables.append(rows.assign(column=events - (rows["events"] - rows["position"])))
+    shown = max(table["user_id"].nunique() for table in tables)
+    who = (
+        f"the {counted(shown, 'user')} with the highest collision rate"
+        if worst_first
+        else f"{counted(shown, 'random user')} (seed {seed})"
+    )
+    subtitle = (
+        f"The last {counted(events, 'event')} of {who}. A line joins boxes that share a timestamp."
+    )
+    if fitting < users:
+        subtitle += f" {users} users would be too many boxes: choose fewer events."
+    x, y = Axis("column", "Event, latest last", "count"), Axis("user_id")
+    data = pd.concat(tables, ignore_index=True)
+    return Chart("blocks", data, "Timestamp collisions", x, y, "log", subtitle)
+
+
+def history(
+    name: str, log: LogSurvey, place: tied_blocks.HistorySlice, clock: Clock, rows: slice
+) -> Chart:
+    """Part or all of one user's history, wrapped like text."""
+    data = tied_blocks.histories(log, [place], clock, rows)
+    timestamps, largest = log.fact(tied_blocks.block_counts, place, clock)
+    data.insert(0, "log", name)
+    line, column = np.divmod(data["position"].to_numpy() - 1, HISTORY_COLUMNS)
+    data["from_event"], data["column"] = line * HISTORY_COLUMNS + 1, column + 1
+    subtitle = (
+        f"{counted(place.length, 'event')} at {counted(timestamps, 'timestamp')}, "
+        f"the first at the top left; the largest block has {largest:,}."
+    )
+    x, y = Axis("column", "Event in the line", "count"), Axis("from_event")
+    title = f"History of user {data['user_id'].iloc[0]} in {name}"
+    return Chart("blocks", data, title, x, y, "log", subtitle)
+
+
+def zero_gaps(profiles: Mapping[str, Profile]) -> Chart:
+    shares = {"Zero": "zero_gap_share", "Under a day": "zero_day_gap_share"}
+    values = {
+        name: {label: profile.metrics[metric] for label, metric in shares.items()}
+        for name, profile in profiles.items()
+    }
+    return category_bars(values, "Share of zero gaps", Axis("share", "Share of gaps", "share"))
+
+
+def ties_by_clock(logs: Logs) -> Chart:
+    values = {
+        name: {str(clock): log.fact(collision_rate_on, clock) for clock in CLOCKS}
+        for name, log in logs.items()
+    }
+    return category_bars(values, "Ties on coarser clocks", Axis("share", "Collision rate", "share"))
+
+
+def users_by_days(logs: Logs) -> Chart:
+    tallies = {name: log.summary(distinct_days).per_user for name, log in logs.items()}
+    return _cumulative_users(tallies, "days")
+
+
+def users_by_timestamps(logs: Logs) -> Chart:
+    tallies = {name: log.summary(ties).timestamps.per_user for name, log in logs.items()}
+    return _cumulative_users(tallies, "timestamps")
+
+
+def block_sizes(logs: Logs) -> Chart:
+    """Counts events rather than blocks, so that one huge block weighs what it holds."""
+    sizes = {name: log.summary(ties).block_sizes for name, log in logs.items()}
+    events = {name: Tally(each.values, each.values * each.counts) for name, each in sizes.items()}
+    x = Axis("from", "Events in the block", "count", log=True)
+    chart = rescaled(histogram(events, "Block sizes", x, "events"), percent=True)
+    return replace(chart, height=150)
+
+
+def order_inside_ties(logs: Logs) -> Chart:
+    orders = {name: log.fact(tie_order) for name, log in logs.items()}
+    values = {
+        name: {"In id order": order.ascending, "Pairs agree": order.agreement}
+        for name, order in orders.items()
+    }
+    chart = category_bars(values, "Order inside ties", Axis("share", "Share of ties", "share"))
+    return replace(chart, rule=(0.5, "chance"), subtitle=defined(logs, "tie_order_agreement")[1])
+
+
+def _cumulative_users(tallies: Mapping[str, Tally], what: str) -> Chart:
+    most = max(int(tally.values.max(initial=1)) for tally in tallies.values())
+    points = np.unique(np.geomspace(1, most, _CURVE_POINTS).round().astype(np.int64))
+    tables = [
+        pd.DataFrame(
+            {
+                "log": name,
+                what: points,
+                "until": np.append(points[1:], most + 1),
+                "share": tally.below(points, inclusive=True) / max(tally.total, 1),
+            }
+        )
+        for name, tally in tallies.items()
+    ]
+    x = Axis(what, f"{what.capitalize()}, at most", "count", log=True)
+    y = Axis("share", "Share of users", "share")
+    data = pd.concat(tables, ignore_index=True)
+    return Chart("steps", data, f"Users by distinct {what}", x, y, "log", height=150)

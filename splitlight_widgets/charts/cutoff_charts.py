@@ -1,0 +1,114 @@
+"""Where a global time split cuts, and what each other cutoff would give."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ..audit.log.timeline import span_seconds
+from ..audit.survey import LogSurvey
+from ..log.ticks import in_ticks
+from ..splits.assignment import Stage
+from ..splits.cutoffs.quantiles import events_up_to
+from ..splits.cutoffs.sweep import Sweep, SweptTarget, SweptValidation
+from ..splits.split import Split
+from ..units import DAY, HOUR, MINUTE, Unit, instant
+from . import timeline_charts
+from .chart import Chart
+from .figure import Axis, Shaded
+
+_STEP = 5  # thousandths
+_CHARTS: dict[str, tuple[str, str, Unit, dict[str, str]]] = {
+    "sweep_users": ("Test users", "Users", "count", {"target_users": "test users"}),
+    "sweep_cold": (
+        "Cold shares",
+        "Share",
+        "share",
+        {"cold_user_share": "users", "cold_item_target_share": "items"},
+    ),
+    "sweep_period": ("Test period", "Duration", "duration", {"test_period": "test period"}),
+}
+SWEEP_CHARTS = tuple(_CHARTS)
+
+
+def held_out(split: Split, log: LogSurvey) -> dict[Stage, Shaded]:
+    """On a time axis, each stage's holdout."""
+    first, last = span_seconds(log) or (0, 0)
+    step = next((step for step in (DAY, HOUR, MINUTE) if last - first > 60 * step), 1)
+    shaded = {}
+    for stage, moment in split.cutoffs.items():
+        written = instant(moment.timestamp() // step * step)
+        label = f"{stage.capitalize()} after {written.removesuffix(':00') if step > 1 else written}"
+        shaded[stage] = Shaded(1000 * moment.timestamp(), None, label)
+    return shaded
+
+
+def quantile_of(split: Split, stage: Stage) -> float:
+    """The share of the events up to a stage's cutoff, unless the split was asked for a share."""
+    log, arguments = split.assignment.log, split.assignment.step.arguments
+    if stage == "test" and "quantile" in arguments:
+        return float(arguments["quantile"])
+    tick = int(in_ticks(split.cutoffs[stage], log.ticks_per_second))
+    return int(events_up_to(log, [tick])[0]) / len(log)
+
+
+def overview(name: str, log: LogSurvey, split: Split) -> Chart:
+    chart = timeline_charts.overview({name: log}, height=110)
+    return replace(chart, shaded=tuple(held_out(split, log).values()))
+
+
+@dataclass(frozen=True)
+class Swept:
+    """The sweep that comes closest to a split, and the ``differences`` that remain."""
+
+    validation: SweptValidation
+    train_end: int | None
+    lowest: int
+    target: SweptTarget
+    differences: tuple[str, ...]
+
+    @classmethod
+    def nearest(cls, split: Split) -> "Swept | None":
+        if "test" not in split.cutoffs:
+            return None
+        options, differences = split.assignment.step.arguments, []
+        validation, train_end = options["validation"], None
+        if "validation_cutoff" in options:
+            train_end = int(in_ticks(split.cutoffs["validation"], split.train.ticks_per_second))
+        if validation == "user":
+            validation = None
+            differences.append("no validation instead of validation by user")
+        target: SweptTarget = "all" if options["target"] in ("all", "successive") else "last"
+        if target != options["target"]:
+            differences.append(f"the target {target!r} instead of {options['target']!r}")
+        if options["drop_cold_items"] or options["drop_cold_users"]:
+            differences.append("no cold filter")
+        lowest = 500 if quantile_of(split, "test") >= 0.5 else 0
+        return cls(validation, train_end, lowest, target, tuple(differences))
+
+    def describe(self) -> str:
+        if self.differences:
+            return f"Not this design: the curves are for {', and '.join(self.differences)}."
+        return (
+            f"The curves are exact for this design, in steps of {_STEP / 1000}; cold items count "
+            "by target."
+        )
+
+
+def _tables(
+    log: LogSurvey, validation: SweptValidation, train_end: int | None, lowest: int
+) -> dict[SweptTarget, pd.DataFrame]:
+    """Both at once, so that switching the target rule waits for no sweep."""
+    sweep = Sweep(log.log, range(lowest, 1000, _STEP), validation, train_end)
+    return {target: sweep.table(target) for target in ("last", "all")}
+
+
+def sweep_chart(name: str, log: LogSurvey, split: Split) -> Chart:
+    title, axis, unit, measures = _CHARTS[name]
+    swept, quantile = Swept.nearest(split), quantile_of(split, "test")
+    assert swept is not None
+    table = log.fact(_tables, swept.validation, swept.train_end, swept.lowest)[swept.target]
+    steps = table[["quantile"]].assign(until=(table["quantile"] + _STEP / 1000).round(3))
+    lines = [steps.assign(measure=label, value=table[column]) for column, label in measures.items()]
+    x, y = Axis("quantile", "Cutoff quantile", "number"), Axis("value", axis, unit)
+    data, cutoff = pd.concat(lines, ignore_index=True), Shaded(quantile, None, f"{quantile:.3f}")
+    return Chart("steps", data, title, x, y, "measure", height=110, shaded=(cutoff,))

@@ -1,0 +1,1 @@
+"""How to draw it: as Vega-Lite, files and bqplot figures."""

@@ -1,0 +1,176 @@
+"""Pieces of Vega-Lite that several kinds of chart share."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Floats
+from ...units import Unit, printable
+from ..figure import Axis, Figure
+from ..scales import ticks
+from .theme import SERIES_DASHES
+
+Spec = dict[str, Any]
+Columns = dict[str, list[Any]]
+Drawing = tuple[Spec, Columns]
+
+_CHARACTER_WIDTH = 6.8
+_HEADING = 22
+_DATE_FORMATS = {
+    "year": "%Y",
+    "quarter": "%b %Y",
+    "month": "%b %Y",
+    "week": "%d %b",
+    "date": "%d %b",
+    "hours": "%H:%M",
+    "minutes": "%H:%M",
+}
+
+
+def expr(code: str) -> Spec:
+    return {"expr": code}
+
+
+def floats(column: "pd.Series[Any]") -> Floats:
+    return column.to_numpy(dtype=np.float64)
+
+
+def numbers(values: "pd.Series[Any] | Floats") -> list[Any]:
+    """Short JSON numbers: six digits are more than a screen shows, and NaN becomes null."""
+    if values.dtype.kind in "iu":
+        return list(values.tolist())
+    return [float(f"{value:.6g}") if value == value else None for value in values.tolist()]
+
+
+def milliseconds(column: "pd.Series[Any]") -> list[int]:
+    return list(column.to_numpy("datetime64[ms]").astype(np.int64).tolist())
+
+
+def shortened(value: object, most: int) -> str:
+    text = printable(str(value))
+    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+
+
+def gutter(labels: Sequence[str]) -> int:
+    """Pixels that the longest label needs, with some air."""
+    return round(_CHARACTER_WIDTH * max(map(len, labels))) + 12
+
+
+def number_format(unit: Unit) -> str:
+    return ".2~%" if unit == "share" else ",~f"
+
+
+def labelled_ticks(labels: Mapping[float, str]) -> Spec:
+    values = [float(value) for value in labels]
+    lookup = f"{json.dumps(list(labels.values()))}[indexof({json.dumps(values)}, datum.value)]"
+    crowding = {"labelOverlap": "greedy", "labelSeparation": 3, "labelFlush": False}
+    return {"values": values, "labelExpr": lookup, **crowding}
+
+
+def value_x(axis: Axis, low: float, high: float, labels: Mapping[float, str] | None = None) -> Spec:
+    scale = {"type": "log"} if axis.log else {"zero": False}
+    labels = ticks(axis, low, high) if labels is None else labels
+    overhangs = any("–" in label for label in labels.values())  # a range, wider than its bin
+    return {
+        "field": "x",
+        "type": "quantitative",
+        "title": axis.title or None,
+        "scale": {**scale, "domain": [float(low), float(high)], "nice": False},
+        "axis": labelled_ticks(labels) | ({"labelBound": 3} if overhangs else {}),
+    }
+
+
+def time_x(axis: Axis) -> Spec:
+    return {
+        "field": "x",
+        "type": "temporal",
+        "title": axis.title or None,
+        "scale": {"type": "utc"},
+        "axis": {"format": _DATE_FORMATS, "tickCount": expr("max(3, ceil(width / 110))")},
+    }
+
+
+def value_y(axis: Axis, values: Floats, height: int) -> tuple[Spec, float]:
+    """The y encoding, and the value at its foot."""
+    guide: Spec = {"format": number_format(axis.unit), "tickCount": max(2, height // 34)}
+    positive = values[values > 0]
+    foot = 0.0
+    if axis.log and len(positive):
+        foot, top = float(positive.min()) / 2, float(positive.max()) * 1.2
+        scale: Spec = {"type": "log", "domain": [foot, top], "nice": False, "clamp": True}
+        guide = labelled_ticks(ticks(axis, foot, top))
+    else:
+        scale = {"zero": True} if len(positive) else {"domain": [0, 1]}
+        guide |= {"tickMinStep": 1} if axis.unit == "count" else {}
+        if axis.unit == "duration":
+            guide = labelled_ticks(ticks(axis, 0, positive.max(initial=1), parts=4))
+    encoding = {"field": axis.field, "type": "quantitative", "title": axis.title or None}
+    return {**encoding, "scale": scale, "axis": guide, "stack": None}, foot
+
+
+def series_lines(chart: Figure) -> Spec:
+    """Colour and dash together, so that print and colour-blind readers lose nothing."""
+    names, palette = chart.names, chart.palette
+    by_name = {"field": "series", "type": "nominal", "title": None}
+    # `width` shrinks while the chart is fitted, and a legend that then wrapped would be cut off.
+    across = expr(f"max(1, floor((outerWidth - 45) / {round(0.9 * min(gutter(names), 210)) + 30}))")
+    legend = {"symbolType": "stroke", "symbolSize": 420, "columns": across, "values": names}
+    return {
+        "color": {**by_name, "scale": {"domain": palette}, "legend": legend},
+        "strokeDash": {**by_name, "scale": {"domain": palette, "range": SERIES_DASHES}},
+    }
+
+
+def tooltip(chart: Figure, *fields: tuple[str, str, Unit]) -> list[Spec]:
+    if len(chart.palette) > 1:
+        fields = (("series", chart.series.capitalize(), "text"), *fields)
+    return [
+        {"field": field, "title": title}
+        | ({} if unit == "text" else {"type": "quantitative", "format": number_format(unit)})
+        for field, title, unit in fields
+    ]
+
+
+def text_layer(rows: list[Spec], **mark: Any) -> Spec:
+    """Labels placed in pixels; each row has ``text``, and whatever the expressions read."""
+    return {
+        "data": {"values": rows},
+        "mark": {"type": "text", "baseline": "middle", **mark},
+        "encoding": {"text": {"field": "text"}},
+    }
+
+
+def stack_rows(
+    count: int, headings: Sequence[str] | None, pitch: int
+) -> tuple[list[float], list[Spec], int]:
+    """The pixel in the middle of each row, a title wherever the heading changes, and the foot."""
+    middles, titles, foot = [], [], 0
+    for row in range(count):
+        if headings and (not row or headings[row] != headings[row - 1]):
+            titles.append({"text": headings[row], "middle": foot + 13})
+            foot += _HEADING
+        middles.append(foot + pitch / 2)
+        foot += pitch
+    return middles, titles, foot
+
+
+def dashed_rules(rows: list[Spec], x: Spec, top: Spec | int, foot: Spec) -> Spec:
+    ends = {"x": x, "y": top, "y2": foot}
+    return {
+        "data": {"values": rows},
+        "mark": {"type": "rule", "strokeDash": [4, 3], "aria": False},
+        "encoding": {channel: {"value": value} for channel, value in ends.items()},
+    }
+
+
+def at_least(width: int) -> Spec:
+    """A file of a smaller width is drawn at this one and scaled down, or labels would collide."""
+    return {"usermeta": {"narrowest": width}}
+
+
+def nothing() -> Drawing:
+    middle = {"x": expr("width / 2"), "y": expr("height / 2")}
+    return {"layer": [text_layer([{"text": "Nothing to show"}], style="muted", **middle)]}, {}

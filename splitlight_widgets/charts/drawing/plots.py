@@ -1,0 +1,91 @@
+"""Vega-Lite for the kinds of chart that have two axes of values."""
+
+import numpy as np
+
+from ..figure import Figure
+from ..scales import histogram_layout
+from .marks import (
+    Columns,
+    Drawing,
+    floats,
+    milliseconds,
+    nothing,
+    numbers,
+    series_lines,
+    time_x,
+    tooltip,
+    value_x,
+    value_y,
+)
+
+
+def histogram(chart: Figure) -> Drawing:
+    data = chart.data
+    starts, ends, labels = histogram_layout(chart)
+    table: Columns = {
+        "series": data[chart.series].tolist(),
+        "x": numbers(starts),
+        "x2": numbers(ends),
+        "bin": data["bin"].tolist(),
+        "count": numbers(data["count"]),
+        "share": numbers(data["share"]),
+    }
+    x = value_x(chart.x, starts.min(), max(ends.max(), *labels), labels)
+    y, foot = value_y(chart.y, floats(data[chart.y.field]), chart.height)
+    tips = tooltip(
+        chart,
+        ("bin", chart.x.title, "text"),
+        ("count", "Count", "count"),
+        ("share", "Share", "share"),
+    )
+    bars = {"x": x, "x2": {"field": "x2"}, "y": y, "y2": {"datum": foot}, "tooltip": tips}
+    if len(chart.palette) == 1:
+        return {"layer": [{"mark": {"type": "rect", "x2Offset": -1}, "encoding": bars}]}, table
+    lines = series_lines(chart)
+    shaded = {**bars, "fill": {**lines["color"], "legend": None}}
+    outline = {
+        "transform": [
+            {"fold": ["x", "x2"], "as": ["end", "at"]},
+            {"calculate": "datum.bin === '0' || datum.bin === '≤ 0'", "as": "apart"},
+        ],
+        "mark": {"type": "line", "strokeWidth": 2, "order": None},
+        "encoding": {"x": {**x, "field": "at"}, "y": y, "detail": {"field": "apart"}, **lines},
+    }
+    layers = [{"mark": {"type": "rect", "opacity": 0.12}, "encoding": shaded}, outline]
+    apart = dict.fromkeys(("fill", "color", "strokeDash"), "independent")
+    return {"layer": layers, "resolve": {"legend": apart}}, table
+
+
+def steps(chart: Figure) -> Drawing:
+    data = chart.data
+    series = data[chart.series].to_numpy()
+    blank = np.isnan(floats(data[chart.y.field]))
+    lasts = np.flatnonzero(np.append((series[1:] != series[:-1]) | blank[1:], True) & ~blank)
+    # A copy of the last row before a blank, or of a series, closes its step.
+    rows = np.sort(np.concatenate([np.arange(len(data)), lasts]))
+    closing = np.append(False, rows[1:] == rows[:-1])
+    encode = milliseconds if chart.x.unit == "time" else numbers
+    at = np.where(
+        closing, np.array(encode(data["until"]))[rows], np.array(encode(data[chart.x.field]))[rows]
+    )
+    table: Columns = {"series": series[rows].tolist(), "x": at.tolist()}
+    for name in data.columns.difference([chart.series, chart.x.field, "until"]):
+        table[name] = numbers(data[name].to_numpy()[rows])
+    if blank.all():
+        return nothing()
+    x = time_x(chart.x) if chart.x.unit == "time" else value_x(chart.x, at.min(), at.max())
+    y, foot = value_y(chart.y, floats(data[chart.y.field]), chart.height)
+    line = {"type": "line", "interpolate": "step-after", "strokeWidth": 1.5, "aria": False}
+    if len(chart.palette) > 1:
+        layers = [{"mark": line, "encoding": {"x": x, "y": y, **series_lines(chart)}}]
+    else:
+        area = {"type": "area", "interpolate": "step-after", "opacity": 0.18, "aria": False}
+        layers = [
+            {"mark": area, "encoding": {"x": x, "y": y, "y2": {"datum": foot}}},
+            {"mark": line, "encoding": {"x": x, "y": y}},
+        ]
+    hover = {"field": chart.y.field, "x": chart.x.unit, "y": chart.y.unit, "title": chart.x.title}
+    return {
+        "layer": layers,
+        "usermeta": {"hover": hover | {"named": len(chart.palette) > 1}},
+    }, table

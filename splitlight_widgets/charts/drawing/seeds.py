@@ -1,0 +1,179 @@
+"""Vega-Lite for the kinds of chart that show an experiment's runs."""
+
+import numpy as np
+
+from ..figure import Figure
+from .marks import (
+    Columns,
+    Drawing,
+    Spec,
+    at_least,
+    expr,
+    floats,
+    gutter,
+    numbers,
+    series_lines,
+    shortened,
+    stack_rows,
+    text_layer,
+    tooltip,
+)
+
+_DOT_PITCH = 21
+_RANK_PITCH = 44
+
+
+def dots(chart: Figure) -> Drawing:
+    data = chart.data
+    rows = data.groupby([chart.series, chart.y.field], sort=False)
+    firsts, row = rows.head(1), rows.ngroup().to_numpy()
+    middles, titles, foot = stack_rows(len(firsts), firsts[chart.series].tolist(), _DOT_PITCH)
+    values = floats(data[chart.x.field])
+    # Equal values would hide one another.
+    turn = rows.cumcount().to_numpy() / np.maximum(rows["seed"].transform("size").to_numpy() - 1, 1)
+    spread = np.where(rows["seed"].transform("size") > 1, 9 * (turn - 0.5), 0)
+    table: Columns = {
+        "series": data[chart.series].tolist(),
+        "label": data[chart.y.field].tolist(),
+        "seed": data["seed"].tolist(),
+        "x": numbers(values),
+        "middle": numbers(np.array(middles)[row] + spread),
+    }
+    ends = zip(rows[chart.x.field].min(), rows[chart.x.field].max(), strict=True)
+    lines = [
+        {"label": label, "text": note, "x": float(mean), "middle": middle}
+        | {"low": float(low), "high": float(high)}
+        for label, note, mean, middle, (low, high) in zip(
+            firsts[chart.y.field], firsts["note"], firsts["mean"], middles, ends, strict=True
+        )
+    ]
+    left, right = round(0.9 * gutter(table["label"])), round(0.9 * gutter(firsts["note"].tolist()))
+    margin = 0.04 * (values.max() - values.min()) or 0.05 * values.max() or 1
+    domain = [max(0.0, values.min() - margin), values.max() + margin]
+    x = {
+        "field": "x",
+        "type": "quantitative",
+        "title": chart.x.title,
+        "scale": {
+            "domain": [float(end) for end in domain],
+            "range": [left + 6, expr(f"max({left + 40}, width - {right + 6})")],
+        },
+        "axis": {"format": ",~f", "tickCount": expr("floor(width / 130) + 1"), "grid": True},
+    }
+    # The original stands out from its shuffles, whose rows also name them.
+    colour = {"field": "changed", "scale": {"domain": [False, True]}, "legend": None}
+    changed = [{"calculate": "datum.label != 'original'", "as": "changed"}]
+    middle, per_row = expr("datum.middle"), {"data": {"values": lines}, "transform": changed}
+    band = {"y": expr("datum.middle - 8"), "y2": expr("datum.middle + 8"), "aria": False}
+    tips = tooltip(chart, ("label", "Condition", "text"), ("seed", "Seed", "text"))
+    text = {"type": "text", "baseline": "middle", "y": middle, "align": "right"}
+    layers: list[Spec] = [
+        per_row
+        | {
+            "mark": {"type": "rect", "opacity": 0.2, **band},
+            "encoding": {"x": x | {"field": "low"}, "x2": {"field": "high"}, "color": colour},
+        },
+        per_row | {"mark": {"type": "rule", "strokeWidth": 1.5, **band}, "encoding": {"x": x}},
+        {
+            "transform": changed,
+            "mark": {"type": "circle", "size": 42, "opacity": 0.8, "y": middle},
+            "encoding": {
+                "x": x,
+                "color": colour,
+                "tooltip": [*tips, {"field": "x", "title": chart.x.title}],
+            },
+        },
+        per_row
+        | {
+            "mark": {**text, "style": "muted", "x": left - 6},
+            "encoding": {"text": {"field": "label"}},
+        },
+        text_layer(lines, align="right", x=expr("width"), y=middle, fontSize=11),
+        text_layer(titles, align="left", x=0, y=middle, limit=expr("width"), fontWeight="bold"),
+    ]
+    return {"layer": layers, "height": foot + 4, **at_least(left + right + 130)}, table
+
+
+def curves(chart: Figure) -> Drawing:
+    data = chart.data
+    table: Columns = {
+        "series": data[chart.series].tolist(),
+        "seed": data["seed"].tolist(),
+        "x": data[chart.x.field].tolist(),
+        "y": numbers(data[chart.y.field]),
+    }
+    along = {"tickMinStep": 1, "format": ",d", "tickCount": expr("ceil(width / 70)")}
+    place = {
+        "x": {"field": "x", "type": "quantitative", "title": chart.x.title, "axis": along},
+        "y": {"field": "y", "type": "quantitative", "title": chart.y.title}
+        | {"scale": {"zero": False}, "axis": {"tickCount": 5, "format": ",~f"}},
+    }
+    lines = series_lines(chart)
+    tips = tooltip(chart, ("seed", "Seed", "text"), ("x", chart.x.title, "count"))
+    layers = [
+        {
+            "mark": {"type": "line", "strokeWidth": 1.5, "aria": False},
+            "encoding": {**place, **lines, "detail": {"field": "seed"}},
+        },
+        {
+            # Seen only while the lines are too short to be; always there to point at.
+            "mark": {"type": "circle", "size": 24, "opacity": float(len(set(table["x"])) < 3)},
+            "encoding": {
+                **place,
+                "fill": {**lines["color"], "legend": None},
+                "tooltip": [*tips, {"field": "y", "title": chart.y.title}],
+            },
+        },
+    ]
+    apart = dict.fromkeys(("fill", "color", "strokeDash"), "independent")
+    return {"layer": layers, "resolve": {"legend": apart}}, table
+
+
+def ranks(chart: Figure) -> Drawing:
+    data, names = chart.data, chart.names
+    firsts = data.drop_duplicates(chart.y.field)
+    middles, _, foot = stack_rows(len(firsts), None, _RANK_PITCH)
+    table: Columns = {
+        "series": data[chart.series].tolist(),
+        "x": numbers(data[chart.x.field]),
+        "y": np.array(middles)[data[chart.y.field].factorize()[0]].tolist(),
+        "text": data["text"].tolist(),
+    }
+    labels = [shortened(label, 28) for label in firsts[chart.y.field]]
+    left, right = round(0.9 * gutter(labels)), gutter(firsts["note"].tolist())
+    x = {
+        "field": "x",
+        "type": "quantitative",
+        "title": chart.x.title,
+        "scale": {
+            "domain": [0.7, len(names) + 0.6],
+            "nice": False,
+            "range": [left, expr(f"max({left + 40}, width - {right})")],
+        },
+        "axis": {"values": list(range(1, len(names) + 1)), "format": "d"},
+    }
+    y = {"field": "y", "type": "quantitative", "scale": {"domain": [foot, 0]}, "axis": None}
+    lines = series_lines(chart)
+    beside = {"type": "text", "align": "left", "baseline": "middle", "dx": 8, "fontSize": 11}
+
+    def margin(texts: list[str], **mark: object) -> Spec:
+        rows = [{"text": text, "middle": at} for text, at in zip(texts, middles, strict=True)]
+        return text_layer(rows, y=expr("datum.middle"), align="right", **mark)
+
+    layers = [
+        {
+            "mark": {"type": "line", "strokeWidth": 2, "opacity": 0.7},
+            "encoding": {"x": x, "y": y, "order": {"field": "y"}, **lines},
+        },
+        {
+            "mark": {"type": "circle", "size": 90, "opacity": 1},
+            "encoding": {"x": x, "y": y, "fill": {**lines["color"], "legend": None}}
+            | {"tooltip": tooltip(chart, ("text", "Mean", "text"))},
+        },
+        {"mark": beside, "encoding": {"x": x, "y": y, "text": {"field": "text"}}},
+        margin(labels, style="muted", x=left - 6),
+        margin(firsts["note"].tolist(), x=expr("width")),
+    ]
+    apart = dict.fromkeys(("fill", "color", "strokeDash"), "independent")
+    room = at_least(left + right + 60 * len(names))
+    return {"layer": layers, "height": foot, "resolve": {"legend": apart}, **room}, table

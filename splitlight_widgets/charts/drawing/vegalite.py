@@ -1,0 +1,63 @@
+"""A chart as Vega-Lite: one drawing for the live view and for files."""
+
+import textwrap
+from collections.abc import Callable
+
+from ..figure import Figure, Kind
+from . import bars, boxes, lanes, matrix, plots, seeds
+from .marks import Drawing, Spec, nothing
+from .shading import headroom, shading
+from .theme import CONFIG
+
+_DEFAULT_WIDTH = 440
+_PADDING = {"left": 4, "top": 4, "right": 8, "bottom": 4}  # the last label may overhang
+_SUBTITLE_CHARACTER_WIDTH = 5.8
+_PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
+    "histogram": plots.histogram,
+    "steps": plots.steps,
+    "bars": bars.grouped,
+    "funnel": bars.funnel,
+    "blocks": boxes.blocks,
+    "lanes": lanes.lanes,
+    "matrix": matrix.matrix,
+    "dots": seeds.dots,
+    "curves": seeds.curves,
+    "ranks": seeds.ranks,
+}
+
+
+def draw(chart: Figure) -> Drawing:
+    """A spec that reads the dataset ``table``, and that dataset. Titles and theme are not in it."""
+    spec, table = nothing() if chart.data.empty else _PAINTERS[chart.kind](chart)
+    frame = {
+        "description": chart.title,
+        "data": {"name": "table"},
+        "width": _DEFAULT_WIDTH,
+        "height": chart.height,
+        "autosize": {"type": "fit-x", "contains": "padding"},
+    }
+    return frame | spec, table
+
+
+def standalone(chart: Figure, width: int | None = None, title: bool = True) -> Spec:
+    spec, table = draw(chart)
+    rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+    width = max(int(width or spec["width"]), spec.get("usermeta", {}).get("narrowest", 0))
+    spec |= {"datasets": {"table": rows}, "config": CONFIG, "width": width, "padding": _PADDING}
+    if table and chart.shaded:
+        spec["layer"] += shading(chart.shaded, (min(table["x"]), max(table["x"])))
+        legend = CONFIG["legend"] | {"offset": CONFIG["legend"]["offset"] + headroom(chart.shaded)}
+        spec["config"] = CONFIG | {"legend": legend}
+    spec["params"] = [{"name": "outerWidth", "value": spec["width"]}]
+    if chart.kind in ("histogram", "steps", "curves"):
+        spec["height"] = min(spec["height"], spec["width"] // 2)
+    if title:
+        spec["title"] = heading(chart.title, chart.subtitle, spec["width"])
+    return spec
+
+
+def heading(title: str, subtitle: str, width: int) -> Spec:
+    characters = int(width / _SUBTITLE_CHARACTER_WIDTH)
+    lines = [line for part in subtitle.splitlines() for line in textwrap.wrap(part, characters)]
+    text = textwrap.wrap(title, int(characters * 0.75))
+    return {"text": text, "frame": "bounds"} | ({"subtitle": lines} if lines else {})

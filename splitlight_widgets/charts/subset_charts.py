@@ -1,0 +1,78 @@
+"""Charts of the subsets of splits."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Ints
+from ..audit.log.timeline import span_seconds
+from ..audit.split.split_audit import SplitAudit
+from ..log.ticks import to_datetimes
+from ..splits.assignment import ROLES, SUBSETS, SplitShard, rows_of, subset_label
+from ..units import DAY, HOUR, MINUTE, counted, show
+from .chart import Chart
+from .figure import Axis
+
+Audits = Mapping[str, SplitAudit]
+
+_MOST_BARS = 2_400
+
+
+def subset_timeline(audits: Audits) -> Chart:
+    """A lane per subset, so that subsets that overlap in time are never stacked."""
+    spans = [span_seconds(audit.survey.source) or (0, 0) for audit in audits.values()]
+    edges = equal_periods(spans, min(120, _MOST_BARS // (len(SUBSETS) * len(audits)) + 1))
+    tables = []
+    left_out = 0
+    for name, audit in audits.items():
+        counts = audit.split.assignment.shards.reduce(_subset_counts, edges)
+        left_out += sum(map(audit.split.assignment.size, SUBSETS)) - int(counts.sum())
+        periods = (clipped_periods(audit, subset, edges) for subset in SUBSETS)
+        starts, ends = zip(*periods, strict=True)
+        columns = {
+            "split": name,
+            "subset": np.repeat([subset_label(subset) for subset in SUBSETS], len(edges) - 1),
+            "period": to_datetimes(np.concatenate(starts), 1),
+            "until": to_datetimes(np.concatenate(ends), 1),
+            "events": counts.ravel(),
+        }
+        tables.append(pd.DataFrame(columns))
+    subtitle = (
+        f"Events per {show(edges[1] - edges[0], 'duration')}, each lane scaled to its own peak; "
+        "totals on the right."
+    )
+    if left_out:
+        subtitle += f" Not shown: {counted(left_out, 'row')} years away from all others."
+    data = pd.concat(tables, ignore_index=True)
+    x = Axis("period", "", "time")
+    return Chart("lanes", data, "Subsets over time", x, Axis("subset"), "split", subtitle)
+
+
+def equal_periods(spans: Sequence[tuple[int, int]], periods: int) -> Ints:
+    """Edges, in seconds, that cover all the spans; at whole days where periods are that long."""
+    start, end = min(span[0] for span in spans), max(span[1] for span in spans)
+    step = (end - start) // periods + 1
+    unit = next(unit for unit in (DAY, HOUR, MINUTE, 1) if step >= unit)
+    step = -(-step // unit) * unit
+    return np.arange(start - start % unit, end + step + 1, step)
+
+
+def clipped_periods(audit: SplitAudit, subset: str, edges: Ints) -> tuple[Ints, Ints]:
+    """Periods cut at the subset's own ends, or a period across a cutoff would look like overlap."""
+    starts, ends = edges[:-1], edges[1:]
+    if (ticks := audit.survey.subset(subset).ends) is None:
+        return starts, ends
+    first, last = (tick // audit.survey.ticks_per_second for tick in ticks)
+    return (
+        np.where((starts < first) & (first < ends), first, starts),
+        np.where((starts <= last) & (last < ends), last + 1, ends),
+    )
+
+
+def _subset_counts(shard: SplitShard, edges: Ints) -> Ints:
+    periods = len(edges) - 1
+    period = (shard.events.periods(1) - edges[0]) // (edges[1] - edges[0])
+    cells = (period.clip(-1, periods) + 1) * len(ROLES) + shard.roles
+    counts = np.bincount(cells, minlength=(periods + 2) * len(ROLES)).reshape(-1, len(ROLES))[1:-1]
+    return np.array([counts[:, rows_of(ROLES, subset)].sum(axis=1) for subset in SUBSETS])

@@ -1,0 +1,117 @@
+"""Charts of a log over time."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..audit.log.size import item_times
+from ..audit.log.timeline import (
+    PERIOD_SECONDS,
+    Granularity,
+    activity,
+    bin_counts,
+    finest_granularity,
+    hours_of_week,
+    period_edges,
+    span_seconds,
+)
+from ..audit.survey import LogSurvey
+from ..log.ticks import to_datetimes
+from ..units import counted, instant
+from .chart import Chart
+from .distributions import Logs, binned
+from .figure import Axis
+
+MEASURES = {"events": "Events", "active_users": "Active users", "new_items": "New items"}
+MOST_PERIODS = 4_500  # in all logs together; more would be finer than the screen
+AUTO_PERIODS = 220
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) -> dict[str, Chart]:
+    """A chart per measure. ``logs`` may be parts of ``wholes``, which say when an item is new."""
+    surveys = list(logs.values())
+    finest = finest_granularity(surveys, MOST_PERIODS)
+    notes = []
+    if asked == "auto":
+        granularity = finest_granularity(surveys, AUTO_PERIODS * len(surveys))
+    else:
+        granularity = max(asked, finest, key=PERIOD_SECONDS.__getitem__)
+        if granularity != asked:
+            notes.append(
+                f"By {granularity}, because by {asked} there would be over {MOST_PERIODS:,} "
+                "periods: select a shorter range."
+            )
+    tables = [
+        _periods(name, log, wholes[name], granularity) for name, log in logs.items() if len(log.log)
+    ]
+    data = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["log"])
+    if left_out := sum(len(log.log) for log in surveys) - sum(t["events"].sum() for t in tables):
+        notes.append(f"Not shown: {counted(left_out, 'event')} years away from all others.")
+    if spans := [span for span in map(span_seconds, surveys) if span]:
+        first, last = min(span[0] for span in spans), max(span[1] for span in spans)
+        notes.insert(0, f"{instant(first)[:10]} to {instant(last)[:10]}, UTC.")
+    return {
+        field: Chart(
+            "steps",
+            data,
+            f"{label} per {granularity}",
+            Axis("period", "", "time"),
+            Axis(field, label, "count"),
+            "log",
+            subtitle=" ".join(notes),
+            height=170,
+            compared=list(logs),
+        )
+        for field, label in MEASURES.items()
+    }
+
+
+def overview(logs: Logs, height: int = 60) -> Chart:
+    chart = timelines(logs, logs, "auto")["events"]
+    data = chart.data.drop(columns=list(MEASURES)[1:], errors="ignore")
+    return replace(chart, data=data, title=f"Whole log: {chart.title.lower()}", height=height)
+
+
+def by_hour(logs: Logs) -> Chart:
+    counts = {name: log.summary(hours_of_week).sum(axis=0) for name, log in logs.items()}
+    labels = [f"{hour:02}:00 to {hour:02}:59" for hour in range(24)]
+    ticks = {float(hour): f"{hour:02}:00" for hour in range(0, 25, 6)}
+    data = binned(counts, np.arange(24), np.arange(24) + 1, labels)
+    return _cycle(
+        data, "Events by hour of the day", Axis("from", "Hour (UTC)", "number", ticks=ticks)
+    )
+
+
+def by_weekday(logs: Logs) -> Chart:
+    counts = {name: log.summary(hours_of_week).sum(axis=1) for name, log in logs.items()}
+    ticks = {day + 0.5: label for day, label in enumerate(_WEEKDAYS)}
+    data = binned(counts, np.arange(7), np.arange(7) + 1, _WEEKDAYS)
+    return _cycle(data, "Events by weekday", Axis("from", "Day (UTC)", "number", ticks=ticks))
+
+
+def _cycle(data: pd.DataFrame, title: str, x: Axis) -> Chart:
+    y = Axis("share", "Share of events", "share")
+    return Chart("histogram", data, title, x, y, "log", height=120)
+
+
+def _periods(name: str, log: LogSurvey, whole: LogSurvey, granularity: Granularity) -> pd.DataFrame:
+    span = span_seconds(log)
+    assert span is not None
+    assert log.log.ends is not None
+    edges = period_edges(span, granularity)
+    counts = log.run(activity, edges)
+    first, last = item_times(whole)
+    debuts = first[(first <= last) & (log.log.ends[0] <= first) & (first <= log.log.ends[1])]
+    return pd.DataFrame(
+        {
+            "log": name,
+            "period": to_datetimes(edges[:-1], 1),
+            "until": to_datetimes(edges[1:], 1),
+            "events": counts.events,
+            "active_users": counts.active_users,
+            "new_items": bin_counts(debuts // log.ticks_per_second, edges),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Which runs an experiment has, and the data of each."""

@@ -1,0 +1,68 @@
+"""Whether the items of an input are left out of its ranking: one answer for each source log."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import pack, seen_before
+from ...log.interactions import Interactions
+from ...units import show
+
+MOST_REPEATS = 0.01  # of all events; where the audit, too, begins to advise against masking
+
+
+@dataclass(frozen=True)
+class Masking:
+    """``repeat_rate`` is the highest among the compared versions of a log."""
+
+    repeat_rate: float
+
+    @property
+    def advised(self) -> bool:
+        return self.repeat_rate <= MOST_REPEATS
+
+    def describe(self, masked: bool) -> str:
+        start, share = f"Seen items are {masked_or_not(masked)}", show(self.repeat_rate, "share")
+        if masked != self.advised:
+            return f"{start}, as the settings ask; {share} of the events are repeats."
+        side = "at most" if masked else "over"
+        return f"{start}, since {side} {MOST_REPEATS:.0%} of the events are repeats ({share})."
+
+
+def masked_or_not(masked: bool) -> str:
+    return "masked" if masked else "not masked"
+
+
+def decide_masking(versions: Mapping[str, Sequence[Interactions]]) -> dict[str, Masking]:
+    """From the logs behind each split of an experiment. Splits of one source share an answer."""
+    sources: list[list[str]] = []
+    for name, logs in versions.items():
+        related = [s for s in sources if any(_same_source(logs[0], versions[n][0]) for n in s)]
+        merged = [name, *(other for source in related for other in source)]
+        sources = [merged, *(source for source in sources if source not in related)]
+    answers: dict[str, Masking] = {}
+    for names in sources:
+        logs = list({log for name in names for log in versions[name]})
+        answers |= dict.fromkeys(names, Masking(max(map(_repeat_rate, logs))))
+    return answers
+
+
+def _repeat_rate(log: Interactions) -> float:
+    return float(seen_before(pack(log.events.user, log.events.item)).mean())
+
+
+def _same_source(one: Interactions, other: Interactions) -> bool:
+    """Splits from files do not know their source, so it is told from the events themselves."""
+    if one.raw is other.raw:
+        return True
+    smaller, larger = sorted((one, other), key=len)
+    return bool(np.isin(_event_hashes(smaller), _event_hashes(larger)).mean() > 0.5)
+
+
+def _event_hashes(log: Interactions) -> np.ndarray:
+    """Of item and second alone, since cutting sessions renumbers the users."""
+    items = pd.util.hash_array(log.item_ids.astype(str).to_numpy())
+    hashes: np.ndarray = items[log.events.item] ^ log.events.periods(1).view(np.uint64)
+    return hashes

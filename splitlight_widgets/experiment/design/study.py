@@ -1,0 +1,139 @@
+"""An experiment's design: which runs it has, and what identifies each."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from ...errors import DataError, quoted
+from ...models.model import RATING_MODELS, Model
+from ...models.neural.batches import Batches
+from ..runs.outcomes import Run
+from .arms import Arm
+from .conditions import CONDITIONS, ORIGINAL
+
+_MOST_SOFTMAX_CELLS = 2**30
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit. The first of ``conditions`` is trained, and the others score the same model."""
+
+    split: str
+    model: str
+    conditions: tuple[str, ...]
+    seed: int
+
+    @property
+    def runs(self) -> list[Run]:
+        return [Run(self.split, self.model, name, self.seed) for name in self.conditions]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    arms: Mapping[str, Arm]
+    models: Mapping[str, Model]
+    shuffles: Sequence[str]
+    seeds: Sequence[int]
+
+    def __post_init__(self) -> None:
+        if self.predicts_ratings:
+            if others := [n for n, m in self.models.items() if not m.rates]:
+                raise DataError(f"{others[0]!r} predicts no ratings. Use {quoted(RATING_MODELS)}.")
+            if "inputs" in self.shuffles:
+                raise DataError(
+                    "The 'inputs' shuffle would part items from their ratings. Use 'history'."
+                )
+        for split in self.arms:
+            for name, model in self.models.items():
+                if model.neural and not self.predicts_ratings:
+                    self._require_room(split, name)
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return next(iter(self.arms.values())).original.target == "rating"
+
+    @property
+    def metrics(self) -> list[str]:
+        if self.predicts_ratings:
+            return ["RMSE", "Accuracy"]
+        k = next(iter(self.arms.values())).scoring.k
+        names = ["NDCG", "HR", "MRR", "Coverage", *["Jaccard"] * ("inference" in self.shuffles)]
+        return [f"{name}@{k}" for name in names]
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """Seed by seed, so that whole pairs are ready early."""
+        return [
+            Job(split, model, conditions, seed)
+            for seed in self.seeds
+            for split, arm in self.arms.items()
+            for conditions in self._fits(arm)
+            for model in self.models
+        ]
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """In the order of tables."""
+        orders: list[list[Any]] = [[*self.arms], [*self.models], [*CONDITIONS], [*self.seeds]]
+        runs = (run for job in self.jobs for run in job.runs)
+        return sorted(runs, key=lambda run: [o.index(v) for o, v in zip(orders, run, strict=True)])
+
+    @cached_property
+    def identities(self) -> dict[Run, str]:
+        """All that decides a run's numbers, as JSON. Stored runs are found by it."""
+        return {run: json.dumps(self._identity(run), sort_keys=True) for run in self.runs}
+
+    @property
+    def version_1_identities(self) -> dict[str, str]:
+        """By today's identity, the one that version 1 gave to a run of the user's own model."""
+        return {
+            identity: json.dumps(self._identity(run) | {"model": former}, sort_keys=True)
+            for run, identity in self.identities.items()
+            if (former := self.models[run.model].version_1_identity)
+        }
+
+    @property
+    def comparisons(self) -> int:
+        return len({run[:3] for run in self.runs if run.condition != ORIGINAL})
+
+    @property
+    def notes(self) -> list[str]:
+        """For each split, what a reader has to know about its numbers."""
+        if len(self.arms) == 1:
+            return [" ".join(arm.notes) for arm in self.arms.values()]
+        return [f"{name}: {' '.join(arm.notes)}" for name, arm in self.arms.items()]
+
+    def batches(self, split: str, model: str) -> Batches:
+        return self.arms[split].batches[self.models[model].name == "bert4rec"]
+
+    def _identity(self, run: Run) -> dict[str, Any]:
+        arm, model = self.arms[run.split], self.models[run.model]
+        return {
+            "data": arm.variant(run.condition).digest,
+            "target": arm.original.target,
+            "model": model.identity,
+            "condition": run.condition,
+            "seed": run.seed,
+            "scoring": None if self.predicts_ratings else asdict(arm.scoring),
+            "training": asdict(arm.training) if model.neural else None,
+        }
+
+    def _fits(self, arm: Arm) -> list[tuple[str, ...]]:
+        fits = {
+            name: (name, *["nonrepeat_targets"] * variant.with_nonrepeats)
+            for name, variant in arm.variants.items()
+        }
+        if "inference" in self.shuffles:
+            fits[ORIGINAL] += ("inference",)
+        return [*fits.values(), *((name,) for name in self.shuffles if name != "inference")]
+
+    def _require_room(self, split: str, model: str) -> None:
+        batches = self.batches(split, model)
+        cells = batches.lessons * len(batches.train.histories.item_ids)
+        if batches.size.loss == "softmax" and cells > _MOST_SOFTMAX_CELLS:
+            raise DataError(
+                f"A softmax over all items would take {4 * cells / 1e9:,.0f} GB a batch on "
+                f"{split}. Pass settings={{'loss': 'sampled_softmax'}} or a smaller 'batch'."
+            )

@@ -1,0 +1,1 @@
+"""Doing the runs, and keeping them."""

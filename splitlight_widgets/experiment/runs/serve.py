@@ -1,0 +1,39 @@
+"""The worker process's program: trials in, epochs and outcomes out."""
+
+import os
+import pickle
+import sys
+import threading
+from queue import SimpleQueue
+from typing import Any
+
+
+def main() -> None:
+    # The backends print, so messages get a pipe of their own before those load.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    requests: SimpleQueue[Any] = SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                requests.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(1)  # the kernel has gone, so nobody waits for the run
+
+    def send(message: object) -> None:
+        if message is not None:
+            pickle.dump(message, answers)
+            answers.flush()
+
+    from ...models.neural.backend import device
+    from ...models.neural.neural_model import NeuralModel
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        trial, kind, size = requests.get()
+        send(trial.perform(NeuralModel(kind, size), send, device()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""One model fitted once, and scored under every condition that shares the fit."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...errors import DataError
+from ...scoring.histories import Histories, Train
+from ...scoring.queries import Queries, Task
+from ...scoring.ranking import Evaluation, jaccard, rank, rate
+from ...scoring.scores import DivergedError, Score, Scoring
+from ..design.conditions import SHUFFLES
+from .outcomes import Epoch, Outcome
+
+Report = Callable[[Epoch | None], None]
+
+
+class Stopped(BaseException):
+    """Raised through a model to end its run; not an Exception, so that no model swallows it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """``conditions`` begins with the one that is trained; the others only score it differently."""
+
+    task: Task
+    conditions: tuple[str, ...]
+    seed: int
+    scoring: Scoring
+    validate_every: int = 1
+
+    def perform(self, model: Any, report: Report, device: str = "") -> dict[str, Outcome]:
+        """``report`` hears of each epoch, and with ``None`` of each block; it may stop the run."""
+        curve: list[Epoch] = []
+        began = time.perf_counter()
+
+        def validate(loss: float = math.nan) -> float:
+            value = math.nan
+            if len(self.task.validation) and (len(curve) + 1) % self.validate_every == 0:
+                scores = self._evaluate(model, self.task.validation, report).scores
+                value = next(iter(scores.values())).value
+            curve.append(Epoch(float(loss), value, time.perf_counter() - began))
+            report(curve[-1])
+            return value if self.task.train.ratings is None else -value
+
+        try:
+            self._fit(model, validate)
+            scores = self._score(model, report)
+        except Exception as error:
+            return failure(self.conditions, error, curve, time.perf_counter() - began)
+        seconds = time.perf_counter() - began
+        return {name: Outcome("done", scores[name], curve, seconds, device) for name in scores}
+
+    def draws(self, order_free: bool) -> bool:
+        """Whether the seed can matter to a model that itself draws nothing."""
+        shuffles = {"ties"} if order_free else set(SHUFFLES)
+        return self.scoring.negatives is not None or bool(shuffles & set(self.conditions))
+
+    def _fit(self, model: Any, validate: Callable[[float], float]) -> None:
+        trained, histories = self.conditions[0], self.task.train
+        rng = np.random.default_rng([self.seed, 0, 2])
+        if trained == "train_only":
+            histories = histories.permuted(rng)
+        train = Train(histories, rng if trained == "inputs" else None)
+        model.fit(train, self.seed, validate)
+        if trained == "inputs" and not (train.gave_examples or getattr(model, "order_free", False)):
+            raise DataError(
+                "The 'inputs' shuffle acts on train.examples(), which this model never calls. "
+                "Use 'history' for it."
+            )
+
+    def _score(self, model: Any, report: Report) -> dict[str, Mapping[str, Score]]:
+        task = self.task
+        plain = self._evaluate(model, task.test, report)
+        scores: dict[str, Mapping[str, Score]] = {self.conditions[0]: plain.scores}
+        if "inference" in self.conditions:
+            rng = np.random.default_rng([self.seed, 0, 3])
+            shuffled = self._evaluate(model, task.test, report, rng)
+            scores["inference"] = shuffled.scores
+            if plain.lists is not None and shuffled.lists is not None:
+                overlap = jaccard(plain.lists, shuffled.lists, task.test.group)
+                scores["inference"] = shuffled.scores | {f"Jaccard@{self.scoring.k}": overlap}
+        if "nonrepeat_targets" in self.conditions and task.nonrepeats is not None:
+            scores["nonrepeat_targets"] = self._evaluate(model, task.nonrepeats, report).scores
+        return scores
+
+    def _evaluate(
+        self,
+        model: Any,
+        queries: Queries,
+        report: Report,
+        shuffler: np.random.Generator | None = None,
+    ) -> Evaluation:
+        ratings = self.task.train.ratings
+
+        def score(inputs: Histories) -> Any:
+            report(None)
+            if shuffler is not None:
+                inputs = inputs.permuted(shuffler, keep_last=ratings is not None)
+            return model.score(inputs)
+
+        if ratings is None:
+            return rank(score, queries, self.scoring, self.seed)
+        return rate(score, queries, np.unique(ratings))
+
+
+def failure(
+    conditions: tuple[str, ...], error: Exception, curve: list[Epoch], seconds: float
+) -> dict[str, Outcome]:
+    ours = isinstance(error, DataError | DivergedError)
+    outcome = Outcome(
+        "diverged" if isinstance(error, DivergedError) else "failed",
+        curve=curve,
+        seconds=seconds,
+        message=str(error) if ours else f"{type(error).__name__}: {error}",
+    )
+    return dict.fromkeys(conditions, outcome)

@@ -1,0 +1,1 @@
+"""An interaction log: its events, ids and times, and what was done to it."""

@@ -1,0 +1,127 @@
+"""User and item ids: labels that get integer codes and come back as written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..arrays import Ints, Mask
+from .dictionaries import distinct_values, looked_up
+
+NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
+MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", r"\n")
+_PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
+_FIRST_FEW = 100  # one name among them settles the kind
+
+
+@dataclass(frozen=True)
+class IdKind:
+    """What decides how ids are read, counted so that the pieces of a source add up.
+
+    Among numbers "NA" is a hole; among ``names`` it may be somebody's name. ``unplain`` ids
+    would lose something as integers: "7" and 7.0 would not, "007" would.
+    """
+
+    names: int = 0
+    unplain: int = 0
+
+    @classmethod
+    def of_column(cls, column: pa.ChunkedArray) -> "IdKind":
+        if pa.types.is_integer(column.type) or column.null_count == len(column):
+            return cls()
+        return cls.of(_as_labels(column.unique().drop_null()))
+
+    @classmethod
+    def of(cls, labels: pd.Index, holes: bool = True) -> "IdKind":
+        if pd.api.types.is_integer_dtype(labels):
+            return cls()
+        if pd.api.types.is_float_dtype(labels):
+            values = labels.to_numpy()[np.isfinite(labels)]
+            return cls(0, int(not ((values % 1 == 0) & (np.abs(values) < 2.0**63)).all()))
+        if len(labels) > _FIRST_FEW and cls.of(labels[:_FIRST_FEW], holes).names:
+            return cls(1, 1)
+        others = labels[~labels.str.fullmatch(_PLAIN_INTEGER)]
+        others = others[_filled(others, holes)]
+        return cls(int(not others.str.fullmatch(NUMBER).all()), int(len(others) > 0))
+
+
+def encode_ids(
+    column: pa.ChunkedArray, holes: bool = True, kind: IdKind | None = None
+) -> tuple[Ints, pd.Index]:
+    """Codes that rise with the id, -1 where it is missing, and the id of each code.
+
+    ``kind`` is that of the whole source, if the column is only a piece of it.
+    """
+    rows, found = distinct_values(column)
+    labels = _as_labels(found)
+    if pd.api.types.is_integer_dtype(labels):
+        return rows, labels
+    kind = kind or IdKind.of(labels, holes)
+    if pd.api.types.is_float_dtype(labels):
+        usable = np.isfinite(labels)
+    else:
+        usable = _filled(labels, holes and not kind.names)
+    ids = labels if usable.all() else labels[usable]
+    if kind.names and ids is labels and pa.types.is_large_string(found.type):
+        return rows, ids  # already in the order of text
+    ids = ids if kind.unplain else ids.astype(np.int64)
+    order = ids.argsort() if kind.names else id_order(ids)
+    codes = np.full(len(labels) + 1, -1, dtype=np.int32)
+    codes[np.flatnonzero(usable)[order]] = np.arange(len(ids))
+    return looked_up(codes, rows), ids[order]
+
+
+def _as_labels(values: pa.Array) -> pd.Index:
+    """Values without nulls as integers, floats or text."""
+    labels: pd.Index = pd.Index(values.to_pandas())
+    if pd.api.types.is_integer_dtype(labels):
+        return labels if labels.dtype == np.uint64 else labels.astype(np.int64)
+    return labels if pd.api.types.is_float_dtype(labels) else labels.astype(str)
+
+
+def _filled(labels: pd.Index, holes: bool) -> Mask:
+    filled: Mask = labels.str.strip() != ""
+    return filled & ~labels.str.lower().isin(MISSING_WORDS) if holes else filled
+
+
+def id_order(ids: pd.Index) -> Ints:
+    """The positions that sort ids: as numbers if all of them are, otherwise as text."""
+    if pd.api.types.is_numeric_dtype(ids) or not all_numbers(ids):
+        return ids.argsort()
+    exact = [(Decimal(text), text) for text in ids]
+    return np.array(sorted(range(len(ids)), key=exact.__getitem__), dtype=np.int64)
+
+
+def all_numbers(text: pd.Index) -> bool:
+    return all(part.str.fullmatch(NUMBER).all() for part in (text[:_FIRST_FEW], text))
+
+
+def find_id(ids: pd.Index, wanted: object) -> int | None:
+    """The code of an id, which may be given as text."""
+    text = str(wanted)
+    try:
+        codes = np.flatnonzero(ids == (ids.dtype.type(text) if ids.dtype.kind in "iuf" else text))
+    except (ValueError, OverflowError):
+        return None
+    return next((code for code in codes.tolist() if str(ids[code]) == text), None)
+
+
+def share_ids(vocabularies: Sequence[pd.Index]) -> tuple[list[Ints], pd.Index]:
+    """One vocabulary for several, in which 7, 7.0 and "7" are the same id.
+
+    Returns, for each of them, the shared code of each of its own codes.
+    """
+    kinds = {ids.dtype for ids in vocabularies}
+    if len(kinds) > 1 or kinds.pop().kind not in "iuf":
+        written = [ids.astype(str) for ids in vocabularies]
+        whole = [ids.str.replace(r"^(-?[0-9]+)\.0+$", r"\1", regex=True) for ids in written]
+        forms = {bool((a != b).any()) for a, b in zip(written, whole, strict=True)}
+        needed = len(forms) > 1 or len(set().union(*whole)) < len(set().union(*written))
+        # A part that has both "7" and "7.0" means two things by them.
+        vocabularies = whole if needed and all(ids.is_unique for ids in whole) else written
+    joined = vocabularies[0].append(list(vocabularies[1:]))
+    codes, shared = encode_ids(pa.chunked_array([pa.array(joined.to_numpy())]), holes=False)
+    return np.split(codes, np.cumsum([len(ids) for ids in vocabularies[:-1]], dtype=int)), shared

@@ -1,0 +1,1 @@
+"""What is fitted: counting models, networks, and the user's own."""

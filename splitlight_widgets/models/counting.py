@@ -1,0 +1,132 @@
+"""Models that are fitted by counting."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..arrays import occurrences, pack, ranks
+from ..scoring.histories import Histories, Train
+
+Validate = Callable[[float], float]
+
+_NEIGHBOURS = 50
+_DENSE_CELLS = 2**26
+_BLOCK_PRODUCTS = 2**24
+_FEW_CHANGES = 0.05
+
+
+class Counting:
+    """``memory`` is shared by the fits of one pass. It saves time, and changes no result."""
+
+    order_free: ClassVar[bool]
+
+    def __init__(self, memory: dict[str, Any]) -> None:
+        self.memory = memory
+
+
+class Popularity(Counting):
+    """The items with the most training events."""
+
+    order_free = True
+
+    def fit(self, train: Train, seed: int, validate: Validate) -> None:
+        histories = train.histories
+        self._counts = np.bincount(histories.flat, minlength=len(histories.item_ids)).astype("f4")
+
+    def score(self, histories: Histories) -> Any:
+        return np.broadcast_to(self._counts, (len(histories), len(self._counts)))
+
+
+class Markov(Counting):
+    """The items that most often followed the last one; popularity orders equal counts."""
+
+    order_free = False
+
+    def fit(self, train: Train, seed: int, validate: Validate) -> None:
+        from scipy.sparse import csr_array
+
+        width = len(train.histories.item_ids)
+        inputs, following = train.examples()
+        pairs = (inputs.flat, following.flat)
+        # The spare last row serves the histories that are empty.
+        steps = csr_array((np.ones(len(pairs[0]), np.int64), pairs), shape=(width + 1, width))
+        steps.sum_duplicates()  # SciPy 1.13.0 does not by itself
+        popularity = ranks(np.bincount(train.histories.flat, minlength=width))
+        # As ranks, the scores are whole numbers that float32 mostly holds exactly.
+        places = width + ranks(pack(steps.data, popularity[steps.indices]))
+        kind = np.float32 if places.max() < 2**24 else np.float64
+        steps.data = places.astype(kind)
+        self._steps, self._popularity = steps, popularity.astype(kind)
+
+    def score(self, histories: Histories) -> Any:
+        last = np.full(len(histories), len(histories.item_ids))
+        last[histories.lengths > 0] = histories.last(1).flat
+        scores, steps = np.tile(self._popularity, (len(last), 1)), self._steps[last].tocoo()
+        scores[steps.row, steps.col] = steps.data
+        return scores
+
+
+class ItemKNN(Counting):
+    """The summed cosine similarity to a history's items, each with its nearest neighbours."""
+
+    order_free = True
+
+    def fit(self, train: Train, seed: int, validate: Validate) -> None:
+        from scipy.sparse import vstack
+
+        had = train.histories.matrix()
+        users, width = had.shape
+        scale = (1 / np.sqrt(had.sum(axis=0))).astype(np.float32)
+        if max(users, width) * width <= _DENSE_CELLS:
+            self._similar = _nearest(_strongest(self._shared_users(had), scale), 0, scale)
+            return
+        by_item = had.T.tocsr()
+        work = np.cumsum(by_item @ np.diff(had.indptr).astype(np.float64)) // _BLOCK_PRODUCTS
+        cuts = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), width]
+        blocks = pairwise(cuts)
+        self._similar = vstack([_nearest(by_item[a:b] @ had, a, scale) for a, b in blocks]).tocsr()
+
+    def score(self, histories: Histories) -> Any:
+        return (histories.matrix() @ self._similar).toarray()
+
+    def _shared_users(self, had: Any) -> Any:
+        """Shuffling ties changes few cells, so an earlier fit's counts need only correcting."""
+        before, shared = self.memory.get("itemknn", (None, None))
+        if before is not None and before.shape == had.shape:
+            change = had - before
+            if change.nnz < _FEW_CHANGES * had.nnz:
+                return shared + (change.T @ had + before.T @ change)
+        table = had.toarray()
+        shared = table.T @ table
+        self.memory["itemknn"] = had, shared
+        return shared
+
+
+def _strongest(shared: Any, scale: Any) -> Any:
+    """Dense counts without those that cannot be among the nearest, which spares a large sort."""
+    from scipy.sparse import coo_array
+
+    closeness = shared * scale
+    rank = min(_NEIGHBOURS + 1, len(scale))  # one more, for the item itself
+    floor = np.partition(closeness, -rank, axis=1)[:, [-rank]]
+    cells = np.nonzero((closeness >= floor) & (shared > 0))
+    return coo_array((shared[cells], cells), shape=shared.shape)
+
+
+def _nearest(shared: Any, first_item: int, scale: Any) -> Any:
+    """From the users that some items share with all others, to their nearest neighbours."""
+    from scipy.sparse import csr_array
+
+    pairs = shared.tocoo()
+    other = pairs.row + first_item != pairs.col
+    rows, columns = pairs.row[other], pairs.col[other]
+    closeness = pairs.data[other] * scale[columns]
+    order = np.lexsort((columns, -closeness, rows))
+    near = order[occurrences(rows[order]) < _NEIGHBOURS]
+    cosine = closeness[near] * scale[rows[near] + first_item]
+    return csr_array((cosine, (rows[near], columns[near])), shape=shared.shape)
+
+
+COUNTING: dict[str, Any] = {"popularity": Popularity, "markov": Markov, "itemknn": ItemKNN}

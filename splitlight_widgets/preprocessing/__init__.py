@@ -1,0 +1,1 @@
+"""Filters that run before a log is split."""

@@ -1,0 +1,95 @@
+"""A log while it is being preprocessed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Ints, Mask
+from ..errors import DataError
+from ..log.drops import DropCodes, Drops
+from ..log.events import Events
+from ..log.interactions import Interactions
+from ..log.ledger import DroppedRows, Step
+from ..shards.base import Shared
+
+
+@dataclass(frozen=True, eq=False)
+class DraftShard:
+    """One shard. Drops only mark rows of ``source``, so that no pass copies the events.
+
+    ``base`` has those rows, or after a new order or new users, the ones at ``origins``.
+    """
+
+    source: Events
+    marks: DropCodes
+    base: Events
+    origins: Ints | None = None
+    just_lost: Ints | None = None  # the items of the rows that a round of the k-core took
+
+    @property
+    def alive(self) -> Mask:
+        """By the rows of ``base``."""
+        codes = self.marks.codes
+        alive: Mask = (codes if self.origins is None else codes.take(self.origins)) == 0
+        return alive
+
+    @property
+    def events(self) -> Events:
+        return self.base[self.alive]
+
+    def drop(self, rows: Mask, reason: str) -> "DraftShard":
+        """By the rows of ``events``."""
+        return self.drop_at(np.flatnonzero(self.alive)[rows], reason)
+
+    def drop_at(self, rows: Ints, reason: str) -> "DraftShard":
+        """By their places in ``base``."""
+        return replace(self, marks=self.marks.drop(self._in_source(rows), reason))
+
+    def rebased(self, events: Events, order: Ints | slice = slice(None)) -> "DraftShard":
+        """With a changed copy of ``events``, in another order."""
+        origins = self._in_source(np.flatnonzero(self.alive))[order]
+        return replace(self, base=events[order], origins=origins)
+
+    def _in_source(self, rows: Ints) -> Ints:
+        return rows if self.origins is None else self.origins.take(rows)
+
+
+class Draft:
+    """``log`` has all that is known about the result but its rows, which are in ``shards``."""
+
+    def __init__(self, log: Interactions) -> None:
+        self._source = self.log = log
+        self.shards = log.shards.map(
+            lambda shard: DraftShard(shard, DropCodes.none(len(shard)), shard)
+        )
+        self._drops = Drops()
+
+    def apply(self, change: Callable[[DraftShard, *Shared], DraftShard], *shared: *Shared) -> None:
+        self.shards = self.shards.map(change, *shared).keep()
+        self._drops = self.shards.reduce(lambda shard: shard.marks.drops)
+
+    def require_rows(self, keyword: Callable[[str], str] | str) -> None:
+        """``keyword`` is the argument behind the latest drop, or finds it from the reason."""
+        drops = [
+            reason for reason, n in zip(self._drops.reasons, self._drops.rows, strict=True) if n
+        ]
+        if drops and sum(self._drops.rows) == len(self._source):
+            name = keyword if isinstance(keyword, str) else keyword(drops[-1])
+            raise DataError(f"No event is left: the last ones go as {drops[-1]!r}. Loosen {name}=.")
+
+    def drop(self, rows: Callable[[Events], Mask], reason: str, keyword: str) -> None:
+        self.apply(lambda shard: shard.drop(rows(shard.events), reason))
+        self.require_rows(keyword)
+
+    def reorder(self, order: Callable[[Events], Ints]) -> None:
+        self.apply(lambda shard: shard.rebased(events := shard.events, order(events)))
+
+    def finished(self, arguments: Mapping[str, Any]) -> Interactions:
+        shards, drops = self.shards, self._drops
+        marked = shards.view(lambda shard: (shard.source, shard.marks.codes))
+        dropped_rows = DroppedRows(self._source, marked, drops.names)
+        step = Step.of("preprocess", arguments, drops.by_reason, dropped_rows)
+        kept = shards.map(lambda shard: shard.events).keep()
+        return replace(self.log, shards=kept, steps=(*self.log.steps, step))

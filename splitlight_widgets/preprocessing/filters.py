@@ -1,0 +1,151 @@
+"""The single steps of preprocessing that drop rows."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Ints, Mask, changes, pack, seen_before
+from ..errors import DataError, quoted, require_share, require_whole
+from ..log.events import Events
+from ..log.interactions import UNDEFINED_ORDER
+from ..log.random_keys import history_keys, limits_for, ranked_keys
+from ..log.ticks import in_ticks
+from ..shards.summaries import PerCode
+from .draft import Draft, DraftShard
+
+_KEYWORDS = {"consecutive": "drop_consecutive", "user": "min_user", "item": "min_item"}
+_EXAMPLES = 20
+
+
+def keep_dates(draft: Draft, start: pd.Timestamp | None, end: pd.Timestamp | None) -> None:
+    per_second = draft.log.ticks_per_second
+    if start is not None:
+        first = math.ceil(in_ticks(start, per_second))
+        draft.drop(lambda shard: shard.time < first, "before the start date", "start")
+    if end is not None:
+        after = math.ceil(in_ticks(end, per_second))
+        draft.drop(lambda shard: shard.time >= after, "at or after the end date", "end")
+
+
+def keep_event_types(draft: Draft, types: Sequence[object], column: str | None) -> None:
+    """Types match as they are written, so that a shell's "1" finds the code 1."""
+    name, wanted = extra_column(draft, "event_column", column), list(map(_written, types))
+    present = draft.shards.map(lambda shard: shard.events.column(name).dropna().unique().tolist())
+    holders = present.reduce(lambda values: np.isin(wanted, list(map(_written, values))) + 0)
+    if unknown := [kind for kind, shards in zip(types, holders, strict=True) if not shards]:
+        some = present.map(lambda values: values[:_EXAMPLES]).gather()
+        held = list(dict.fromkeys(value for values in some for value in values))[:_EXAMPLES]
+        raise DataError(f"event_types= names {quoted(unknown)}, but {name!r} holds {quoted(held)}.")
+
+    def is_other(shard: Events) -> Mask:
+        values = shard.column(name)
+        kept = [value for value in values.dropna().unique() if _written(value) in wanted]
+        return ~values.isin(kept).to_numpy()
+
+    draft.drop(is_other, "other event type", "event_types")
+
+
+def _written(event_type: object) -> str:
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(event_type))  # codes with holes are floats
+
+
+def _with_types(keys: Ints, events: Events, column: str | None) -> Ints:
+    """Keys that also tell event types apart: a purchase is no copy of the view before it."""
+    if column is None:
+        return keys
+    return pack(keys, pd.factorize(events.column(column))[0])
+
+
+def keep_ratings(draft: Draft, least: float) -> None:
+    if "rating" not in draft.log.extras:
+        raise DataError("min_rating= needs ratings. Name their column with sl.read(rating=).")
+    if not isinstance(least, Real) or math.isnan(least):
+        raise DataError(f"min_rating= must be a number, not {least!r}.")
+    draft.drop(lambda shard: shard.column("rating").isna().to_numpy(), "no rating", "min_rating")
+    reason = f"rating under {least}"
+    draft.drop(lambda shard: shard.column("rating").to_numpy() < least, reason, "min_rating")
+
+
+def drop_copies(draft: Draft, types: str | None) -> None:
+    def is_copy(shard: Events) -> Mask:
+        return seen_before(_with_types(shard.identities, shard, types))
+
+    draft.drop(is_copy, "duplicate row", "drop_duplicates")
+
+
+def drop_returns(draft: Draft) -> None:
+    draft.drop(lambda shard: seen_before(pack(shard.user, shard.item)), "repeat", "drop_repeats")
+
+
+def keep_some_users(draft: Draft, amount: float, seed: int) -> None:
+    keys = ranked_keys(draft.shards.map(lambda s: history_keys(s.events, seed, "sample")))
+    if isinstance(amount, Integral):
+        require_whole("sample_users", amount, least=1)
+        count = int(amount)
+    else:
+        count = math.ceil(require_share("sample_users", amount) * len(keys))
+    (limit,) = limits_for(keys, count)
+
+    def is_passed_over(shard: Events) -> Mask:
+        return np.repeat(history_keys(shard, seed, "sample") >= limit, shard.lengths)
+
+    draft.drop(is_passed_over, "user not sampled", "sample_users")
+
+
+def drop_rare(
+    draft: Draft, min_user: int, min_item: int, consecutive: bool, types: str | None, iterate: bool
+) -> None:
+    """The k-core filter. Only the items need a look at all shards."""
+    if consecutive and not draft.log.ordered:
+        raise DataError(f"drop_consecutive= depends on the order of tied events. {UNDEFINED_ORDER}")
+
+    def thinned(shard: DraftShard) -> DraftShard:
+        if consecutive:
+            shard = shard.drop_at(_consecutive_repeats(shard, types), "consecutive repeat")
+        base, alive = shard.base, shard.alive
+        short = np.repeat(base.count(alive) < min_user, base.lengths)
+        return shard.drop_at(np.flatnonzero(short & alive), f"user under {min_user} events")
+
+    def without(shard: DraftShard, rare: Mask) -> DraftShard:
+        alive = shard.alive
+        rows = np.flatnonzero(rare.take(shard.base.item) & alive)
+        shard = shard.drop_at(rows, f"item under {min_item} events")
+        shard = thinned(shard) if iterate else shard
+        return replace(shard, just_lost=shard.base.item.compress(alive & ~shard.alive))
+
+    if consecutive or min_user > 1:
+        draft.apply(thinned)
+    counts = draft.shards.reduce(_item_counts).values if min_item > 1 else np.zeros(0, np.int64)
+    while (rare := (counts > 0) & (counts < min_item)).any():
+        draft.apply(without, rare)
+        if not iterate:
+            break
+        counts = counts - draft.shards.reduce(_lost_counts).values
+    draft.require_rows(lambda reason: _KEYWORDS[reason.split()[0]])
+
+
+def extra_column(draft: Draft, keyword: str, column: str | None) -> str:
+    if column is None or column not in draft.log.extras:
+        others = quoted(draft.log.extras) or "none"
+        raise DataError(f"Name a column with {keyword}=. The log's other columns are: {others}.")
+    return column
+
+
+def _consecutive_repeats(shard: DraftShard, types: str | None) -> Ints:
+    base, rows = shard.base, np.flatnonzero(shard.alive)
+    items = _with_types(base.item, base, types)
+    return rows[~(changes(base.user.take(rows)) | changes(items.take(rows)))]
+
+
+def _item_counts(shard: DraftShard) -> PerCode:
+    return PerCode.counts(shard.base.item_codes, shard.base.item.compress(shard.alive))
+
+
+def _lost_counts(shard: DraftShard) -> PerCode:
+    assert shard.just_lost is not None
+    return PerCode.counts(shard.base.item_codes, shard.just_lost)

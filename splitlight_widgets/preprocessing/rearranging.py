@@ -1,0 +1,76 @@
+"""The steps of preprocessing that keep every row: the order of ties, and sessions."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..arrays import Ints, Mask, changes, narrowest, order_by
+from ..errors import DataError
+from ..log.events import Events
+from ..log.ids import IdKind, encode_ids
+from ..log.random_keys import event_keys
+from .draft import Draft, DraftShard
+from .filters import extra_column
+
+
+def shuffled_tie_order(events: Events, seed: int) -> Ints:
+    return order_by(events.blocks, event_keys(events, seed, "ties") >> 22)
+
+
+def shuffle_ties(draft: Draft, seed: int) -> None:
+    draft.reorder(lambda shard: shuffled_tie_order(shard, seed))
+    draft.log = replace(draft.log, ordered=True)
+
+
+def order_ties(draft: Draft, column: str) -> None:
+    kind = None
+    if column != "item_id":
+        extra_column(draft, "order", column)
+        kind = draft.shards.reduce(lambda shard: IdKind.of_column(_values(shard.events, column)))
+
+    def keys(shard: Events) -> Ints:
+        return shard.item if kind is None else encode_ids(_values(shard, column), kind=kind)[0]
+
+    def undecided(shard: Events) -> int:
+        return int(np.count_nonzero(shard.tied & ~changes(keys(shard)) & changes(shard.item)))
+
+    if missing := draft.shards.reduce(lambda shard: int((keys(shard.events) < 0).sum())):
+        raise DataError(f"order={column!r} is missing in {missing:,} rows. Choose a full column.")
+    draft.reorder(lambda shard: order_by(shard.blocks, keys(shard)))
+    if not draft.log.ordered and not draft.shards.reduce(lambda shard: undecided(shard.events)):
+        draft.log = replace(draft.log, ordered=True)
+
+
+def sessionise(draft: Draft, longest_gap_ticks: int) -> None:
+    """Sessions become the users, numbered from 1. The old ids move to a column."""
+    name = "source_user_id"
+    while name in draft.log.extras:
+        name = f"source_{name}"
+
+    def begins(shard: Events) -> Mask:
+        return shard.first | (np.diff(shard.time, prepend=shard.time[:1]) > longest_gap_ticks)
+
+    counts = draft.shards.map(lambda shard: int(begins(shard.events).sum())).gather()
+    earlier = np.cumsum([0, *counts]).tolist()
+
+    def cut(shard: DraftShard) -> DraftShard:
+        events = shard.events
+        extras = events.extras.iloc[events.row].reset_index(drop=True)
+        sessions = replace(
+            events,
+            user=np.cumsum(begins(events), dtype=narrowest(earlier[-1]))
+            + (earlier[events.number] - 1),
+            row=np.arange(len(events), dtype=np.int32),
+            user_ids=pd.RangeIndex(1, earlier[-1] + 1),
+            extras=extras.assign(**{name: events.user_ids[events.user]}),
+        )
+        return shard.rebased(sessions)
+
+    draft.apply(cut)
+    draft.log = replace(draft.log, extras=(*draft.log.extras, name))
+
+
+def _values(shard: Events, column: str) -> pa.ChunkedArray:
+    return pa.chunked_array([pa.array(shard.column(column).to_numpy(), from_pandas=True)])

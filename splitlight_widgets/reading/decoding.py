@@ -1,0 +1,176 @@
+"""From a table whose columns have roles to events, for a whole source or one shard of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Ints
+from ..errors import DataError
+from ..log.dictionaries import looked_up
+from ..log.events import Events
+from ..log.ids import IdKind, encode_ids
+from ..log.ticks import coarsest, require_span
+from ..shards.threads import CHUNK_ROWS, chunks, in_threads
+from .extras import ExtraKind, extra_columns, ratings
+from .ordering import into_histories, without_row_order
+from .rejects import Faults, Reject
+from .table import Table
+from .times.time_parsing import TimeFormat
+
+CHANGED = "The source changed while it was read. Cache it or save it first."
+_DATE_CHUNK_ROWS = 1 << 20  # each distinct date is parsed once per chunk
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Every value in a source's item column, and its code."""
+
+    values: pa.Array
+    codes: Ints
+    size: int
+
+    def encode(self, column: pa.ChunkedArray) -> Ints:
+        places = pc.index_in(column, self.values)
+        if places.null_count > column.null_count:
+            raise DataError(CHANGED)
+        return looked_up(np.append(self.codes, np.int32(-1)), places.fill_null(-1).to_numpy())
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What has to be decided for a whole source. A shard cannot tell the last three itself."""
+
+    roles: Mapping[str, int]
+    time_format: TimeFormat
+    timezone: str | None
+    drop_invalid: bool
+    extra_kinds: tuple[ExtraKind, ...]
+    id_kinds: Mapping[str, IdKind] = field(default_factory=dict)
+    catalogue: Catalogue | None = None
+    has_row_order: bool = True
+
+    def __post_init__(self) -> None:
+        if self.timezone is not None and not self.time_format.is_local:
+            raise DataError(
+                f"The times are {self.time_format.meaning}, which timezone= cannot change."
+            )
+
+    def notes(self, table: Table) -> tuple[str, ...]:
+        mapping = ", ".join(f"{role} = {table.names[at]}" for role, at in self.roles.items())
+        zone = f", in {self.timezone or 'UTC'} unless they name a zone" * self.time_format.is_local
+        return (
+            f"Columns: {mapping}.",
+            f"Times are {self.time_format.meaning}{zone}.",
+            *table.remarks,
+        )
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """``item_ids`` are empty if a catalogue was given. ``undecided`` events have no set order."""
+
+    events: Events
+    item_ids: pd.Index
+    rejects: list[Reject]
+    unread: pd.DataFrame
+    undecided: int
+
+
+def decode(table: Table, how: Conventions) -> Decoded:
+    columns = {role: plain_column(table, role, at) for role, at in how.roles.items()}
+    faults, extras = Faults(table), extra_columns(table, how.roles, how.extra_kinds)
+
+    def coded(role: str) -> tuple[Ints, pd.Index]:
+        if role == "item" and how.catalogue:
+            return how.catalogue.encode(columns[role]), pd.Index([])
+        return encode_ids(columns[role], kind=how.id_kinds.get(role))
+
+    (users, user_ids), (items, item_ids) = in_threads(coded, ["user", "item"])
+    pa.default_memory_pool().release_unused()  # the hash tables of text ids
+    faults.add("missing user id", _missing(users))
+    faults.add("missing item id", _missing(items))
+    if "rating" in columns:
+        extras["rating"], unreadable = ratings(columns["rating"])
+        faults.add("unreadable rating", np.flatnonzero(unreadable))
+    ties = coded("order")[0] if "order" in columns else None
+    if ties is not None:
+        faults.add("missing order", _missing(ties))
+    ticks, per_second = _ticks(columns["time"], how, faults)
+
+    if rejects := faults.rejects():
+        users[~faults.valid if how.drop_invalid else slice(None)] = -1
+    item_codes, none = how.catalogue.size if how.catalogue else len(item_ids), users[:0].copy()
+    empty = Events(none, none, none, none, item_codes, per_second, user_ids, extras)
+    events, undecided = into_histories(empty, users, items, ticks, ties), 0
+    if not how.has_row_order:
+        events, undecided = without_row_order(events, ties)
+    unread = faults.unread(how.roles) if how.drop_invalid else pd.DataFrame()
+    return Decoded(events, item_ids, rejects, unread, undecided)
+
+
+def plain_column(table: Table, role: str, position: int) -> pa.ChunkedArray:
+    column = table.columns[position]
+    if pa.types.is_nested(column.type) or (role == "time" and pa.types.is_duration(column.type)):
+        raise DataError(
+            f"The {role} column {table.names[position]!r} holds {column.type}. "
+            f"Give each event a row with a plain value, or choose another column with {role}=."
+        )
+    if role in ("user", "item") and pa.types.is_floating(column.type):
+        exact_below = 2.0 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
+        if (pc.max(pc.abs(column.filter(pc.is_finite(column)))).as_py() or 0) > exact_below:
+            raise DataError(
+                f"The {role} ids in {table.names[position]!r} are floats too large to tell "
+                "neighbouring ids apart. Load that column as integers or as text."
+            )
+    return column
+
+
+def _missing(codes: Ints) -> Ints:
+    return np.flatnonzero(codes < 0 if codes.min(initial=0) < 0 else [])
+
+
+def _ticks(column: pa.ChunkedArray, how: Conventions, faults: Faults) -> tuple[Ints, int]:
+    """Chunk by chunk, each in the coarsest unit that it allows; then all in the finest of those."""
+    if not how.timezone and column.num_chunks == 1 and faults.valid.all():
+        # Usually the column is right as it is, and needs no copy.
+        whole = how.time_format.as_they_are(column)
+        if whole and whole[1] <= 10**6 and coarsest(whole[0][:CHUNK_ROWS], whole[1])[1] == whole[1]:
+            return whole
+    ticks, none = np.empty(len(column), dtype=np.int64), np.empty(0, dtype=np.intp)
+
+    def convert(rows: slice) -> tuple[int, Ints, Ints]:
+        valid = faults.valid[rows]
+        if (
+            not how.timezone
+            and valid.all()
+            and (plain := how.time_format.as_they_are(column[rows]))
+        ):
+            ticks[rows], per_second = coarsest(*plain)
+            return per_second, none, none
+        times, unplaced = how.time_format.read(column[rows]).in_zone(how.timezone)
+        ticks[rows], per_second = times.ticks(valid & times.readable & ~unplaced)
+        unreadable, skipped = (
+            np.flatnonzero(bad) + rows.start for bad in (~times.readable, unplaced)
+        )
+        return per_second, unreadable, skipped
+
+    parts = chunks(len(column), _DATE_CHUNK_ROWS if how.time_format.patterns else CHUNK_ROWS)
+    units, unreadable, skipped = zip(*in_threads(convert, parts), strict=True)
+    faults.add("missing or unreadable time", np.concatenate(unreadable))
+    faults.add("time that the clocks skipped or had twice", np.concatenate(skipped))
+    finest = max(units)
+    if finest > 10**6:
+        ends = [
+            int(end(ticks[rows])) // unit
+            for rows, unit in zip(parts, units, strict=True)
+            for end in (np.min, np.max)
+        ]
+        require_span(min(ends), max(ends), finest)
+    for rows, unit in zip(parts, units, strict=True):
+        if unit != finest:
+            ticks[rows] *= finest // unit
+    return ticks, finest

@@ -1,0 +1,97 @@
+"""From a grid of text, as a file or a sheet has it, to a table: titles, header and blank rows."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...shards.threads import in_threads
+from ...units import counted
+from ..columns import is_usual_name
+from ..table import HEAD_ROWS, Fault, Table
+
+_NUMBER_OR_TIME = re.compile(r"^[+-]?\d|\d:\d\d")
+_SURPLUS_REMEDY = "name every column, quote fields that hold the separator"
+
+
+def from_cells(
+    name: str, cells: Sequence[pa.ChunkedArray], width: int, expected_names: Collection[str]
+) -> Table:
+    """``width`` is the number of fields that a row usually has."""
+    columns, blank_rows = _filled_rows(cells)
+    head = list(zip(*(column[:HEAD_ROWS].to_pylist() for column in columns), strict=True))
+    titles, named = _top([[cell for cell in row if cell] for row in head], expected_names)
+    columns = [column[titles + named :] for column in columns]
+    if not named:
+        # A separator at the end of every line makes no column.
+        while width > 1 and not pc.count(columns[width - 1]).as_py():
+            width -= 1
+        labels = [None] * width
+    else:
+        # The header sets the width: under one that lacks a name, every column might be shifted.
+        width = max(position for position, label in enumerate(head[titles]) if label) + 1
+        labels = list(head[titles][:width])
+    below = "header" if named else "data"
+    return Table(
+        name,
+        [label or f"column_{position}" for position, label in enumerate(labels)],
+        columns[:width],
+        named=named,
+        from_text=True,
+        fault=_surplus(columns, width),
+        notes=[f"Ignored {counted(titles, 'title row')} above the {below}."] * bool(titles),
+        ignored={"blank row": blank_rows},
+    )
+
+
+def continued(earlier: Table, cells: Sequence[pa.ChunkedArray]) -> Table:
+    """The piece of a file that follows an earlier one."""
+    (columns, blank_rows), width = _filled_rows(cells), len(earlier.names)
+    ignored = {"blank row": earlier.ignored["blank row"] + blank_rows}
+    return replace(
+        earlier, columns=columns[:width], fault=_surplus(columns, width), ignored=ignored
+    )
+
+
+def _filled_rows(cells: Sequence[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArray], int]:
+    """The rows that are not blank, and the number of those that are."""
+    columns = in_threads(_trimmed, cells)
+    filled = reduce(pc.or_, (column.is_valid() for column in columns))
+    blank_rows = len(filled) - (pc.sum(filled).as_py() or 0)
+    return [column.filter(filled) if blank_rows else column for column in columns], blank_rows
+
+
+def _surplus(columns: Sequence[pa.ChunkedArray], width: int) -> Fault:
+    overlong = np.zeros(len(columns[0]), dtype=bool)
+    for column in columns[width:]:
+        overlong |= column.is_valid().to_numpy()
+    return Fault("surplus field", overlong, _SURPLUS_REMEDY)
+
+
+def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if column.null_count == len(column):
+        return column
+    text = pc.ascii_trim_whitespace(column)
+    empty = pc.equal(text, "")
+    return pc.if_else(empty, None, text) if pc.any(empty).as_py() else text
+
+
+def _top(rows: Sequence[Sequence[str]], expected_names: Collection[str]) -> tuple[int, bool]:
+    """The number of title rows, and whether a header follows. No title could be an event."""
+    for number, cells in enumerate(rows):
+        if sum(cell in expected_names or is_usual_name(cell) for cell in cells) >= 2:
+            return number, True
+        if len(cells) >= 3 and any(map(_NUMBER_OR_TIME.search, cells)):
+            break
+    titles = next((number for number, cells in enumerate(rows) if not _is_title(cells)), 0)
+    return titles, bool(rows) and not any(map(_NUMBER_OR_TIME.search, rows[titles]))
+
+
+def _is_title(cells: Sequence[str]) -> bool:
+    """A single word, or words with at most one separator among them."""
+    pattern = r"[^\d\s]+(\s|$)" if len(cells) == 1 else r"[^\d\s]+\s"
+    return len(cells) < 3 and bool(re.match(pattern, cells[0]))

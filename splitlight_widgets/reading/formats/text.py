@@ -1,0 +1,48 @@
+"""A file's text, unpacked and decoded, within the limits."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from ...errors import DataError
+from . import limits
+
+_BLOCK = 1 << 18
+# Arrow knows these endings itself, but only in lower case.
+_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+
+
+def text_blocks(path: Path, encoding: str) -> Iterator[str]:
+    """Line ends come as ``\\n``."""
+    packed, unpacked = path.stat().st_size, 0
+    codec = _CODECS.get(path.suffix.lower())
+    try:
+        with io.TextIOWrapper(pa.input_stream(path, codec), encoding) as text:
+            while block := text.read(_BLOCK):
+                unpacked += len(block)
+                if unpacked > packed:
+                    limits.require_unpackable(path.name, packed, unpacked)
+                yield block
+    except (UnicodeError, LookupError) as error:
+        raise DataError(
+            f"{path.name} cannot be read as {encoding.removesuffix('-sig')} text. If it is a text "
+            "file, name its encoding, such as encoding='cp1252' or encoding='utf-16'."
+        ) from error
+
+
+def whole_lines(blocks: Iterator[str], name: str) -> Iterator[str]:
+    """The same text, in blocks that end where a line does."""
+    rest = ""
+    for block in blocks:
+        if len(rest) + len(block.partition("\n")[0]) > limits.LINE_CHARACTERS:
+            raise DataError(
+                f"{name} has a line of over {limits.LINE_CHARACTERS:,} characters, which is the "
+                "limit. Check that it is a text file with a line per event."
+            )
+        lines, end, rest = (rest + block).rpartition("\n")
+        if end:
+            yield lines + end
+    if rest:
+        yield rest

@@ -1,0 +1,1 @@
+"""Reading what does not fit in memory: onto disk, or on Spark."""

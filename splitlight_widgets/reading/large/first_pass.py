@@ -1,0 +1,97 @@
+"""A first pass over the pieces of a source, for what no piece can decide alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...arrays import Ints
+from ...log.ids import IdKind, encode_ids
+from ..decoding import plain_column
+from ..extras import ExtraKind, extra_kinds
+from ..table import Table
+from ..times.time_parsing import SAMPLE_ROWS
+
+_USER_SAMPLE_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Distinct:
+    values: pa.Array
+
+    @staticmethod
+    def merge(parts: Sequence["Distinct"]) -> "Distinct":
+        return Distinct(pc.unique(pa.chunked_array([part.values for part in parts])))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The values of the ``size`` rows with the lowest lots, so that every row has one chance."""
+
+    values: pa.Array
+    lots: Ints
+    size: int
+
+    @staticmethod
+    def of(column: pa.ChunkedArray, lots: Ints, size: int) -> "Sample":
+        rows = np.argpartition(lots, size)[:size] if len(lots) > size else np.arange(len(lots))
+        return Sample(column.take(rows).combine_chunks(), lots[rows], size)
+
+    @staticmethod
+    def merge(parts: Sequence["Sample"]) -> "Sample":
+        values = pa.chunked_array([part.values for part in parts])
+        return Sample.of(values, np.concatenate([part.lots for part in parts]), parts[0].size)
+
+    @property
+    def column(self) -> pa.ChunkedArray:
+        return pa.chunked_array([self.values.take(np.argsort(self.lots))])
+
+
+@dataclass(frozen=True)
+class FirstPass:
+    rows: int
+    size: int  # in bytes
+    users: Sample
+    times: Sample
+    items: Distinct
+    user_kind: IdKind
+    order_kind: IdKind
+    extra_kinds: tuple[ExtraKind, ...]
+
+    def boundaries(self, count: int) -> pd.Index:
+        """User ids that cut the source into about ``count`` equal shards, in the order of ids."""
+        codes, ids = encode_ids(self.users.column, kind=self.user_kind)
+        codes = np.sort(codes[codes >= 0])
+        cuts = codes[np.arange(1, count if len(codes) else 0) * len(codes) // count]
+        return _comparable(ids[cuts], self.user_kind).unique()
+
+
+def first_pass(piece: Table, roles: Mapping[str, int]) -> FirstPass:
+    columns = {role: plain_column(piece, role, at) for role, at in roles.items()}
+    lots = pd.util.hash_array(np.arange(len(piece))).view(np.int64)
+    return FirstPass(
+        len(piece),
+        sum(column.nbytes for column in piece.columns),
+        Sample.of(columns["user"], lots, _USER_SAMPLE_ROWS),
+        Sample.of(columns["time"], lots, SAMPLE_ROWS),
+        Distinct(pc.unique(columns["item"]).drop_null()),
+        IdKind.of_column(columns["user"]),
+        IdKind.of_column(columns["order"]) if "order" in columns else IdKind(),
+        extra_kinds(piece, roles),
+    )
+
+
+def shard_numbers(users: pa.ChunkedArray, kind: IdKind, boundaries: pd.Index) -> Ints:
+    """The shard of each row. Rows without a user go to the first, which counts them."""
+    codes, ids = encode_ids(users, kind=kind)
+    firsts = _comparable(ids, kind).searchsorted(boundaries)
+    sizes = np.diff(firsts, prepend=0, append=len(ids))
+    return np.append(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), np.int32(0))[codes]
+
+
+def _comparable(ids: pd.Index, kind: IdKind) -> pd.Index:
+    """Numbers that stay text, such as "007", are in the order of their values."""
+    return ids.astype(float) if kind.unplain and not kind.names else ids

@@ -1,0 +1,123 @@
+"""Reading a source that comes in pieces, on disk or on Spark: its rows move to shards of users."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from ...arrays import Ints
+from ...errors import DataError
+from ...log.events import Events, stacked
+from ...log.ids import encode_ids
+from ...log.interactions import Interactions
+from ...log.ledger import Step
+from ...log.ticks import require_span
+from ...shards.base import Shards
+from ...shards.summaries import Span
+from ..columns import assign_roles
+from ..decoding import CHANGED, Catalogue, Conventions, Decoded, decode, plain_column
+from ..extras import extra_names
+from ..formats import parts
+from ..rejects import Reject, counted_or_refused, in_source_order
+from ..request import Request
+from ..table import HEAD_ROWS, Table
+from ..times.time_parsing import TimeFormat
+from .first_pass import FirstPass, first_pass, shard_numbers
+
+_MOST_UNREAD_ROWS = 100_000  # more are counted but not listed
+
+
+@dataclass(frozen=True)
+class Partitioner:
+    """How many shards a source gets there, and how its rows move to them."""
+
+    shard_rows: Callable[[float], int]  # from the bytes of a row
+    partition: Callable[[Shards[tuple[Table, Ints]], int], Shards[tuple[int, Table]]]
+    has_row_order: bool
+
+
+def read_in_shards(
+    pieces: Shards[Table], head: Table, request: Request, partitioner: Partitioner
+) -> Interactions:
+    """``head`` has the source's columns and notes, and its first rows."""
+    model, known = request.arranged(head)
+    roles = assign_roles(model, known)
+    for role, position in roles.items():
+        plain_column(model, role, position)
+    pieces = pieces.map(_arranged, head.take(np.arange(min(len(head), HEAD_ROWS))), request)
+    found = pieces.reduce(first_pass, roles)
+    codes, item_ids = encode_ids(pa.chunked_array([found.items.values]))
+    how = Conventions(
+        roles,
+        TimeFormat.of(found.times.column, request.unit, request.time_format),
+        request.timezone,
+        request.drops,
+        found.extra_kinds,
+        {"user": found.user_kind, "order": found.order_kind},
+        Catalogue(found.items.values, codes, len(item_ids)),
+        partitioner.has_row_order,
+    )
+    decoded = _by_user(pieces, roles["user"], found, partitioner).map(_decoded, how).keep()
+    rows, rejects, undecided, units, spans = zip(*decoded.map(_report).gather(), strict=True)
+    all_rejects = [reject for each in rejects for reject in each]
+    _require_unchanged(found.rows, sum(rows) + sum(r.count for r in all_rejects), all_rejects, how)
+    dropped = counted_or_refused(model.source, all_rejects, found.rows, request.drops)
+    seconds, per_second = Span.merge(spans), max(units)
+    require_span(seconds.least, seconds.greatest, per_second)
+    unread = None
+    if 0 < sum(dropped.values()) <= _MOST_UNREAD_ROWS:
+        unread = in_source_order(stacked(decoded.map(lambda shard: shard.unread).gather()))
+    return Interactions(
+        model.source,
+        how.notes(model),
+        decoded.map(_on_one_clock, per_second),
+        item_ids,
+        per_second,
+        (*extra_names(model, roles).values(), *({"rating"} & roles.keys())),
+        (Step("read", {}, dropped, unread),),
+        ordered=not sum(undecided),
+    )
+
+
+def _arranged(piece: Table, head: Table, request: Request) -> Table:
+    """A layout goes by a table's first rows, so those of the source lead every piece."""
+    piece = parts.conformed(piece, head)
+    pairs = zip(head.columns, piece.columns, strict=True)
+    columns = [pa.chunked_array([*first.chunks, *own.chunks], own.type) for first, own in pairs]
+    led = request.arranged(replace(piece, columns=columns))[0]
+    return replace(led, columns=[column[len(head) :] for column in led.columns])
+
+
+def _by_user(
+    pieces: Shards[Table], column: int, found: FirstPass, partitioner: Partitioner
+) -> Shards[tuple[int, Table]]:
+    kind = found.user_kind
+    boundaries = found.boundaries(-(-found.rows // partitioner.shard_rows(found.size / found.rows)))
+    placed = pieces.map(
+        lambda piece: (piece, shard_numbers(piece.columns[column], kind, boundaries))
+    )
+    return partitioner.partition(placed, len(boundaries) + 1)
+
+
+def _decoded(shard: tuple[int, Table], how: Conventions) -> Decoded:
+    found = decode(shard[1], how)
+    return replace(found, events=replace(found.events, number=shard[0]))
+
+
+def _report(shard: Decoded) -> tuple[int, list[Reject], int, int, Span]:
+    events = shard.events
+    seconds = Span.of(events.periods(1))
+    return len(events), shard.rejects, shard.undecided, events.ticks_per_second, seconds
+
+
+def _require_unchanged(rows: int, decoded: int, rejects: list[Reject], how: Conventions) -> None:
+    if rows != decoded and (how.drop_invalid or not rejects):
+        raise DataError(CHANGED)
+
+
+def _on_one_clock(shard: Decoded, per_second: int) -> Events:
+    events = shard.events
+    if (factor := per_second // events.ticks_per_second) == 1:
+        return events
+    return replace(events, time=events.time * factor, ticks_per_second=per_second)

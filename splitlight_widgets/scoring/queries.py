@@ -1,0 +1,117 @@
+"""A split as training histories and the questions that a model is asked."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints, Mask, pack, seen_before
+from ..log.random_keys import id_hashes, uniform, user_keys
+from ..splits.assignment import Assignment, Stage
+from .histories import Histories
+from .scores import USER_GROUPS, Target
+
+_VALIDATION_QUERIES = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    """Per query: the input, the targets, every item its user had, and the user's group.
+
+    Items that train lacks are left out of inputs, and have numbers past ``item_ids`` as targets.
+    A rating query's input ends with the item to rate.
+    """
+
+    inputs: Histories
+    targets: Histories
+    had: Histories
+    group: Ints
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    def take(self, which: slice | Ints) -> "Queries":
+        inputs, targets, had = (each.take(which) for each in (self.inputs, self.targets, self.had))
+        return Queries(inputs, targets, had, self.group[which])
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """``nonrepeats`` are the test queries whose target differs from the event before it."""
+
+    train: Histories
+    validation: Queries
+    test: Queries
+    nonrepeats: Queries | None
+
+
+def make_task(assignment: Assignment, target: Target, with_nonrepeats: bool = False) -> Task:
+    maker = _Maker(assignment, target)
+    validation = maker.queries("validation")
+    if len(validation) > _VALIDATION_QUERIES:
+        chosen = np.random.default_rng(0).permutation(len(validation))[:_VALIDATION_QUERIES]
+        validation = validation.take(np.sort(chosen))
+    events, train = assignment.log.events, assignment.rows("train")
+    users = events.user[events.starts][events.count(train) > 0]
+    nonrepeats = maker.queries("test", skip_repeats=True) if with_nonrepeats else None
+    return Task(maker.histories(train, users), validation, maker.queries("test"), nonrepeats)
+
+
+def ratings_of(assignment: Assignment) -> Floats:
+    ratings: Floats = assignment.log.events.column("rating").to_numpy(np.float64, na_value=np.nan)
+    return ratings
+
+
+class _Maker:
+    def __init__(self, assignment: Assignment, target: Target) -> None:
+        self._assignment, self._events = assignment, assignment.log.events
+        events = self._events
+        known = np.bincount(events.item[assignment.rows("train")], minlength=events.item_codes) > 0
+        self._item_ids: pd.Index = assignment.log.item_ids[known]
+        self._warm: Mask = known[events.item]
+        self._items = np.argsort(np.argsort(~known, kind="stable")).astype(np.int32)[events.item]
+        self._ratings = ratings_of(assignment) if target == "rating" else None
+
+    def histories(self, rows: Mask, users: Ints) -> Histories:
+        owners = self._events.user[rows]
+        starts = np.searchsorted(owners, users)
+        lengths = np.searchsorted(owners, users, side="right") - starts
+        ratings = None if self._ratings is None else self._ratings[rows]
+        return Histories(self._items[rows], starts, lengths, self._item_ids, ratings)
+
+    def queries(self, stage: Stage, skip_repeats: bool = False) -> Queries:
+        assignment, events = self._assignment, self._events
+        given, held = assignment.rows(f"{stage}_input"), assignment.rows(f"{stage}_target")
+        asked, both = held.copy(), given | held
+        if skip_repeats:
+            asked[both] &= ~events[both].consecutive_repeat
+        rows = np.flatnonzero(asked)
+        if assignment.successive or self._ratings is not None:
+            users = events.user[rows]
+            targets = replace(
+                self.histories(asked, users),
+                starts=np.arange(len(rows)),
+                lengths=np.ones_like(rows),
+            )
+            inputs = self._prefixes(given, held, rows)
+        else:
+            asked[rows[seen_before(pack(events.user[rows], events.item[rows]))]] = False
+            users = np.unique(events.user[rows])
+            targets, inputs = (
+                self.histories(asked, users),
+                self.histories(given & self._warm, users),
+            )
+        # Validation must know nothing of the test targets, not even to avoid them as negatives.
+        had = self._warm & (True if stage == "test" else both | assignment.rows("train"))
+        draws = uniform(user_keys(id_hashes(self._events.user_ids[users]), 0, "group"))
+        group = (draws * USER_GROUPS).astype(np.int64)
+        return Queries(inputs, targets, self.histories(had, users), group)
+
+    def _prefixes(self, given: Mask, held: Mask, rows: Ints) -> Histories:
+        """For each of the rows, what came before it; to rate it, the row itself too."""
+        rating = self._ratings is not None
+        shown = ((given | held) & self._warm) | (held & rating)
+        whole = self.histories(shown, self._events.user[rows])
+        ends: Ints = np.cumsum(shown)[rows] - (shown[rows] & (not rating))
+        items = np.minimum(whole.items, len(self._item_ids))
+        return replace(whole, items=items, lengths=ends - whole.starts, ratings=None)

@@ -1,0 +1,1 @@
+"""Where a global time split cuts, and what each cutoff would give."""

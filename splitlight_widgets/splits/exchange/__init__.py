@@ -1,0 +1,1 @@
+"""Splits as folders, and as other frameworks' objects."""

@@ -1,0 +1,128 @@
+"""Finding a split's parts among the files of a folder."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ...errors import DataError, quoted
+from ...reading.formats.parts import LOG_ENDING
+from ...reading.read import LogLike
+
+_TABLE_ENDING = re.compile(r"\.(csv|tsv|txt|dat|inter|parquet|pq)(\.gz)?$")
+_STAGE_WORDS = {
+    "train": "train",
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    "test": "test",
+}
+_INPUT_WORDS, _TARGET_WORDS = {"input", "inputs"}, {"target", "targets"}
+
+
+def holds_split(folder: Path) -> bool:
+    return folder.is_dir() and (
+        _is_lenskits(folder) or {"train", "test_target"} <= _candidates(folder).keys()
+    )
+
+
+def _is_lenskits(folder: Path) -> bool:
+    return (folder / "train" / "schema.json").is_file()
+
+
+def _candidates(folder: Path) -> dict[str, dict[Path, int]]:
+    """For each subset, the files that its name is in, and how many other words theirs have."""
+    candidates: dict[str, dict[Path, int]] = {}
+    for path in sorted(folder.iterdir()):
+        stem, known = LOG_ENDING.subn("", path.name.lower())
+        # In RecBole's name.train.inter, the dataset's own name may hold any word.
+        words = re.split(r"[\W_]+", stem.rpartition(".")[2] or stem)
+        stages = {_STAGE_WORDS[word] for word in words if word in _STAGE_WORDS}
+        if known and len(stages) == 1 and not path.name.startswith("."):
+            (stage,) = stages
+            kind = "input" if _INPUT_WORDS & set(words) else "target"
+            subset = stage if stage == "train" else f"{stage}_{kind}"
+            others = set(words) - {*_STAGE_WORDS, *_INPUT_WORDS, *_TARGET_WORDS}
+            candidates.setdefault(subset, {})[path] = len(others)
+    # A JSON file or a workbook is more often about the split than a part of it.
+    tables = {
+        subset: {path: n for path, n in found.items() if _TABLE_ENDING.search(path.name.lower())}
+        for subset, found in candidates.items()
+    }
+    return (
+        {subset: found for subset, found in tables.items() if found}
+        if tables.get("train")
+        else candidates
+    )
+
+
+def find_parts(folder: Path) -> dict[str, LogLike]:
+    if _is_lenskits(folder):
+        return _lenskit_parts(folder)
+    candidates = _candidates(folder)
+    for subset, name in (("train", "train"), ("test_target", "test")):
+        if subset not in candidates:
+            raise DataError(
+                f"{folder} has no {name} file, such as {name}.csv or {name}.parquet. "
+                "Name the files yourself with sl.Split(train=..., test_target=...)."
+            )
+    return _with_recbole_histories(
+        {name: _plainest(name, found) for name, found in candidates.items()}
+    )
+
+
+def _plainest(subset: str, paths: dict[Path, int]) -> Path:
+    """``test.csv`` wins over ``test_negatives.csv``, but not over ``test.parquet``."""
+    best = [path for path, other_words in paths.items() if other_words == min(paths.values())]
+    if len(best) > 1:
+        raise DataError(
+            f"Both of {quoted(path.name for path in best[:2])} could be the {subset}. "
+            "Name the files yourself with sl.Split(train=..., test_target=...)."
+        )
+    return best[0]
+
+
+def _with_recbole_histories(paths: dict[str, Path]) -> dict[str, LogLike]:
+    """In RecBole's sequential files, each row lists the events that it is predicted from."""
+    parts: dict[str, LogLike] = dict(paths)
+    for subset, path in paths.items():
+        if path.suffix != ".inter" or not path.stat().st_size:
+            continue
+        options = {"sep": "\t", "dtype": str, "keep_default_na": False}
+        if "timestamp_list:float_seq" not in pd.read_csv(path, nrows=0, **options):  # type: ignore[call-overload]
+            continue
+        rows = pd.read_csv(path, **options).rename(columns=lambda name: name.partition(":")[0])  # type: ignore[call-overload]
+        user, lists = rows.columns[0], ["item_id_list", "timestamp_list"]
+        firsts = rows.drop_duplicates(user)
+        try:
+            listed = {name.removesuffix("_list"): firsts[name].str.split() for name in lists}
+            history = firsts[[user]].assign(**listed).explode(list(listed))
+        except (KeyError, ValueError) as error:
+            raise DataError(f"In {path.name}, {quoted(lists)} do not match row by row.") from error
+        rows = rows.drop(columns=lists)
+        if subset == "train":
+            parts[subset] = pd.concat([history, rows], ignore_index=True)
+        else:
+            parts |= {subset.replace("target", "input"): history, subset: rows}
+    return parts
+
+
+def _lenskit_parts(folder: Path) -> dict[str, LogLike]:
+    """Train is a dataset of internal numbers, and test a list of items per user."""
+    try:
+        schema = json.loads((folder / "train" / "schema.json").read_bytes())
+        name = schema.get("default_interaction") or next(iter(schema["relationships"]))
+        train = pq.read_table(folder / "train" / f"{Path(name).name}.parquet")
+        for entity in ("user", "item"):
+            ids = pq.read_table(folder / "train" / f"{entity}.parquet")[f"{entity}_id"]
+            train = train.append_column(f"{entity}_id", ids.take(train[f"{entity}_num"]))
+        lists = pq.read_table(folder / "test.parquet").combine_chunks()
+        items = lists["items"].chunk(0)
+        test = pa.Table.from_struct_array(items.flatten())
+        test = test.append_column("user_id", lists["user_id"].take(items.value_parent_indices()))
+    except (OSError, KeyError, ValueError, IndexError) as error:
+        raise DataError(
+            f"{folder} is not a whole LensKit split, with train/ and test.parquet: {error}"
+        ) from error
+    return {"train": train.drop_columns(["user_num", "item_num"]), "test_target": test}

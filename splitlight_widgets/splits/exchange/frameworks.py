@@ -1,0 +1,105 @@
+"""A split as other frameworks' objects, and back. None of them is a dependency."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import among
+from ...errors import DataError
+from ...reading.read import LogLike
+from ...units import counted
+from ..assignment import Assignment, Stage
+
+
+def warn_of_unplaced_inputs(assignment: Assignment, stage: Stage, written: Sequence[str]) -> None:
+    """Most frameworks have no input part, and predict from the parts they were given."""
+    log = assignment.log
+    given = np.any([assignment.rows(subset) for subset in written], axis=0)
+    identities = log.events.identities
+    unplaced = ~among(identities[assignment.rows(f"{stage}_input")], identities[given])
+    if count := int(unplaced.sum()):
+        warnings.warn(
+            f"This framework has no place for {counted(count, 'row')} of the {stage} input, which "
+            f"are not in {' or '.join(written)}. A model there predicts from a shorter history.",
+            stacklevel=2,
+        )
+
+
+def _pair(assignment: Assignment, stage: Stage) -> list[pd.DataFrame]:
+    """Train and the stage's targets, with times in UTC but without a zone, as all expect."""
+    warn_of_unplaced_inputs(assignment, stage, ("train",))
+    subsets = ("train", f"{stage}_target")
+    frames = [assignment.log.select(assignment.rows(subset)).to_pandas() for subset in subsets]
+    return [frame.assign(timestamp=frame["timestamp"].dt.tz_localize(None)) for frame in frames]
+
+
+def _module(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        package = name.partition(".")[0]
+        raise DataError(f"This needs {package}. Install it with: pip install {package}") from error
+
+
+def _to_replay(assignment: Assignment, stage: Stage) -> Any:
+    return tuple(
+        frame.rename(columns={"user_id": "query_id"}) for frame in _pair(assignment, stage)
+    )
+
+
+def _to_recommenders(assignment: Assignment, stage: Stage) -> Any:
+    names = {"user_id": "userID", "item_id": "itemID"}
+    return [frame.rename(columns=names) for frame in _pair(assignment, stage)]
+
+
+def _to_rectools(assignment: Assignment, stage: Stage) -> Any:
+    construct = _module("rectools.dataset").Dataset.construct
+    train, test = _pair(assignment, stage)
+    rows = pd.concat([train, test], ignore_index=True)
+    weight = rows.get("rating", 1.0)
+    rows = rows[["user_id", "item_id"]].assign(weight=weight, datetime=rows["timestamp"])
+    return construct(rows), np.arange(len(train)), np.arange(len(train), len(rows))
+
+
+def to_lenskit(assignment: Assignment, stage: Stage) -> Any:
+    data, splitting = _module("lenskit.data"), _module("lenskit.splitting")
+    train, test = (
+        frame.filter(["user_id", "item_id", "rating", "timestamp"])
+        for frame in _pair(assignment, stage)
+    )
+    builder = data.DatasetBuilder()
+    repeats = bool(train.duplicated(["user_id", "item_id"]).any())
+    options = {"missing": "insert", "allow_repeats": repeats, "default": True}
+    builder.add_interactions("rating", train, entities=["user", "item"], **options)
+    return splitting.TTSplit(builder.build(), data.ItemListCollection.from_df(test, data.UserIDKey))
+
+
+EXPORTERS: dict[str, Callable[[Assignment, Stage], Any]] = {
+    "replay": _to_replay,
+    "recommenders": _to_recommenders,
+    "rectools": _to_rectools,
+    "lenskit": to_lenskit,
+}
+
+
+def parts_of(source: Any) -> dict[str, LogLike]:
+    """The parts of a LensKit split, a RecTools fold with its dataset, or two or three frames."""
+    if hasattr(source, "test_df"):
+        train = source.train.interaction_table(format="pandas", original_ids=True)
+        return {"train": train, "test_target": source.test_df}
+    if isinstance(source, list | tuple) and source and hasattr(source[0], "get_raw_interactions"):
+        rows = source[0].get_raw_interactions()
+        return {"train": rows.iloc[source[1]], "test_target": rows.iloc[source[2]]}
+    if isinstance(source, list | tuple) and len(source) in (2, 3):
+        if isinstance(source[0], np.ndarray):
+            raise DataError("Row positions need their dataset: read_split((dataset, *fold)).")
+        names = ("train", "validation_target")[: len(source) - 1]
+        return dict(zip((*names, "test_target"), source, strict=True))
+    raise DataError(
+        f"A {type(source).__name__} is not a split. Pass a folder, (train, test), "
+        "(train, validation, test), a LensKit TTSplit, or RecTools' (dataset, train, test)."
+    )

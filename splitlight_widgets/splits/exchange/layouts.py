@@ -1,0 +1,183 @@
+"""A split as the files that other frameworks read, with the original ids."""
+
+import csv
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ...arrays import Mask
+from ...errors import DataError
+from ...log.events import Events, stacked
+from ...log.interactions import Interactions
+from ...log.listing import with_item_ids
+from ...shards.base import Shards
+from ...units import counted
+from ..assignment import SUBSETS, Assignment
+from .frameworks import to_lenskit, warn_of_unplaced_inputs
+
+RECBOLE_HISTORY = 50  # RecBole's default MAX_ITEM_LIST_LENGTH
+_RECBOLE_FILES = {"train": "train", "validation_target": "valid", "test_target": "test"}
+_RECBOLE_TYPES = {
+    "user_id": "token",
+    "item_id": "token",
+    "rating": "float",
+    "timestamp": "float",
+    "item_id_list": "token_seq",
+    "timestamp_list": "float_seq",
+}
+
+
+def _in_seconds(assignment: Assignment, rows: Mask) -> pd.DataFrame:
+    """The rows with their times as seconds since 1970, written out exactly."""
+    log = assignment.log.select(rows)
+    ticks, per_second = log.events.time, log.events.ticks_per_second
+    if per_second == 1:
+        return log.to_pandas().assign(timestamp=ticks)
+    digits = len(str(per_second)) - 1
+    parts = ((*divmod(abs(tick), per_second), tick < 0) for tick in ticks.tolist())
+    text = [f"{'-' * minus}{whole}.{rest:0{digits}}" for whole, rest, minus in parts]
+    return log.to_pandas().assign(timestamp=text)
+
+
+def _write(table: pd.DataFrame, path: Path, **options: Any) -> None:
+    table.to_csv(path, index=False, lineterminator="\n", **options)
+
+
+def _parquet(assignment: Assignment, folder: Path) -> None:
+    for subset in SUBSETS:
+        log = assignment.subset(subset)
+        _to_parquet(log, log.shards.map(Events.to_pandas), folder / f"{subset}.parquet")
+
+
+def write_all_rows(assignment: Assignment, path: Path) -> None:
+    name = "subsets"
+    while name in assignment.log.extras:
+        name += "_"
+    frames = assignment.shards.map(lambda shard: shard.events.to_pandas(**{name: shard.roles}))
+    _to_parquet(assignment.log, frames, path)
+
+
+def _to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Path) -> None:
+    if not log.shards.in_memory and len(log):
+        _stream_to_parquet(log, frames, path)
+        return
+    rows = with_item_ids(stacked(frames.gather()), log.item_ids)
+    for name in rows.columns[3:]:
+        if pd.api.types.infer_dtype(rows[name]) in ("mixed-integer", "mixed"):
+            rows[name] = rows[name].map(_as_text, na_action="ignore")  # parts disagreed on a type
+    rows.to_parquet(path, index=False)
+
+
+def _as_text(value: object) -> object:
+    return str(value) if np.isscalar(value) else value
+
+
+def _stream_to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Path) -> None:
+    def as_arrow(rows: pd.DataFrame) -> pa.Table:
+        return pa.Table.from_pandas(rows, preserve_index=False)
+
+    # A shard cannot tell the type of a column that it has no value in.
+    schemas = frames.map(lambda rows: as_arrow(rows).schema).gather()
+    named = as_arrow(with_item_ids(pd.DataFrame({"item_id": [0]}), log.item_ids)).schema[0]
+    schema = pa.unify_schemas(schemas, promote_options="permissive").set(1, named)
+    with pq.ParquetWriter(path, schema.remove_metadata()) as file:
+        for rows in filter(len, frames):
+            file.write_table(as_arrow(with_item_ids(rows, log.item_ids)).cast(file.schema))
+
+
+def _splitlight(assignment: Assignment, folder: Path) -> None:
+    for subset in SUBSETS:
+        _write(_in_seconds(assignment, assignment.rows(subset)), folder / f"{subset}.csv")
+
+
+def _elliot(assignment: Assignment, folder: Path) -> None:
+    warn_of_unplaced_inputs(assignment, "test", ("train", "validation_target"))
+    for subset, name in (("train", "train"), ("validation_target", "val"), ("test_target", "test")):
+        rows = _in_seconds(assignment, assignment.rows(subset))
+        columns = ["user_id", "item_id", "rating", "timestamp"]
+        if len(rows):
+            _write(
+                rows.reindex(columns=columns, fill_value=1),
+                folder / f"{name}.tsv",
+                sep="\t",
+                header=False,
+            )
+
+
+def _time_to_split(assignment: Assignment, folder: Path) -> None:
+    _write(_in_seconds(assignment, assignment.rows("train")), folder / "train.csv")
+    for stage in ("validation", "test"):
+        targets = assignment.rows(f"{stage}_target")
+        whole = assignment.rows(f"{stage}_input") | targets
+        if not np.array_equal(targets, assignment.log.events.last_of(whole)):
+            raise DataError(
+                "In whole histories the last event is the target, and this split has other "
+                "targets. Choose layout='splitlight'."
+            )
+        _write(_in_seconds(assignment, whole), folder / f"{stage}.csv")
+
+
+def _recbole(assignment: Assignment, folder: Path, *, sequential: bool) -> None:
+    if not sequential:
+        warn_of_unplaced_inputs(assignment, "test", ("train", "validation_target"))
+    for subset, name in _RECBOLE_FILES.items():
+        rows = (
+            _with_histories(assignment, subset)
+            if sequential
+            else _in_seconds(assignment, assignment.rows(subset))
+        )
+        rows = rows[[column for column in _RECBOLE_TYPES if column in rows]]
+        for column in ("user_id", "item_id"):
+            if rows[column].astype(str).str.contains(r'[\s"]').any():
+                raise DataError(
+                    f"RecBole cannot hold a {column} with a space or quote. Use another layout=."
+                )
+        header = [f"{column}:{_RECBOLE_TYPES[column]}" for column in rows.columns]
+        path = folder / f"{folder.name}.{name}.inter"
+        _write(rows, path, sep="\t", header=header, quoting=csv.QUOTE_NONE)
+
+
+def _with_histories(assignment: Assignment, subset: str) -> pd.DataFrame:
+    """Each row of the subset beside the events it is predicted from."""
+    targets = assignment.rows(subset)
+    known = targets if subset == "train" else assignment.rows(subset.replace("target", "input"))
+    if assignment.successive:
+        known = known | targets
+    events, history = assignment.log.events, _in_seconds(assignment, known)
+    ends = (np.cumsum(known, dtype=np.int64) - known)[targets]
+    lengths = (events.running_count(known) - known)[targets].clip(max=RECBOLE_HISTORY)
+    rows = _in_seconds(assignment, targets)
+    for column in ("item_id", "timestamp"):
+        words = history[column].astype(str).tolist()
+        spans = zip(ends.tolist(), lengths.tolist(), strict=True)
+        rows[f"{column}_list"] = [" ".join(words[end - length : end]) for end, length in spans]
+    # In train, a history's first event lives on in the list of its second.
+    lone = lengths == 0 if subset != "train" else events.count(targets) == 1
+    if lost := int(lone.sum()):
+        message = f"{subset}: left out {counted(lost, 'row')} with no event before them."
+        warnings.warn(message, stacklevel=2)
+    return rows[lengths > 0]
+
+
+def _lenskit(assignment: Assignment, folder: Path) -> None:
+    split = to_lenskit(assignment, "test")
+    split.train.save(folder / "train")
+    split.test.save_parquet(folder / "test.parquet")
+
+
+WRITERS: dict[str, Callable[[Assignment, Path], None]] = {
+    "parquet": _parquet,
+    "splitlight": _splitlight,
+    "recbole": partial(_recbole, sequential=False),
+    "recbole_sequential": partial(_recbole, sequential=True),
+    "elliot": _elliot,
+    "time_to_split": _time_to_split,
+    "lenskit": _lenskit,
+}

@@ -1,0 +1,78 @@
+"""The manifest of a saved split. ``docs/formats.md`` describes the format."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from ...documents import unknown_version
+from ...errors import DataError, quoted
+from ...log.ledger import Step
+from ..assignment import SUBSETS, Assignment
+from ..fingerprint import fingerprint
+
+MANIFEST = "manifest.json"
+ALL_ROWS = "all_rows.parquet"  # the log that was split, and the subsets that each row serves in
+FORMAT, VERSION = "splitlight_widgets.split", 1
+
+Manifest = dict[str, Any]
+
+
+def write_manifest(assignment: Assignment, folder: Path, layout: str) -> None:
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "layout": layout,
+        "name": assignment.log.name,
+        "from_parts": assignment.from_parts,
+        "has_copies": assignment.has_copies,
+        "unknown": sorted(assignment.unknown),
+        "ordered": assignment.log.ordered,
+        "notes": assignment.notes,
+        "recipe": [_describe(step) for step in assignment.steps],
+        "cutoffs": {stage: moment.isoformat() for stage, moment in assignment.cutoffs.items()},
+        "counts": {subset: assignment.size(subset) for subset in SUBSETS},
+        "ledger": assignment.kept,
+        "ticks_per_second": assignment.log.ticks_per_second,
+        "fingerprint": fingerprint(assignment),
+        "files": {name: _sha256(folder / name) for name in _files(folder)},
+    }
+    text = json.dumps(manifest, indent=2, default=str)
+    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """The folder's manifest, if it has one of ours."""
+    if not (folder / MANIFEST).is_file():
+        return None
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except ValueError as error:
+        raise damaged(folder, f"{MANIFEST} is not valid JSON") from error
+    return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
+
+
+def verify_files(folder: Path, manifest: Manifest) -> None:
+    if manifest.get("version") != VERSION:
+        raise unknown_version(folder, manifest.get("version"), VERSION)
+    present, files = _files(folder), manifest["files"].items()
+    changed = [name for name, sha in files if name not in present or _sha256(folder / name) != sha]
+    if changed:
+        raise damaged(folder, f"{quoted(changed)} changed or went missing since it was saved")
+
+
+def damaged(folder: Path, cause: str) -> DataError:
+    return DataError(f"In {folder}, {cause}. Pass verify=False to read the files as they are.")
+
+
+def _describe(step: Step) -> dict[str, Any]:
+    return {key: getattr(step, key) for key in ("function", "arguments", "dropped", "attribute")}
+
+
+def _files(folder: Path) -> list[str]:
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

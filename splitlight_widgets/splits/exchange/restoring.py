@@ -1,0 +1,110 @@
+"""A saved split as it was, or as much of it as its files can tell."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...log.events import Events
+from ...log.ids import id_order
+from ...log.interactions import Interactions
+from ...log.ledger import Step
+from ...log.ticks import TICKS_PER_SECOND
+from ..assignment import STAGES, SUBSETS, Assignment, shards_with_roles, to_roles
+from ..combining import combine, part_masks
+from ..fingerprint import fingerprint
+from .folders import find_parts
+from .manifest import ALL_ROWS, MANIFEST, Manifest, damaged, verify_files
+
+
+def restore(
+    folder: Path, manifest: Manifest, histories: bool | None, options: Mapping[str, Any]
+) -> Assignment:
+    """The last two are for reading the files of another framework's layout."""
+    try:
+        verify_files(folder, manifest)
+        is_whole = ALL_ROWS in manifest["files"]
+        if manifest["layout"] != "parquet":
+            histories = True if manifest["layout"] == "time_to_split" else histories
+            parts = combine(find_parts(folder), histories, options)
+            is_exact = fingerprint(parts) == manifest["fingerprint"]
+            if not (is_exact and is_whole):
+                return _with_recipe(parts, manifest, _unknown(parts, manifest, is_exact))
+        restored = _from_all_rows(folder, manifest) if is_whole else _from_subsets(folder, manifest)
+        if fingerprint(restored) != manifest["fingerprint"]:
+            raise damaged(folder, "the rows do not match the manifest's fingerprint")
+    except (KeyError, TypeError, AttributeError, OSError) as error:
+        raise damaged(folder, f"{MANIFEST} is incomplete ({error})") from error
+    return restored
+
+
+def _from_all_rows(folder: Path, manifest: Manifest) -> Assignment:
+    rows = pd.read_parquet(folder / ALL_ROWS)
+    roles = rows.pop(rows.columns[-1]).to_numpy(np.uint8)
+    log = _as_log(rows, manifest)
+    shards = shards_with_roles(log, roles[log.events.row])
+    parts = Assignment(log, shards, Step(""), has_copies=manifest["has_copies"])
+    return _with_recipe(parts, manifest, set())
+
+
+def _from_subsets(folder: Path, manifest: Manifest) -> Assignment:
+    """For folders from before they held ``ALL_ROWS``."""
+    tables = {subset: pd.read_parquet(folder / f"{subset}.parquet") for subset in SUBSETS}
+    rows = pd.concat([t for t in tables.values() if len(t)] or tables.values(), ignore_index=True)
+    log = _as_log(rows, manifest)
+    subsets = part_masks(log, {subset: len(table) for subset, table in tables.items()})
+    parts = Assignment(log, shards_with_roles(log, to_roles(subsets)), Step(""), has_copies=True)
+    return _with_recipe(parts, manifest, _unknown(parts, manifest, is_exact=True))
+
+
+def _with_recipe(parts: Assignment, manifest: Manifest, unknown: set[str]) -> Assignment:
+    *earlier, step = (Step(**described) for described in manifest["recipe"])
+    cutoffs, ledger = manifest["cutoffs"], manifest["ledger"]
+    ordered = manifest.get("ordered", True)
+    return replace(
+        parts,
+        log=replace(parts.log, name=manifest["name"], steps=tuple(earlier), ordered=ordered),
+        step=step,
+        cutoffs={stage: pd.Timestamp(cutoffs[stage]) for stage in STAGES if stage in cutoffs},
+        notes=tuple(manifest["notes"]),
+        from_parts=manifest["from_parts"],
+        # Early folders counted an event once for each given part that held it.
+        saved_ledger=None if manifest["from_parts"] else ledger,
+        unknown=frozenset({*unknown, *manifest.get("unknown", ())}),
+    )
+
+
+def _unknown(parts: Assignment, manifest: Manifest, is_exact: bool) -> set[str]:
+    """What the separate parts cannot tell of the split that was saved."""
+    unknown = {subset for subset in SUBSETS if parts.size(subset) != manifest["counts"][subset]}
+    # Separate parts cannot tell a duplicate row of the log from a copy of one event.
+    events = sum(manifest["ledger"].values()) + sum(manifest["recipe"][-1]["dropped"].values())
+    if unknown or not (manifest["from_parts"] or len(parts.source) == events):
+        unknown.add("unused")
+    # Only in a random split can a target stand before an input that it ties with.
+    mixed = manifest["recipe"][-1]["function"] == "random_split"
+    # LensKit sorts a user's rows by item.
+    resorted = manifest["layout"] == "lenskit" and not is_exact
+    if (mixed or resorted) and parts.source.events.tied.any():
+        unknown.add("tie_order")
+    return unknown
+
+
+def _as_log(rows: pd.DataFrame, manifest: Manifest) -> Interactions:
+    """Nothing is inferred here: ids and times come back as they were written."""
+    (users, user_ids), (items, item_ids) = (_coded(rows.pop(n)) for n in ("user_id", "item_id"))
+    per_second = manifest["ticks_per_second"]
+    unit = {ticks: unit for unit, ticks in TICKS_PER_SECOND.items()}[per_second]
+    ticks = rows.pop("timestamp").to_numpy(f"datetime64[{unit}]").astype(np.int64)
+    numbers = np.arange(len(ticks))
+    events = Events(users, items, ticks, numbers, len(item_ids), per_second, user_ids, rows)
+    return Interactions.of(manifest["name"], events[events.history_order()], item_ids, ())
+
+
+def _coded(column: "pd.Series[Any]") -> tuple[Any, pd.Index]:
+    codes, ids = pd.factorize(column)
+    order = id_order(ids)
+    return np.argsort(order).astype(np.int32)[codes], ids[order]

@@ -1,0 +1,154 @@
+"""CollisionViewer. Its view is ``js/src/collision_viewer/collision-viewer.tsx``."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import traitlets
+
+from ..audit.log.profiling import Profile
+from ..audit.log.tied_blocks import HistorySlice, find_user
+from ..audit.result import side_by_side
+from ..charts import collision_charts
+from ..charts.chart import Chart
+from ..log.windows import CLOCKS, on_clock
+from .shared import payloads
+from .shared.audit_widget import ChartMakers
+from .shared.log_widget import LogWidget, surveys
+from .shared.payloads import Payload
+from .shared.traits import choice, one_of, panel
+
+_INTERVAL_METRICS = (
+    *("collision_rate", "zero_gap_share", "tied_last_share", "users_without_collisions"),
+    *("unique_timestamp_ratio", "unique_day_ratio", "single_day_user_share", "zero_day_gap_share"),
+    *("mean_mode_gap", "mode_mode_gap", "mean_mode_gap_days", "mode_mode_gap_days"),
+    *("gap_mean", "gap_median"),
+)
+
+
+class CollisionViewer(LogWidget):
+    """Which events share a timestamp, and whether their order can be believed.
+
+    Args:
+        logs: A log, or several by name. Without one, the view offers a file chooser.
+        thresholds: As for :func:`profile`.
+        controls: First values for ``n_users``, ``n_events``, ``seed``, ``worst_first``, ``clock``,
+            ``selected_user``, ``selected_log``, ``history_page``, ``tab`` and ``still``.
+    """
+
+    _kind = "collisions"
+
+    tab = choice("gaps", "intervals", "blocks")
+    n_users = traitlets.CInt(10, min=1, max=50).tag(sync=True)
+    n_events = traitlets.CInt(20, min=2, max=100).tag(sync=True)
+    seed = traitlets.CInt(0, min=0, max=2**32).tag(sync=True)
+    worst_first = traitlets.Bool(False).tag(sync=True)
+    clock = choice(*CLOCKS)
+    # As text on the wire, because JavaScript would round a long number.
+    selected_user = traitlets.Any().tag(
+        sync=True, to_json=lambda id, _: id if id is None else str(id)
+    )
+    selected_log = traitlets.Unicode().tag(sync=True)
+    history_page = traitlets.CInt(1, min=1).tag(sync=True)
+
+    _figure_panel = panel("the figure", "n_users", "n_events", "seed", "worst_first", "clock")
+    _history_panel = panel("the history", "selected_user", "selected_log", "history_page", "clock")
+    _order_panel = panel("the order inside ties")
+    _gaps_panel = panel("gaps", "clock")
+    _intervals_panel = panel("intervals", "clock")
+    _blocks_panel = panel("blocks", "clock")
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        """Each log's profile on the chosen clock."""
+        return self._viewed(on_clock, None if self.clock == "recorded" else self.clock)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The metrics of the interval table on the chosen clock, a column per log."""
+        return side_by_side(self.profiles, _INTERVAL_METRICS)
+
+    def _defaults(self, names: list[str]) -> dict[str, Any]:
+        return {"selected_log": names[0]}
+
+    @traitlets.validate("selected_log")
+    def _known_log(self, proposal: Any) -> str:
+        return one_of(proposal, self._given)
+
+    @traitlets.validate("selected_user")
+    def _known_user(self, proposal: Any) -> object:
+        if proposal.value is None:
+            return None
+        if found := self._locate(proposal.value):
+            return found[2]
+        raise traitlets.TraitError(
+            f"There is no user {proposal.value!r} in {' or '.join(self._given)}."
+        )
+
+    def _locate(self, user: object) -> tuple[str, HistorySlice, object] | None:
+        """The log, the history and the id of a user, looking in the selected log first."""
+        for name in sorted(self._given, key=lambda name: name != self.selected_log):
+            if found := self._given[name].survey.fact(find_user, str(user)):
+                return name, *found
+        return None
+
+    def _history(self) -> tuple[Chart, Payload]:
+        found = self._locate(self.selected_user)
+        assert found is not None  # the control is validated
+        name, place, _ = found
+        size = collision_charts.history_page_size(self._given[name].survey)
+        pages = -(-place.length // size)
+        page = min(self.history_page, pages)
+        rows = slice((page - 1) * size, page * size)
+        chart = collision_charts.history(name, self._given[name].survey, place, self.clock, rows)
+        return chart, {"log": name, "page": page, "pages": pages}
+
+    def _chart_makers(self) -> ChartMakers:
+        recorded, coarse = surveys(self._given), surveys(self.profiles)
+        layout = self.n_users, self.n_events, self.seed, self.worst_first
+        makers: ChartMakers = {
+            "collisions": partial(collision_charts.collision_figure, recorded, self.clock, *layout),
+            "zero_gaps": partial(collision_charts.zero_gaps, self.profiles),
+            "users_by_days": partial(collision_charts.users_by_days, recorded),
+            "users_by_timestamps": partial(collision_charts.users_by_timestamps, coarse),
+            "block_sizes": partial(collision_charts.block_sizes, coarse),
+            "ties_by_clock": partial(collision_charts.ties_by_clock, recorded),
+            # Inside a coarser block the order is real, so only recorded ties are judged.
+            "tie_order": partial(collision_charts.order_inside_ties, recorded),
+        }
+        if self.selected_user is not None:
+            makers["history"] = lambda: self._history()[0]
+        return makers
+
+    def _remark(self, chart: str) -> str:
+        if self.clock == "recorded" or chart in ("users_by_days", "ties_by_clock", "tie_order"):
+            return ""
+        return f"Times are floored to the {self.clock}."
+
+    def _picture(self) -> tuple[str, list[str]]:
+        verdicts = payloads.tie_verdicts(self._given)
+        return "collisions", [f"{each['name']}: {each['message']}" for each in verdicts]
+
+    def _build_figure(self) -> Payload:
+        rates = [each.shown("collision_rate") for each in self.profiles.values()]
+        return {"rates": rates, **self._figures("collisions")}
+
+    def _build_history(self) -> Payload | None:
+        if self.selected_user is None:
+            return None
+        return self._history()[1] | self._figures("history")
+
+    def _build_order(self) -> Payload:
+        return {
+            "order": payloads.tie_verdicts(self._given),
+            **self._figures("tie_order", "ties_by_clock"),
+        }
+
+    def _build_gaps(self) -> Payload:
+        return self._figures("zero_gaps", "users_by_days", "users_by_timestamps")
+
+    def _build_intervals(self) -> Payload:
+        return payloads.matrix(self.profiles, only=_INTERVAL_METRICS)
+
+    def _build_blocks(self) -> Payload:
+        return self._figures("block_sizes")

@@ -1,0 +1,289 @@
+"""What all widgets do: keep their panels up to date, and answer their views."""
+
+import json
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+from uuid import uuid4
+
+import anywidget
+import traitlets
+from IPython.display import display
+
+from ...charts.chart import Chart
+from ...charts.drawing.export import export
+from ...errors import DataError, quoted, suggestion
+from ...log.interactions import Interactions
+from ...reports.blocks import Table
+from ...reports.tables import table_text
+from ...shards.progress import listening
+from ..chooser import Chooser, Chosen
+from .cell_progress import CellProgress, in_notebook
+from .payloads import Payload, figures
+from .runtime import bundled, runtime
+from .still import Still
+
+Say = Callable[[str], None]
+ChartMakers = dict[str, Callable[[], Chart]]
+
+_NOTICEABLE_SECONDS = 0.25
+_LARGE_ROWS = 3_000_000
+
+
+class AuditWidget(anywidget.AnyWidget):
+    _esm = bundled("loader.js")
+    _kind: ClassVar[str]
+    _costly_tabs: ClassVar[frozenset[str]] = frozenset()  # not built before they are opened
+    _is_large = False  # then no tab is, and all work is announced
+    _still: Still | None = None
+    _own_layout: Any = None
+    tab: Any
+
+    still = traitlets.Bool(True, help="Whether displaying also leaves a picture in the notebook.")
+
+    _id = traitlets.Unicode().tag(sync=True)  # by which the loader finds its own connection
+    _runtime = anywidget.WidgetTrait().tag(sync=True)
+    _view = traitlets.Unicode().tag(sync=True)
+    _progress = traitlets.Unicode().tag(sync=True)
+    _error = traitlets.Unicode().tag(sync=True)
+    # The view counts its edits, and is busy until the kernel has answered the last.
+    _asked = traitlets.Int().tag(sync=True)
+    _answered = traitlets.Int().tag(sync=True)
+    # Hidden tabs that a change has outdated. Each is built again when it is opened.
+    _outdated: Any = traitlets.List().tag(sync=True)
+
+    # Without data: what the view has picked so far, and the chooser's answer.
+    _choice: Any = traitlets.Dict().tag(sync=True)
+    _chooser_panel = traitlets.Unicode("null").tag(sync=True)
+
+    def __init__(self, data: Any, controls: Payload) -> None:
+        known = [name for name in self.trait_names() if self._is_control(name)]
+        for name in controls.keys() - {*known, "layout"}:
+            raise TypeError(
+                f"{type(self).__name__} has no option {name!r}.{suggestion(name, known)} Its "
+                f"controls are {quoted(known)}; keywords for reading go to sl.read()."
+            )
+        self._from_view, self._first_controls = False, controls
+        self._chooser: Chooser | None = None
+        state: Payload = {}
+        # Controls are checked and panels built first, so that a failure leaves no open widget.
+        if data is None:
+            self._chooser = Chooser(Path.cwd())
+            self._browse(state, lambda _: None)
+        else:
+            with CellProgress() as progress, listening(progress.advance):
+                self._begin(data, state, progress.say)
+        own_id = uuid4().hex
+        super().__init__(model_id=own_id, _id=own_id, _runtime=runtime(), **state)
+        self._own_layout = None if "layout" in controls else self.layout
+        self.observe(self._control_changed, known)
+        self.on_msg(lambda _, request, __: self._heard(request))
+
+    def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
+        """Keep the data, and add to the controls the defaults that depend on it."""
+        raise NotImplementedError
+
+    @staticmethod
+    def _data_of(chosen: Chosen) -> Any:
+        return chosen.splits or chosen.log
+
+    def _begin(self, data: Any, state: Payload, say: Say) -> None:
+        self._built: dict[str, tuple[list[Any], float]] = {}  # controls, and seconds taken
+        controls = self._take(data, self._first_controls, say)
+        self._from_view = True
+        try:
+            with self.hold_trait_notifications():
+                for name, value in controls.items():
+                    setattr(self, name, value)
+        finally:
+            self._from_view = False
+        self._refresh(state, lambda text, _: say(text), all_tabs=True)
+        self._chooser, state["_view"] = None, self._kind
+
+    def _browse(self, state: Payload, say: Say) -> None:
+        assert self._chooser is not None
+        if self._choice.get("open"):
+            say("Reading the data")
+            self._begin(self._data_of(self._chooser.open(self._choice)), state, say)
+        else:
+            view = json.dumps(self._chooser.view(self._choice))
+            state |= {"_view": "chooser", "_chooser_panel": view}
+
+    def _choose_again(self) -> None:
+        self._chooser, self._choice = (
+            Chooser(Path.cwd()),
+            {"folder": self._choice.get("folder", "")},
+        )
+        self._update()
+
+    @property
+    def charts(self) -> Mapping[str, Chart]:
+        """Every chart by name, as the controls stand now."""
+        return {name: self._chart(name) for name in self._chart_makers()}
+
+    def _chart_makers(self) -> ChartMakers:
+        raise NotImplementedError
+
+    def _picture(self) -> tuple[str, list[str]]:
+        """The name of the chart that stands in for the view, and the lines above it."""
+        raise NotImplementedError
+
+    def _remark(self, chart: str) -> str:
+        """What a chart has to say for itself once it is away from the controls."""
+        return ""
+
+    def _chart(self, name: str) -> Chart:
+        chart = self._chart_makers()[name]()
+        return replace(chart, subtitle=f"{chart.subtitle} {self._remark(name)}".strip())
+
+    def _figures(self, *names: str) -> Payload:
+        makers = self._chart_makers()
+        return figures({name: makers[name]() for name in names})
+
+    def _is_control(self, name: str) -> bool:
+        inherited = hasattr(anywidget.AnyWidget, name)
+        return not (inherited or name.startswith("_"))
+
+    def _control_changed(self, _: object) -> None:
+        if not self._from_view:
+            self._error = ""
+            self._update()
+
+    def _update(self, **acknowledgement: int) -> None:
+        """Send all that has changed in one message, so that the view redraws once."""
+
+        def say(text: str, expected_seconds: float) -> None:
+            if expected_seconds > _NOTICEABLE_SECONDS:
+                self._progress = text
+
+        changes: Payload = {"_outdated": []}
+        try:
+            with listening(self._advance):
+                if self._chooser:
+                    self._browse(changes, lambda text: say(text, math.inf))
+                else:
+                    self._refresh(changes, say, all_tabs=False)
+        except (Exception, KeyboardInterrupt) as error:
+            changes["_error"] = in_words(error)
+            raise
+        finally:
+            with self.hold_sync():
+                for trait, value in {**changes, **acknowledgement, "_progress": ""}.items():
+                    setattr(self, trait, value)
+
+    def _advance(self, text: str, _: float | None) -> None:
+        """A long pass over shards on disk has come this far."""
+        self._progress = f"{self._progress.partition(' · ')[0] or 'Working'} · {text}"
+
+    def _refresh(self, changes: Payload, say: Callable[[str, float], None], all_tabs: bool) -> None:
+        eager = all_tabs and not self._is_large
+        hidden = set(self._costly_tabs if eager else self.traits()["tab"].values) - {self.tab}
+        outdated = []
+        for trait, declared in self.traits(controls=lambda given: given is not None).items():
+            name = trait.removeprefix("_").removesuffix("_panel")
+            state = [getattr(self, control) for control in declared.metadata["controls"]]
+            built_for, took = self._built.get(name, (None, 0.0))
+            if built_for != state and name in hidden:
+                outdated.append(name)
+            elif built_for != state:
+                say(f"Computing {declared.metadata['label']}", math.inf if self._is_large else took)
+                start = time.perf_counter()
+                payload = getattr(self, f"_build_{name}")()
+                changes[trait] = json.dumps(payload, separators=(",", ":"), allow_nan=False)
+                self._built[name] = state, max(took, time.perf_counter() - start)
+        changes["_outdated"] = outdated
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        """The view asks to be redrawn, or a linked widget has changed a control."""
+        asked = sync_data.pop("_asked", self._answered)
+        if sync_data and not self._from_browser(partial(super().set_state, sync_data)):
+            self.send_state(list(sync_data))
+        with suppress(Exception, KeyboardInterrupt):  # by then it is in words in the view
+            self._update(_answered=asked)
+
+    def _edit(self, changes: Payload) -> None:
+        """Take a view's edit, whole or not at all. ``edits.ts`` says why it is a message."""
+
+        def apply() -> None:
+            with self.hold_sync(), self.hold_trait_notifications():
+                for name, value in changes.items():
+                    if self._is_control(name) or name == "_choice":
+                        self.set_trait(name, value)
+
+        self._from_browser(apply)
+
+    def _from_browser(self, change: Callable[[], None]) -> bool:
+        """Whether it worked. Nobody would see an exception here, so the view shows it."""
+        self._from_view, self._error = True, ""
+        try:
+            with listening(self._advance):
+                change()
+        except (Exception, KeyboardInterrupt) as error:
+            self._error = in_words(error)
+            return False
+        finally:
+            self._from_view = False
+        return True
+
+    def _heard(self, request: Payload) -> None:
+        """The view edits, presses a button, or asks for a file or a table's text."""
+        if "edit" in request:
+            self._edit(request["edit"])
+            return
+        content = []
+        try:
+            if "action" in request:
+                self._error = ""
+                self._act(request["action"])
+            elif "table" in request:
+                content = [table_text(Table(**request["table"]), request["format"]).encode()]
+            else:
+                content = [self._file(request["chart"], request["format"])]
+        except Exception as error:
+            self._error = in_words(error)
+        self.send({"id": request.get("id")}, content)
+
+    def _act(self, action: str) -> None:
+        raise NotImplementedError
+
+    def _file(self, name: str, ending: str) -> bytes:
+        return export(self._chart(name), ending)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}: run the notebook for the live view."
+
+    def _ipython_display_(self) -> None:
+        self._runtime = runtime()
+        bundle, metadata = self._repr_mimebundle_() or ({}, {})
+        display(bundle, metadata=metadata, raw=True)
+        if self.still and in_notebook() and not self._chooser:
+            self._still = Still()
+            self._draw_still()
+
+    def _draw_still(self) -> None:
+        if self._still and self.comm:
+            name, lines = self._picture()
+            self._still.show(self._chart(name), lines)
+
+    def close(self) -> None:
+        # ipywidgets would keep the layout that it made open for as long as the kernel lives.
+        if self._own_layout:
+            self._own_layout.close()
+        super().close()
+
+
+def any_large(logs: Iterable[Interactions]) -> bool:
+    return any(not log.shards.in_memory or len(log) > _LARGE_ROWS for log in logs)
+
+
+def in_words(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted, so the view may be out of date. Change a control to go on."
+    if isinstance(error, DataError | traitlets.TraitError):
+        return str(error)
+    return f"The view could not be updated. {type(error).__name__}: {error}"

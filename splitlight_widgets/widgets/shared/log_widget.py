@@ -1,0 +1,74 @@
+"""What the widgets that show one or several logs have in common."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from ...audit.log.profiling import Profile
+from ...audit.survey import LogSurvey
+from ...audit.thresholds import Thresholds, resolve_limits
+from ...errors import DataError
+from ...log.interactions import Interactions
+from ...reading.read import LogLike, as_log
+from ..chooser import Chosen
+from .audit_widget import AuditWidget, Say, any_large
+from .payloads import Payload
+from .traits import FromData
+
+Setting = TypeVar("Setting")
+
+
+class LogWidget(AuditWidget):
+    _given = FromData[dict[str, Profile]]()
+
+    def __init__(
+        self,
+        logs: LogLike | Mapping[str, LogLike] | None = None,
+        *,
+        thresholds: Thresholds | None = None,
+        **controls: Any,
+    ) -> None:
+        self._limits = resolve_limits(thresholds)
+        self._last_view: tuple[object, dict[str, Profile]] = (None, {})
+        super().__init__(logs, controls)
+
+    @staticmethod
+    def _data_of(chosen: Chosen) -> Any:
+        return chosen.logs
+
+    def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
+        named = _read_logs(data, say)
+        self._given = {name: Profile(log, self._limits) for name, log in named.items()}
+        self._is_large = any_large(named.values())
+        return self._defaults(list(named)) | controls
+
+    def _defaults(self, names: list[str]) -> Payload:
+        raise NotImplementedError
+
+    def _viewed(
+        self, view: Callable[[Interactions, Setting], Interactions], setting: Setting | None
+    ) -> dict[str, Profile]:
+        """The profiles of the logs as ``view`` shows them; only the latest setting's are kept."""
+        if setting is None:
+            return dict(self._given)
+        if self._last_view[0] != setting:
+            logs = {name: view(each.log, setting) for name, each in self._given.items()}
+            self._last_view = setting, {n: Profile(log, self._limits) for n, log in logs.items()}
+        return dict(self._last_view[1])
+
+
+def surveys(profiles: Mapping[str, Profile]) -> dict[str, LogSurvey]:
+    return {name: profile.survey for name, profile in profiles.items()}
+
+
+def _read_logs(logs: LogLike | Mapping[str, LogLike], say: Say) -> dict[str, Interactions]:
+    if not isinstance(logs, Mapping):
+        say("Reading the log")
+        log = as_log(logs)
+        return {log.name: log}
+    if not logs:
+        raise DataError("There is no log to show. Pass one, or several as {'name': log}.")
+    named = {}
+    for name, source in logs.items():
+        say(f"Reading {name}")
+        named[str(name)] = as_log(source, str(name))
+    return named

@@ -1,0 +1,142 @@
+"""Charts and results as the JSON that the views draw. Their ``payloads.ts`` mirrors it."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...audit.log.order import describe_tie_order, tie_order
+from ...audit.log.profiling import Profile, describe
+from ...audit.metric import Finding
+from ...audit.result import Result
+from ...audit.split.protocol import PROTOCOL_LABELS
+from ...audit.split.split_audit import SplitAudit
+from ...charts import scorecards
+from ...charts.chart import Chart
+from ...charts.drawing.marks import Columns
+from ...charts.drawing.vegalite import draw
+from ...shards.tally import Tally
+from ...units import Unit, counted, show
+
+Payload = dict[str, Any]
+
+_LEADING_FINDINGS = 3
+
+
+def figures(charts: Mapping[str, Chart]) -> Payload:
+    """Charts that differ only in how they are drawn share their table and most encodings."""
+    tables: list[Columns] = []
+    encodings: dict[str, int] = {}
+    drawn = {}
+    for key, chart in charts.items():
+        spec, table = draw(chart)
+        if table not in tables:
+            tables.append(table)
+        for layer in spec["layer"]:
+            layer["encoding"] = {
+                channel: encodings.setdefault(json.dumps(encoding), len(encodings))
+                for channel, encoding in layer.get("encoding", {}).items()
+            }
+        titles = {"title": chart.title, "subtitle": chart.subtitle}
+        drawn[key] = {**titles, "spec": spec, "table": tables.index(table)}
+    packed = [{name: _packed(column) for name, column in table.items()} for table in tables]
+    return {"figures": drawn, "tables": packed, "encodings": list(map(json.loads, encodings))}
+
+
+def _packed(column: list[Any]) -> list[Any] | Payload:
+    if not column or not isinstance(column[0], str):
+        return column
+    levels = {text: code for code, text in enumerate(dict.fromkeys(column))}
+    return {"levels": list(levels), "codes": [levels[text] for text in column]}
+
+
+def table(header: Sequence[str], rows: Iterable[Iterable[str]], labels: int = 1) -> Payload:
+    """Rows of text, of which the first ``labels`` columns name the row."""
+    return {"header": list(header), "rows": [list(row) for row in rows], "labels": labels}
+
+
+def quantiles(series: str, tallies: Mapping[str, Tally], unit: Unit) -> Payload:
+    described = {name: describe(tally) for name, tally in tallies.items()}
+    rows = (
+        [name, *(show(value, unit) for value in values.values())]
+        for name, values in described.items()
+    )
+    return table([series, *describe(Tally.of(np.zeros(0)))], rows)
+
+
+def verdict(name: str, result: Result[Any]) -> Payload:
+    """Findings for a reader in a hurry: the worst of each topic leads, and the rest follow."""
+    topics = {
+        entry.name: (question.title, entry)
+        for question in result.questions
+        for entry in question.entries
+    }
+    leading: dict[str, str] = {}
+    for finding in result.findings:
+        leading.setdefault(topics[finding.name][0], finding.name)
+    first = list(leading.values())[:_LEADING_FINDINGS]
+    statuses = Counter(finding.status for finding in result.findings)
+    counts = [
+        f"{counted(statuses['warning'], 'warning')}" * bool(statuses["warning"]),
+        f"{counted(statuses['attention'], 'point')} for attention" * bool(statuses["attention"]),
+    ]
+    return {
+        "name": name,
+        "status": result.verdict,
+        "counts": ", ".join(filter(None, counts)),
+        "caveats": result.caveats(),
+        "findings": [
+            vars(finding)
+            | {"leads": finding.name in first, "detail": topics[finding.name][1].detail}
+            for finding in result.findings
+        ],
+    }
+
+
+def verdict_in_words(name: str, result: Result[Any]) -> str:
+    leading = (each for each in verdict(name, result)["findings"] if each["leads"])
+    return "\n".join([f"{name}: {result.verdict}.", *(f"• {each['message']}" for each in leading)])
+
+
+def tie_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
+    verdicts = []
+    for name, profile in profiles.items():
+        sound = Finding("tie_order", "ok", describe_tie_order(profile.survey.fact(tie_order)), "")
+        verdict = vars(profile.check("tie_order") or sound) | {"name": name}
+        unknown = {"status": "attention", "undefined": True}
+        verdicts.append(verdict if profile.log.ordered else verdict | unknown)
+    return verdicts
+
+
+def protocol(name: str, audit: SplitAudit) -> Payload:
+    evidence = [*audit.protocol.evidence, *audit.split.assignment.notes]
+    return {"name": name, "label": PROTOCOL_LABELS[audit.protocol.name], "evidence": evidence}
+
+
+def matrix(
+    results: Mapping[str, Result[Any]], reference: str | None = None, only: Collection[str] = ()
+) -> Payload:
+    """Metrics and checks by topic, a column per result, each also as a share of the reference."""
+    groups: dict[str, list[Payload]] = {}
+    for name, topic in scorecards.topics(results).items():
+        if not only or name in only:
+            groups.setdefault(topic, []).append(_row(name, results, reference))
+    listed = [{"title": title, "rows": rows} for title, rows in groups.items()]
+    return {"columns": list(results), "groups": listed}
+
+
+def _row(name: str, results: Mapping[str, Result[Any]], reference: str | None) -> Payload:
+    first = next(iter(results.values()))
+    entry, limits = first.entries[name], first.limits.get(name)
+    pairs = zip(*(scorecards.cells(results, name, to) for to in (None, reference)), strict=True)
+    return {key: getattr(entry, key) for key in ("name", "label", "meaning", "detail")} | {
+        "advice": first.advice(entry),
+        "limits": limits.describe(first.declared[name].unit) if limits else "",
+        "cells": [
+            {"text": cell.text, "status": cell.status}
+            | ({} if share.text == cell.text else {"share": share.text})
+            for cell, share in pairs
+        ],
+    }
