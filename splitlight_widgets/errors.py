@@ -1,9 +1,12 @@
 """The library's one exception, and the argument checks that raise it."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from fractions import Fraction
 from numbers import Integral, Real
+
+KEYWORD = re.compile(r"\b([a-z_]+)=(\S?)")  # how every message names an argument
 
 
 class DataError(ValueError):

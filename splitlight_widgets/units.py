@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -59,6 +60,10 @@ def instant(seconds: float) -> str:
 def printable(text: str) -> str:
     """With a visible stand-in for each character that XML, and so SVG, cannot hold."""
     return _NOT_XML.sub(lambda c: chr(0x2400 + ord(c[0])) if c[0] < " " else "\ufffd", text)
+
+
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

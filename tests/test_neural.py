@@ -20,7 +20,7 @@ from splitlight_widgets.models.neural.packing import Layout
 from splitlight_widgets.models.training import Training
 from splitlight_widgets.scoring.histories import Histories, Train, spans
 from splitlight_widgets.scoring.queries import make_task
-from splitlight_widgets.splits.splitters.per_user import last_events_split
+from splitlight_widgets.splits.splitters.per_user import LastEvents
 
 # The NDCG@10 that each passes on planted order, where chance is 0.23. BERT4Rec learns slowest.
 LEARNT = {"sasrec": 0.9, "gru": 0.9, "bert4rec": 0.75}
@@ -71,7 +71,7 @@ def test_an_epoch_teaches_every_step_once_against_an_unseen_item():
 def test_a_rating_query_ends_with_the_item_and_holds_no_rating():
     rows = [(0, item, START + n, n) for n, item in enumerate([5, 6, 7, 5, 9, 6, 7])]
     log = sl.read(pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp", "rating"]))
-    task = make_task(last_events_split(log, holdout=2).assignment, "rating")
+    task = make_task(LastEvents(holdout=2).apply(log).assignment, "rating")
     assert by_id(task.train) == [[5, 6, 7]]
     assert by_id(task.test.inputs) == [[5, 6, 7, 5, 6], [5, 6, 7, 5, 6, 7]]
     assert task.test.inputs.ratings is None

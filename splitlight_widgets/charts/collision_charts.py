@@ -12,7 +12,7 @@ from ..audit.log.profiling import Profile
 from ..audit.log.ties import collision_rate_on, ties
 from ..audit.log.time import distinct_days
 from ..audit.survey import LogSurvey
-from ..log.windows import CLOCKS, Clock
+from ..log.clocks import CLOCKS, Clock
 from ..shards.tally import Tally
 from ..units import counted
 from .chart import Chart

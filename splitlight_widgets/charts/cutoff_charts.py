@@ -11,6 +11,7 @@ from ..splits.assignment import Stage
 from ..splits.cutoffs.quantiles import events_up_to
 from ..splits.cutoffs.sweep import Sweep, SweptTarget, SweptValidation
 from ..splits.split import Split
+from ..splits.splitters.global_time import GlobalTimeSplit
 from ..units import DAY, HOUR, MINUTE, Unit, instant
 from . import timeline_charts
 from .chart import Chart
@@ -44,9 +45,9 @@ def held_out(split: Split, log: LogSurvey) -> dict[Stage, Shaded]:
 
 def quantile_of(split: Split, stage: Stage) -> float:
     """The share of the events up to a stage's cutoff, unless the split was asked for a share."""
-    log, arguments = split.assignment.log, split.assignment.step.arguments
-    if stage == "test" and "quantile" in arguments:
-        return float(arguments["quantile"])
+    log, splitter = split.assignment.log, split.assignment.splitter
+    if stage == "test" and isinstance(splitter, GlobalTimeSplit) and splitter.quantile:
+        return splitter.quantile
     tick = int(in_ticks(split.cutoffs[stage], log.ticks_per_second))
     return int(events_up_to(log, [tick])[0]) / len(log)
 
@@ -68,19 +69,19 @@ class Swept:
 
     @classmethod
     def nearest(cls, split: Split) -> "Swept | None":
-        if "test" not in split.cutoffs:
+        design = split.assignment.splitter
+        if not isinstance(design, GlobalTimeSplit):
             return None
-        options, differences = split.assignment.step.arguments, []
-        validation, train_end = options["validation"], None
-        if "validation_cutoff" in options:
-            train_end = int(in_ticks(split.cutoffs["validation"], split.train.ticks_per_second))
-        if validation == "user":
-            validation = None
+        differences, train_end = [], None
+        if design.validation_cutoff and (date := split.cutoffs.get("validation")):
+            train_end = int(in_ticks(date, split.assignment.log.ticks_per_second))
+        validation = None if design.validation == "user" else design.validation
+        if validation != design.validation:
             differences.append("no validation instead of validation by user")
-        target: SweptTarget = "all" if options["target"] in ("all", "successive") else "last"
-        if target != options["target"]:
-            differences.append(f"the target {target!r} instead of {options['target']!r}")
-        if options["drop_cold_items"] or options["drop_cold_users"]:
+        target: SweptTarget = "all" if design.target in ("all", "successive") else "last"
+        if target != design.target:
+            differences.append(f"the target {target!r} instead of {design.target!r}")
+        if design.drop_cold_items or design.drop_cold_users:
             differences.append("no cold filter")
         lowest = 500 if quantile_of(split, "test") >= 0.5 else 0
         return cls(validation, train_end, lowest, target, tuple(differences))

@@ -1,6 +1,5 @@
 """What each command does."""
 
-import inspect
 import re
 import sys
 from argparse import Namespace
@@ -13,7 +12,7 @@ from tqdm import tqdm
 
 from ..audit.metric import STATUSES
 from ..audit.thresholds import resolve_limits
-from ..errors import DataError
+from ..errors import KEYWORD, DataError
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import preprocess
 from ..reading.read import read
@@ -28,9 +27,7 @@ GATE_FAILED, BAD_INPUT, BROKEN, INTERRUPTED = 1, 2, 3, 130
 
 Step = Callable[[str], None]
 
-_KEYWORD = re.compile(
-    rf"\b({'|'.join([*READING, *PREPROCESSING, *SPLITTING, 'thresholds'])})=(\S?)"
-)
+_FLAGGED = {*READING, *PREPROCESSING, *SPLITTING, "thresholds", "reference"}
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -82,18 +79,14 @@ def _for_splits(arguments: Namespace) -> dict[str, Any]:
 
 
 def _split(arguments: Namespace) -> int:
-    splitter, chosen = options.SPLITTERS[arguments.splitter], given(arguments, SPLITTING)
-    known = inspect.signature(splitter).parameters
-    for name in sorted(chosen.keys() - known):
+    kind = options.SPLITTERS[arguments.splitter]
+    for name in sorted(given(arguments, SPLITTING).keys() - kind.options().keys()):
         raise DataError(f"{as_flag(name)} has no meaning for --splitter {arguments.splitter}.")
-    if chosen.get("validation") == "none":
-        chosen["validation"] = None
-    if "seed" in arguments and "seed" in known:
-        chosen["seed"] = arguments.seed
+    splitter = kind.of(vars(arguments))
     with _steps(4) as step:
         log = _log(arguments, step)
         step("Splitting")
-        split = splitter(log, **chosen)
+        split = splitter.apply(log)
         step("Saving")
         split.save(arguments.folder, layout=arguments.save_as, overwrite=arguments.overwrite)
     _say(f"{log!r}\n{split!r}\nWrote {arguments.folder}")
@@ -130,12 +123,11 @@ def _with_flags(message: str) -> str:
 
     def flag(match: re.Match[str]) -> str:
         keyword, after = match.groups()
-        return as_flag(keyword) + " " * (after not in ("", ".", ",", ")")) + after
+        if keyword not in _FLAGGED:
+            return match[0]
+        return as_flag(keyword) + (after if after in ("", ".", ",", ")") else f" {after}")
 
-    message = message.replace("pass its file to sl.read() with", "pass")
-    message = message.replace("overwrite=True", "--overwrite")
-    message = message.replace("Read it with sl.read_split()", "Name it after the log")
-    return _KEYWORD.sub(flag, message)
+    return KEYWORD.sub(flag, re.sub(r"\b(overwrite)=True", r"--\1", message))
 
 
 def _say(text: str, stream: Any = None) -> None:

@@ -7,13 +7,13 @@ from importlib.metadata import version
 from typing import Any
 
 from ..audit.split.reference import REFERENCES
+from ..log.recipe import Kind, Step
 from ..log.ticks import NUMBER_UNITS
+from ..preprocessing.preprocess import Preprocess
 from ..reading.standard_files import LAYOUTS
 from ..splits.assignment import STAGES
 from ..splits.exchange.layouts import WRITERS
 from ..splits.splitters import registry
-from ..splits.splitters.global_time import VALIDATIONS
-from ..splits.splitters.stages import TARGET_RULES
 
 Flags = dict[str, dict[str, Any]]
 
@@ -28,17 +28,13 @@ def _number(text: str) -> float:
     return int(text) if text.isdecimal() else float(text)
 
 
-def _or_false(text: str) -> str | bool:
-    return False if text == "none" else text
-
-
 def _date(text: str) -> str | float:
     """Nine digits or more are no ISO date, but a time since 1970."""
     return _number(text) if re.fullmatch(r"\d{9,}(\.\d+)?", text) else text
 
 
 def _flag(about: str, kind: Any = str, **more: Any) -> dict[str, Any]:
-    return {"help": about, **({"action": "store_true"} if kind is bool else {"type": kind}), **more}
+    return {"help": about, "type": kind, **more}
 
 
 READING: Flags = {
@@ -56,36 +52,30 @@ READING: Flags = {
     "invalid": _flag("whether bad rows stop the read", choices=("raise", "drop")),
     "memory_budget": _flag("work on disk, within this much memory, such as 4GB", metavar="SIZE"),
 }
-PREPROCESSING: Flags = {
-    "start": _flag("keep events from this date", _date, metavar="DATE"),
-    "end": _flag("keep events before this date", _date, metavar="DATE"),
-    "event_types": _flag("keep these kinds of event", nargs="+", metavar="KIND"),
-    "event_column": _flag(
-        "the column that holds the kind, or 'none' to ignore kinds", _or_false, metavar="COLUMN"
-    ),
-    "min_rating": _flag("keep ratings of at least this", _number, metavar="N"),
-    "ties": _flag("the order of events with equal times", choices=("keep", "shuffle")),
-    "drop_duplicates": _flag("keep one of the rows with the same user, item and time", bool),
-    "drop_repeats": _flag("keep only a user's first event on each item", bool),
-    "sample_users": _flag("keep a number or a share of the users", _number, metavar="N"),
-    "session_gap": _flag("cut histories at longer gaps, such as 30min", metavar="GAP"),
-    "drop_consecutive": _flag("drop consecutive repeats", bool),
-    "min_user": _flag("drop users with fewer events", int, metavar="N"),
-    "min_item": _flag("drop items with fewer events", int, metavar="N"),
-    "seed": _flag("for every random choice (0)", int, metavar="N"),
+_KINDS: dict[Kind, dict[str, Any]] = {
+    "tick": {"action": "store_true"},
+    "whole": {"type": int, "metavar": "N"},
+    "number": {"type": _number, "metavar": "N"},
+    "date": {"type": _date, "metavar": "DATE"},
+    "texts": {"nargs": "+", "metavar": "WORD"},
+    "column or none": {"type": lambda text: text != "none" and text, "metavar": "COLUMN"},
 }
-SPLITTING: Flags = {
-    "quantile": _flag("the cutoff, as a quantile of all times (0.9)", float, metavar="Q"),
-    "cutoff": _flag("the cutoff, as a date", _date, metavar="DATE"),
-    "validation": _flag("how validation is held out (time)", choices=(*VALIDATIONS, "none")),
-    "validation_cutoff": _flag("where validation by time begins", _date, metavar="DATE"),
-    "validation_share": _flag(
-        "of the users, or of a random split's events", float, metavar="SHARE"
-    ),
-    "test_share": _flag("of a random split's events", float, metavar="SHARE"),
-    "target": _flag("which holdout events are targets (last)", choices=TARGET_RULES),
-    "drop_cold_items": _flag("remove items that train lacks", bool),
-    "drop_cold_users": _flag("remove users that train lacks", bool),
+
+
+def _flags_of(*steps: type[Step]) -> Flags:
+    flags: Flags = {}
+    for name, option in (pair for step in steps for pair in step.options().items()):
+        flags[name] = {"help": option.help, **_KINDS.get(option.kind, {})}
+        if option.choices:
+            words = ",".join(choice or "none" for choice in option.choices)
+            flags[name] |= {"choices": option.choices, "metavar": f"{{{words}}}"}
+            flags[name]["type"] = lambda text: None if text == "none" else text
+    return flags
+
+
+PREPROCESSING = _flags_of(Preprocess)
+SPLITTING = {
+    n: flag for n, flag in _flags_of(*SPLITTERS.values()).items() if n not in PREPROCESSING
 }
 
 

@@ -12,8 +12,7 @@ from ..shards.threads import cores
 
 BYTES_PER_ROW = 28  # the least that reading adds to a table
 ON_DISK = (
-    "Keep it on disk instead: pass its file to sl.read() with memory_budget='4GB', or as much "
-    "as you can spare."
+    "Keep it on disk instead: read its file with memory_budget='4GB', or as much as you can spare."
 )
 LEAST_BUDGET = 500 * 10**6
 MOST_SHARD_ROWS = 1 << 20

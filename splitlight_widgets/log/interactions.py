@@ -16,7 +16,7 @@ from ..shards.ranks import Ranked
 from ..shards.summaries import PerCode, Span
 from ..units import counted, instant
 from .events import Events, Rows, joined
-from .ledger import DroppedRows, Step, dropped_table, ledger_table, recipe_lines
+from .ledger import Applied, dropped_table, ledger_table, recipe_lines
 from .listing import Listing
 
 UNDEFINED_ORDER = (
@@ -40,12 +40,13 @@ class Interactions(Public):
     item_ids: pd.Index
     ticks_per_second: int
     extras: tuple[str, ...]  # the names of the other columns
-    steps: tuple[Step, ...]
+    steps: tuple[Applied, ...]
+    parent: "Interactions | None" = None  # what the last step was applied to, if it is at hand
     ordered: bool = True  # False if the source leaves the order of some tied events open
 
     @classmethod
     def of(
-        cls, name: str, events: Events, item_ids: pd.Index, steps: tuple[Step, ...]
+        cls, name: str, events: Events, item_ids: pd.Index, steps: tuple[Applied, ...]
     ) -> "Interactions":
         shards, extras = InMemory.of(events.shards()), tuple(events.extras.columns)
         return cls(name, (), shards, item_ids, events.ticks_per_second, extras, steps)
@@ -116,8 +117,7 @@ class Interactions(Public):
     @property
     def raw(self) -> "Interactions":
         """The log as it was read, if it is still at hand."""
-        earlier = (step.rows.log for step in self.steps if isinstance(step.rows, DroppedRows))
-        return next(earlier, self)
+        return self if self.parent is None else self.parent.raw
 
     @cached_property
     def events(self) -> Events:
@@ -137,8 +137,13 @@ class Interactions(Public):
         return replace(self, shards=InMemory.of(self.events[rows].shards()))
 
     def remarks(self) -> list[str]:
-        drops = (line for step in self.steps for line in step.describe_drops())
-        return [*self.notes, *[UNDEFINED_ORDER] * (not self.ordered), *drops]
+        drops = (line for applied in self.steps for line in applied.describe_drops())
+        return [*self.notes, *([] if self.ordered else [UNDEFINED_ORDER]), *drops]
+
+
+def require_events(log: Interactions) -> None:
+    if not len(log):
+        raise DataError(f"{log.name} has no rows. Pass a log with at least one event.")
 
 
 def _extent(shard: Events) -> tuple[int, int, Span]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,31 +14,28 @@ from ..shards.base import Shards
 from ..units import counted
 from .events import Events
 from .listing import Listing
-
-if TYPE_CHECKING:
-    from .interactions import Interactions
+from .recipe import Step
 
 Codes = NDArray[np.uint8]
 
-IN_MEMORY = "<in memory>"  # stands for an argument that cannot be written down
 _LEADING = ["step", "reason", "user_id", "item_id", "timestamp"]
 
 
 @dataclass(frozen=True, eq=False)
 class DroppedRows:
-    """The rows of ``log`` that a step dropped.
+    """The rows of a log that a step dropped.
 
     ``marked`` has its shards with a number per row: 0 if kept, or its place in ``reasons`` from 1.
     """
 
-    log: "Interactions"
+    item_ids: pd.Index
     marked: Shards[tuple[Events, Codes]]
     reasons: Sequence[str]
 
     def listing(self, reason: str | None = None) -> Listing:
         names = np.array(["", *self.reasons], dtype=object)
         wanted = names != "" if reason is None else names == reason
-        return Listing(self.log.item_ids, self.marked.map(_dropped, wanted), _explained, names)
+        return Listing(self.item_ids, self.marked.map(_dropped, wanted), _explained, names)
 
 
 def _dropped(shard: tuple[Events, Codes], wanted: Mask) -> tuple[tuple[Events, Codes], Ints]:
@@ -51,82 +48,63 @@ def _explained(shard: tuple[Events, Codes], rows: Ints, names: NDArray[Any]) -> 
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
-    """One call and the rows it dropped: ``dropped`` counts them, ``rows`` has them if it can."""
+class Applied:
+    """A step and the rows it dropped: ``dropped`` counts them, ``rows`` has them if it can.
 
-    function: str
-    arguments: Mapping[str, Any] = field(default_factory=dict)
+    ``attribute`` is what was taken of its result, such as ``".train"``.
+    """
+
+    step: Step
     dropped: Mapping[str, int] = field(default_factory=dict)
     rows: DroppedRows | pd.DataFrame | None = None
     attribute: str = ""
-
-    @classmethod
-    def of(
-        cls,
-        function: str,
-        arguments: Mapping[str, Any],
-        dropped: Mapping[str, int],
-        dropped_rows: DroppedRows,
-    ) -> "Step":
-        plain = {name: _plain(value) for name, value in arguments.items()}
-        return cls(function, plain, {reason: n for reason, n in dropped.items() if n}, dropped_rows)
-
-    def call(self, *positional: str) -> str:
-        written = [
-            ("" if name == "source" else f"{name}=")
-            + ("..." if value == IN_MEMORY else repr(value))
-            for name, value in self.arguments.items()
-        ]
-        return f"{self.function}({', '.join([*positional, *written])}){self.attribute}"
 
     def describe_drops(self) -> list[str]:
         drops = self.dropped.items()
         return [f"Dropped {counted(rows, 'row')}: {reason}." for reason, rows in drops if rows]
 
 
-def _plain(value: Any) -> Any:
-    """Python's own types, which a recipe can show and a manifest can hold."""
-    if isinstance(value, list):
-        return [_plain(each) for each in value]
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def ledger_table(steps: Sequence[Step], kept: Mapping[str, int]) -> pd.DataFrame:
+def ledger_table(steps: Sequence[Applied], kept: Mapping[str, int]) -> pd.DataFrame:
     drops = [
-        (step.function, reason, False, rows)
-        for step in steps
-        for reason, rows in step.dropped.items()
+        (applied.step.function, reason, False, rows)
+        for applied in steps
+        for reason, rows in applied.dropped.items()
         if rows
     ]
-    stays = [(steps[-1].function, subset, True, rows) for subset, rows in kept.items()]
+    stays = [(steps[-1].step.function, subset, True, rows) for subset, rows in kept.items()]
     return pd.DataFrame(drops + stays, columns=["step", "outcome", "kept", "rows"])
 
 
-def dropped_table(steps: Sequence[Step]) -> pd.DataFrame:
+def dropped_table(steps: Sequence[Applied]) -> pd.DataFrame:
     tables = []
-    for step in steps:
-        if not any(step.dropped.values()):
+    for applied in steps:
+        if not any(applied.dropped.values()):
             continue
-        if step.rows is None:
+        if applied.rows is None:
             raise DataError(
-                f"The rows that {step.function} dropped are counted in the ledger but not held, as "
-                "in a saved split, or after a read outside memory that dropped very many. Run "
-                "the recipe on the original log, or on a part of it, to get them."
+                f"The rows that {applied.step.function} dropped are counted in the ledger but not "
+                "held, as in a saved split, or after a read outside memory that dropped very many. "
+                "Run the recipe on the original log, or on a part of it, to get them."
             )
-        rows = step.rows.listing().to_pandas() if isinstance(step.rows, DroppedRows) else step.rows
-        tables.append((step, rows))
+        rows = (
+            applied.rows.listing().to_pandas()
+            if isinstance(applied.rows, DroppedRows)
+            else applied.rows
+        )
+        tables.append((applied, rows))
     return by_step(tables)
 
 
-def by_step(dropped: Sequence[tuple[Step, pd.DataFrame]]) -> pd.DataFrame:
+def by_step(dropped: Sequence[tuple[Applied, pd.DataFrame]]) -> pd.DataFrame:
     tables = [
-        rows.rename(columns={"step": "source_step"}).assign(step=step.function)
-        for step, rows in dropped
+        rows.rename(columns={"step": "source_step"}).assign(step=applied.step.function)
+        for applied, rows in dropped
     ]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     return table.reindex(columns=list(dict.fromkeys([*_LEADING, *table.columns])))
 
 
-def recipe_lines(steps: Sequence[Step]) -> list[str]:
+def recipe_lines(steps: Sequence[Applied]) -> list[str]:
     """Python that rebuilds a log. The first step makes it, and each later one changes it."""
-    return [f"log = sl.{step.call(*['log'] * bool(n))}" for n, step in enumerate(steps)]
+    calls = (each.step.call("log") if n else each.step.call() for n, each in enumerate(steps))
+    return [f"log = sl.{call}{each.attribute}" for call, each in zip(calls, steps, strict=True)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from ..errors import DataError
 from ..log.drops import DropCodes, Drops
 from ..log.events import Events
 from ..log.interactions import Interactions
-from ..log.ledger import DroppedRows, Step
+from ..log.ledger import Applied, DroppedRows
+from ..log.recipe import Step
 from ..shards.base import Shared
 
 
@@ -70,26 +70,25 @@ class Draft:
         self.shards = self.shards.map(change, *shared).keep()
         self._drops = self.shards.reduce(lambda shard: shard.marks.drops)
 
-    def require_rows(self, keyword: Callable[[str], str] | str) -> None:
-        """``keyword`` is the argument behind the latest drop, or finds it from the reason."""
-        drops = [
-            reason for reason, n in zip(self._drops.reasons, self._drops.rows, strict=True) if n
-        ]
-        if drops and sum(self._drops.rows) == len(self._source):
-            name = keyword if isinstance(keyword, str) else keyword(drops[-1])
-            raise DataError(f"No event is left: the last ones go as {drops[-1]!r}. Loosen {name}=.")
+    def require_rows(self, keywords: Mapping[str, str]) -> None:
+        """``keywords`` has the argument behind each reason that the latest drop may have had."""
+        reasons = [why for why, n in zip(self._drops.reasons, self._drops.rows, strict=True) if n]
+        if reasons and sum(self._drops.rows) == len(self._source):
+            last = reasons[-1]
+            raise DataError(
+                f"No event is left: the last ones go as {last!r}. Loosen {keywords[last]}=."
+            )
 
     def drop(self, rows: Callable[[Events], Mask], reason: str, keyword: str) -> None:
         self.apply(lambda shard: shard.drop(rows(shard.events), reason))
-        self.require_rows(keyword)
+        self.require_rows({reason: keyword})
 
     def reorder(self, order: Callable[[Events], Ints]) -> None:
         self.apply(lambda shard: shard.rebased(events := shard.events, order(events)))
 
-    def finished(self, arguments: Mapping[str, Any]) -> Interactions:
-        shards, drops = self.shards, self._drops
-        marked = shards.view(lambda shard: (shard.source, shard.marks.codes))
-        dropped_rows = DroppedRows(self._source, marked, drops.names)
-        step = Step.of("preprocess", arguments, drops.by_reason, dropped_rows)
-        kept = shards.map(lambda shard: shard.events).keep()
-        return replace(self.log, shards=kept, steps=(*self.log.steps, step))
+    def finished(self, step: Step) -> Interactions:
+        source, drops = self._source, self._drops
+        marked = self.shards.view(lambda shard: (shard.source, shard.marks.codes))
+        applied = Applied(step, drops.by_reason, DroppedRows(source.item_ids, marked, drops.names))
+        kept = self.shards.map(lambda shard: shard.events).keep()
+        return replace(self.log, shards=kept, steps=(*source.steps, applied), parent=source)

@@ -15,20 +15,20 @@ from ..log.events import Events
 from ..log.interactions import UNDEFINED_ORDER
 from ..log.random_keys import history_keys, limits_for, ranked_keys
 from ..log.ticks import in_ticks
+from ..reading.times.date_arguments import to_timestamp
 from ..shards.summaries import PerCode
 from .draft import Draft, DraftShard
 
-_KEYWORDS = {"consecutive": "drop_consecutive", "user": "min_user", "item": "min_item"}
 _EXAMPLES = 20
 
 
-def keep_dates(draft: Draft, start: pd.Timestamp | None, end: pd.Timestamp | None) -> None:
+def keep_dates(draft: Draft, start: str | None, end: str | None) -> None:
     per_second = draft.log.ticks_per_second
     if start is not None:
-        first = math.ceil(in_ticks(start, per_second))
+        first = math.ceil(in_ticks(to_timestamp(start, "start"), per_second))
         draft.drop(lambda shard: shard.time < first, "before the start date", "start")
     if end is not None:
-        after = math.ceil(in_ticks(end, per_second))
+        after = math.ceil(in_ticks(to_timestamp(end, "end"), per_second))
         draft.drop(lambda shard: shard.time >= after, "at or after the end date", "end")
 
 
@@ -103,18 +103,20 @@ def drop_rare(
     """The k-core filter. Only the items need a look at all shards."""
     if consecutive and not draft.log.ordered:
         raise DataError(f"drop_consecutive= depends on the order of tied events. {UNDEFINED_ORDER}")
+    repeat = "consecutive repeat"
+    short_history, rare_item = f"user under {min_user} events", f"item under {min_item} events"
 
     def thinned(shard: DraftShard) -> DraftShard:
         if consecutive:
-            shard = shard.drop_at(_consecutive_repeats(shard, types), "consecutive repeat")
+            shard = shard.drop_at(_consecutive_repeats(shard, types), repeat)
         base, alive = shard.base, shard.alive
         short = np.repeat(base.count(alive) < min_user, base.lengths)
-        return shard.drop_at(np.flatnonzero(short & alive), f"user under {min_user} events")
+        return shard.drop_at(np.flatnonzero(short & alive), short_history)
 
     def without(shard: DraftShard, rare: Mask) -> DraftShard:
         alive = shard.alive
         rows = np.flatnonzero(rare.take(shard.base.item) & alive)
-        shard = shard.drop_at(rows, f"item under {min_item} events")
+        shard = shard.drop_at(rows, rare_item)
         shard = thinned(shard) if iterate else shard
         return replace(shard, just_lost=shard.base.item.compress(alive & ~shard.alive))
 
@@ -126,7 +128,9 @@ def drop_rare(
         if not iterate:
             break
         counts = counts - draft.shards.reduce(_lost_counts).values
-    draft.require_rows(lambda reason: _KEYWORDS[reason.split()[0]])
+    draft.require_rows(
+        {repeat: "drop_consecutive", short_history: "min_user", rare_item: "min_item"}
+    )
 
 
 def extra_column(draft: Draft, keyword: str, column: str | None) -> str:

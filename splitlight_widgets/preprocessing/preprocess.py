@@ -1,15 +1,20 @@
 """Filters that run before a log is split."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+import numpy as np
 
 from ..errors import DataError, require_choice, require_whole
 from ..log.interactions import Interactions
+from ..log.recipe import Option, Seed, Step
 from ..reading.columns import event_type_column
 from ..reading.read import LogLike, as_log
 from ..reading.times.date_arguments import DateLike, Duration, to_seconds, to_timestamp
+from ..units import listed, show
 from . import filters, rearranging
 from .draft import Draft
 
@@ -52,54 +57,121 @@ def preprocess(
         drop_consecutive: Drop an event whose item is that of the user's event before it.
         min_user, min_item: Drop users, then items, with fewer events.
         iterate: Repeat the last three until nothing changes; otherwise run each once.
+
+    >>> sl.preprocess(sl.sample(), min_user=5, min_item=5).ledger["outcome"].tolist()
+    ['user under 5 events', 'item under 5 events', 'kept']
     """
-    given = locals().copy()
-    for keyword in ("min_user", "min_item", "seed"):
-        require_whole(keyword, given[keyword])
-    require_choice("ties", ties, ("keep", "shuffle"))
-    if order is not None and ties == "shuffle":
-        raise DataError("ties='shuffle' and order= both order the ties. Give only one of them.")
-    defaults: dict[str, Any] = preprocess.__kwdefaults__ or {}
-    arguments = {
-        name: given[name] for name, default in defaults.items() if given[name] is not default
-    }
-    draft = Draft(as_log(log))
-    types = _event_column(draft, event_column)
-    if types and (drop_duplicates or drop_consecutive):
-        arguments["event_column"] = types
-
-    dates = {
-        name: to_timestamp(given[name], name) for name in ("start", "end") if name in arguments
-    }
-    arguments |= {name: moment.isoformat() for name, moment in dates.items()}
-    filters.keep_dates(draft, dates.get("start"), dates.get("end"))
-    if event_types is not None:
-        several = isinstance(event_types, Collection) and not isinstance(event_types, str)
-        arguments["event_types"] = (
-            sorted(given["event_types"], key=str) if several else [event_types]
-        )
-        filters.keep_event_types(draft, arguments["event_types"], types)
-    if min_rating is not None:
-        filters.keep_ratings(draft, min_rating)
-    if ties == "shuffle":
-        rearranging.shuffle_ties(draft, seed)
-    if order is not None:
-        rearranging.order_ties(draft, order)
-    if drop_duplicates:
-        filters.drop_copies(draft, types)
-    if drop_repeats:
-        filters.drop_returns(draft)
-    if sample_users is not None:
-        filters.keep_some_users(draft, sample_users, seed)
-    if session_gap is not None:
-        seconds = arguments["session_gap"] = to_seconds(session_gap, "session_gap")
-        ticks = math.floor(Fraction(str(seconds)) * draft.log.ticks_per_second)
-        rearranging.sessionise(draft, ticks)
-    filters.drop_rare(draft, min_user, min_item, drop_consecutive, types, iterate)
-    return draft.finished(arguments)
+    return Preprocess.of(locals()).apply(as_log(log))
 
 
-def _event_column(draft: Draft, given: str | Literal[False] | None) -> str | None:
-    if given is None:
-        return event_type_column(draft.log.extras)
-    return None if given is False else filters.extra_column(draft, "event_column", given)
+@dataclass(frozen=True)
+class Preprocess(Step):
+    function = "preprocess"
+
+    start: Annotated[str | None, Option("date", "keep events from this date")] = None
+    end: Annotated[str | None, Option("date", "keep events before this date")] = None
+    event_types: Annotated[Any, Option("texts", "keep these kinds of event")] = None
+    event_column: Annotated[
+        str | Literal[False] | None,
+        Option("column or none", "the column that holds the kind, or 'none' to ignore kinds"),
+    ] = None
+    min_rating: Annotated[float | None, Option("number", "keep ratings of at least this")] = None
+    ties: Annotated[
+        str, Option("choice", "the order of events with equal times", ("keep", "shuffle"))
+    ] = "keep"
+    order: str | None = None  # the command line's --order is that of reading
+    drop_duplicates: Annotated[bool, Option("tick", "keep one of the rows that are alike")] = False
+    drop_repeats: Annotated[bool, Option("tick", "keep a user's first event on each item")] = False
+    sample_users: Annotated[float | None, Option("number", "keep a number or a share")] = None
+    session_gap: Annotated[float | None, Option("text", "cut at longer gaps, such as 30min")] = None
+    drop_consecutive: Annotated[bool, Option("tick", "drop consecutive repeats")] = False
+    min_user: Annotated[int, Option("whole", "drop users with fewer events")] = 1
+    min_item: Annotated[int, Option("whole", "drop items with fewer events")] = 1
+    iterate: bool = True
+    seed: Seed = 0
+
+    def __post_init__(self) -> None:
+        for name in ("min_user", "min_item", "seed"):
+            require_whole(name, getattr(self, name))
+        require_choice("ties", self.ties, ("keep", "shuffle"))
+        if self.order is not None and self.ties == "shuffle":
+            raise DataError("ties='shuffle' and order= both order the ties. Give only one of them.")
+        for name in ("start", "end"):
+            if (date := getattr(self, name)) is not None:
+                self._set(**{name: to_timestamp(date, name).isoformat()})
+        if self.session_gap is not None:
+            self._set(session_gap=to_seconds(self.session_gap, "session_gap"))
+        if (types := self.event_types) is not None:
+            given = (
+                types if isinstance(types, Collection) and not isinstance(types, str) else [types]
+            )
+            plain = (each.item() if isinstance(each, np.generic) else each for each in given)
+            self._set(event_types=sorted(plain, key=str))
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {name: v for name, v in vars(self).items() if v != getattr(Preprocess, name)}
+
+    def apply(self, log: Interactions) -> Interactions:
+        draft, step = Draft(log), self
+        types = event_type_column(log.extras) if self.event_column is None else None
+        if self.event_column:
+            types = filters.extra_column(draft, "event_column", self.event_column)
+        if types and (self.drop_duplicates or self.drop_consecutive):
+            step = replace(self, event_column=types)  # so that the recipe names it
+        filters.keep_dates(draft, self.start, self.end)
+        if self.event_types is not None:
+            filters.keep_event_types(draft, self.event_types, types)
+        if self.min_rating is not None:
+            filters.keep_ratings(draft, self.min_rating)
+        if self.ties == "shuffle":
+            rearranging.shuffle_ties(draft, self.seed)
+        if self.order is not None:
+            rearranging.order_ties(draft, self.order)
+        if self.drop_duplicates:
+            filters.drop_copies(draft, types)
+        if self.drop_repeats:
+            filters.drop_returns(draft)
+        if self.sample_users is not None:
+            filters.keep_some_users(draft, self.sample_users, self.seed)
+        if self.session_gap is not None:
+            ticks = math.floor(Fraction(str(self.session_gap)) * log.ticks_per_second)
+            rearranging.sessionise(draft, ticks)
+        core = self.min_user, self.min_item, self.drop_consecutive
+        filters.drop_rare(draft, *core, types, self.iterate)
+        return draft.finished(step)
+
+    def clause(self) -> str:
+        return listed(list(self._clauses()))
+
+    def _clauses(self) -> Iterator[str]:
+        ends = (("from", self.start), ("before", self.end))
+        if dates := [f"{word} {date}" for word, date in ends if date]:
+            yield f"kept events {' and '.join(dates)}".replace("T00:00:00+00:00", "")
+        if self.event_types is not None:
+            yield f"kept events of type {' or '.join(map(str, self.event_types))}"
+        if self.min_rating is not None:
+            yield f"kept ratings of at least {self.min_rating}"
+        if self.ties == "shuffle":
+            yield f"shuffled events with equal times (seed {self.seed})"
+        if self.order is not None:
+            yield f"ordered events with equal times by {self.order}"
+        if self.drop_duplicates:
+            yield "removed duplicate rows"
+        if self.drop_repeats:
+            yield "kept only a user's first event on each item"
+        if amount := self.sample_users:
+            users = f"{amount:,}" if isinstance(amount, int) else f"{show(amount, 'share')} of the"
+            yield f"sampled {users} users (seed {self.seed})"
+        if self.session_gap is not None:
+            yield f"cut histories into sessions at gaps over {show(self.session_gap, 'duration')}"
+        least = {"users": self.min_user, "items": self.min_item}
+        rare = [f"{kind} with fewer than {n} events" for kind, n in least.items() if n > 1]
+        if rare:
+            again = "repeatedly until nothing changed" if self.iterate else "in one pass"
+            repeats = ["consecutive repeats"] if self.drop_consecutive else []
+            yield f"removed {listed([*repeats, *rare])}, {again}"
+        elif self.drop_consecutive:
+            yield "removed consecutive repeats"
+        if self.event_column and (self.drop_duplicates or self.drop_consecutive):
+            yield f"treated events that differ in {self.event_column} as distinct"

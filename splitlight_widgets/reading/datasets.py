@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ..errors import DataError, require_choice
 from ..files import PathLike
 from ..log.interactions import Interactions
+from ..log.recipe import Load
 from .read import read
 
 _GROUPLENS = "https://files.grouplens.org/datasets/movielens"
@@ -78,10 +79,8 @@ def load(
         log = read(path, layout=dataset.layout, invalid=invalid)
     except DataError as error:
         raise DataError(f"{error} To download it again, delete {path}.") from error
-    arguments: dict[str, Any] = {"source": name} | (
-        {"invalid": invalid} if invalid == "drop" else {}
-    )
-    step = replace(log.steps[0], function="load", arguments=arguments)
+    keywords = {"source": name, "invalid": invalid} if invalid == "drop" else {"source": name}
+    step = replace(log.steps[0], step=Load(keywords))
     return replace(log, name=name, notes=(*log.notes, f"Data by {dataset.credit}."), steps=(step,))
 
 

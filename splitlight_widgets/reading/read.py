@@ -4,10 +4,11 @@ import os
 from dataclasses import replace
 from typing import Literal
 
-from ..errors import DataError, require_choice
+from ..errors import KEYWORD, DataError, require_choice
 from ..log.budget import BYTES_PER_ROW, Budget, TooLargeError, require_memory
 from ..log.interactions import Interactions
-from ..log.ledger import IN_MEMORY, Step
+from ..log.ledger import Applied
+from ..log.recipe import IN_MEMORY, Read
 from ..log.ticks import NUMBER_UNITS, NumberUnit
 from ..shards.spark import is_spark_frame
 from .columns import Column, assign_roles
@@ -88,7 +89,7 @@ def read(
             log = _read_into_memory(source, request)
         except MemoryError:
             raise TooLargeError("The log", "the system refused more") from None
-    return replace(log, steps=(replace(log.steps[0], arguments={"source": written, **given}),))
+    return replace(log, steps=(replace(log.steps[0], step=Read({"source": written, **given})),))
 
 
 def _read_into_memory(source: Source, request: Request) -> Interactions:
@@ -102,7 +103,7 @@ def _read_into_memory(source: Source, request: Request) -> Interactions:
     )
     found = decode(table, how)
     dropped = counted_or_refused(table.source, found.rejects, len(table), request.drops)
-    step = Step("read", {}, dropped, found.unread)
+    step = Applied(Read({}), dropped, found.unread)
     log = Interactions.of(table.source, found.events, found.item_ids, (step,))
     return replace(log, notes=how.notes(table))
 
@@ -112,5 +113,8 @@ def as_log(source: LogLike, part: str = "") -> Interactions:
     try:
         return read(source)
     except DataError as error:
-        hint = " Give such keywords to sl.read(), and pass on its result." * ("=" in str(error))
-        raise type(error)(f"{part}{': ' * bool(part)}{error}{hint}") from None
+        words = [f"{part}: {error}" if part else str(error)]
+        if KEYWORD.search(str(error)):
+            words.append("Give such keywords to sl.read(), and pass on its result.")
+        error.args = (" ".join(words),)
+        raise error from None

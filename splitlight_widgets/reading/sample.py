@@ -9,7 +9,8 @@ import pandas as pd
 from ..arrays import Ints
 from ..errors import require_whole
 from ..log.interactions import Interactions
-from ..log.ledger import Step
+from ..log.ledger import Applied
+from ..log.recipe import Sample
 from ..units import DAY
 from .read import read
 
@@ -51,7 +52,7 @@ def sample(seed: int = 0) -> Interactions:
         read(frame),
         name="synthetic sample",
         notes=(f"Synthetic data, generated with seed {seed}.",),
-        steps=(Step("sample", {"seed": seed}),),
+        steps=(Applied(Sample({"seed": seed})),),
     )
 
 

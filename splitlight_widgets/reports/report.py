@@ -22,11 +22,11 @@ from ..documents import unknown_version
 from ..errors import DataError, quoted, require_choice
 from ..experiment.results.summary import Results
 from ..files import PathLike, staged
+from ..log.interactions import require_events
 from ..public import Public
 from ..reading.read import LogLike, as_log
 from ..splits.assignment import STAGES, Stage
 from ..splits.split import Split, require_split
-from ..splits.splitters.stages import require_events
 from . import html, latex, markdown
 from .document import FORMAT, VERSION, Document, describe, draw
 from .outline import outline, title

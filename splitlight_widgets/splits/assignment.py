@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,18 +12,49 @@ from numpy.typing import NDArray
 from ..arrays import Ints, Mask, occurrences, pack
 from ..log.events import Events
 from ..log.interactions import Interactions
-from ..log.ledger import Step
+from ..log.ledger import Applied
+from ..log.recipe import Loading, Step
 from ..shards.base import Shards
 from ..shards.memory import InMemory
 
 Stage = Literal["test", "validation"]
 Roles = NDArray[np.uint8]
+Cutoffs = Mapping[Stage, pd.Timestamp]
+TargetRule = Literal["last", "first", "random", "all", "successive"]
 
+TARGET_RULES: tuple[TargetRule, ...] = get_args(TargetRule)
 STAGES: tuple[Stage, ...] = ("test", "validation")
 SUBSETS = ("train", "validation_input", "validation_target", "test_input", "test_target")
 _CLAIMS = ("test_target", "validation_target", "train", "validation_input", "test_input")
 _BITS = {subset: np.uint8(1 << position) for position, subset in enumerate(SUBSETS)}
 ROLES = np.arange(1 << len(SUBSETS), dtype=np.uint8)  # every combination
+
+
+@dataclass(frozen=True)
+class SplitStep(Step):
+    """A step that gives a split, with what an audit has to know of it."""
+
+    mixes_targets_with_inputs: ClassVar[bool] = False  # a target may stand before an input
+
+    @property
+    def target_rule(self) -> TargetRule:
+        return "all"
+
+    @property
+    def chooses_among_warm_items(self) -> bool:
+        return False
+
+    def protocol(self, cutoffs: Cutoffs) -> str:
+        """What the split "is", in a methods sentence; empty if only its rows can tell."""
+        return ""
+
+
+class GivenParts(Loading, SplitStep):
+    function = "Split"
+
+
+class ReadSplit(GivenParts):
+    function = "read_split"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +103,9 @@ class Assignment:
 
     log: Interactions
     shards: Shards[SplitShard]
-    step: Step
-    cutoffs: Mapping[Stage, pd.Timestamp] = field(default_factory=dict)
+    applied: Applied
+    cutoffs: Cutoffs = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    from_parts: bool = False
     has_copies: bool = False
     saved_ledger: Mapping[str, int] | None = None
     unknown: frozenset[str] = frozenset()
@@ -119,13 +149,22 @@ class Assignment:
         return int(self._rows_by_roles[rows_of(ROLES, subset)].sum())
 
     @property
-    def steps(self) -> tuple[Step, ...]:
-        return (*self.log.steps, self.step)
+    def steps(self) -> tuple[Applied, ...]:
+        return (*self.log.steps, self.applied)
+
+    @property
+    def splitter(self) -> SplitStep:
+        assert isinstance(self.applied.step, SplitStep)
+        return self.applied.step
+
+    @property
+    def from_parts(self) -> bool:
+        return isinstance(self.splitter, GivenParts)
 
     @property
     def successive(self) -> bool:
         """Whether each target is also input to the later ones."""
-        return self.step.arguments.get("target") == "successive"
+        return self.splitter.target_rule == "successive"
 
     @property
     def kept(self) -> Mapping[str, int]:

@@ -13,12 +13,13 @@ from ..errors import DataError
 from ..log.events import Events
 from ..log.ids import share_ids
 from ..log.interactions import Interactions
-from ..log.ledger import IN_MEMORY, Step
+from ..log.ledger import Applied
+from ..log.recipe import IN_MEMORY, Read
 from ..log.ticks import require_span
 from ..reading.read import LogLike, as_log, read
 from ..reading.request import NoRowsError
 from ..shards.spark import is_spark_frame
-from .assignment import SUBSETS, Assignment, shards_with_roles, to_roles
+from .assignment import SUBSETS, Assignment, GivenParts, shards_with_roles, to_roles
 
 _EARLIER_PARTS = {"validation": ("train",), "test": ("train", "validation_target")}
 _WHOLE = 0.95
@@ -55,9 +56,9 @@ def combine(
         name: os.fspath(part) if isinstance(part, str | os.PathLike) else IN_MEMORY
         for name, part in parts.items()
     }
-    step = Step("Split", arguments | ({} if histories is None else {"histories": histories}))
+    step = GivenParts(arguments | ({} if histories is None else {"histories": histories}))
     shards = shards_with_roles(log, to_roles(subsets))
-    return Assignment(log, shards, step, notes=tuple(notes), from_parts=True, has_copies=True)
+    return Assignment(log, shards, Applied(step), notes=tuple(notes), has_copies=True)
 
 
 def part_masks(log: Interactions, sizes: Mapping[str, int]) -> dict[str, Mask]:
@@ -108,12 +109,12 @@ def concatenate(logs: Sequence[Interactions]) -> Interactions:
         user_ids,
         pd.concat([part.extras.iloc[part.row] for part in parts], ignore_index=True),
     )
-    step = _reading([log.steps[-1] for log in logs if log.steps[-1].function == "read"])
+    step = _reading([log.steps[-1] for log in logs if isinstance(log.steps[-1].step, Read)])
     return Interactions.of("the given parts", events[events.history_order()], item_ids, (step,))
 
 
-def _reading(steps: Sequence[Step]) -> Step:
+def _reading(steps: Sequence[Applied]) -> Applied:
     """One step for all the rows that reading the parts left out."""
     unread = [step.rows for step in steps if isinstance(step.rows, pd.DataFrame)]
     counts = sum((Counter(step.dropped) for step in steps), Counter[str]())
-    return Step("read", {"source": IN_MEMORY}, counts, pd.concat(unread) if unread else None)
+    return Applied(Read({"source": IN_MEMORY}), counts, pd.concat(unread) if unread else None)

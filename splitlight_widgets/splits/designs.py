@@ -1,8 +1,7 @@
-"""Splits that are built by hand, from their descriptions."""
+"""Splits of one log that are described rather than called for, as a designer's controls do."""
 
-import inspect
-import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
 from typing import Any
 
 from ..errors import DataError, quoted, require_choice
@@ -10,7 +9,7 @@ from ..log.interactions import Interactions
 from .split import Split
 from .splitters.registry import SPLITTERS
 
-Design = dict[str, Any]
+Design = dict[str, Any]  # a name, a splitter, and its keywords
 
 FIRST_DESIGNS = [
     {"name": "leave-one-out", "splitter": "leave_one_out"},
@@ -22,22 +21,34 @@ def build(
     log: Interactions, designs: Sequence[Design], earlier: Mapping[str, Split]
 ) -> dict[str, Split]:
     """The splits by name. One of ``earlier`` that a design describes is not made again."""
-    known = {json.dumps(describe("", split), sort_keys=True): split for split in earlier.values()}
+    known = {split.assignment.splitter.call(): split for split in earlier.values()}
     splits = {}
     for design in designs:
         options = dict(design)
-        name, splitter = str(options.pop("name", "")).strip(), options.pop("splitter", None)
+        name, function = str(options.pop("name", "")).strip(), options.pop("splitter", None)
         if not name or name in splits:
             raise DataError("Each split needs a name of its own.")
-        require_choice("splitter", splitter, SPLITTERS)
-        keywords = list(inspect.signature(SPLITTERS[splitter]).parameters)[1:]
+        require_choice("splitter", function, SPLITTERS)
+        keywords = [field.name for field in fields(SPLITTERS[function])]
         if unknown := options.keys() - set(keywords):
-            raise DataError(f"{splitter} takes {quoted(keywords)}, not {quoted(sorted(unknown))}.")
-        key = json.dumps({**design, "name": ""}, sort_keys=True, default=str)
-        splits[name] = known.get(key) or SPLITTERS[splitter](log, **options)
+            raise DataError(f"{function} takes {quoted(keywords)}, not {quoted(sorted(unknown))}.")
+        splitter = SPLITTERS[function].of(options)
+        splits[name] = known.get(splitter.call()) or splitter.apply(log)
     return splits
 
 
 def describe(name: str, split: Split) -> Design:
-    step = split.assignment.step
-    return {"name": name, "splitter": step.function, **step.arguments}
+    splitter = split.assignment.splitter
+    return {"name": name, "splitter": splitter.function, **splitter.arguments}
+
+
+def controls() -> dict[str, Any]:
+    """By splitter: its label, the arguments that it starts with, and its options with a label."""
+    return {
+        function: {
+            "label": splitter.label,
+            "defaults": splitter().arguments,
+            "options": {n: asdict(o) for n, o in splitter.options().items() if o.label},
+        }
+        for function, splitter in SPLITTERS.items()
+    }

@@ -131,9 +131,9 @@ class Split(Public):
 
     def __repr__(self) -> str:
         assignment = self.assignment
-        title = f"Split of {assignment.log.name!r}: {assignment.step.call()}"
+        title = f"Split of {assignment.log.name!r}: {assignment.splitter.call()}"
         sizes = [f"{subset:<18}{assignment.size(subset):>12,}" for subset in SUBSETS]
-        return "\n  ".join([title, *sizes, *assignment.notes, *assignment.step.describe_drops()])
+        return "\n  ".join([title, *sizes, *assignment.notes, *assignment.applied.describe_drops()])
 
     def _subset(self, subset: str) -> Interactions:
         assignment, label = self.assignment, subset_label(subset)
@@ -143,20 +143,20 @@ class Split(Public):
         )
         others = len(whole) - assignment.size(subset)
         step = replace(
-            assignment.step,
+            assignment.applied,
             dropped={reason: others} if others else {},
-            rows=DroppedRows(whole, marked, [reason]),
+            rows=DroppedRows(whole.item_ids, marked, [reason]),
             attribute=f".{subset}",
         )
         steps = (step,) if assignment.from_parts else (*log.steps, step)
-        return replace(log, name=f"{label} of {log.name}", steps=steps)
+        return replace(log, name=f"{label} of {log.name}", steps=steps, parent=whole)
 
 
 def _recipe(assignment: Assignment) -> tuple[list[str], str]:
     """The lines that make ``log``, and the call that gives the split."""
     if assignment.from_parts:
-        return [], f"sl.{assignment.step.call()}"
-    return recipe_lines(assignment.log.steps), f"sl.{assignment.step.call('log')}"
+        return [], f"sl.{assignment.splitter.call()}"
+    return recipe_lines(assignment.log.steps), f"sl.{assignment.splitter.call('log')}"
 
 
 def recipe_of(splits: Mapping[str, Split]) -> str:

@@ -12,7 +12,7 @@ from ..audit.log.tied_blocks import HistorySlice, find_user
 from ..audit.result import side_by_side
 from ..charts import collision_charts
 from ..charts.chart import Chart
-from ..log.windows import CLOCKS, on_clock
+from ..log.clocks import CLOCKS, on_clock
 from .shared import payloads
 from .shared.audit_widget import ChartMakers
 from .shared.log_widget import LogWidget, surveys

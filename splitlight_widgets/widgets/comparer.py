@@ -23,12 +23,11 @@ from ..charts.funnel import funnel
 from ..charts.scorecards import scorecard
 from ..charts.subset_charts import subset_timeline
 from ..errors import DataError
-from ..log.interactions import Interactions
+from ..log.interactions import Interactions, require_events
 from ..reading.read import LogLike, as_log
 from ..splits import designs as by_hand
 from ..splits.assignment import STAGES
 from ..splits.split import Split, recipe_of, require_split
-from ..splits.splitters.stages import require_events
 from . import split_tables
 from .offenders import Offenders
 from .shared import payloads
@@ -232,7 +231,9 @@ class SplitComparer(AuditWidget):
         return {"names": list(self.splits), "selected": self._selected}
 
     def _build_overview(self) -> Payload | None:
-        return None if self._log is None else self._figures("overview")
+        if self._log is None:
+            return None
+        return {"splitters": by_hand.controls(), **self._figures("overview")}
 
     def _build_sweep(self) -> Payload | None:
         if self._swept is None:

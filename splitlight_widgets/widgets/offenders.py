@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..audit.split.split_audit import SplitAudit
-from ..log.ledger import DroppedRows, Step, by_step
+from ..log.ledger import Applied, DroppedRows, by_step
 from ..log.listing import Listing
 from .shared.payloads import Payload
 from .split_tables import PAGE_ROWS, page_table
 
-Dropped = list[tuple[Step, Listing | pd.DataFrame]]
+Dropped = list[tuple[Applied, Listing | pd.DataFrame]]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from ..charts.distributions import REPEAT_KINDS, rescaled
 from ..charts.figure import Shaded
 from ..charts.scorecards import scorecard
 from ..log.interactions import Interactions
-from ..log.windows import within
+from ..preprocessing.selection import within
 from ..units import DASH, instant, ratio, show
 from .shared import payloads
 from .shared.audit_widget import ChartMakers

@@ -4,16 +4,18 @@ import { snapStep, writeTime } from "../shared/charts/dates";
 import { Figure } from "../shared/charts/figure";
 import { horizontal, type Plot } from "../shared/charts/plot";
 import { Readout } from "../shared/charts/readout";
-import { Buttons, Choice, Entry, named, type Options, Tick } from "../shared/controls";
+import { Buttons, Choice, Entry, named } from "../shared/controls";
 import { SPLIT_MEANINGS, Verdicts } from "../shared/findings";
+import type { Changes } from "../shared/kernel/edits";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import type { Figures, Matrix, Verdict } from "../shared/kernel/payloads";
 import { MatrixTable } from "../shared/metrics";
 import { Sign } from "../shared/status";
 import { Code } from "./code";
+import { type Design, edited, freeName, type Splitter } from "./designs";
 import { type Handle, Handles } from "./handles";
+import { Settings } from "./settings";
 
-type Design = { name: string; splitter: string } & Record<string, unknown>;
 type Cutoff = { start: number; label: string; quantile: number };
 type Cutoffs = { test?: Cutoff; validation?: Cutoff };
 type Panel = {
@@ -22,34 +24,24 @@ type Panel = {
   verdicts: Verdict[];
   matrix: Matrix;
 };
-type Editor = { design: Design; cutoffs: Cutoffs; edit(changes: Record<string, unknown>): void };
-
-const SPLITTERS: Options = [
-  ["global_time_split", "global time"],
-  ["leave_one_out", "leave-one-out"],
-  ["random_split", "random"],
-];
-const TARGETS = named(["last", "first", "random", "all", "successive"]);
-const VALIDATIONS = named(["time", "user", "last", "none"]);
+type Editor = { design: Design; cutoffs: Cutoffs; edit(changes: Changes): void };
 
 export function Designer() {
   const designs = useTrait<Design[]>("designs");
   const selected = useTrait<string>("selected_split");
   const panel = usePanel<Panel>("design");
+  const { splitters } = usePanel<{ splitters: Record<string, Splitter> }>("overview");
   const { ask } = useActions();
   const design = designs.find((each) => each.name === selected) ?? (designs.at(-1) as Design);
   const cutoffs = panel.cutoffs[design.name] ?? {};
   const change = (to: Design[], name: string) => ask({ designs: to, selected_split: name });
 
-  // An option that is set to undefined is left out.
-  const edit = (changes: Record<string, unknown>) => {
-    const edited: Design = JSON.parse(JSON.stringify({ ...design, ...changes }));
-    change(designs.with(designs.indexOf(design), edited), edited.name);
+  const edit = (changes: Changes) => {
+    const changed = edited(design, changes);
+    change(designs.with(designs.indexOf(design), changed), changed.name);
   };
   const add = (splitter: string) => {
-    const label = SPLITTERS.find(([name]) => name === splitter)?.[1] as string;
-    let name = label;
-    for (let n = 2; designs.some((each) => each.name === name); n++) name = `${label} ${n}`;
+    const name = freeName(splitters[splitter].label, designs);
     change([...designs, { name, splitter }], name);
   };
   return (
@@ -64,7 +56,10 @@ export function Designer() {
         <Choice
           label="Add a split"
           bare
-          options={[["", "Add…"], ...SPLITTERS]}
+          options={[
+            ["", "Add…"],
+            ...Object.entries(splitters).map(([name, { label }]) => [name, label] as const),
+          ]}
           value=""
           onChange={add}
         />
@@ -83,57 +78,17 @@ export function Designer() {
           Remove
         </button>
       </div>
-      <Settings design={design} edit={edit} cutoffs={cutoffs} />
+      <Settings
+        design={design}
+        edit={edit}
+        splitter={splitters[design.splitter]}
+        hints={{ quantile: cutoffs.test?.quantile.toFixed(3) }}
+      />
       <Cutting design={design} edit={edit} cutoffs={cutoffs} />
       <MatrixTable matrix={panel.matrix} flat />
       <Verdicts verdicts={panel.verdicts} meanings={SPLIT_MEANINGS} />
       <Code code={panel.code} />
     </>
-  );
-}
-
-function Settings({ design, edit, cutoffs }: Editor) {
-  const number = (label: string, option: string, also = {}) =>
-    option in design || option === "quantile" ? (
-      <Entry
-        label={label}
-        size={5}
-        placeholder={option === "quantile" ? cutoffs.test?.quantile.toFixed(3) : undefined}
-        value={`${design[option] ?? ""}`}
-        onCommit={(text) => edit({ [option]: Number.isNaN(+text) ? text : +text, ...also })}
-      />
-    ) : null;
-  const tick = (label: string, option: string) => (
-    <Tick label={label} on={!!design[option]} onChange={(on) => edit({ [option]: on })} />
-  );
-  return (
-    <div class="sl-toolbar">
-      {design.splitter === "global_time_split" && (
-        <>
-          {number("Quantile", "quantile", { cutoff: undefined, validation_cutoff: undefined })}
-          <Choice
-            label="Target"
-            options={TARGETS}
-            value={`${design.target ?? "last"}`}
-            onChange={(target) => edit({ target })}
-          />
-          <Choice
-            label="Validation"
-            options={VALIDATIONS}
-            value={design.validation === null ? "none" : `${design.validation ?? "time"}`}
-            onChange={(to) =>
-              edit({ validation: to === "none" ? null : to, validation_cutoff: undefined })
-            }
-          />
-        </>
-      )}
-      {number("Test share", "test_share")}
-      {number("Validation share", "validation_share")}
-      {number("Seed", "seed")}
-      <span class="sl-field">
-        Drop cold {tick("items", "drop_cold_items")} {tick("users", "drop_cold_users")}
-      </span>
-    </div>
   );
 }
 

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...arrays import Ints
+from ...log.clocks import Clock, floored
 from ...log.events import Events, stacked
 from ...log.ids import find_id
 from ...log.listing import with_item_ids
 from ...log.random_keys import Hashes, id_hashes, user_keys
 from ...log.ticks import to_datetimes
-from ...log.windows import Clock, floored
 from ...shards.base import Shards
 from ..survey import LogSurvey
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import runs
+from ...log.clocks import Clock, floored
 from ...log.events import Events
-from ...log.windows import Clock, floored
 from ...shards.tally import Tally
 from ...units import ratio
 from ..metric import Limits, Metric, Question

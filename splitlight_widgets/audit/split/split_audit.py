@@ -41,7 +41,7 @@ class SplitAudit(Result[StageSurvey]):
         against = reference_survey(split, reference, surveys)
         source, no_reference = surveys.of(assignment.source), why_no_reference(split, reference)
         survey = StageSurvey(assignment, stage, source, against, no_reference)
-        title = f"{stage.capitalize()} stage of {assignment.step.call()}"
+        title = f"{stage.capitalize()} stage of {assignment.splitter.call()}"
         super().__init__(title, survey, SPLIT_QUESTIONS, limits)
         self.split, self.stage = split, stage
         named = isinstance(reference, str) and reference in REFERENCES

@@ -44,9 +44,7 @@ def change_chance(shard: StageShard, eligible_items: Mask) -> Floats:
 
 def eligible_items(split: StageSurvey) -> Mask:
     """A global split drops cold items before it chooses targets, so those compete for none."""
-    step = split.assignment.step
-    filtered = step.function == "global_time_split" and step.arguments["drop_cold_items"]
-    return split.train.present | (not filtered)
+    return split.train.present | (not split.assignment.splitter.chooses_among_warm_items)
 
 
 def _changed_share(split: StageSurvey) -> float:

@@ -18,7 +18,7 @@ from ...scoring.scores import Scoring, Target
 from ...splits.assignment import Assignment, shards_with_roles
 from ...splits.fingerprint import fingerprint
 from ...splits.split import Split
-from ...splits.splitters.per_user import last_events_split, leave_one_out
+from ...splits.splitters.per_user import LastEvents, LeaveOneOut
 from ...units import counted
 from .conditions import ORIGINAL, curated_otherwise
 from .masking import Masking, decide_masking
@@ -52,7 +52,7 @@ class Variant:
         whole = replace(
             assignment, shards=shards_with_roles(assignment.log, np.ones_like(assignment.roles))
         )
-        how = "" if assignment.from_parts else assignment.step.call()
+        how = "" if assignment.from_parts else assignment.splitter.call()
         digest = hashlib.sha256(f"{fingerprint(assignment)} {fingerprint(whole)} {how}".encode())
         if self.target == "rating":
             digest.update(ratings_of(assignment).astype("<f8").tobytes())
@@ -138,9 +138,9 @@ def _variants(
     if isinstance(data, Split):
         split = data
     elif holdout is None:
-        split = leave_one_out(data, drop_cold_items=preset.drop_cold_items)
+        split = LeaveOneOut(drop_cold_items=preset.drop_cold_items).apply(data)
     else:
-        split = last_events_split(data, holdout=holdout)
+        split = LastEvents(holdout).apply(data)
     assignments = {ORIGINAL: split.assignment}
     assignments |= dict(curated_otherwise(split.assignment, factor) for factor in curation)
     repeating = "repeats_kept" if "repeats_kept" in assignments else ORIGINAL

@@ -1,15 +1,12 @@
 """The conditions that a model is compared under, and the splits that some of them need."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from ...errors import DataError
 from ...log.interactions import Interactions
-from ...log.ledger import DroppedRows
-from ...preprocessing.preprocess import preprocess
+from ...preprocessing.preprocess import Preprocess
 from ...splits.assignment import Assignment
-from ...splits.splitters.per_user import last_events_split
-from ...splits.splitters.registry import SPLITTERS
+from ...splits.splitters.splitter import Splitter
 
 ORIGINAL = "original"
 SHUFFLES = ("history", "train_only", "inputs", "ties", "inference")
@@ -61,46 +58,41 @@ CONDITIONS = {
     "cold_kept": Condition("Keeping cold items", "Items that train lacks stay, and are misses."),
     "cold_dropped": Condition("Dropping cold items", "Items that train lacks are removed."),
 }
-_SPLITTERS = SPLITTERS | {last_events_split.__name__: last_events_split}
 
 
 def curated_otherwise(assignment: Assignment, factor: str) -> tuple[str, Assignment]:
     """The split with one curation choice reversed, and the name of that condition."""
-    if not can_be_remade(assignment):
+    log, splitter = assignment.log, splitter_to_repeat(assignment)
+    if splitter is None:
         raise DataError(
             f"curation={factor!r} splits the log again, which a split from files or parts does "
             "not allow. Pass its log, or both versions as {'name': split}."
         )
-    log = assignment.log
     if factor == "cold":
-        drop = not assignment.step.arguments["drop_cold_items"]
-        return "cold_dropped" if drop else "cold_kept", remade(
-            assignment, log, drop_cold_items=drop
-        )
-    if len(without := preprocess(log, drop_consecutive=True)) < len(log):
-        return "repeats_dropped", remade(assignment, without)
+        drop = not splitter.arguments["drop_cold_items"]
+        other = splitter.of(splitter.arguments | {"drop_cold_items": drop})
+        return "cold_dropped" if drop else "cold_kept", other.apply(log).assignment
+    drop_repeats = Preprocess(drop_consecutive=True).apply
+    if len(without := drop_repeats(log)) < len(log):
+        return "repeats_dropped", splitter.apply(without).assignment
     kept = _with_repeats(log)
-    if len(preprocess(kept, drop_consecutive=True)) == len(kept):
+    if len(drop_repeats(kept)) == len(kept):
         raise DataError(
             f"{log.name} has no consecutive repeats, and none that were dropped are at hand, so "
             "curation='repeats' has nothing to compare. Leave it out."
         )
-    return "repeats_kept", remade(assignment, kept)
+    return "repeats_kept", splitter.apply(kept).assignment
 
 
-def can_be_remade(assignment: Assignment) -> bool:
-    return not assignment.has_copies and assignment.step.function in _SPLITTERS
-
-
-def remade(assignment: Assignment, log: Interactions, **changes: Any) -> Assignment:
-    step = assignment.step
-    return _SPLITTERS[step.function](log, **{**step.arguments, **changes}).assignment
+def splitter_to_repeat(assignment: Assignment) -> Splitter | None:
+    """Only if one of ours made the split, and the log that it took is at hand."""
+    splitter = assignment.splitter
+    return splitter if isinstance(splitter, Splitter) and not assignment.has_copies else None
 
 
 def _with_repeats(log: Interactions) -> Interactions:
     """The log's latest preprocessing steps once more, with consecutive repeats left in."""
-    step = log.steps[-1]
-    if step.function != "preprocess" or not isinstance(step.rows, DroppedRows):
+    step = log.steps[-1].step
+    if not isinstance(step, Preprocess) or log.parent is None:
         return log
-    arguments: dict[str, Any] = {**step.arguments, "drop_consecutive": False}
-    return preprocess(_with_repeats(step.rows.log), **arguments)
+    return replace(step, drop_consecutive=False).apply(_with_repeats(log.parent))

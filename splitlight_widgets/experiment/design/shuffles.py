@@ -10,7 +10,7 @@ from ...preprocessing.rearranging import shuffled_tie_order
 from ...scoring.histories import scramble
 from ...shards.memory import InMemory
 from ...splits.assignment import Assignment, rows_of, shards_with_roles
-from .conditions import can_be_remade, remade
+from .conditions import splitter_to_repeat
 
 _CHANCE_SHARE = 0.1  # with fewer consecutive repeats than this share of chance, they were dropped
 _MOST_ROUNDS = 100
@@ -35,11 +35,11 @@ def with_shuffled_ties(assignment: Assignment, seed: int) -> Assignment:
     log, rng = assignment.log, np.random.default_rng([seed, 0, 4])
     rows, event, _ = assignment.distinct
     events = log.events[rows]
-    if not can_be_remade(assignment):
+    if (splitter := splitter_to_repeat(assignment)) is None:
         order = _kept_apart(events, scramble(events.blocks, rng), events.blocks, rng)
         return _reordered(assignment, rows[order][event])
     order = _kept_apart(events, shuffled_tie_order(events, seed), events.blocks, rng)
-    return remade(assignment, log.select(order))
+    return splitter.apply(log.select(order)).assignment
 
 
 def _reordered(assignment: Assignment, sources: Ints) -> Assignment:

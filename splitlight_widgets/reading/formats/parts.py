@@ -45,7 +45,10 @@ def choose_parts(source: str, names: Iterable[str], hints: Hints) -> tuple[list[
         chosen = [path for path in paths if _is_log(path.name)]
         words = {word for path in chosen for word in re.split(r"[\W_]+", str(path).lower())}
         if {"train", "test"} <= words:
-            raise DataError(f"{source} holds a split. Read it with sl.read_split(). {ONE_OF_THEM}")
+            raise DataError(
+                f"{source} holds a split. Read it with sl.read_split(), or on the command line "
+                f"name it after the log. {ONE_OF_THEM}"
+            )
         stems = Counter(LOG_ENDING.sub("", str(path)) for path in chosen)
         if twins := [stem for stem, count in stems.items() if count > 1]:
             raise DataError(f"{source} holds {twins[0]!r} in several formats. {ONE_OF_THEM}")

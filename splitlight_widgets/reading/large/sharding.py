@@ -11,7 +11,8 @@ from ...errors import DataError
 from ...log.events import Events, stacked
 from ...log.ids import encode_ids
 from ...log.interactions import Interactions
-from ...log.ledger import Step
+from ...log.ledger import Applied
+from ...log.recipe import Read
 from ...log.ticks import require_span
 from ...shards.base import Shards
 from ...shards.summaries import Span
@@ -75,7 +76,7 @@ def read_in_shards(
         item_ids,
         per_second,
         (*extra_names(model, roles).values(), *({"rating"} & roles.keys())),
-        (Step("read", {}, dropped, unread),),
+        (Applied(Read({}), dropped, unread),),
         ordered=not sum(undecided),
     )
 

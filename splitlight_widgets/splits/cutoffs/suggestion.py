@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ...errors import DataError, require_choice, require_share, require_whole
+from ...log.interactions import require_events
 from ...reading.read import LogLike, as_log
 from ...reading.times.date_arguments import Duration, to_seconds
 from ...units import Unit, show
 from ..split import Split
 from ..splitters.global_time import global_time_split
-from ..splitters.stages import require_events
 from .sweep import Sweep, SweptTarget, SweptValidation
 
 _CANDIDATES = range(100, 1000)  # thousandths

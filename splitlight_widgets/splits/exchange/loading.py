@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import DataError
-from ...log.ledger import IN_MEMORY, Step
+from ...log.ledger import Applied
+from ...log.recipe import IN_MEMORY
+from ..assignment import ReadSplit
 from ..combining import combine
 from ..split import Split
 from .folders import find_parts
@@ -43,5 +45,6 @@ def read_split(
     else:
         parts, name, written = parts_of(source), "the given parts", IN_MEMORY
     assignment = combine(parts, histories, options)
-    step = Step("read_split", {"source": written, **given, **({} if verify else {"verify": False})})
-    return Split._of(replace(assignment, log=replace(assignment.log, name=name), step=step))
+    step = ReadSplit({"source": written, **given, **({} if verify else {"verify": False})})
+    log = replace(assignment.log, name=name)
+    return Split._of(replace(assignment, log=log, applied=Applied(step)))

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...documents import unknown_version
 from ...errors import DataError, quoted
-from ...log.ledger import Step
+from ...log.ledger import Applied
 from ..assignment import SUBSETS, Assignment
 from ..fingerprint import fingerprint
 
@@ -65,8 +65,9 @@ def damaged(folder: Path, cause: str) -> DataError:
     return DataError(f"In {folder}, {cause}. Pass verify=False to read the files as they are.")
 
 
-def _describe(step: Step) -> dict[str, Any]:
-    return {key: getattr(step, key) for key in ("function", "arguments", "dropped", "attribute")}
+def _describe(applied: Applied) -> dict[str, Any]:
+    call = {"function": applied.step.function, "arguments": applied.step.arguments}
+    return call | {"dropped": applied.dropped, "attribute": applied.attribute}
 
 
 def _files(folder: Path) -> list[str]:

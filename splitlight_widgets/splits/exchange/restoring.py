@@ -11,13 +11,27 @@ import pandas as pd
 from ...log.events import Events
 from ...log.ids import id_order
 from ...log.interactions import Interactions
-from ...log.ledger import Step
+from ...log.ledger import Applied
+from ...log.recipe import Load, Read, Sample, Step
 from ...log.ticks import TICKS_PER_SECOND
-from ..assignment import STAGES, SUBSETS, Assignment, shards_with_roles, to_roles
+from ...preprocessing.preprocess import Preprocess
+from ..assignment import (
+    STAGES,
+    SUBSETS,
+    Assignment,
+    GivenParts,
+    ReadSplit,
+    shards_with_roles,
+    to_roles,
+)
 from ..combining import combine, part_masks
 from ..fingerprint import fingerprint
+from ..splitters.registry import SPLITTERS
 from .folders import find_parts
 from .manifest import ALL_ROWS, MANIFEST, Manifest, damaged, verify_files
+
+_OTHER_STEPS: list[type[Step]] = [Read, Load, Sample, Preprocess, GivenParts, ReadSplit]
+_STEPS = {step.function: step for step in [*_OTHER_STEPS, *SPLITTERS.values()]}
 
 
 def restore(
@@ -46,7 +60,7 @@ def _from_all_rows(folder: Path, manifest: Manifest) -> Assignment:
     roles = rows.pop(rows.columns[-1]).to_numpy(np.uint8)
     log = _as_log(rows, manifest)
     shards = shards_with_roles(log, roles[log.events.row])
-    parts = Assignment(log, shards, Step(""), has_copies=manifest["has_copies"])
+    parts = Assignment(log, shards, _recipe(manifest)[-1], has_copies=manifest["has_copies"])
     return _with_recipe(parts, manifest, set())
 
 
@@ -56,21 +70,29 @@ def _from_subsets(folder: Path, manifest: Manifest) -> Assignment:
     rows = pd.concat([t for t in tables.values() if len(t)] or tables.values(), ignore_index=True)
     log = _as_log(rows, manifest)
     subsets = part_masks(log, {subset: len(table) for subset, table in tables.items()})
-    parts = Assignment(log, shards_with_roles(log, to_roles(subsets)), Step(""), has_copies=True)
+    parts = Assignment(
+        log, shards_with_roles(log, to_roles(subsets)), _recipe(manifest)[-1], has_copies=True
+    )
     return _with_recipe(parts, manifest, _unknown(parts, manifest, is_exact=True))
 
 
+def _recipe(manifest: Manifest) -> list[Applied]:
+    return [
+        Applied(_STEPS[s["function"]].of(s["arguments"]), s["dropped"], None, s["attribute"])
+        for s in manifest["recipe"]
+    ]
+
+
 def _with_recipe(parts: Assignment, manifest: Manifest, unknown: set[str]) -> Assignment:
-    *earlier, step = (Step(**described) for described in manifest["recipe"])
+    *earlier, applied = _recipe(manifest)
     cutoffs, ledger = manifest["cutoffs"], manifest["ledger"]
     ordered = manifest.get("ordered", True)
     return replace(
         parts,
         log=replace(parts.log, name=manifest["name"], steps=tuple(earlier), ordered=ordered),
-        step=step,
+        applied=applied,
         cutoffs={stage: pd.Timestamp(cutoffs[stage]) for stage in STAGES if stage in cutoffs},
         notes=tuple(manifest["notes"]),
-        from_parts=manifest["from_parts"],
         # Early folders counted an event once for each given part that held it.
         saved_ledger=None if manifest["from_parts"] else ledger,
         unknown=frozenset({*unknown, *manifest.get("unknown", ())}),
@@ -84,8 +106,7 @@ def _unknown(parts: Assignment, manifest: Manifest, is_exact: bool) -> set[str]:
     events = sum(manifest["ledger"].values()) + sum(manifest["recipe"][-1]["dropped"].values())
     if unknown or not (manifest["from_parts"] or len(parts.source) == events):
         unknown.add("unused")
-    # Only in a random split can a target stand before an input that it ties with.
-    mixed = manifest["recipe"][-1]["function"] == "random_split"
+    mixed = replace(parts, applied=_recipe(manifest)[-1]).splitter.mixes_targets_with_inputs
     # LensKit sorts a user's rows by item.
     resorted = manifest["layout"] == "lenskit" and not is_exact
     if (mixed or resorted) and parts.source.events.tied.any():

@@ -1,35 +1,37 @@
 """The split at one moment for all users."""
 
 import math
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 
 from ...arrays import LATEST, Ints, Mask
 from ...errors import DataError, require_choice, require_share, require_whole
 from ...log.events import Events
-from ...log.interactions import Interactions
+from ...log.interactions import Interactions, require_events
 from ...log.random_keys import history_keys, limits_for, ranked_keys, uniform
+from ...log.recipe import Option, Seed
 from ...log.ticks import in_ticks, to_datetimes
 from ...reading.read import LogLike, as_log
 from ...reading.times.date_arguments import DateLike, to_timestamp
-from ...units import instant
-from ..assignment import Stage
+from ...units import instant, show
+from ..assignment import TARGET_RULES, Cutoffs, Stage, TargetRule
 from ..cutoffs.quantiles import events_up_to, second_times, time_quantiles, train_quantiles
 from ..split import Split
-from .stages import (
-    TARGET_RULES,
-    StageRows,
-    Stages,
-    TargetRule,
-    assemble,
-    require_events,
-    train_items,
-)
+from .splitter import DropColdItems, DropColdUsers, Splitter, ValidationShare, train_items
+from .stages import StageRows, Stages
 
 Validation = Literal["time", "user", "last"]
 VALIDATIONS: tuple[Validation, ...] = get_args(Validation)
+_TARGETS = {
+    "last": "each user's last holdout event as the target",
+    "first": "each user's first holdout event as the target",
+    "random": "one random holdout event of each user as the target",
+    "all": "all holdout events as targets of one prediction",
+    "successive": "every holdout event as a target, predicted from all before it",
+}
 
 
 def global_time_split(
@@ -57,75 +59,143 @@ def global_time_split(
             ``"random"``, ``"all"`` from one input, or ``"successive"``, each from all before it.
         drop_cold_items, drop_cold_users: Remove what train lacks before targets are chosen.
         seed: For ``target="random"`` and ``validation="user"``.
+
+    >>> str(sl.global_time_split(sl.sample(), quantile=0.9).cutoffs["test"].date())
+    '2023-11-14'
     """
-    require_choice("validation", validation, (*VALIDATIONS, None))
-    require_choice("target", target, TARGET_RULES)
-    require_whole("seed", seed)
-    if quantile is not None and cutoff is not None:
-        raise DataError("quantile= and cutoff= both place the cutoff. Give only one of them.")
-    if validation_cutoff is not None and validation != "time":
-        raise DataError("validation_cutoff= has a meaning only with validation='time'.")
-    log = as_log(log)
-    require_events(log)
-    arguments: dict[str, Any] = {}
+    return GlobalTimeSplit.of(locals()).apply(as_log(log))
 
-    if cutoff is None:
-        share = require_share("quantile", 0.9 if quantile is None else quantile)
-        cuts: dict[Stage, int] = {"test": time_quantiles(log, [share])[0]}
-        arguments["quantile"] = float(share)
-    else:
-        cuts = {"test": _tick_within(log, "cutoff", cutoff, LATEST)}
-        share = Fraction(int(events_up_to(log, [cuts["test"]])[0]), len(log))
-        arguments["cutoff"] = to_timestamp(cutoff, "cutoff").isoformat()
-    arguments["validation"] = validation
 
-    moved_under = 0
-    if validation == "time":
-        (end,) = train_quantiles(log, [cuts["test"]], [share])
-        if end is not None and validation_cutoff is not None:
-            end = _tick_within(log, "validation_cutoff", validation_cutoff, cuts["test"])
-            arguments["validation_cutoff"] = to_timestamp(validation_cutoff, "").isoformat()
-        cuts |= {} if end is None else {"validation": end}
-    elif validation == "user":
-        keys = ranked_keys(log.shards.map(_train_users_keys, cuts["test"], seed))
-        count = math.ceil(require_share("validation_share", validation_share) * len(keys))
-        (moved_under,) = limits_for(keys, count)
-        arguments["validation_share"] = validation_share
+@dataclass(frozen=True)
+class GlobalTimeSplit(Splitter):
+    function, label = "global_time_split", "global time"
 
-    def held_out(shard: Events) -> tuple[Mask, Stages]:
-        train, test = _cut(shard, np.ones(len(shard), dtype=bool), cuts["test"])
-        stages: Stages = {"test": test}
-        if "validation" in cuts:
-            train, stages["validation"] = _cut(shard, train, cuts["validation"])
-        elif validation == "user":
-            drawn = history_keys(shard, seed, "validation") < moved_under
-            moved = train & np.repeat(drawn, shard.lengths)
-            train, stages["validation"] = train & ~moved, _last_events(shard, moved)
-        elif validation == "last":
-            stages["validation"] = _last_events(shard, train)
-            train = stages["validation"].input
-        return train, stages
+    quantile: Annotated[
+        float | None,
+        Option(
+            "number",
+            "the cutoff, as a quantile of all times (0.9)",
+            label="Quantile",
+            clears=("cutoff", "validation_cutoff"),
+        ),
+    ] = None
+    cutoff: Annotated[str | None, Option("date", "the cutoff, as a date")] = None
+    validation: Annotated[
+        Validation | None,
+        Option(
+            "choice",
+            "how validation is held out (time)",
+            (*VALIDATIONS, None),
+            label="Validation",
+            clears=("validation_cutoff",),
+        ),
+    ] = "time"
+    validation_cutoff: Annotated[str | None, Option("date", "where validation begins")] = None
+    validation_share: ValidationShare = 0.1
+    target: Annotated[
+        TargetRule, Option("choice", "which events are targets (last)", TARGET_RULES, "Target")
+    ] = "last"
+    drop_cold_items: DropColdItems = False
+    drop_cold_users: DropColdUsers = False
+    seed: Seed = 0
 
-    known = train_items(log, held_out) if drop_cold_items else None
+    def __post_init__(self) -> None:
+        require_choice("validation", self.validation, (*VALIDATIONS, None))
+        require_choice("target", self.target, TARGET_RULES)
+        require_whole("seed", self.seed)
+        if self.quantile is not None and self.cutoff is not None:
+            raise DataError("quantile= and cutoff= both place the cutoff. Give only one of them.")
+        if self.validation_cutoff is not None and self.validation != "time":
+            raise DataError("validation_cutoff= has a meaning only with validation='time'.")
+        if self.cutoff is None:
+            quantile = 0.9 if self.quantile is None else self.quantile
+            self._set(quantile=float(require_share("quantile", quantile)))
+        for name in ("cutoff", "validation_cutoff"):
+            if (date := getattr(self, name)) is not None:
+                self._set(**{name: to_timestamp(date, name).isoformat()})
 
-    def rule(shard: Events) -> tuple[Mask, Stages]:
-        train, stages = held_out(shard)
-        for name, stage in stages.items():
-            moved_on_purpose = (name, validation) == ("validation", "user")
-            stage.drop_cold(train, known, users=drop_cold_users and not moved_on_purpose)
-            lots = history_keys(shard, seed, f"{name} target") if target == "random" else None
-            stage.choose_targets(target, None if lots is None else uniform(lots))
-            stage.drop_unpaired(keep_lone_targets=target == "all")
-        return train, stages
+    @property
+    def arguments(self) -> dict[str, Any]:
+        dates = ("quantile", "cutoff", "validation_cutoff")
+        matters = {name: getattr(self, name) is not None for name in dates}
+        matters["validation_share"] = self.validation == "user"
+        matters["seed"] = self.validation == "user" or self.target == "random"
+        return {name: value for name, value in vars(self).items() if matters.get(name, True)}
 
-    arguments |= {"target": target}
-    arguments |= {"drop_cold_items": drop_cold_items, "drop_cold_users": drop_cold_users}
-    if target == "random" or validation == "user":
-        arguments["seed"] = seed
-    moments = to_datetimes(np.array(list(cuts.values())), log.ticks_per_second)
-    return assemble(
-        log, "global_time_split", arguments, rule, dict(zip(cuts, moments, strict=True))
-    )
+    @property
+    def target_rule(self) -> TargetRule:
+        return self.target
+
+    @property
+    def chooses_among_warm_items(self) -> bool:
+        return self.drop_cold_items
+
+    def apply(self, log: Interactions) -> Split:
+        require_events(log)
+        cuts, moved_under = self._cuts(log), 0
+        if self.validation == "user":
+            keys = ranked_keys(log.shards.map(_train_users_keys, cuts["test"], self.seed))
+            count = math.ceil(require_share("validation_share", self.validation_share) * len(keys))
+            (moved_under,) = limits_for(keys, count)
+
+        def held_out(shard: Events) -> tuple[Mask, Stages]:
+            train, test = _cut(shard, np.ones(len(shard), dtype=bool), cuts["test"])
+            stages: Stages = {"test": test}
+            if "validation" in cuts:
+                train, stages["validation"] = _cut(shard, train, cuts["validation"])
+            elif self.validation == "user":
+                drawn = history_keys(shard, self.seed, "validation") < moved_under
+                moved = train & np.repeat(drawn, shard.lengths)
+                train, stages["validation"] = train & ~moved, _last_events(shard, moved)
+            elif self.validation == "last":
+                stages["validation"] = _last_events(shard, train)
+                train = stages["validation"].input
+            return train, stages
+
+        known = train_items(log, held_out) if self.drop_cold_items else None
+
+        def rule(shard: Events) -> tuple[Mask, Stages]:
+            train, stages = held_out(shard)
+            for name, stage in stages.items():
+                moved_on_purpose = (name, self.validation) == ("validation", "user")
+                stage.drop_cold(train, known, users=self.drop_cold_users and not moved_on_purpose)
+                lots = None
+                if self.target == "random":
+                    lots = uniform(history_keys(shard, self.seed, f"{name} target"))
+                stage.choose_targets(self.target, lots)
+                stage.drop_unpaired(keep_lone_targets=self.target == "all")
+            return train, stages
+
+        dates = to_datetimes(np.array(list(cuts.values())), log.ticks_per_second)
+        return self.assemble(log, rule, dict(zip(cuts, dates, strict=True)))
+
+    def _cuts(self, log: Interactions) -> dict[Stage, int]:
+        """By stage, the last tick before its holdout."""
+        if self.cutoff is None:
+            share = require_share("quantile", self.quantile)
+            test = time_quantiles(log, [share])[0]
+        else:
+            test = _tick_within(log, "cutoff", self.cutoff, LATEST)
+            share = Fraction(int(events_up_to(log, [test])[0]), len(log))
+        end = train_quantiles(log, [test], [share])[0] if self.validation == "time" else None
+        if end is not None and self.validation_cutoff is not None:
+            end = _tick_within(log, "validation_cutoff", self.validation_cutoff, test)
+        return {"test": test} if end is None else {"test": test, "validation": end}
+
+    def protocol(self, cutoffs: Cutoffs) -> str:
+        at = "" if self.quantile is None else f" (the {self.quantile} quantile of all times)"
+        validation = "no validation"
+        if "validation" in cutoffs:
+            validation = f"validation from {instant(cutoffs['validation'].timestamp())} UTC"
+        elif self.validation == "user":
+            validation = f"validation on {show(self.validation_share, 'share')} of the users"
+        elif self.validation == "last":
+            validation = "validation on each user's last training event"
+        seed = f", drawn with seed {self.seed}" if "seed" in self.arguments else ""
+        return (
+            f"a global time split at {instant(cutoffs['test'].timestamp())} UTC{at}, with "
+            f"{_TARGETS[self.target]}, and {validation}{seed}"
+        )
 
 
 def _cut(events: Events, pool: Mask, cutoff: int) -> tuple[Mask, StageRows]:
@@ -144,14 +214,15 @@ def _train_users_keys(shard: Events, cutoff: int, seed: int) -> Ints:
     return history_keys(shard, seed, "validation")[second_times(shard) <= cutoff]
 
 
-def _tick_within(log: Interactions, keyword: str, moment: DateLike, before: int) -> int:
+def _tick_within(log: Interactions, keyword: str, moment: str, before: int) -> int:
     assert log.ends is not None
     tick = math.floor(in_ticks(to_timestamp(moment, keyword), log.ticks_per_second))
     start, end = log.ends[0], min(log.ends[1], before)
     if not start <= tick < end:
         first, last = (instant(time // log.ticks_per_second) for time in (start, end))
+        asked = moment.removesuffix("+00:00").removesuffix("T00:00:00")
         raise DataError(
-            f"{keyword}={moment!r} leaves one side empty. Choose a time from {first} "
+            f"{keyword}={asked!r} leaves one side empty. Choose a time from {first} "
             f"and before {last} (UTC)."
         )
     return tick

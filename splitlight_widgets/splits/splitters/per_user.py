@@ -1,6 +1,6 @@
 """Splits that ignore the global clock."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,8 +8,10 @@ from ...arrays import Mask
 from ...log.events import Events
 from ...log.interactions import Interactions
 from ...reading.read import LogLike, as_log
+from ..assignment import Cutoffs, TargetRule
 from ..split import Split
-from .stages import StageRows, Stages, assemble, train_items
+from .splitter import DropColdItems, DropColdUsers, Splitter, train_items
+from .stages import Rule, StageRows, Stages
 
 
 def leave_one_out(
@@ -20,17 +22,47 @@ def leave_one_out(
     Args:
         drop_cold_items: Remove items that train lacks from inputs and targets.
         drop_cold_users: Likewise users; here those with fewer than three events.
+
+    >>> len(sl.leave_one_out(sl.preprocess(sl.sample(), min_user=5)).test_target)
+    3067
     """
-    arguments = {"drop_cold_items": drop_cold_items, "drop_cold_users": drop_cold_users}
-    return _from_the_end(as_log(log), 1, "leave_one_out", arguments)
+    return LeaveOneOut.of(locals()).apply(as_log(log))
 
 
-def last_events_split(log: Interactions, *, holdout: int) -> Split:
+@dataclass(frozen=True)
+class LeaveOneOut(Splitter):
+    function, label = "leave_one_out", "leave-one-out"
+
+    drop_cold_items: DropColdItems = False
+    drop_cold_users: DropColdUsers = False
+
+    @property
+    def target_rule(self) -> TargetRule:
+        return "last"
+
+    def apply(self, log: Interactions) -> Split:
+        return self.assemble(log, _from_the_end(log, 1, self.drop_cold_items, self.drop_cold_users))
+
+    def protocol(self, cutoffs: Cutoffs) -> str:
+        return (
+            "leave-one-out: each user's last event is the test target, and the one before it the "
+            "validation target"
+        )
+
+
+@dataclass(frozen=True)
+class LastEvents(Splitter):
     """The rating experiment's split: ``holdout`` events for test, and as many for validation."""
-    return _from_the_end(log, holdout, "last_events_split", {"holdout": holdout})
+
+    function = "last_events_split"
+
+    holdout: int
+
+    def apply(self, log: Interactions) -> Split:
+        return self.assemble(log, _from_the_end(log, self.holdout, False, False))
 
 
-def _from_the_end(log: Interactions, count: int, function: str, arguments: dict[str, Any]) -> Split:
+def _from_the_end(log: Interactions, count: int, warm_items: bool, warm_users: bool) -> Rule:
     def held_out(shard: Events) -> tuple[Mask, Stages]:
         test, both = (_last_of_each(shard, count * parts) for parts in (1, 2))
         return ~both, {
@@ -38,16 +70,16 @@ def _from_the_end(log: Interactions, count: int, function: str, arguments: dict[
             "validation": StageRows(shard, ~both, both & ~test),
         }
 
-    known = train_items(log, held_out) if arguments.get("drop_cold_items") else None
+    known = train_items(log, held_out) if warm_items else None
 
     def rule(shard: Events) -> tuple[Mask, Stages]:
         train, stages = held_out(shard)
         for stage in stages.values():
-            stage.drop_cold(train, known, users=arguments.get("drop_cold_users", False))
+            stage.drop_cold(train, known, users=warm_users)
             stage.drop_unpaired()
         return train, stages
 
-    return assemble(log, function, arguments, rule)
+    return rule
 
 
 def _last_of_each(shard: Events, count: int) -> Mask:

@@ -1,12 +1,10 @@
-"""The public splitters, by the name that recipes give them."""
+"""The public splitters. Flags, controls and stored recipes find them here."""
 
-from collections.abc import Callable
+from .at_random import RandomSplit
+from .global_time import GlobalTimeSplit
+from .per_user import LeaveOneOut
+from .splitter import Splitter
 
-from ..split import Split
-from .at_random import random_split
-from .global_time import global_time_split
-from .per_user import leave_one_out
-
-SPLITTERS: dict[str, Callable[..., Split]] = {
-    splitter.__name__: splitter for splitter in (global_time_split, leave_one_out, random_split)
+SPLITTERS: dict[str, type[Splitter]] = {
+    splitter.function: splitter for splitter in (GlobalTimeSplit, LeaveOneOut, RandomSplit)
 }

@@ -1,25 +1,13 @@
 """From a stage's history and holdout to its inputs and targets."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from operator import itemgetter
-from typing import Any, Literal, get_args
 
 import numpy as np
-import pandas as pd
 
 from ...arrays import Floats, Mask
-from ...errors import DataError
-from ...log.drops import DropCodes
 from ...log.events import Events
-from ...log.interactions import Interactions
-from ...log.ledger import DroppedRows, Step
-from ...shards.summaries import PerCode
-from ..assignment import Assignment, SplitShard, Stage, to_roles
-from ..split import Split
-
-TargetRule = Literal["last", "first", "random", "all", "successive"]
-TARGET_RULES: tuple[TargetRule, ...] = get_args(TargetRule)
+from ..assignment import Stage, TargetRule
 
 
 @dataclass
@@ -41,8 +29,8 @@ class StageRows:
         if users:
             self.drop(~self.events.of_users_with(train), "cold user")
 
-    def choose_targets(self, rule: TargetRule, keys: Floats | None = None) -> None:
-        """Narrow the holdout to targets. ``keys`` are by history, for the random rule."""
+    def choose_targets(self, rule: TargetRule, lots: Floats | None = None) -> None:
+        """Narrow the holdout to targets. ``lots`` are by history, for the random rule."""
         if rule == "all":
             return
         events, holdout = self.events, np.flatnonzero(self.target)
@@ -50,8 +38,8 @@ class StageRows:
         # A user without an input gives up the first holdout event as one, if there is another.
         lowest = 1 + (~events.has(self.input) & (size > 1))
         chosen = size if rule == "last" else lowest
-        if keys is not None:
-            chosen = lowest + (keys * (size - lowest + 1)).astype(np.int64)
+        if lots is not None:
+            chosen = lowest + (lots * (size - lowest + 1)).astype(np.int64)
         place = np.arange(len(holdout)) - np.repeat(np.cumsum(size) - size + chosen - 1, size)
         earlier, later = np.zeros((2, len(events)), dtype=bool)
         earlier[holdout], later[holdout] = place < 0, place > 0
@@ -67,44 +55,3 @@ class StageRows:
 
 Stages = dict[Stage, StageRows]
 Rule = Callable[[Events], tuple[Mask, Stages]]  # from a shard to its train and its stages
-
-
-def train_items(log: Interactions, rule: Rule) -> Mask:
-    """By item code, whether train has the item."""
-
-    def counts(shard: Events) -> PerCode:
-        return PerCode.counts(shard.item_codes, shard.item.compress(rule(shard)[0]))
-
-    return log.shards.reduce(counts).values > 0
-
-
-def assemble(
-    log: Interactions,
-    function: str,
-    arguments: Mapping[str, Any],
-    rule: Rule,
-    cutoffs: Mapping[Stage, pd.Timestamp] | None = None,
-) -> Split:
-    shards = log.shards.map(_assigned, rule).keep()
-    drops = shards.reduce(lambda shard: shard[1].drops)
-    marked = shards.map(lambda shard: (shard[0].events, shard[1].codes))
-    step = Step.of(function, arguments, drops.by_reason, DroppedRows(log, marked, drops.names))
-    return Split._of(Assignment(log, shards.map(itemgetter(0)), step, cutoffs or {}))
-
-
-def _assigned(shard: Events, rule: Rule) -> tuple[SplitShard, DropCodes]:
-    train, stages = rule(shard)
-    subsets = {"train": train}
-    for name, stage in stages.items():
-        subsets |= {f"{name}_input": stage.input, f"{name}_target": stage.target}
-    roles = to_roles(subsets)
-    unused, marks = np.flatnonzero(roles == 0), DropCodes.none(len(shard))
-    for stage in stages.values():
-        for reason, lost in stage.lost.items():
-            marks = marks.drop(unused[lost.take(unused)], reason)
-    return SplitShard(shard, roles), marks.drop(unused, "user's only event before the cutoff")
-
-
-def require_events(log: Interactions) -> None:
-    if not len(log):
-        raise DataError(f"{log.name} has no rows. Pass a log with at least one event.")

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar, cast
 import traitlets
 
 from ...errors import DataError, quoted
-from ...log.windows import Window
+from ...preprocessing.selection import Window
 from ...reading.times.date_arguments import to_timestamp
 
 T = TypeVar("T")

@@ -1,0 +1,25 @@
+"""A log seen on a coarser clock."""
+
+from dataclasses import replace
+from typing import Literal
+
+from ..units import DAY, HOUR, MINUTE
+from .events import Events
+from .interactions import Interactions
+
+Clock = Literal["recorded", "second", "minute", "hour", "day"]
+
+CLOCK_SECONDS: dict[Clock, int] = {"second": 1, "minute": MINUTE, "hour": HOUR, "day": DAY}
+CLOCKS: tuple[Clock, ...] = ("recorded", *CLOCK_SECONDS)
+
+
+def on_clock(log: Interactions, clock: Clock) -> Interactions:
+    """The same rows in the same order, their times floored to the clock's step."""
+    return replace(log, shards=log.shards.view(floored, clock), ticks_per_second=1)
+
+
+def floored(shard: Events, clock: Clock) -> Events:
+    if clock == "recorded":
+        return shard
+    step = CLOCK_SECONDS[clock]
+    return replace(shard, time=shard.periods(step) * step, ticks_per_second=1)
