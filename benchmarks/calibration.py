@@ -8,7 +8,9 @@ logs, with each user's items dealt anew to that user's times.
 """
 
 import argparse
+import io
 from collections.abc import Callable, Iterable
+from contextlib import redirect_stderr
 from functools import partial
 from pathlib import Path
 
@@ -17,8 +19,6 @@ import pandas as pd
 
 import splitlight_widgets as sl
 from splitlight_widgets.experiment.design.conditions import TESTS_OF_ORDER
-from splitlight_widgets.experiment.design.planner import Planner
-from splitlight_widgets.experiment.session import Session
 from splitlight_widgets.models.counting import COUNTING
 
 Data = sl.Interactions | sl.Split
@@ -84,12 +84,9 @@ def tries(make: Callable[[int], Data], seeds: Iterable[int]) -> pd.DataFrame:
     """A row per log, model, test of order and metric that the shuffle can move at all."""
     tables = []
     for seed in seeds:
-        plan = Planner(make(seed)).plan(
-            list(COUNTING), TESTS_OF_ORDER, 5, "quick", "item", 1, [], None
-        )
-        session = Session(plan[1], None, workers=1)
-        session.start().done.wait()
-        tables.append(session.results.summary.query("condition != 'original'"))
+        with redirect_stderr(io.StringIO()):  # its progress bar
+            experiment = sl.run_experiment(make(seed), list(COUNTING), TESTS_OF_ORDER, 5, workers=1)
+        tables.append(experiment.summary.query("condition != 'original'"))
     table = pd.concat(tables)
     moved = table.groupby(["model", "condition", "metric"])["change"].transform(np.any)
     # Each row is judged as an experiment of that one comparison would judge it.

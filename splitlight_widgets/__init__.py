@@ -21,6 +21,7 @@ from .splits.splitters.per_user import leave_one_out
 
 if TYPE_CHECKING:
     from .charts.chart import Chart
+    from .experimenting import Experiment, run_experiment
     from .reports.report import Report, read_report, report
     from .widgets.collision_viewer import CollisionViewer
     from .widgets.comparer import SplitComparer
@@ -32,6 +33,7 @@ __all__ = [
     "CollisionViewer",
     "DataError",
     "DatasetProfiler",
+    "Experiment",
     "Finding",
     "Interactions",
     "Profile",
@@ -51,6 +53,7 @@ __all__ = [
     "read_report",
     "read_split",
     "report",
+    "run_experiment",
     "sample",
     "suggest_split",
 ]
@@ -58,6 +61,7 @@ __all__ = [
 # Loaded on first use, so that a script that only audits pays for neither widgets nor charts.
 _LATER = {
     "Chart": "charts.chart",
+    **dict.fromkeys(("Experiment", "run_experiment"), "experimenting"),
     **dict.fromkeys(("Report", "read_report", "report"), "reports.report"),
     "CollisionViewer": "widgets.collision_viewer",
     "DatasetProfiler": "widgets.profiler",

@@ -18,7 +18,7 @@ from sklearn import metrics as sklearn
 
 import splitlight_widgets as sl
 from splitlight_widgets.models import counting
-from splitlight_widgets.scoring import ranking
+from splitlight_widgets.scoring import metrics, ranking
 from splitlight_widgets.scoring.histories import Histories, Train
 from splitlight_widgets.scoring.queries import make_task
 from splitlight_widgets.scoring.scores import Score
@@ -224,5 +224,5 @@ def test_without_luck_of_users_the_test_is_scipys_paired_one():
 
 def test_without_luck_of_seeds_it_is_the_paired_one_over_users():
     before, after = np.random.default_rng(0).random((2, 32))
-    found = paired(*([ranking._mean(side, np.arange(32))] * 5 for side in (before, after)))
+    found = paired(*([metrics.mean(side, np.arange(32))] * 5 for side in (before, after)))
     assert found.p == pytest.approx(stats.ttest_rel(after, before).pvalue)

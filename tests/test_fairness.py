@@ -95,7 +95,7 @@ def with_repeats(log, count):
 
 def masks(data, **options):
     experiment = sl.ShuffleExperiment(data, "popularity", [], 1, **options)
-    return [arm.scoring.mask_seen for arm in experiment._study.arms.values()]
+    return [arm.scoring.mask_seen for arm in experiment.experiment.study.arms.values()]
 
 
 def test_one_duplicate_row_changes_neither_the_masking_nor_the_score(real):

@@ -241,7 +241,7 @@ def test_ratings_that_follow_from_order_are_lost_by_shuffling():
 def test_a_dead_worker_fails_one_run_and_divergence_is_told(tmp_path):
     options = {"settings": SMALL | {"learning_rate": 1e30}, "workers": 1, "folder": tmp_path}
     experiment = sl.ShuffleExperiment(walks(True), "sasrec", [], 2, **options).start()
-    workers = experiment._session.runner._workers
+    workers = experiment.experiment.runner._workers
     wait_for(lambda: workers)
     os.kill(workers[0]._process.pid, signal.SIGKILL)
     runs = experiment.run().runs

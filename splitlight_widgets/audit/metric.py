@@ -73,7 +73,8 @@ class Metric(Generic[Subject]):
 
     ``says`` is the finding's sentence, with ``{}`` for the value. ``detail`` names the chart
     that shows more. ``error`` bounds how far the value may be off, where it can be approximate.
-    ``with_types`` adds to the advice if the log has event types.
+    ``with_types`` adds to the advice if the log has event types. Every metric and check of a
+    split names the ``rows`` behind it: a flag of ``split/flags.py``, or ``"targets"`` for all.
     """
 
     name: str
@@ -88,6 +89,7 @@ class Metric(Generic[Subject]):
     error: Callable[[Subject], float] | None = None
     needs: tuple[Need, ...] = ()
     with_types: str = ""
+    rows: str = ""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,7 @@ class Check(Generic[Subject]):
     detail: str = ""
     needs: tuple[Need, ...] = ()
     with_types: str = ""
+    rows: str = ""
 
 
 Entry = Metric[Any] | Check[Any]

@@ -132,7 +132,8 @@ class Result(Public, Generic[Subject]):
 
     def shown(self, name: str) -> str:
         unit, error = self.declared[name].unit, self._error(name)
-        return show(self.metrics[name], unit) + f" ± {show(error, unit)}" * bool(error)
+        value = show(self.metrics[name], unit)
+        return f"{value} ± {show(error, unit)}" if error else value
 
     def caveats(self) -> list[str]:
         """What is approximate or left out, in sentences."""

@@ -81,7 +81,7 @@ def histogram(
 
 def rounding(tallies: Iterable[Tally]) -> str:
     error = max(map(relative_error, tallies), default=0)
-    return f"Durations are rounded down by at most {show(error, 'share')}." * bool(error)
+    return f"Durations are rounded down by at most {show(error, 'share')}." if error else ""
 
 
 def rescaled(chart: Chart, *, percent: bool, log_y: bool = False) -> Chart:

@@ -49,7 +49,7 @@ def _dots(
     data = data.assign(
         group=[name if by == "split" else subject(study, split, name) for split, name in groups],
         note=[
-            text(mean) + f" ({signed(change)})" * (not math.isnan(change))
+            text(mean) if math.isnan(change) else f"{text(mean)} ({signed(change)})"
             for mean, change in zip(data["mean"], data["change"], strict=True)
         ],
     ).reset_index(drop=True)
@@ -90,7 +90,7 @@ def ranking(results: Results, metric: str) -> Chart:
         tau=[taus.get(each, math.nan) for each in settings],
         text=data["mean"].map(score_text),
     ).reset_index(drop=True)
-    data["note"] = [f"τ = {tau_text(tau)}" * (not math.isnan(tau)) for tau in data["tau"]]
+    data["note"] = ["" if math.isnan(tau) else f"τ = {tau_text(tau)}" for tau in data["tau"]]
     about = "Lines cross where the ranking flips. Kendall's τ compares each row with the first."
     x = Axis("rank", "Rank", "count")
     title = f"Models ranked by mean {metric}"

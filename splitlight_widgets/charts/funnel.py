@@ -9,6 +9,8 @@ from ..splits.split import Split
 from .chart import Chart
 from .figure import Axis
 
+_INPUTS = ("validation_input", "test_input")
+
 
 def funnel(splits: Mapping[str, Split]) -> Chart:
     """Drops are taken off the right of the source's bar; the subsets share what is left."""
@@ -22,10 +24,10 @@ def funnel(splits: Mapping[str, Split]) -> Chart:
                 left -= count
                 rows.append((name, outcome, "dropped", left, count))
             elif count:
-                rest = outcome.endswith("input") and count < split.assignment.size(outcome)
-                rows.append(
-                    (name, "rest of " * rest + subset_label(outcome), "kept", placed, count)
-                )
+                label = subset_label(outcome)
+                if outcome in _INPUTS and count < split.assignment.size(outcome):
+                    label = f"rest of {label}"
+                rows.append((name, label, "kept", placed, count))
                 placed += count
     data = pd.DataFrame(rows, columns=["split", "outcome", "fate", "from", "rows"])
     subtitle = "Each event counts once: under the reason it was dropped for, or its first subset."

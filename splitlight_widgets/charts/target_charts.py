@@ -93,7 +93,7 @@ def _of_leaked(audits: Audits, tally: Callable[[StageSurvey], Tally], title: str
     known, unknown = _defined(audits, "leaked_target_share")
     tallies = {name: survey.fact(tally) for name, survey in known.items()}
     chart = histogram(tallies, title, x, "leaked targets", "split")
-    subtitle = unknown or "No target is leaked." * chart.data.empty or chart.subtitle
+    subtitle = unknown or ("No target is leaked." if chart.data.empty else chart.subtitle)
     return replace(
         rescaled(chart, percent=True), height=150, subtitle=subtitle, compared=list(audits)
     )

@@ -13,28 +13,32 @@ from tqdm import tqdm
 from ..audit.metric import STATUSES
 from ..audit.thresholds import resolve_limits
 from ..errors import KEYWORD, DataError
+from ..experimenting import run_experiment
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import preprocess
 from ..reading.read import read
 from ..reports.report import report, require_ending
+from ..splits.exchange.folders import holds_split
 from ..splits.exchange.loading import read_split
+from ..splits.split import Split
 from . import options
-from .options import PREPROCESSING, READING, SPLITTING, as_flag, given
+from .options import EXPERIMENT, PREPROCESSING, READING, SPLITTING, as_flag, given
 from .serve_app import serve
-from .terminal import summary
+from .terminal import scores, summary
 
 GATE_FAILED, BAD_INPUT, BROKEN, INTERRUPTED = 1, 2, 3, 130
 
 Step = Callable[[str], None]
 
-_FLAGGED = {*READING, *PREPROCESSING, *SPLITTING, "thresholds", "reference"}
+_FLAGGED = {*READING, *PREPROCESSING, *SPLITTING, *EXPERIMENT, "thresholds", "reference"}
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = options.parse(words)
     try:
-        return {"audit": _audit, "split": _split, "app": _app}[arguments.command](arguments)
+        commands = {"audit": _audit, "split": _split, "experiment": _experiment, "app": _app}
+        return commands[arguments.command](arguments)
     except DataError as error:
         _say(f"splitlight: {_with_flags(str(error))}", sys.stderr)
         return BAD_INPUT
@@ -47,18 +51,15 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _audit(arguments: Namespace) -> int:
-    for output in arguments.output:
-        require_ending(output)
-        if Path(output).resolve() == Path(arguments.log).resolve():
-            raise DataError(f"The report would replace the log {output}. Choose another name.")
+    _require_outputs(arguments.output, [arguments.log])
     resolve_limits(arguments.thresholds)
-    names = [Path(folder).resolve().name for folder in arguments.splits]
-    names = names if len(set(names)) == len(names) else arguments.splits
+    names = _names(arguments.splits)
     with _steps(3 + len(names) + len(arguments.output)) as step:
-        log, splits = _log(arguments, step), {}
+        log, splits = _log(arguments.log, arguments, step), {}
         for name, folder in zip(names, arguments.splits, strict=True):
             step(f"Reading {name}")
-            splits[name] = read_split(folder, **_for_splits(arguments))
+            flags = given(arguments, READING) if arguments.read_splits_alike else {}
+            splits[name] = read_split(folder, **_for_splits(flags))
         step("Auditing")
         chosen = {name: getattr(arguments, name) for name in ("stage", "reference", "thresholds")}
         audit = report(log, splits, **chosen)
@@ -73,8 +74,7 @@ def _audit(arguments: Namespace) -> int:
     return 0
 
 
-def _for_splits(arguments: Namespace) -> dict[str, Any]:
-    flags = given(arguments, READING) if arguments.read_splits_alike else {}
+def _for_splits(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if name not in ("member", "memory_budget")}
 
 
@@ -84,7 +84,7 @@ def _split(arguments: Namespace) -> int:
         raise DataError(f"{as_flag(name)} has no meaning for --splitter {arguments.splitter}.")
     splitter = kind.of(vars(arguments))
     with _steps(4) as step:
-        log = _log(arguments, step)
+        log = _log(arguments.log, arguments, step)
         step("Splitting")
         split = splitter.apply(log)
         step("Saving")
@@ -93,13 +93,52 @@ def _split(arguments: Namespace) -> int:
     return 0
 
 
+def _experiment(arguments: Namespace) -> int:
+    _require_outputs(arguments.output, arguments.data)
+    names, design = _names(arguments.data), given(arguments, EXPERIMENT)
+    design["settings"] = dict(design.get("settings", ()))
+    data: dict[str, Interactions | Split] = {}
+    with _steps(2 * len(names)) as step:
+        for name, path in zip(names, arguments.data, strict=True):
+            if not (Path(path).is_dir() and holds_split(Path(path))):
+                data[name] = _log(path, arguments, step)
+                continue
+            for flag in map(as_flag, given(arguments, PREPROCESSING)):
+                raise DataError(f"{flag} is for logs, and {path} holds a split. Leave it out.")
+            step(f"Reading {name}")
+            data[name] = read_split(path, **_for_splits(given(arguments, READING)))
+    experiment = run_experiment(data, **design)
+    _say(scores(experiment))
+    if arguments.output:
+        first = data[names[0]]
+        log = first.assignment.source if isinstance(first, Split) else first
+        splits = {name: each for name, each in data.items() if isinstance(each, Split)}
+        audit = report(log, splits, experiment)
+        for output in arguments.output:
+            audit.save(output)
+            _say(f"Wrote {output}")
+    return BROKEN if experiment.progress.state == "failed" else 0
+
+
+def _names(paths: Sequence[str]) -> Sequence[str]:
+    names = [Path(path).resolve().name for path in paths]
+    return names if len(set(names)) == len(names) else paths
+
+
+def _require_outputs(outputs: Sequence[str], logs: Sequence[str]) -> None:
+    for output in outputs:
+        require_ending(output)
+        if Path(output).resolve() in (Path(log).resolve() for log in logs):
+            raise DataError(f"The report would replace the log {output}. Choose another name.")
+
+
 def _app(arguments: Namespace) -> int:
     return serve(Path(arguments.folder).expanduser(), arguments.port, not arguments.no_browser)
 
 
-def _log(arguments: Namespace, step: Step) -> Interactions:
+def _log(path: str, arguments: Namespace, step: Step) -> Interactions:
     step("Reading the log")
-    log, filters = read(arguments.log, **given(arguments, READING)), given(arguments, PREPROCESSING)
+    log, filters = read(path, **given(arguments, READING)), given(arguments, PREPROCESSING)
     step("Preprocessing")
     return preprocess(log, **filters) if filters.keys() - {"seed"} else log
 

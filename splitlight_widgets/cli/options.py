@@ -1,16 +1,21 @@
 """The flags of each command. A flag has the name of the keyword that it sets."""
 
 import argparse
+import json
 import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 from ..audit.split.reference import REFERENCES
+from ..experiment.design.conditions import CURATION, SHUFFLES
+from ..experiment.design.presets import PRESETS
 from ..log.recipe import Kind, Step
 from ..log.ticks import NUMBER_UNITS
+from ..models.model import BUILT_IN
 from ..preprocessing.preprocess import Preprocess
 from ..reading.standard_files import LAYOUTS
+from ..scoring import metrics
 from ..splits.assignment import STAGES
 from ..splits.exchange.layouts import WRITERS
 from ..splits.splitters import registry
@@ -31,6 +36,14 @@ def _number(text: str) -> float:
 def _date(text: str) -> str | float:
     """Nine digits or more are no ISO date, but a time since 1970."""
     return _number(text) if re.fullmatch(r"\d{9,}(\.\d+)?", text) else text
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition("=")
+    try:
+        return name, json.loads(value.lower().replace("none", "null"))
+    except ValueError:
+        return name, value
 
 
 def _flag(about: str, kind: Any = str, **more: Any) -> dict[str, Any]:
@@ -77,6 +90,25 @@ PREPROCESSING = _flags_of(Preprocess)
 SPLITTING = {
     n: flag for n, flag in _flags_of(*SPLITTERS.values()).items() if n not in PREPROCESSING
 }
+EXPERIMENT: Flags = {
+    "model": _flag("one or more (markov)", choices=BUILT_IN, nargs="+"),
+    "shuffles": _flag("any number (history ties)", choices=SHUFFLES, nargs="*"),
+    "seeds": _flag("how many (the preset's count)", int, metavar="N"),
+    "preset": _flag("(quick)", choices=PRESETS),
+    "predict": _flag("(item)", choices=("item", "rating")),
+    "holdout": _flag("how many ratings of each user are predicted (1)", int, metavar="N"),
+    "curation": _flag("also try these the other way", choices=CURATION, nargs="+"),
+    "settings": _flag("changes to the preset: k=20", _setting, nargs="+", metavar="NAME=VALUE"),
+    "metric": _flag("what to conclude on (NDCG)", choices=metrics.NAMES),
+    "folder": _flag("keeps each finished run; the same command goes on from there"),
+    "workers": _flag("how many runs go at once (one per core, up to 8)", int, metavar="N"),
+}
+_OUTPUT: dict[str, Any] = {
+    "action": "append",
+    "default": [],
+    "metavar": "FILE",
+    "help": "write a report: .html, .md, .tex or .json; may be repeated",
+}
 
 
 def as_flag(keyword: str) -> str:
@@ -117,14 +149,7 @@ def _parser() -> argparse.ArgumentParser:
     audit = command("audit", "Audit a log, and splits of it.", **steps)
     audit.add_argument("log", help="a file, a folder of parts, or a quoted pattern")
     audit.add_argument("splits", nargs="*", help="folders that each hold a split")
-    audit.add_argument(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="write a report: .html, .md, .tex or .json; may be repeated",
-    )
+    audit.add_argument("-o", "--output", **_OUTPUT)
     audit.add_argument(
         "--fail-on", choices=("attention", "warning"), help="exit with 1 at this verdict or worse"
     )
@@ -145,6 +170,12 @@ def _parser() -> argparse.ArgumentParser:
     split.add_argument("--splitter", choices=SPLITTERS, default="global_time", help="(global_time)")
     split.add_argument("--save-as", choices=WRITERS, default="parquet", help="(parquet)")
     split.add_argument("--overwrite", action="store_true", help="replace a split saved there")
+
+    experiment = command(
+        "experiment", "Train and score models under shuffles.", **steps, design=EXPERIMENT
+    )
+    experiment.add_argument("data", nargs="+", help="logs, or folders that each hold a split")
+    experiment.add_argument("-o", "--output", **_OUTPUT)
 
     app = command("app", "Serve the widgets as a page on this computer.")
     app.add_argument("folder", nargs="?", default=".", help="the only folder that is read (.)")

@@ -1,10 +1,14 @@
-"""A report in a few lines of a terminal."""
+"""A report or an experiment in a few lines of a terminal."""
 
 import shutil
 import textwrap
 from collections.abc import Iterator
 
+import pandas as pd
+
 from ..documents import restored
+from ..experiment.results.wording import SUMMARY_HEADER, summary_cells
+from ..experimenting import Experiment
 from ..reports.document import Document
 from ..units import show
 
@@ -18,6 +22,24 @@ def summary(facts: Document) -> str:
     parts = [_part("Log", log, _LOG_METRICS, [log["published"], *log["notes"]])]
     parts += [_part("Split", split, _SPLIT_METRICS, split["notes"]) for split in facts["splits"]]
     return "\n\n".join("\n".join(lines) for lines in parts)
+
+
+def scores(experiment: Experiment) -> str:
+    results, metric = experiment.so_far, experiment.full_metric
+    names = (
+        ["split", "model", "condition"] if len(results.study.arms) > 1 else ["model", "condition"]
+    )
+    rows = [
+        [*(row[name] for name in names), *summary_cells(row)]
+        for row in results.of_metric(metric).to_dict("records")
+    ]
+    table = pd.DataFrame(rows, columns=[*map(str.capitalize, names), *SUMMARY_HEADER])
+    lines = [metric, table.to_string(index=False), ""] if rows else []
+    lines += [
+        _wrapped("conclusion", experiment.conclusion),
+        _wrapped("notes", " ".join(results.notes)),
+    ]
+    return "\n".join([*lines, *(_wrapped("trouble", text) for text in results.troubles)])
 
 
 def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -> Iterator[str]:

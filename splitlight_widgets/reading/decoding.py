@@ -61,7 +61,9 @@ class Conventions:
 
     def notes(self, table: Table) -> tuple[str, ...]:
         mapping = ", ".join(f"{role} = {table.names[at]}" for role, at in self.roles.items())
-        zone = f", in {self.timezone or 'UTC'} unless they name a zone" * self.time_format.is_local
+        zone = ""
+        if self.time_format.is_local:
+            zone = f", in {self.timezone or 'UTC'} unless they name a zone"
         return (
             f"Columns: {mapping}.",
             f"Times are {self.time_format.meaning}{zone}.",

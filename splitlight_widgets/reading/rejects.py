@@ -78,7 +78,7 @@ class Faults:
         table, blamed = self._table, self.blamed()
         rows = np.concatenate([np.empty(0, dtype=np.int64), *blamed.values()])
         fields = {
-            f"{role}_as_written": table.columns[position][: len(table) * bool(blamed)]
+            f"{role}_as_written": table.columns[position][: len(table) if blamed else 0]
             .take(rows)
             .to_pandas()
             for role, position in roles.items()
@@ -98,7 +98,7 @@ def counted_or_refused(
         reason = list(counts)[-1 if drop else 0]
         first = min(reject for reject in rejects if reject.reason == reason)
         some_left = (counts.total() if drop else counts[reason]) < rows
-        way_out = ", or leave such rows out with invalid='drop'" * some_left
+        way_out = ", or leave such rows out with invalid='drop'" if some_left else ""
         raise DataError(
             f"{source}: {reason} in {counts[reason]:,} of {counted(rows, 'row')}, first in "
             f"{first.example}. To go on, {first.remedy}{way_out}."

@@ -54,7 +54,8 @@ def _table(table: Table) -> str:
     def cells(tag: str, row: Iterable[str]) -> str:
         written = []
         for column, text in enumerate(row):
-            kinds = f"number {_STATUSES.get(text[:1], '')}".strip() * (column >= table.labels)
+            is_number = column >= table.labels
+            kinds = f"number {_STATUSES.get(text[:1], '')}".strip() if is_number else ""
             written.append(f'<{tag} class="{kinds}">{escape(text)}</{tag}>')
         return f"<tr>{''.join(written)}</tr>"
 

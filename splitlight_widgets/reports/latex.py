@@ -57,7 +57,7 @@ def page(title: str, blocks: Iterable[Block], figures: str) -> str:
         for letter in sorted(set(body))
         if not _is_typeset(letter)
     ]
-    fallback = [r"\ifPDFTeX % it has no glyphs for these", *spelt, r"\fi"] * bool(spelt)
+    fallback = [r"\ifPDFTeX % it has no glyphs for these", *spelt, r"\fi"] if spelt else []
     return "\n".join([_PREAMBLE, *fallback, r"\begin{document}", body, r"\end{document}", ""])
 
 

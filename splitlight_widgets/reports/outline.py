@@ -91,7 +91,9 @@ def _pictures(document: Document, section: str) -> Iterator[Picture]:
 
 
 def _effects(experiment: Document) -> Iterator[Table]:
-    names = ["split", "model", "condition"][len(experiment["splits"]) == 1 :]
+    names = ["model", "condition"]
+    if len(experiment["splits"]) > 1:
+        names.insert(0, "split")
     header = [*map(str.capitalize, names), *SUMMARY_HEADER]
     summary = [{key: restored(v) for key, v in row.items()} for row in experiment["summary"]]
     for metric in dict.fromkeys(row["metric"] for row in summary):

@@ -21,6 +21,7 @@ from ..charts.drawing.export import pdf
 from ..documents import unknown_version
 from ..errors import DataError, quoted, require_choice
 from ..experiment.results.summary import Results
+from ..experimenting import Experiment
 from ..files import PathLike, staged
 from ..log.interactions import require_events
 from ..public import Public
@@ -103,8 +104,8 @@ def report(
 
     Args:
         splits: A split, or several by name.
-        experiment: A :class:`ShuffleExperiment`. Its runs that have ended by now are reported,
-            and its conclusion is on its chosen metric.
+        experiment: From :func:`run_experiment`, or a :class:`ShuffleExperiment`. Its runs that
+            have ended by now are reported, and its conclusion is on its chosen metric.
         stage, reference: As for :func:`audit_split`.
         thresholds: As for :func:`profile`.
     """
@@ -116,8 +117,7 @@ def report(
     for name, split in (splits if isinstance(splits, Mapping) else _only(splits)).items():
         require_split(split)
         audits[str(name)] = SplitAudit(split, stage, against, limits, surveys)
-    results = _results_of(experiment)
-    parts = profile, audits, results, experiment._metric if results else ""
+    parts = profile, audits, *_results_of(experiment)
     return Report(describe(*parts), lambda: draw(*parts))
 
 
@@ -168,15 +168,19 @@ def _only(split: Split | None) -> dict[str, Split]:
     return {} if split is None else {"split": split}
 
 
-def _results_of(experiment: Any) -> Results | None:
-    if experiment is None:
-        return None
-    if not hasattr(experiment, "_session"):
-        raise DataError(f"experiment= takes a ShuffleExperiment, not {type(experiment).__name__}.")
-    results: Results = experiment._session.results
+def _results_of(given: Any) -> tuple[Results | None, str]:
+    if given is None:
+        return None, ""
+    experiment = getattr(given, "experiment", given)  # the one that a widget shows
+    if not isinstance(experiment, Experiment):
+        raise DataError(
+            "experiment= takes a ShuffleExperiment or what run_experiment() gives, not "
+            f"{type(given).__name__}."
+        )
+    results = experiment.so_far
     if not results.outcomes:
         raise DataError("The experiment has no results yet. Call its run() first.")
-    return results
+    return results, experiment.full_metric
 
 
 def _utf8(text: str) -> bytes:

@@ -1,6 +1,7 @@
 """A split as training histories and the questions that a model is asked."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -19,20 +20,30 @@ class Queries:
     """Per query: the input, the targets, every item its user had, and the user's group.
 
     Items that train lacks are left out of inputs, and have numbers past ``item_ids`` as targets.
-    A rating query's input ends with the item to rate.
+    A rating query's input ends with the item to rate. ``numbers`` goes with ``targets.items``, and
+    holds each one's number among all targets of the stage.
     """
 
     inputs: Histories
     targets: Histories
     had: Histories
     group: Ints
+    numbers: Ints
 
     def __len__(self) -> int:
         return len(self.group)
 
     def take(self, which: slice | Ints) -> "Queries":
         inputs, targets, had = (each.take(which) for each in (self.inputs, self.targets, self.had))
-        return Queries(inputs, targets, had, self.group[which])
+        return Queries(inputs, targets, had, self.group[which], self.numbers)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row per target. An item that a query wants twice is ``distinct`` only once."""
+        query = self.targets.owners
+        distinct = ~seen_before(pack(query, self.targets.flat))
+        columns = {"query": query, "group": self.group[query], "distinct": distinct}
+        return pd.DataFrame(columns, index=self.numbers[self.targets.places])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +106,6 @@ class _Maker:
             )
             inputs = self._prefixes(given, held, rows)
         else:
-            asked[rows[seen_before(pack(events.user[rows], events.item[rows]))]] = False
             users = np.unique(events.user[rows])
             targets, inputs = (
                 self.histories(asked, users),
@@ -103,9 +113,10 @@ class _Maker:
             )
         # Validation must know nothing of the test targets, not even to avoid them as negatives.
         had = self._warm & (True if stage == "test" else both | assignment.rows("train"))
-        draws = uniform(user_keys(id_hashes(self._events.user_ids[users]), 0, "group"))
-        group = (draws * USER_GROUPS).astype(np.int64)
-        return Queries(inputs, targets, self.histories(had, users), group)
+        keys = user_keys(id_hashes(self._events.user_ids[users]), 0, "group")
+        group = (uniform(keys) * USER_GROUPS).astype(np.int64)
+        numbers = np.flatnonzero(asked[held])
+        return Queries(inputs, targets, self.histories(had, users), group, numbers)
 
     def _prefixes(self, given: Mask, held: Mask, rows: Ints) -> Histories:
         """For each of the rows, what came before it; to rate it, the row itself too."""

@@ -9,6 +9,7 @@ from ..errors import DataError, require_choice, require_whole
 Target = Literal["item", "rating"]
 
 USER_GROUPS = 32
+NO_ITEM = -1  # an empty place in a list
 
 
 class DivergedError(ArithmeticError):

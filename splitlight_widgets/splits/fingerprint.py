@@ -41,7 +41,7 @@ def _users(log: Interactions) -> Iterator[bytes | Ints]:
     """The ids as one JSON list, then each row's place in it."""
     yield b"["
     for number, ids in enumerate(filter(None, log.shards.map(lambda s: _listed(s.owner_ids)))):
-        yield b", " * bool(number) + ids
+        yield b", " + ids if number else ids
     yield b"]"
     earlier = 0
     for lengths in log.shards.map(lambda shard: shard.lengths):

@@ -77,7 +77,7 @@ class Bar(AuditWidget):
         if (experiment := self._widgets.get("experiment")) is None:
             return ""
         # Runs of its earlier designs count too, since they come back with those designs.
-        finished = len(experiment._session.store.outcomes)
+        finished = len(experiment.experiment.store.outcomes)
         lost = [counted(finished, "finished run")] if finished else []
         return " and ".join([*lost, "the runs in flight"] if experiment.running else lost)
 

@@ -126,7 +126,7 @@ class Chooser:
             "columns": names,
             "roles": roles,
             "table": table(names[:_PREVIEW_COLUMNS], rows, _PREVIEW_COLUMNS),
-            "problem": "Choose the user, item and time columns." * bool(problems),
+            "problem": "Choose the user, item and time columns." if problems else "",
         }
 
 

@@ -10,24 +10,24 @@ import traitlets
 from ..audit.metric import Question
 from ..audit.result import side_by_side
 from ..audit.split.cold import COLD
+from ..audit.split.comparison import Comparison
 from ..audit.split.integrity import INTEGRITY
 from ..audit.split.leakage import LEAKAGE
 from ..audit.split.reference import REFERENCES
 from ..audit.split.shift import SHIFT, SHIFTS
 from ..audit.split.split_audit import SplitAudit
 from ..audit.split.targets import TARGET_TIES
-from ..audit.survey import Surveys
 from ..audit.thresholds import Thresholds, resolve_limits
 from ..charts import cutoff_charts, target_charts
 from ..charts.funnel import funnel
 from ..charts.scorecards import scorecard
 from ..charts.subset_charts import subset_timeline
 from ..errors import DataError
-from ..log.interactions import Interactions, require_events
-from ..reading.read import LogLike, as_log
+from ..log.interactions import Interactions
+from ..reading.read import LogLike
 from ..splits import designs as by_hand
 from ..splits.assignment import STAGES
-from ..splits.split import Split, recipe_of, require_split
+from ..splits.split import Split
 from . import split_tables
 from .offenders import Offenders
 from .shared import payloads
@@ -54,7 +54,7 @@ class SplitComparer(AuditWidget):
     """
 
     _kind = "comparer"
-    _log = FromData[Interactions | None]()
+    _comparison = FromData[Comparison]()
 
     tab = choice(
         *("summary", "design", "subsets", "leakage", "cold", "shift"),
@@ -92,45 +92,44 @@ class SplitComparer(AuditWidget):
         thresholds: Thresholds | None = None,
         **controls: Any,
     ) -> None:
-        self._limits, self._surveys = resolve_limits(thresholds), Surveys()
-        self._audited: dict[tuple[Split, str, str], SplitAudit] = {}
+        resolve_limits(thresholds)  # wrong ones are refused even while there is no data
+        self._thresholds = thresholds
         super().__init__(splits, controls)
 
     def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
         say("Reading and splitting the log")
-        given = {"split": data} if isinstance(data, Split) else data
-        if isinstance(given, Mapping):
-            self._log, self._splits = None, _checked(given)
-            self._is_large = any_large(split.assignment.log for split in self._splits.values())
+        self._comparison = Comparison(data, self._thresholds)
+        if self._log is None:
+            self._is_large = any_large(split.assignment.log for split in self.splits.values())
             return controls
-        self._log, self._splits = (log := as_log(given)), {}
-        require_events(log)
-        self._is_large = any_large([log])
+        self._is_large = any_large([self._log])
         return {"designs": by_hand.FIRST_DESIGNS, "tab": "design"} | controls
+
+    @property
+    def _log(self) -> Interactions | None:
+        return self._comparison.log
+
+    @property
+    def _designed(self) -> Comparison:
+        """A refused edit may have left it with other designs than the controls have."""
+        if self._log is not None and self.designs:
+            self._comparison.redesign(self.designs)
+        return self._comparison
 
     @property
     def splits(self) -> Mapping[str, Split]:
         """The splits by name, whether given or built by hand."""
-        if self._log is not None:
-            self._splits = by_hand.build(self._log, self.designs, self._splits)
-        return dict(self._splits)
+        return dict(self._designed.splits)
 
     @property
     def audits(self) -> Mapping[str, SplitAudit]:
         """Each split's audit at the chosen stage, against the chosen reference."""
-        keys = {name: (split, self.stage, self.reference) for name, split in self.splits.items()}
-        current = self._splits.values()
-        self._audited = {key: audit for key, audit in self._audited.items() if key[0] in current}
-        for key in set(keys.values()) - self._audited.keys():
-            self._audited[key] = SplitAudit(*key, self._limits, self._surveys)
-        return {name: self._audited[key] for name, key in keys.items()}
+        return self._designed.audits(self.stage, self.reference)
 
     @property
     def code(self) -> str:
         """The Python lines that rebuild the splits."""
-        if self._log is None and len(self._splits) == 1:
-            return next(iter(self._splits.values())).recipe
-        return recipe_of(self.splits)
+        return self._designed.code
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -143,17 +142,12 @@ class SplitComparer(AuditWidget):
 
     @traitlets.validate("designs")
     def _buildable(self, proposal: Any) -> list[by_hand.Design]:
-        if self._log is None or not proposal.value:
-            raise traitlets.TraitError(
-                "designs= needs at least one split, and a widget made from a log."
-            )
         if self._is_large and self.comm:
             self._progress = "Splitting"
         try:
-            self._splits = by_hand.build(self._log, proposal.value, self._splits)
+            return self._comparison.redesign(proposal.value)
         except DataError as error:
             raise traitlets.TraitError(str(error)) from None
-        return [by_hand.describe(*named) for named in self._splits.items()]
 
     @traitlets.validate("tab")
     def _available_tab(self, proposal: Any) -> str:
@@ -199,7 +193,7 @@ class SplitComparer(AuditWidget):
             "ledger": partial(funnel, self.splits),
         }
         if self._log is not None:
-            log, split = self._surveys.of(self._log), self.splits[self._selected]
+            log, split = self._comparison.surveys.of(self._log), self.splits[self._selected]
             makers["overview"] = partial(cutoff_charts.overview, self._log.name, log, split)
             for name in cutoff_charts.SWEEP_CHARTS if self._swept else ():
                 makers[name] = partial(cutoff_charts.sweep_chart, name, log, split)
@@ -212,8 +206,9 @@ class SplitComparer(AuditWidget):
             return f"Design: {self._selected}."
         if chart in ("timeline", "ledger", "overview"):
             return ""
-        against = f", against the {self.reference} data" * (chart == "summary" or "shift" in chart)
-        return f"{self.stage.capitalize()} stage{against}."
+        if chart in ("summary", *(f"{name}_shift" for name in SHIFTS)):
+            return f"{self.stage.capitalize()} stage, against the {self.reference} data."
+        return f"{self.stage.capitalize()} stage."
 
     def _picture(self) -> tuple[str, list[str]]:
         return "summary", [payloads.verdict_in_words(*named) for named in self.audits.items()]
@@ -247,7 +242,7 @@ class SplitComparer(AuditWidget):
     def _build_design(self) -> Payload | None:
         if self._log is None:
             return None
-        log = self._surveys.of(self._log)
+        log = self._comparison.surveys.of(self._log)
         cuts = {
             name: {
                 stage: shaded._asdict() | {"quantile": cutoff_charts.quantile_of(split, stage)}
@@ -290,11 +285,3 @@ class SplitComparer(AuditWidget):
 
     def _build_rows(self) -> Payload:
         return Offenders(self.audits[self._selected], self.finding).payload(self.page)
-
-
-def _checked(splits: Mapping[str, Split]) -> dict[str, Split]:
-    if not splits:
-        raise DataError("There is no split to show. Pass one, or several as {'name': split}.")
-    for split in splits.values():
-        require_split(split)
-    return {str(name): split for name, split in splits.items()}

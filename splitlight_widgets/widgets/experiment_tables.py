@@ -11,9 +11,8 @@ from ..experiment.design.study import Study
 from ..experiment.results.model_ranks import agreement, ranks
 from ..experiment.results.summary import Results
 from ..experiment.results.wording import SUMMARY_HEADER, score_text, summary_cells, tau_text
-from ..experiment.session import Session
 from ..models.model import INSTALL_HINT, installed_backend
-from ..units import DASH, HOUR, MINUTE, counted, show
+from ..units import DASH, show
 from .shared.payloads import Payload, table
 
 _MOST_RUNS = 300
@@ -29,7 +28,7 @@ def setup(planner: Planner, study: Study) -> Payload:
             {"name": name, "missing": missing and model.neural, "rates": model.rates}
             for name, model in models
         ],
-        "install": INSTALL_HINT * missing,
+        "install": INSTALL_HINT if missing else "",
         "meanings": {name: condition.meaning for name, condition in CONDITIONS.items()},
         "shuffles": SHUFFLES,
         "presets": [(name, preset.label) for name, preset in PRESETS.items()],
@@ -38,34 +37,6 @@ def setup(planner: Planner, study: Study) -> Payload:
         "metrics": study.metrics,
         "training": _training(study),
     }
-
-
-def progress(session: Session) -> Payload:
-    results, ahead = session.results, session.forecast
-    ended, total = len(results.outcomes), len(session.study.runs)
-    failed = sum(outcome.status == "failed" for outcome in results.outcomes.values())
-    time = f"{'about' if ahead.complete else 'at least'} {_roughly(ahead.seconds)}"
-    if session.running:
-        state, text = "running", f"{ended:,} of {counted(total, 'run')} done, {time} left"
-    elif ended == total:
-        state, text = "failed" if failed else "done", f"{counted(total, 'run')} done"
-    elif ended or session.runner:
-        state, text = "stopped", f"{ended:,} of {counted(total, 'run')} done; the rest take {time}"
-    else:
-        state, text = "ready", f"{counted(total, 'run')}, {time}"
-    training = [
-        f"{job.model} {job.conditions[0]}, seed {job.seed}: "
-        + (f"epoch {len(curve)}" if curve else "starting")
-        for job, curve in session.in_flight.items()
-        if not session.study.models[job.model].counts
-    ]
-    return {"state": state, "text": text, "share": ahead.share_done, "training": training}
-
-
-def _roughly(seconds: float) -> str:
-    if seconds < MINUTE:
-        return f"{max(1, round(seconds) if seconds < 10 else 5 * round(seconds / 5))} s"
-    return f"{seconds / MINUTE:.0f} min" if seconds < 1.5 * HOUR else f"{seconds / HOUR:,.1f} h"
 
 
 def _training(study: Study) -> list[str]:
@@ -78,16 +49,6 @@ def _training(study: Study) -> list[str]:
             line += " (There is no validation, so training cannot stop early.)"
         lines.append(f"{name}: {line}" if len(study.arms) > 1 else line)
     return lines
-
-
-def troubles(results: Results) -> list[str]:
-    """Each distinct reason why runs gave no numbers."""
-    lost = results.runs[results.runs["status"].isin(["failed", "diverged"])]
-    reasons = lost.groupby(["model", "status"], sort=False)["message"]
-    return [
-        f"{model}: {counted(len(messages), 'run')} {status}. {messages.iloc[0][:400]}"
-        for (model, status), messages in reasons
-    ]
 
 
 def summary(results: Results, metric: str) -> Payload:
@@ -133,7 +94,7 @@ def runs(results: Results, metric: str) -> Payload:
 
 
 def _name_header(study: Study) -> list[str]:
-    return ["Split", "Model", "Condition"][len(study.arms) == 1 :]
+    return ["Split", "Model", "Condition"] if len(study.arms) > 1 else ["Model", "Condition"]
 
 
 def _names(study: Study, row: Any) -> list[str]:

@@ -42,9 +42,10 @@ def _check_holes(log: LogSurvey) -> tuple[Status, str] | None:
     if not holes:
         return None
     length, start = max(holes)
+    others = f", in the longest of {len(holes):,} such holes" if len(holes) > 1 else ""
     return "attention", (
         f"Nothing was recorded for {length:,} days from {instant((first + start) * DAY)}, between "
-        f"busy days{f', in the longest of {len(holes):,} such holes' * (len(holes) > 1)}."
+        f"busy days{others}."
     )
 
 
@@ -63,7 +64,7 @@ def _check_bursts(log: LogSurvey) -> tuple[Status, str] | None:
     if not len(bursts):
         return None
     day = int(bursts[events[bursts].argmax()])
-    others = f", the largest of {counted(len(bursts), 'such burst')}" * (len(bursts) > 1)
+    others = f", the largest of {counted(len(bursts), 'such burst')}" if len(bursts) > 1 else ""
     return "attention", (
         f"{instant((first + day) * DAY)} holds {show(events[day] / events.sum(), 'share')} of the "
         f"events, {events[day] / usual[day]:,.0f} times a usual day of that month{others}."

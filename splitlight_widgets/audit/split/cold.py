@@ -57,6 +57,7 @@ COLD = Question[StageSurvey](
             advice=_ITEM_ADVICE,
             detail="cold",
             needs=("train", "targets", "whole_ties"),
+            rows="cold_item",
         ),
         Metric(
             "cold_item_share",
@@ -69,6 +70,7 @@ COLD = Question[StageSurvey](
             advice=_ITEM_ADVICE,
             detail="cold",
             needs=("train", "targets", "whole_ties"),
+            rows="cold_item",
         ),
         Metric(
             "cold_items",
@@ -78,6 +80,7 @@ COLD = Question[StageSurvey](
             lambda split: cold_items(split).distinct,
             detail="cold",
             needs=("train", "targets", "whole_ties"),
+            rows="cold_item",
         ),
         Metric(
             "cold_user_target_share",
@@ -90,6 +93,7 @@ COLD = Question[StageSurvey](
             advice=_USER_ADVICE,
             detail="cold",
             needs=("train", "targets"),
+            rows="cold_user",
         ),
         Metric(
             "cold_user_share",
@@ -102,6 +106,7 @@ COLD = Question[StageSurvey](
             advice=_USER_ADVICE,
             detail="cold",
             needs=("train", "targets"),
+            rows="cold_user",
         ),
         Metric(
             "cold_users",
@@ -111,6 +116,7 @@ COLD = Question[StageSurvey](
             lambda split: split.summary(cold_users).distinct,
             detail="cold",
             needs=("train", "targets"),
+            rows="cold_user",
         ),
     ),
 )

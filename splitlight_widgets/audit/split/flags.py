@@ -9,12 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...arrays import Ints, Mask
+from ...errors import require_choice
 from ...log.listing import Listing
 from ...splits.assignment import SplitShard
+from ..metric import Entry
 from . import cold, integrity, leakage, shift, targets
 from .stage import StageShard, StageSurvey, Subset
 
-TRAIN_AMONG_TARGETS = "overlap_share_of_train"
+TRAIN_AMONG_TARGETS = "train_among_targets"
 
 
 @dataclass(frozen=True)
@@ -40,28 +42,19 @@ _FLAGS: dict[str, Callable[[StageShard, _Known], NDArray[Any]]] = {
     "input_after_target": lambda shard, _: integrity.input_after_target(shard),
     "stage_overlap": lambda shard, _: integrity.stage_overlap(shard),
 }
-# A finding about the targets as a whole has them all behind it.
-_FLAG_OF = {
-    **{name: name for name in ("target_in_input", "input_after_target", "stage_overlap")},
-    **dict.fromkeys(("cold_items", "cold_item_share", "cold_item_target_share"), "cold_item"),
-    **dict.fromkeys(("cold_users", "cold_user_share", "cold_user_target_share"), "cold_user"),
-    "shared_interactions": "shared",
-    "leaked_target_share": "leaked",
-    "overlap_share_of_target": "in_train_period",
-    "tied_target_share": "tied",
-    "reshuffled_target_share": "change_chance",
-    "seen_target_share": "seen",
-    "consecutive_target_share": "consecutive_repeat",
-}
 
 
-def behind(split: StageSurvey, finding: str) -> Listing:
+def require_rows(entry: Entry) -> None:
+    require_choice(f"rows of {entry.name}", entry.rows, ("targets", TRAIN_AMONG_TARGETS, *_FLAGS))
+
+
+def behind(split: StageSurvey, rows: str) -> Listing:
     """Targets are indexed by their number among all targets."""
-    if finding == TRAIN_AMONG_TARGETS:
+    if rows == TRAIN_AMONG_TARGETS:
         inside = split.assignment.shards.map(_train_during, split.target.ends)
         return Listing(split.log.item_ids, inside, lambda s, rows: s.events[rows].to_pandas())
     known = _Known(split.train, targets.eligible_items(split), split.fact(earlier_targets))
-    chosen = split.shards.map(_flagged, _FLAG_OF.get(finding), known)
+    chosen = split.shards.map(_flagged, rows, known)
     return Listing(split.log.item_ids, chosen, _described, known)
 
 
@@ -78,9 +71,9 @@ def _train_during(shard: SplitShard, ends: tuple[int, int] | None) -> tuple[Spli
     return shard, np.flatnonzero(shard.rows("train") & _during(shard.events.time, ends))
 
 
-def _flagged(shard: StageShard, flag: str | None, known: _Known) -> tuple[StageShard, Ints]:
+def _flagged(shard: StageShard, flag: str, known: _Known) -> tuple[StageShard, Ints]:
     every = np.arange(len(shard.target_rows))
-    return shard, every if flag is None else every[_FLAGS[flag](shard, known) > 0]
+    return shard, every if flag == "targets" else every[_FLAGS[flag](shard, known) > 0]
 
 
 def _described(shard: StageShard, rows: Ints, known: _Known) -> pd.DataFrame:

@@ -57,6 +57,7 @@ INTEGRITY = Question[StageSurvey](
             check_numbering,
             "Export every part with the original ids, or with one mapping for all.",
             detail="integrity",
+            rows="targets",
         ),
         Check(
             "target_in_input",
@@ -67,6 +68,7 @@ INTEGRITY = Question[StageSurvey](
             "from the log.",
             detail="integrity",
             needs=("input", "targets"),
+            rows="target_in_input",
         ),
         Check(
             "input_after_target",
@@ -76,6 +78,7 @@ INTEGRITY = Question[StageSurvey](
             "The model sees the user's future. Sort each history by time before cutting it.",
             detail="integrity",
             needs=("input", "targets"),
+            rows="input_after_target",
         ),
         Check(
             "stage_overlap",
@@ -84,6 +87,7 @@ INTEGRITY = Question[StageSurvey](
             _any_target(stage_overlap, "Validation and test have {} in common."),
             "Tuning on validation then tunes on test. Give the stages separate rows.",
             detail="integrity",
+            rows="stage_overlap",
         ),
         Check(
             "rows_not_saved",
@@ -93,6 +97,7 @@ INTEGRITY = Question[StageSurvey](
             "A framework that reads these files sees another split. Save it in the layout "
             "'parquet' or 'splitlight' to keep all of it.",
             detail="integrity",
+            rows="targets",
         ),
     ),
 )

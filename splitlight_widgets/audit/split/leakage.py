@@ -57,6 +57,7 @@ LEAKAGE = Question[StageSurvey](
             with_types=KEEPS_OTHER_TYPES,
             detail="leakage",
             needs=("train", "targets", "whole_ties"),
+            rows="shared",
         ),
         Metric(
             "leaked_target_share",
@@ -70,6 +71,7 @@ LEAKAGE = Question[StageSurvey](
             advice="The model knows what will become popular. " + _USE_A_CUTOFF,
             detail="leakage",
             needs=("train", "targets", "whole_ties"),
+            rows="leaked",
         ),
         Metric(
             "overlap_share_of_target",
@@ -82,6 +84,7 @@ LEAKAGE = Question[StageSurvey](
             advice=_USE_A_CUTOFF,
             detail="timeline",
             needs=("train", "targets"),
+            rows="in_train_period",
         ),
         Metric(
             "overlap_share_of_train",
@@ -94,6 +97,7 @@ LEAKAGE = Question[StageSurvey](
             advice=_USE_A_CUTOFF,
             detail="timeline",
             needs=("train", "targets"),
+            rows="train_among_targets",
         ),
     ),
 )

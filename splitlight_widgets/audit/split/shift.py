@@ -129,6 +129,7 @@ def _distances(
             detail,
             shift.measured(ks_error),
             needs,
+            rows="targets",
         ),
         Metric(
             f"{name}_wasserstein",
@@ -139,6 +140,7 @@ def _distances(
             detail=detail,
             error=shift.measured(wasserstein_error),
             needs=needs,
+            rows="targets",
         ),
     )
 

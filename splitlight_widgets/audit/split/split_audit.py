@@ -43,6 +43,8 @@ class SplitAudit(Result[StageSurvey]):
         survey = StageSurvey(assignment, stage, source, against, no_reference)
         title = f"{stage.capitalize()} stage of {assignment.splitter.call()}"
         super().__init__(title, survey, SPLIT_QUESTIONS, limits)
+        for entry in self.entries.values():
+            flags.require_rows(entry)
         self.split, self.stage = split, stage
         named = isinstance(reference, str) and reference in REFERENCES
         self.reference_name = reference if named else against.log.name
@@ -85,13 +87,13 @@ class SplitAudit(Result[StageSurvey]):
     def rows(self, finding: str) -> pd.DataFrame:
         """The rows behind a finding or a metric, by its name."""
         listing = self.listing(finding)
-        if finding == flags.TRAIN_AMONG_TARGETS:
+        if self.entries[finding].rows == flags.TRAIN_AMONG_TARGETS:
             return listing.to_pandas()
         return with_futures(self.survey, listing.to_pandas(renumber=False))
 
     def listing(self, finding: str) -> Listing:
         require_choice("finding", finding, self.entries)
-        return self.survey.fact(flags.behind, finding)
+        return self.survey.fact(flags.behind, self.entries[finding].rows)
 
     def _summary_lines(self) -> list[str]:
         return [str(self.protocol), *self.split.assignment.notes, *self.caveats()]

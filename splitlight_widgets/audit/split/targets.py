@@ -77,6 +77,7 @@ TARGET_SIZE = Question[StageSurvey](
             "intervals, or move the cutoff earlier.",
             detail="timeline",
             needs=("targets",),
+            rows="targets",
         ),
         Metric(
             "targets",
@@ -86,6 +87,7 @@ TARGET_SIZE = Question[StageSurvey](
             lambda split: split.targets,
             detail="timeline",
             needs=("targets",),
+            rows="targets",
         ),
         Metric(
             "target_timeframe_share",
@@ -99,6 +101,7 @@ TARGET_SIZE = Question[StageSurvey](
             "cutting off a thin tail of the log.",
             detail="timeline",
             needs=("targets", "reference"),
+            rows="targets",
         ),
     ),
     (
@@ -108,6 +111,7 @@ TARGET_SIZE = Question[StageSurvey](
             "Train has no rows.",
             _check_train,
             "Histories are too short or the cutoff too early. Use more data or a later cutoff.",
+            rows="targets",
         ),
     ),
 )
@@ -126,6 +130,7 @@ TARGET_TIES = Question[StageSurvey](
             advice="Report scores on untied targets too, or shuffle ties over several seeds.",
             detail="ties",
             needs=("input", "targets"),
+            rows="tied",
         ),
         Metric(
             "reshuffled_target_share",
@@ -139,6 +144,7 @@ TARGET_TIES = Question[StageSurvey](
             "and report the spread.",
             detail="ties",
             needs=("input", "targets", "all_rows"),
+            rows="change_chance",
         ),
         Metric(
             "seen_target_share",
@@ -152,6 +158,7 @@ TARGET_TIES = Question[StageSurvey](
             "copying. Score repeat and new targets apart.",
             detail="ties",
             needs=("input", "targets", "whole_ties"),
+            rows="seen",
         ),
         Metric(
             "consecutive_target_share",
@@ -165,6 +172,7 @@ TARGET_TIES = Question[StageSurvey](
             with_types=KEEPS_OTHER_TYPES,
             detail="ties",
             needs=("input", "targets", "tie_order", "target_order"),
+            rows="consecutive_repeat",
         ),
     ),
 )

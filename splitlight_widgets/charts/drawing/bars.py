@@ -49,7 +49,7 @@ def funnel(chart: Figure) -> Drawing:
         "label": [shortened(outcome, 40) for outcome in data[chart.y.field]],
         "x": (data["from"] + data[chart.x.field]).tolist(),
         "x2": data["from"].tolist(),
-        "text": [f"{'−' * (fate == 'dropped')}{count:,}" for fate, count in counts],
+        "text": [f"−{n:,}" if fate == "dropped" else f"{n:,}" for fate, n in counts],
     }
     headings = data[chart.series].tolist()
     spec, table = _rows(

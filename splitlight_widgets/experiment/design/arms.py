@@ -83,7 +83,7 @@ class Arm:
 
     @cached_property
     def batches(self) -> dict[bool, Batches]:
-        """The shape of training, by whether items are hidden, for judging time and memory."""
+        """The shape of training, by whether items are hidden, for judging its memory."""
         train = Train(self.original.task.train, None)
         return {cloze: Batches(train, self.training, cloze) for cloze in (False, True)}
 
@@ -92,14 +92,15 @@ class Arm:
         """What a reader has to know about the numbers."""
         task, scoring = self.original.task, self.scoring
         item_count, test = len(task.train.item_ids), task.test
-        sizes = f"{counted(int(test.targets.lengths.sum()), 'test target')}"
+        targets = test.targets.flat[test.table["distinct"].to_numpy()]
+        sizes = counted(len(targets), "test target")
         if task.train.ratings is not None:
             return [f"The ratings of {sizes} are predicted from the items up to each."]
         rivals = f"{scoring.negatives} sampled" if scoring.negatives else f"all {item_count:,}"
         notes = [f"{sizes} ranked among {rivals} items.", self.masking.describe(scoring.mask_seen)]
         if not scoring.negatives and scoring.k >= item_count:
             notes.append(f"The top {scoring.k} hold every item, so HR and coverage say nothing.")
-        if cold := int(np.count_nonzero(test.targets.flat >= item_count)):
+        if cold := int(np.count_nonzero(targets >= item_count)):
             notes.append(f"Cold targets count as misses: {cold:,}.")
         if blind := int(np.count_nonzero(test.inputs.lengths == 0)):
             notes.append(f"Predictions without any known input: {blind:,}.")

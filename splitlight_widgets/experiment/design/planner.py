@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,19 @@ Data = LogLike | Split
 _MOST_SEEDS = 100
 
 
+class Design(NamedTuple):
+    """The keywords of :func:`run_experiment` that decide which runs there are."""
+
+    models: Any
+    shuffles: Iterable[str]
+    seeds: Any
+    preset: str
+    predict: str
+    holdout: int
+    curation: Iterable[str]
+    settings: Mapping[str, Any] | None
+
+
 class Planner:
     """Plans studies of the same data, and keeps what the next plan may share with the last."""
 
@@ -36,18 +49,9 @@ class Planner:
         logs = (d.assignment.log if isinstance(d, Split) else d for d in self.data.values())
         return all("rating" in log.extras for log in logs)
 
-    def plan(
-        self,
-        models: Any,
-        shuffles: Iterable[str],
-        seeds: Any,
-        preset: str,
-        predict: str,
-        holdout: int,
-        curation: Iterable[str],
-        settings: Mapping[str, Any] | None,
-    ) -> tuple[dict[str, Any], Study]:
-        """The arguments as plain JSON values, and their study."""
+    def plan(self, asked: Design) -> tuple[Design, Study]:
+        """The design in plain JSON values, and its study."""
+        models, shuffles, seeds, preset, predict, holdout, curation, settings = asked
         require_choice("preset", preset, PRESETS)
         require_choice("predict", predict, ("item", "rating"))
         require_whole("holdout", holdout, least=1)
@@ -75,7 +79,7 @@ class Planner:
         if not self._study or self._study[0] != (design, picked):
             self._study = (design, picked), Study(self._arms[1], picked, design["shuffles"], listed)
         self.models |= picked
-        return design, self._study[1]
+        return Design(**design), self._study[1]
 
     def _make_arms(
         self, preset: str, predict: str, holdout: int, curation: list[str], settings: dict[str, Any]

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...errors import DataError, quoted
 from ...models.model import RATING_MODELS, Model
-from ...models.neural.batches import Batches
+from ...scoring.metrics import OF_RANKS, OF_RATINGS
 from ..runs.outcomes import Run
 from .arms import Arm
 from .conditions import CONDITIONS, ORIGINAL
@@ -57,9 +57,11 @@ class Study:
     @property
     def metrics(self) -> list[str]:
         if self.predicts_ratings:
-            return ["RMSE", "Accuracy"]
+            return list(OF_RATINGS)
         k = next(iter(self.arms.values())).scoring.k
-        names = ["NDCG", "HR", "MRR", "Coverage", *["Jaccard"] * ("inference" in self.shuffles)]
+        names = [*OF_RANKS, "Coverage"]
+        if "inference" in self.shuffles:
+            names.append("Jaccard")
         return [f"{name}@{k}" for name in names]
 
     @cached_property
@@ -105,8 +107,9 @@ class Study:
             return [" ".join(arm.notes) for arm in self.arms.values()]
         return [f"{name}: {' '.join(arm.notes)}" for name, arm in self.arms.items()]
 
-    def batches(self, split: str, model: str) -> Batches:
-        return self.arms[split].batches[self.models[model].name == "bert4rec"]
+    @property
+    def trained(self) -> list[str]:
+        return [name for name, model in self.models.items() if not model.counts]
 
     def _identity(self, run: Run) -> dict[str, Any]:
         arm, model = self.arms[run.split], self.models[run.model]
@@ -121,8 +124,8 @@ class Study:
         }
 
     def _fits(self, arm: Arm) -> list[tuple[str, ...]]:
-        fits = {
-            name: (name, *["nonrepeat_targets"] * variant.with_nonrepeats)
+        fits: dict[str, tuple[str, ...]] = {
+            name: (name, "nonrepeat_targets") if variant.with_nonrepeats else (name,)
             for name, variant in arm.variants.items()
         }
         if "inference" in self.shuffles:
@@ -130,7 +133,7 @@ class Study:
         return [*fits.values(), *((name,) for name in self.shuffles if name != "inference")]
 
     def _require_room(self, split: str, model: str) -> None:
-        batches = self.batches(split, model)
+        batches = self.arms[split].batches[self.models[model].name == "bert4rec"]
         cells = batches.lessons * len(batches.train.histories.item_ids)
         if batches.size.loss == "softmax" and cells > _MOST_SOFTMAX_CELLS:
             raise DataError(

@@ -102,7 +102,8 @@ def _best(table: pd.DataFrame, metric: str) -> str:
     means = table.groupby("split", sort=False)["mean"]
     best = table.loc[means.idxmin() if metric == "RMSE" else means.idxmax()]
     scores = (
-        f"{score_text(row['mean'])} by {row['model']}" + f" on {row['split']}" * (len(best) > 1)
+        f"{score_text(row['mean'])} by {row['model']}"
+        + (f" on {row['split']}" if len(best) > 1 else "")
         for _, row in best.iterrows()
     )
     return f"The best {metric} is {', '.join(scores)}"
@@ -111,6 +112,7 @@ def _best(table: pd.DataFrame, metric: str) -> str:
 def _unfinished(results: Results) -> str:
     lost = sum(outcome.status != "done" for outcome in results.outcomes.values())
     waiting = len(results.study.runs) - len(results.outcomes)
-    parts = [f"{counted(lost, 'run')} failed or diverged"] * bool(lost)
-    parts += [f"{counted(waiting, 'run')} still to come"] * bool(waiting and results.outcomes)
+    parts = [f"{counted(lost, 'run')} failed or diverged"] if lost else []
+    if waiting and results.outcomes:
+        parts.append(f"{counted(waiting, 'run')} still to come")
     return f" ({', '.join(parts)})" if parts else ""

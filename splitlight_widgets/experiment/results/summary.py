@@ -10,10 +10,10 @@ import pandas as pd
 
 from ...scoring.scores import Score
 from ...scoring.statistics import LEVEL, paired
-from ...units import ratio
+from ...units import counted, ratio
 from ..design.conditions import ORIGINAL, TESTS_OF_ORDER
 from ..design.study import Study
-from ..runs.outcomes import OUTDATED_TIES, Epoch, Outcome, Run
+from ..runs.outcomes import Epoch, Outcome, Run
 
 LEAST_SEEDS = 3
 _SUMMARY = ["seeds", "mean", "min", "max", "pairs", "change", "ci_low", "ci_high", "p"]
@@ -87,9 +87,19 @@ class Results:
         outdated = (
             outcome.message
             for run, outcome in self.outcomes.items()
-            if outcome.message == OUTDATED_TIES and self.study.arms[run.split].masking.repeat_rate
+            if outcome.outdated and self.study.arms[run.split].masking.repeat_rate
         )
         return [*self.study.notes, *set(outdated)]
+
+    @property
+    def troubles(self) -> list[str]:
+        """Each distinct reason why runs gave no numbers."""
+        lost = self.runs[self.runs["status"].isin(["failed", "diverged"])]
+        reasons = lost.groupby(["model", "status"], sort=False)["message"]
+        return [
+            f"{model}: {counted(len(messages), 'run')} {status}. {messages.iloc[0][:400]}"
+            for (model, status), messages in reasons
+        ]
 
     def of_metric(self, metric: str) -> pd.DataFrame:
         return self.summary[self.summary["metric"] == metric]

@@ -37,5 +37,7 @@ def summary_cells(row: Mapping[Any, Any]) -> list[str]:
         f"{score_text(row['min'])} to {score_text(row['max'])}" if varied else DASH,
         signed(row["change"]),
         f"{signed(row['ci_low'])} to {signed(row['ci_high'])}" if tested else DASH,
-        ("<0.001" if p < 0.001 else f"{p:.3f}") + " *" * row["clear"] if tested else DASH,
+        ("<0.001" if p < 0.001 else f"{p:.3f}") + (" *" if row["clear"] else "")
+        if tested
+        else DASH,
     ]

@@ -6,11 +6,6 @@ from typing import Literal, NamedTuple
 
 from ...scoring.scores import Score
 
-OUTDATED_TIES = (
-    "Stored 'ties' runs of format version 1 let dropped consecutive repeats back in. If you "
-    "dropped those, run them again in a new folder."
-)
-
 
 class Run(NamedTuple):
     split: str
@@ -35,3 +30,8 @@ class Outcome:
     seconds: float = 0.0
     device: str = ""
     message: str = ""
+
+    @property
+    def outdated(self) -> bool:
+        """A run that went well has a message only if an older format gave it one."""
+        return self.status == "done" and bool(self.message)

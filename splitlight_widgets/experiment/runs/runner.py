@@ -15,6 +15,7 @@ from ...models.model import INSTALL_HINT, installed_backend
 from ..design.arms import Variant
 from ..design.conditions import TESTS_OF_ORDER
 from ..design.study import Job, Study
+from .fits import Fits
 from .outcomes import Epoch, Outcome
 from .store import Store
 from .trial import Report, Stopped, Trial, failure
@@ -39,9 +40,9 @@ def unfinished(study: Study, store: Store) -> list[Job]:
 
 
 class Runner:
-    """One pass over the jobs. Watch it through ``curves``, the store and ``done``."""
+    """One pass over the jobs. Watch it through ``in_flight``, the store and ``done``."""
 
-    def __init__(self, study: Study, store: Store, workers: int) -> None:
+    def __init__(self, study: Study, store: Store, fits: Fits, workers: int) -> None:
         store.reload()
         self.jobs = unfinished(study, store)
         if any(study.models[job.model].neural for job in self.jobs) and not installed_backend():
@@ -51,16 +52,19 @@ class Runner:
         for run in (run for job in self.jobs for run in job.runs):
             if (old := store.outcomes.get(study.identities[run])) and old.status == "failed":
                 del store.outcomes[study.identities[run]]
-        self.curves: dict[Job, list[Epoch]] = {}  # of the jobs in flight
+        self._curves: dict[Job, list[Epoch]] = {}
         self.done, self.stopping = threading.Event(), threading.Event()
-        self.compiled = False
         self.error: BaseException | None = None
-        self._study, self._store, self._lanes = study, store, workers
+        self._study, self._store, self._fits, self._lanes = study, store, fits, workers
         self._workers: list[Worker] = []
         self._counted = _Once()
         self._memory: dict[str, Any] = {}
         self._shuffled = lru_cache(workers + 1)(Variant.shuffled)
         self._lock = threading.Lock()
+
+    @property
+    def in_flight(self) -> dict[Job, list[Epoch]]:
+        return {job: curve.copy() for job, curve in self._curves.copy().items()}
 
     def start(self) -> None:
         threading.Thread(target=self._work, daemon=True).start()
@@ -108,14 +112,13 @@ class Runner:
             return queue.popleft() if queue and not self.stopping.is_set() else None
 
     def _finish(self, job: Job, workers: list[Worker]) -> None:
-        curve = self.curves[job] = []
+        curve = self._curves[job] = []
 
         def report(epoch: Epoch | None) -> None:
             if self.stopping.is_set():
                 raise Stopped
             if epoch is not None:
                 curve.append(epoch)
-                self.compiled |= self._study.models[job.model].neural
 
         try:
             try:
@@ -126,7 +129,7 @@ class Runner:
             for run in job.runs:
                 self._store.put(self._study.identities[run], outcomes[run.condition])
         finally:
-            del self.curves[job]
+            del self._curves[job]
 
     def _perform(self, job: Job, workers: list[Worker], report: Report) -> dict[str, Outcome]:
         arm, model = self._study.arms[job.split], self._study.models[job.model]
@@ -140,11 +143,14 @@ class Runner:
         if model.neural:
             if arm.training.patience is None:  # validation then only draws the curve
                 trial = replace(trial, validate_every=max(1, arm.training.epochs // _CURVE_POINTS))
-            return self._worker(workers).perform(trial, model.name, arm.training, report)
+            return self._fits.perform(
+                self._worker(workers), trial, model.name, arm.training, report
+            )
         if not model.counts:
             return trial.perform(model.fresh(), report)
         fresh = COUNTING[model.name](self._memory)
-        key = (job.split, job.model, conditions, job.seed if trial.draws(model.order_free) else 0)
+        seed = job.seed if trial.depends_on_seed(model.order_free) else 0
+        key = (job.split, job.model, conditions, seed)
         outcomes = self._counted.get(key, lambda: trial.perform(fresh, report))
         return outcomes | {job.conditions[0]: outcomes[conditions[0]]}
 

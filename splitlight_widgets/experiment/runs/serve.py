@@ -31,8 +31,13 @@ def main() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        trial, kind, size = requests.get()
-        send(trial.perform(NeuralModel(kind, size), send, device()))
+        trial, kind, size, fitted = requests.get()
+        model, curve = (
+            (pickle.loads(fitted[0]), fitted[1]) if fitted else (NeuralModel(kind, size), ())
+        )
+        outcomes = trial.perform(model, send, device(), curve)
+        is_new = not fitted and outcomes[trial.conditions[0]].status == "done"
+        send((outcomes, pickle.dumps(model) if is_new else b""))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from ...documents import restored, storable, unknown_version
 from ...errors import DataError
 from ...files import PathLike, staged
 from ...scoring.scores import Score
-from .outcomes import OUTDATED_TIES, Epoch, Outcome
+from .outcomes import Epoch, Outcome
 
 FORMAT, VERSION = "splitlight_widgets.run", 2
 
@@ -80,7 +80,10 @@ def _migrate(record: dict[str, Any]) -> None:
     if run["condition"] == "history":
         run["condition"] = "train_only"
     if run["condition"] == "ties" and record["status"] == "done":
-        record["message"] = OUTDATED_TIES
+        record["message"] = (
+            "Stored 'ties' runs of format version 1 let dropped consecutive repeats back in. If "
+            "you dropped those, run them again in a new folder."
+        )
 
 
 def _outcome(record: dict[str, Any]) -> Outcome:

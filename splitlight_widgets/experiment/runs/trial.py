@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,9 @@ import numpy as np
 
 from ...errors import DataError
 from ...scoring.histories import Histories, Train
+from ...scoring.metrics import jaccard
 from ...scoring.queries import Queries, Task
-from ...scoring.ranking import Evaluation, jaccard, rank, rate
+from ...scoring.ranking import Evaluation, rank, rate
 from ...scoring.scores import DivergedError, Score, Scoring
 from ..design.conditions import SHUFFLES
 from .outcomes import Epoch, Outcome
@@ -33,10 +34,19 @@ class Trial:
     scoring: Scoring
     validate_every: int = 1
 
-    def perform(self, model: Any, report: Report, device: str = "") -> dict[str, Outcome]:
-        """``report`` hears of each epoch, and with ``None`` of each block; it may stop the run."""
-        curve: list[Epoch] = []
-        began = time.perf_counter()
+    @property
+    def shuffle_in_training(self) -> str | None:
+        """The other conditions are in the task's data already, or act on scoring."""
+        return self.conditions[0] if self.conditions[0] in ("train_only", "inputs") else None
+
+    def perform(
+        self, model: Any, report: Report, device: str = "", trained: Sequence[Epoch] = ()
+    ) -> dict[str, Outcome]:
+        """``report`` hears of each epoch, and with ``None`` of each block; it may stop the run.
+        A model that comes with the epochs it was ``trained`` in is only scored.
+        """
+        curve = list(trained)
+        began = time.perf_counter() - (curve[-1].seconds if curve else 0.0)
 
         def validate(loss: float = math.nan) -> float:
             value = math.nan
@@ -48,20 +58,21 @@ class Trial:
             return value if self.task.train.ratings is None else -value
 
         try:
-            self._fit(model, validate)
+            if not trained:
+                self._fit(model, validate)
             scores = self._score(model, report)
         except Exception as error:
             return failure(self.conditions, error, curve, time.perf_counter() - began)
         seconds = time.perf_counter() - began
         return {name: Outcome("done", scores[name], curve, seconds, device) for name in scores}
 
-    def draws(self, order_free: bool) -> bool:
+    def depends_on_seed(self, order_free: bool) -> bool:
         """Whether the seed can matter to a model that itself draws nothing."""
         shuffles = {"ties"} if order_free else set(SHUFFLES)
         return self.scoring.negatives is not None or bool(shuffles & set(self.conditions))
 
     def _fit(self, model: Any, validate: Callable[[float], float]) -> None:
-        trained, histories = self.conditions[0], self.task.train
+        trained, histories = self.shuffle_in_training, self.task.train
         rng = np.random.default_rng([self.seed, 0, 2])
         if trained == "train_only":
             histories = histories.permuted(rng)

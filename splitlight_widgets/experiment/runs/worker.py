@@ -10,6 +10,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, cast
 
@@ -54,14 +55,20 @@ class Worker:
         return self._process.poll() is None
 
     def perform(
-        self, trial: Trial, kind: str, size: Training, report: Report
-    ) -> dict[str, Outcome]:
+        self,
+        trial: Trial,
+        kind: str,
+        size: Training,
+        report: Report,
+        fitted: tuple[bytes, Sequence[Epoch]] | None,
+    ) -> tuple[dict[str, Outcome], bytes]:
+        """Also gives the network that it has trained, which can come back as ``fitted``."""
         asking, hearing = (
             cast(IO[bytes], self._process.stdin),
             cast(IO[bytes], self._process.stdout),
         )
         try:
-            pickle.dump((trial, kind, size), asking)
+            pickle.dump((trial, kind, size, fitted), asking)
             asking.flush()
             while isinstance(message := pickle.load(hearing), Epoch):
                 report(message)
@@ -72,7 +79,7 @@ class Worker:
             lines = self._log.read().decode(errors="replace").strip().splitlines()
             cause = lines[-1] if lines and code > 0 else "It may have run out of memory."
             raise ChildProcessError(f"Training ended with code {code}. {cause}") from error
-        return cast(dict[str, Outcome], message)
+        return cast(tuple[dict[str, Outcome], bytes], message)
 
     def kill(self) -> None:
         self._process.kill()

@@ -53,6 +53,15 @@ class NeuralModel:
                 break
         self._weights = best
 
+    def __getstate__(self) -> tuple[Program, list[Any]]:
+        return self._program, [ops.convert_to_numpy(each) for each in self._weights]
+
+    def __setstate__(self, state: tuple[Program, list[Any]]) -> None:
+        self._program, (items, rest) = state
+        self._kind, self._size = self._program.kind, self._program.size
+        self._weights = ops.convert_to_tensor(items), ops.convert_to_tensor(rest)
+        self._forward = compile_program(self._program)[1]
+
     def score(self, histories: Histories) -> Any:
         item_count = len(histories.item_ids)
         if self._kind == "bert4rec":

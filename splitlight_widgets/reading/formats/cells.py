@@ -43,7 +43,7 @@ def from_cells(
         named=named,
         from_text=True,
         fault=_surplus(columns, width),
-        notes=[f"Ignored {counted(titles, 'title row')} above the {below}."] * bool(titles),
+        notes=[f"Ignored {counted(titles, 'title row')} above the {below}."] if titles else [],
         ignored={"blank row": blank_rows},
     )
 

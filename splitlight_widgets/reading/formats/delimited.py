@@ -39,7 +39,7 @@ def read_delimited(path: Path, hints: Hints) -> Iterator[Table]:
         require_narrow(path.name, width)
         if not hints.in_pieces:
             require_memory(path.name, _MEMORY_PER_BYTE * copy.stat().st_size)
-        quote = '"' * hints.quoted
+        quote = '"' if hints.quoted else ""
         try:
             fields = database.read_csv(
                 str(copy),

@@ -62,7 +62,8 @@ def choose_parts(source: str, names: Iterable[str], hints: Hints) -> tuple[list[
         )
     others = sorted(set(paths) - set(chosen))
     passed = f"Passed over {counted(len(others), 'other file')}: {quoted(map(str, others[:4]))}"
-    return list(map(str, chosen)), [f"{passed}{', …' * (len(others) > 4)}."] * bool(others)
+    more = ", …" if len(others) > 4 else ""
+    return list(map(str, chosen)), [f"{passed}{more}."] if others else []
 
 
 def _matching(paths: Sequence[PurePosixPath], pattern: str) -> list[PurePosixPath]:
@@ -93,7 +94,7 @@ def join(tables: Sequence[Table]) -> Table:
     first = (filled or tables)[0]
     ignored = sum((Counter(table.ignored) for table in tables), Counter[str]())
     if len(filled) < 2:
-        notes = [f"Read {first.part}."] * bool(first.part)
+        notes = [f"Read {first.part}."] if first.part else []
         return replace(first, ignored=ignored).noted(*notes, *first.source_notes)
     for part in filled:
         if not _fits(part, first):

@@ -158,7 +158,7 @@ def _from_parts(
         except (MemoryError, TooLargeError):
             raise
         except (DataError, OSError, pa.ArrowException) as error:
-            way_out = f" {parts.ONE_OF_THEM}" * (len(chosen) > 1)
+            way_out = f" {parts.ONE_OF_THEM}" if len(chosen) > 1 else ""
             raise DataError(f"{name} in {source}: {error}{way_out}") from error
 
 

@@ -41,7 +41,7 @@ def suggest_split(
     require_whole("min_test_users", min_test_users, least=1)
     require_choice("validation", validation, ("time", "last", None))
     require_choice("target", target, ("last", "all"))
-    needs = [_Need("min_test_users", "target_users", min_test_users, "count")]
+    needs = [_Need("min_test_users", "target_users", min_test_users, "count", sign=-1)]
     for keyword, column, limit in (
         ("max_cold_item_share", "cold_item_target_share", max_cold_item_share),
         ("max_cold_user_share", "cold_user_share", max_cold_user_share),
@@ -73,11 +73,7 @@ class _Need:
     column: str
     limit: float
     unit: Unit
-
-    @property
-    def sign(self) -> int:
-        """Times this, lower is better."""
-        return -1 if self.keyword.startswith("min") else 1
+    sign: int = 1  # times this, lower is better
 
     def missed(self, table: pd.DataFrame) -> str:
         best = self.sign * (self.sign * table[self.column]).min()

@@ -41,8 +41,8 @@ def _in_seconds(assignment: Assignment, rows: Mask) -> pd.DataFrame:
     if per_second == 1:
         return log.to_pandas().assign(timestamp=ticks)
     digits = len(str(per_second)) - 1
-    parts = ((*divmod(abs(tick), per_second), tick < 0) for tick in ticks.tolist())
-    text = [f"{'-' * minus}{whole}.{rest:0{digits}}" for whole, rest, minus in parts]
+    parts = ((*divmod(abs(tick), per_second), "-" if tick < 0 else "") for tick in ticks.tolist())
+    text = [f"{sign}{whole}.{rest:0{digits}}" for whole, rest, sign in parts]
     return log.to_pandas().assign(timestamp=text)
 
 

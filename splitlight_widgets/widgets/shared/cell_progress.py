@@ -2,14 +2,11 @@
 
 import contextvars
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from html import escape
 from typing import Any, Self
 
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
-from tqdm import tqdm
 
 _PATIENCE_SECONDS = 1.5
 
@@ -61,20 +58,3 @@ class CellProgress:
         value = "" if self._share is None else f' value="{self._share:.3f}"'
         html = f'<label role="status"><progress{value}></progress> {escape(self._text)}…</label>'
         return {"text/html": html, "text/plain": f"{self._text}…"}
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """Yields a function that takes the share that is done, and words about it."""
-    if in_notebook():
-        with CellProgress() as cell:
-            yield lambda share, text: cell.say(text, share)
-        return
-    with tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:24}| {desc}") as bar:
-
-        def show(share: float, text: str) -> None:
-            if (shown := round(share, 2)) != bar.n or text != bar.desc:
-                bar.n = shown
-                bar.set_description_str(text)
-
-        yield show

@@ -79,8 +79,8 @@ def verdict(name: str, result: Result[Any]) -> Payload:
     first = list(leading.values())[:_LEADING_FINDINGS]
     statuses = Counter(finding.status for finding in result.findings)
     counts = [
-        f"{counted(statuses['warning'], 'warning')}" * bool(statuses["warning"]),
-        f"{counted(statuses['attention'], 'point')} for attention" * bool(statuses["attention"]),
+        counted(statuses["warning"], "warning") if statuses["warning"] else "",
+        f"{counted(statuses['attention'], 'point')} for attention" if statuses["attention"] else "",
     ]
     return {
         "name": name,

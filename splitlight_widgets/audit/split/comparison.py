@@ -1,0 +1,57 @@
+"""Splits side by side, given or built from designs. Nothing that stays is computed again."""
+
+from collections.abc import Mapping, Sequence
+
+from ...errors import DataError
+from ...log.interactions import Interactions, require_events
+from ...reading.read import LogLike, as_log
+from ...splits import designs as by_hand
+from ...splits.assignment import Stage
+from ...splits.split import Split, recipe_of, require_split
+from ..survey import Surveys
+from ..thresholds import Thresholds, resolve_limits
+from .reference import Reference
+from .split_audit import SplitAudit
+
+
+class Comparison:
+    """``log`` is what designs are applied to; with given splits there is none."""
+
+    def __init__(
+        self, data: Split | Mapping[str, Split] | LogLike, thresholds: Thresholds | None
+    ) -> None:
+        self._limits, self.surveys = resolve_limits(thresholds), Surveys()
+        self._audited: dict[tuple[Split, Stage, Reference], SplitAudit] = {}
+        self.log: Interactions | None = None
+        self.splits: dict[str, Split] = {}
+        given = {"split": data} if isinstance(data, Split) else data
+        if not isinstance(given, Mapping):
+            self.log = as_log(given)
+            require_events(self.log)
+        elif not given:
+            raise DataError("There is no split to show. Pass one, or several as {'name': split}.")
+        else:
+            for name, split in given.items():
+                require_split(split)
+                self.splits[str(name)] = split
+
+    def redesign(self, designs: Sequence[by_hand.Design]) -> list[by_hand.Design]:
+        """Gives the designs with their defaults filled in."""
+        if self.log is None or not designs:
+            raise DataError("designs= needs at least one split, and a widget made from a log.")
+        self.splits = by_hand.build(self.log, designs, self.splits)
+        return [by_hand.describe(*named) for named in self.splits.items()]
+
+    def audits(self, stage: Stage, reference: Reference) -> dict[str, SplitAudit]:
+        keys = {name: (split, stage, reference) for name, split in self.splits.items()}
+        current = self.splits.values()
+        self._audited = {key: audit for key, audit in self._audited.items() if key[0] in current}
+        for key in set(keys.values()) - self._audited.keys():
+            self._audited[key] = SplitAudit(*key, self._limits, self.surveys)
+        return {name: self._audited[key] for name, key in keys.items()}
+
+    @property
+    def code(self) -> str:
+        if self.log is None and len(self.splits) == 1:
+            return next(iter(self.splits.values())).recipe
+        return recipe_of(self.splits)

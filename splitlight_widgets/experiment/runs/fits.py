@@ -1,0 +1,53 @@
+"""Trained networks, kept by what their training depended on, so that they can be scored again."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...models.training import Training
+from ...scoring.histories import Histories
+from .outcomes import Epoch, Outcome
+from .trial import Report, Trial
+from .worker import Worker
+
+_MOST_BYTES = 2**29
+
+
+class _Fit(NamedTuple):
+    network: bytes  # pickled, since only a worker may load Keras
+    curve: Sequence[Epoch]
+    validated_on: str
+
+
+class Fits:
+    def __init__(self) -> None:
+        self._kept: dict[object, _Fit] = {}
+
+    def perform(
+        self, worker: Worker, trial: Trial, kind: str, size: Training, report: Report
+    ) -> dict[str, Outcome]:
+        task, asked = trial.task, trial.task.validation
+        validation = f"{_digest(asked.inputs, asked.targets, asked.had)} {trial.scoring}"
+        # Validation shapes a network only by stopping it early.
+        stopped_by = validation if size.patience and len(asked) else None
+        key = _digest(task.train), trial.shuffle_in_training, trial.seed, kind, size, stopped_by
+        if fit := self._kept.get(key):
+            curve = fit.curve
+            if fit.validated_on != validation:
+                curve = [epoch._replace(validation=math.nan) for epoch in curve]
+            return worker.perform(trial, kind, size, report, (fit.network, curve))[0]
+        outcomes, network = worker.perform(trial, kind, size, report, None)
+        room = _MOST_BYTES - sum(len(each.network) for each in list(self._kept.values()))
+        if 0 < len(network) <= room:
+            self._kept[key] = _Fit(network, outcomes[trial.conditions[0]].curve, validation)
+        return outcomes
+
+
+def _digest(*parts: Histories) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(f"{len(part.item_ids)} {len(part)} {len(part.items)}".encode())
+        for values in (part.items, part.starts, part.lengths, part.ratings):
+            digest.update(b"" if values is None else values.tobytes())
+    return digest.hexdigest()
