@@ -16,7 +16,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from synthetic import ratings
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
 from lab import PANEL, Notebook, chromium, jupyterlab
 
 REPEATS = 5

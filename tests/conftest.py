@@ -1,11 +1,13 @@
 import functools
 import os
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import lab
 import pytest
 from hypothesis import HealthCheck, settings
+from logs import ODD
 
 import splitlight_widgets as sl
 
@@ -93,3 +95,30 @@ def notebook(browser, server, shared_page):
     for each in opened:
         each.close()
     assert [problem for each in opened for problem in each.problems] == []
+
+
+@pytest.fixture(scope="session")
+def audit(sample):
+    log = sl.preprocess(replace(sample, name=ODD), min_user=5, min_item=5, drop_consecutive=True)
+    splits = {ODD: sl.leave_one_out(log), "GTS": sl.global_time_split(log, drop_cold_items=True)}
+    experiment = sl.ShuffleExperiment(log, ["popularity", "markov"], ["history"], 3).run()
+    return sl.report(log, splits, experiment), log, splits, experiment
+
+
+@pytest.fixture(scope="session")
+def root(tmp_path_factory, sample):
+    """A folder with two logs, a dataset as SplitLight keeps one, and links that lead out."""
+    base = tmp_path_factory.mktemp("app")
+    folder, rows = base / "data", sample.to_pandas()
+    (folder / "Shop").mkdir(parents=True)
+    rows.rename(columns={"user_id": "who"}).to_csv(folder / "events.csv", index=False)
+    rows[:1234].to_parquet(folder / "small.parquet")
+    rows.to_parquet(folder / "Shop" / "raw.parquet")
+    for name, split in (("loo", sl.leave_one_out(sample)), ("gts", sl.global_time_split(sample))):
+        split.save(folder / "Shop" / name, layout="splitlight")
+        (folder / "Shop" / name / "manifest.json").unlink()
+    rows.to_csv(base / "secret.csv", index=False)
+    (folder / "link.csv").symlink_to(base / "secret.csv")
+    (folder / "parts").mkdir()
+    (folder / "parts" / "a.csv").symlink_to(base / "secret.csv")
+    return folder

@@ -96,7 +96,8 @@ def _training_seconds(arm: Arm, curve: Sequence[Epoch]) -> float:
     if patience and len(arm.original.task.validation):
         epochs = min(epochs, max(_PATIENCES_TO_STOP * patience, len(curve) + 1))
     # The first epoch includes compiling.
-    return epochs * (curve[-1].seconds - curve[0].seconds) / (len(curve) - 1)
+    first = curve[0].seconds
+    return first + (epochs - 1) * (curve[-1].seconds - first) / (len(curve) - 1)
 
 
 def _roughly(seconds: float) -> str:

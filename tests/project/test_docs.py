@@ -8,11 +8,13 @@ from pathlib import Path
 import nbformat
 import pytest
 from anywidget import AnyWidget
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
+from paths import ROOT
 
 import splitlight_widgets as sl
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOTEBOOKS = ROOT / "example_notebooks"
 BEAUTY, SMALL = "beauty/interactions.csv.gz", "ml-latest-small/ratings.csv"
@@ -82,12 +84,23 @@ def test_the_public_names_are_the_documented_ones(sample):
         assert {name for name in own if not re.search(rf"`{name}\b|\b{name}\(\)", text)} == set()
 
 
-def run(path, folder, data=None):
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all notebooks, since importing the libraries takes longer than most of them."""
+    manager = AsyncKernelManager()
+    yield manager
+    run_sync(manager.shutdown_kernel)(now=True)
+
+
+def run(path, kernel, folder, data=None):
     """The kinds of output of the notebook, and the last Markdown that it computed."""
     notebook = nbformat.read(path, as_version=4)
     (setup,) = (cell for cell in notebook.cells if "\nPATH = None" in cell.source)
     setup.source = setup.source.replace("PATH = None", f"PATH = {data and str(data)!r}")
-    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": folder}}).execute()
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(f"%reset -f\n%cd -q {folder}"))
+    client = NotebookClient(notebook, km=kernel, timeout=120)
+    client.execute()
+    client.kc.stop_channels()
     outputs = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])]
     return {kind for each in outputs for kind in each}, outputs[-1]["text/markdown"]
 
@@ -102,13 +115,13 @@ def test_every_notebook_is_tested_and_stored_clean():
 
 
 @pytest.mark.parametrize("name", CONCLUSIONS)
-def test_notebooks_conclude_on_the_sample(name, tmp_path):
-    kinds, conclusion = run(NOTEBOOKS / f"{name}.ipynb", tmp_path)
+def test_notebooks_conclude_on_the_sample(name, kernel, tmp_path):
+    kinds, conclusion = run(NOTEBOOKS / f"{name}.ipynb", kernel, tmp_path)
     assert {"application/vnd.jupyter.widget-view+json", "image/png"} <= kinds
     assert CONCLUSIONS[name][0] in conclusion
 
 
 @pytest.mark.parametrize("name", CONCLUSIONS)
-def test_notebooks_conclude_on_real_data(name, data, tmp_path):
+def test_notebooks_conclude_on_real_data(name, data, kernel, tmp_path):
     _, path, expected = CONCLUSIONS[name]
-    assert expected in run(NOTEBOOKS / f"{name}.ipynb", tmp_path, data / path)[1]
+    assert expected in run(NOTEBOOKS / f"{name}.ipynb", kernel, tmp_path, data / path)[1]

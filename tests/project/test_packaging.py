@@ -16,8 +16,8 @@ import everything_once
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from paths import HELPERS, ROOT
 
-ROOT = Path(__file__).parents[1]
 UV = shutil.which("uv")
 USE = """
 import splitlight_widgets as sl
@@ -141,7 +141,7 @@ def test_the_lowest_declared_versions_give_the_same_results(tmp_path, monkeypatc
     run(UV, "pip", "install", "--quiet", "--python", python, *lowest, *wanted, cwd=ROOT)
     (own,) = Path(sysconfig.get_path("purelib")).glob("splitlight_widgets-*.dist-info")
     shutil.copytree(own, tmp_path / own.name)
-    path = os.pathsep.join(map(str, [ROOT, ROOT / "tests", tmp_path]))
+    path = os.pathsep.join(map(str, [ROOT, HELPERS, tmp_path]))
     environment = os.environ | {"PYTHONPATH": path, "PATH": str(python.parent)}
     run(python, "-c", IN_A_KERNEL, cwd=tmp_path, env=environment)
     versions, audits, losses = json.loads((tmp_path / "found.json").read_text())

@@ -1,6 +1,5 @@
 import json
 import tempfile
-from pathlib import Path
 from unittest.mock import patch
 
 import pandas as pd
@@ -8,10 +7,11 @@ import pytest
 from hypothesis import given, reject
 from hypothesis import strategies as st
 from logs import START, SUBSETS, events, frame, parts
+from paths import STORED
 
 import splitlight_widgets as sl
 
-VERSION_1 = Path(__file__).with_name("stored") / "split_v1.json"
+VERSION_1 = STORED / "split_v1.json"
 IDS = [
     int,
     "{}.0".format,

@@ -1,6 +1,5 @@
-"""The file chooser, and the app that is built on it."""
+"""The file chooser and the app, in a browser."""
 
-import json
 import re
 import subprocess
 import sys
@@ -15,82 +14,10 @@ from lab import LATE_START, button, chart, tab, type_into
 from playwright.sync_api import expect
 
 import splitlight_widgets as sl
-from splitlight_widgets.widgets import app
 
-WIDGETS = ["DatasetProfiler", "CollisionViewer", "SplitComparer", "ShuffleExperiment"]
-
-
-@pytest.fixture(scope="module")
-def root(tmp_path_factory, sample):
-    """A folder with two logs, a dataset as SplitLight keeps one, and links that lead out."""
-    base = tmp_path_factory.mktemp("app")
-    folder, rows = base / "data", sample.to_pandas()
-    (folder / "Shop").mkdir(parents=True)
-    rows.rename(columns={"user_id": "who"}).to_csv(folder / "events.csv", index=False)
-    rows[:1234].to_parquet(folder / "small.parquet")
-    rows.to_parquet(folder / "Shop" / "raw.parquet")
-    for name, split in (("loo", sl.leave_one_out(sample)), ("gts", sl.global_time_split(sample))):
-        split.save(folder / "Shop" / name, layout="splitlight")
-        (folder / "Shop" / name / "manifest.json").unlink()
-    rows.to_csv(base / "secret.csv", index=False)
-    (folder / "link.csv").symlink_to(base / "secret.csv")
-    (folder / "parts").mkdir()
-    (folder / "parts" / "a.csv").symlink_to(base / "secret.csv")
-    return folder
+pytestmark = pytest.mark.browser
 
 
-def choose(widget, **choice):
-    widget.set_state({"_choice": choice, "_asked": widget._answered + 1})
-    return widget
-
-
-@pytest.mark.parametrize("name", WIDGETS)
-@pytest.mark.parametrize("source", ["small.parquet", "Shop", "Shop/loo"])
-def test_a_widget_without_data_becomes_one_with(name, source, root, monkeypatch):
-    monkeypatch.chdir(root)
-    widget = getattr(sl, name)(tab=getattr(sl, name).tab.values[-1])
-    with pytest.raises(sl.DataError, match="no data yet"):
-        widget.charts  # noqa: B018
-    choose(widget, source=source, open=True)
-    assert (widget._error, widget._view, widget.tab) == (
-        "",
-        widget._kind,
-        widget.traits()["tab"].values[-1],
-    )
-    assert widget._chart_makers()
-
-
-@pytest.mark.parametrize(
-    "choice",
-    [
-        {"folder": ".."},
-        {"source": "../secret.csv"},
-        {"source": "link.csv"},
-        {"source": "parts"},
-        {"source": "../*.csv", "open": True},
-        {"source": "parts", "open": True},
-        {"source": "Shop/../../secret.csv", "open": True},
-        {"source": "ABSOLUTE", "open": True},
-        {"source": ".", "options": {"member": "../secret.csv"}, "open": True},
-    ],
-)
-def test_nothing_outside_the_folder_is_read(choice, root, monkeypatch):
-    monkeypatch.chdir(root)
-    if choice.get("source") == "ABSOLUTE":
-        choice = choice | {"source": str(root.parent / "secret.csv")}
-    widget = choose(sl.DatasetProfiler(), **choice)
-    assert re.search("is not in data|leads out of data", widget._error)
-    listing = json.loads(widget._chooser_panel)
-    assert (widget._view, listing["preview"]) == ("chooser", None)
-    assert [entry["name"] for entry in listing["entries"]] == [
-        "Shop",
-        "parts",
-        "events.csv",
-        "small.parquet",
-    ]
-
-
-@pytest.mark.browser
 def test_choosing_and_copying_a_table_in_a_notebook(notebook, sample):
     book = notebook("w = sl.DatasetProfiler(); w")
     view = book.widget()
@@ -127,7 +54,6 @@ def address(root):
             server.terminate()
 
 
-@pytest.mark.browser
 def test_the_app_is_on_loopback_and_needs_its_token(address):
     assert address.startswith("http://127.0.0.1:")
     home, token = address.split("?")
@@ -137,7 +63,6 @@ def test_the_app_is_on_loopback_and_needs_its_token(address):
             urllib.request.urlopen(url)
 
 
-@pytest.mark.browser
 def test_from_choosing_a_file_to_the_report_in_two_tabs(address, browser, sample):
     context, problems = browser.new_context(), []
     first, second = context.new_page(), context.new_page()
@@ -202,14 +127,3 @@ def test_from_choosing_a_file_to_the_report_in_two_tabs(address, browser, sample
     expect(second.locator(".sl-card").first).to_contain_text("1,234")
     assert problems == []
     context.close()
-
-
-def test_a_page_that_fails_says_why_and_the_others_come_back(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("tiny.csv").write_text("1,2,1600000000\n")
-    bar, below = app.page(str(tmp_path)).children
-    choose(bar, source="tiny.csv", open=True)
-    bar.set_state({"tab": "experiment", "_asked": 9})
-    assert ("nothing to learn" in bar._error, below.children) == (True, ())
-    bar.set_state({"tab": "profile", "_asked": 10})
-    assert (bar._error, below.children[0]._view) == ("", "profiler")

@@ -4,17 +4,17 @@ import json
 import shutil
 import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from models import values, walks
+from paths import STORED
+from toy_models import values, walks
 
 import splitlight_widgets as sl
 
 LOG = walks(True, users=40, block=2)
-RELEASED = Path(__file__).parent / "stored" / "runs_9cb4a5f"
+RELEASED = STORED / "runs_9cb4a5f"
 LONG = np.arange(5_000.0)
 
 

@@ -4,6 +4,7 @@ import os
 import signal
 from dataclasses import replace
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from logs import START
-from models import by_id, effect, values, wait_for, walks
 from pandas.testing import assert_frame_equal
+from toy_models import by_id, effect, values, wait_for, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.models.neural.batches import Batches
@@ -22,9 +23,8 @@ from splitlight_widgets.scoring.histories import Histories, Train, spans
 from splitlight_widgets.scoring.queries import make_task
 from splitlight_widgets.splits.splitters.per_user import LastEvents
 
-# The NDCG@10 that each passes on planted order, where chance is 0.23. BERT4Rec learns slowest.
-LEARNT = {"sasrec": 0.9, "gru": 0.9, "bert4rec": 0.75}
-NETWORKS = list(LEARNT)
+LEARNT = 0.9  # the NDCG@10 to pass on planted order, where chance is 0.23
+NETWORKS = ["sasrec", "gru", "bert4rec"]
 SMALL = {"units": 32, "blocks": 1, "length": 10, "batch": 32, "learning_rate": 0.01, "epochs": 40}
 SMALL |= {"dropout": 0.1, "patience": None, "mask_seen": False}
 QUICK = {"settings": SMALL, "workers": 1}  # a second worker would spend its time compiling
@@ -147,10 +147,23 @@ def test_dropout_is_even_and_independent():
     assert abs(np.corrcoef([first, second, np.roll(first, 1)])[0, 1:]).max() < 0.01
 
 
+def on_planted_order(data, shuffles, seeds):
+    """The tables of all three networks. BERT4Rec learns from one event in five, so for longer."""
+    longer = SMALL | {"learning_rate": 0.004, "epochs": 100}
+    done = [
+        sl.run_experiment(data, kinds, shuffles, seeds, settings=settings, workers=1)
+        for kinds, settings in ((["sasrec", "gru"], SMALL), (["bert4rec"], longer))
+    ]
+    tables = ("summary", "results", "runs", "curves")
+    return SimpleNamespace(
+        **{name: pd.concat(getattr(each, name) for each in done) for name in tables}
+    )
+
+
 @pytest.fixture(scope="module")
 def planted():
     data = {"order": walks(True, **WHOLE_CYCLE), "none": walks(False, **WHOLE_CYCLE)}
-    return sl.ShuffleExperiment(data, NETWORKS, ["history"], 3, **QUICK).run()
+    return on_planted_order(data, ["history"], 3)
 
 
 @needs_keras
@@ -159,7 +172,7 @@ def planted():
 def test_a_large_drop_on_planted_order_and_none_without(planted, kind):
     rows = planted.summary.query("model == @kind and metric == 'NDCG@10'")
     rows = rows.set_index(["split", "condition"])
-    assert rows.loc[("order", "original"), "mean"] > LEARNT[kind]
+    assert rows.loc[("order", "original"), "mean"] > LEARNT
     assert rows.loc[("order", "history"), "change"] < -0.4
     assert rows.loc[("order", "history"), "ci_high"] < 0
     assert not rows.loc[("none", "history"), "clear"]
@@ -171,13 +184,13 @@ def test_a_large_drop_on_planted_order_and_none_without(planted, kind):
 def test_jax_learns_the_same(planted, monkeypatch):
     pytest.importorskip("jax")
     monkeypatch.setenv("KERAS_BACKEND", "jax")
-    ours = sl.ShuffleExperiment(walks(True, **WHOLE_CYCLE), NETWORKS, [], 1, **QUICK).run()
+    ours = on_planted_order(walks(True, **WHOLE_CYCLE), [], 1)
     assert ours.runs["device"].str.startswith("jax").all()
     assert planted.runs["device"].str.startswith("tensorflow").all()
     theirs = planted.curves.query("split == 'order' and condition == 'original' and seed == 0")
     early = [curves.query("epoch <= 2")["loss"].tolist() for curves in (ours.curves, theirs)]
     assert early[0] == pytest.approx(early[1], rel=1e-3)
-    assert (ours.results.query("metric == 'NDCG@10'")["value"] > list(LEARNT.values())).all()
+    assert (ours.results.query("metric == 'NDCG@10'")["value"] > LEARNT).all()
 
 
 @needs_keras

@@ -43,3 +43,6 @@ def parts(split):
 
 def shards_of(rows):
     return patch("splitlight_widgets.log.events.SHARD_ROWS", rows)
+
+
+ODD = r"=1+1 <img src=x onerror=alert(1)> [a](b) *c* | \input{x} 50% $y$ & _z_ # ~ é 坂"

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from logs import START, frame, parts, to_log
-from models import Arbitrary, arbitrary_score, by_id, values, walks
 from scipy import stats
 from sklearn import metrics as sklearn
+from toy_models import Arbitrary, arbitrary_score, by_id, values, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.models import counting

@@ -3,21 +3,16 @@
 import json
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
 from comparing import messy_frame
-from lab import button, tab
+from figures import words
 from logs import START, SUBSETS, frame
 
 import splitlight_widgets as sl
 from splitlight_widgets.charts.drawing.theme import SERIES_COLOURS
 from splitlight_widgets.widgets import app
-
-
-def words(path):
-    return " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
 
 
 @pytest.fixture(scope="module")
@@ -152,53 +147,3 @@ def test_the_apps_report_follows_and_names_the_reference(tmp_path, monkeypatch):
                 ours,
             )
     assert b"against the train data" in bar._file("audit", "html")
-
-
-VIEWS_WORDS = """figure => [...figure.querySelectorAll(
-    '.sl-figure-title, figcaption .sl-muted, .sl-handle span, svg.marks .role-axis-title text,'
-    + '.role-legend-label text, .role-mark text')].map((part) => part.textContent)"""
-VIEWS_COLOURS = """figure => [...figure.querySelectorAll('.role-mark path')]
-    .flatMap((mark) => [mark.getAttribute('fill'), mark.getAttribute('stroke')])"""
-
-
-@pytest.mark.browser
-def test_every_figure_is_saved_with_the_words_colours_and_shading_of_its_view(notebook):
-    book = notebook(
-        "log = sl.preprocess(log, sample_users=400); "
-        "early = sl.preprocess(log, end='2023-01-01'); logs = {'early': early, 'all': log}",
-        "w0 = sl.DatasetProfiler(logs, selection=('2023-03-01', '2023-09-01'), still=False); w0",
-        "w1 = sl.CollisionViewer(logs, selected_user=log.to_pandas().user_id[0], still=False); w1",
-        "w2 = sl.SplitComparer(log, still=False); w2",
-        "w3 = sl.ShuffleExperiment(log, ['popularity', 'markov'], seeds=2, still=False).run(); w3",
-        height=5000,
-    )
-    seen, file = set(), book.path.with_suffix(".svg")
-    for number in range(4):
-        view = book.widget(number)
-        for each in view.get_by_role("tab").all():
-            each.click()
-            book.settle()
-            for figure in view.locator(".sl-figure").all():
-                if (name := (number, figure.get_attribute("data-chart"))) in seen:
-                    continue
-                seen.add(name)
-                book.python(
-                    f"_ = open({file.name!r}, 'wb').write(w{number}._file({name[1]!r}, 'svg'))"
-                )
-                svg, text = file.read_text(), words(file)
-                assert [
-                    w for w in figure.evaluate(VIEWS_WORDS) if w.strip("…") not in text
-                ] == [], name
-                colours = set(figure.evaluate(VIEWS_COLOURS)) & set(SERIES_COLOURS[:5])
-                assert colours == {colour for colour in SERIES_COLOURS[:5] if colour in svg}, name
-                shades = figure.locator(".sl-held-out, .sl-range").count()
-                assert svg.count('opacity="0.13"') == shades, name
-    assert len(seen) > 30
-
-    view = book.widget(0)
-    tab(view, "Summary")
-    view.get_by_label("Download all metrics").click()
-    with book.page.expect_download() as download:
-        button(view, "CSV").filter(visible=True).click()
-    labels = view.locator(".sl-matrix .sl-term").all_text_contents()
-    assert pd.read_csv(download.value.path())["label"].unique().tolist() == ["Verdict", *labels]

@@ -1,6 +1,7 @@
 """What every widget does, in real JupyterLab."""
 
 import re
+import subprocess
 
 import pytest
 from lab import PANEL, button, chart, tab
@@ -10,6 +11,14 @@ pytestmark = pytest.mark.browser
 
 INKS = {"light": "#1f2328", "dark": "#e8ebef"}
 FILLS = "texts => texts.map((text) => text.getAttribute('fill'))"
+
+
+def content(path, ending):
+    """A PDF lists its fonts in no fixed order, so its pixels and its text stand for it."""
+    if ending != "pdf":
+        return path.read_bytes()
+    commands = ["pdftoppm", "-r", "150", path], ["pdftotext", path, "-"]
+    return [subprocess.check_output(command) for command in commands]
 
 
 def test_downloads_are_the_files_that_save_writes(notebook):
@@ -22,9 +31,7 @@ def test_downloads_are_the_files_that_save_writes(notebook):
         assert download.value.suggested_filename == f"collisions.{ending}"
         book.python(f"w.charts['collisions'].save('saved.{ending}')")
         saved = book.path.with_name(f"saved.{ending}")
-        # A PDF lists its fonts in no fixed order.
-        same = len if ending == "pdf" else bytes
-        assert same(download.value.path().read_bytes()) == same(saved.read_bytes())
+        assert content(download.value.path(), ending) == content(saved, ending)
     offline = book.page.context.browser.new_page(offline=True)
     offline.goto(saved.as_uri())
     expect(offline.locator("svg.marks")).to_contain_text("Timestamp collisions")

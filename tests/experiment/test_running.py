@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import threading
-from pathlib import Path
 from unittest.mock import patch
 from xml.etree import ElementTree
 
@@ -15,8 +14,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from logs import START, frame, to_log
-from models import Arbitrary, spy, values, walks
 from pandas.testing import assert_frame_equal
+from paths import HELPERS, STORED
+from toy_models import Arbitrary, spy, values, walks
 
 import splitlight_widgets as sl
 
@@ -172,7 +172,7 @@ def test_stored_runs_are_found_only_for_the_same_data_and_settings(tmp_path):
 def test_a_killed_process_loses_only_the_run_in_flight(tmp_path):
     script = f"""
 import os, splitlight_widgets as sl
-from models import walks, Arbitrary
+from toy_models import walks, Arbitrary
 class Dying(Arbitrary):
     def fit(self, train, seed, validate):
         print(seed, flush=True)
@@ -182,7 +182,7 @@ sl.ShuffleExperiment(walks(True), Dying(9), [], 4, folder={str(tmp_path)!r}).run
 """
 
     def seeds_trained(fatal):
-        options = {"cwd": Path(__file__).parent, "env": os.environ | {"FATAL": fatal}}
+        options = {"cwd": HELPERS, "env": os.environ | {"FATAL": fatal}}
         return subprocess.run([sys.executable, "-c", script], capture_output=True, **options).stdout
 
     assert seeds_trained("2").split() == [b"0", b"1", b"2"]
@@ -190,7 +190,7 @@ sl.ShuffleExperiment(walks(True), Dying(9), [], 4, folder={str(tmp_path)!r}).run
 
 
 def test_version_1_opens(tmp_path):
-    kept = Path(__file__).parent / "stored" / "runs_v1"
+    kept = STORED / "runs_v1"
     rows = [
         (u, (u + n * n) % 9, START + n // 2, 1 + u * n % 5) for u in range(12) for n in range(6)
     ]

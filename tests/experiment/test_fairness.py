@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from logs import SUBSETS
-from models import effect, values, walks
 from scipy import stats
+from toy_models import effect, values, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.scoring.scores import Score

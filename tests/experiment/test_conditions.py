@@ -7,7 +7,7 @@ import calibration
 import numpy as np
 import pytest
 from logs import START, SUBSETS, parts, to_log
-from models import effect, spy, values, walks
+from toy_models import effect, spy, values, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.experiment.design.shuffles import with_shuffled_history, with_shuffled_ties

@@ -7,28 +7,18 @@ import math
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from html import escape
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from logs import START, frame
+from logs import ODD, START, frame
 from markdown_it import MarkdownIt
+from paths import STORED
 
 import splitlight_widgets as sl
 from splitlight_widgets.reports.blocks import Table
 from splitlight_widgets.reports.tables import table_text
-
-ODD = r"=1+1 <img src=x onerror=alert(1)> [a](b) *c* | \input{x} 50% $y$ & _z_ # ~ é 坂"
-
-
-@pytest.fixture(scope="module")
-def audit(sample):
-    log = sl.preprocess(replace(sample, name=ODD), min_user=5, min_item=5, drop_consecutive=True)
-    splits = {ODD: sl.leave_one_out(log), "GTS": sl.global_time_split(log, drop_cold_items=True)}
-    experiment = sl.ShuffleExperiment(log, ["popularity", "markov"], ["history"], 3).run()
-    return sl.report(log, splits, experiment), log, splits, experiment
 
 
 def compiled(path):
@@ -103,21 +93,6 @@ def test_every_filter_has_its_words(sample):
         assert words in methods
 
 
-@pytest.mark.browser
-def test_html_reads_offline_and_without_scripts(audit, browser, tmp_path):
-    path = audit[0].save(tmp_path / "a.html")
-    page, asked = browser.new_page(java_script_enabled=False, offline=True), []
-    page.on("request", lambda request: asked.append(request.url))
-    page.goto(path.as_uri())
-    assert page.locator("h1").inner_text() == f"Audit of {ODD}"
-    assert page.locator("script, a, img:not([src^='data:'])").count() == 0
-    heights = [image.bounding_box()["height"] for image in page.locator("img").all()]
-    assert len(heights) == 12
-    assert min(heights) > 80
-    assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
-    page.close()
-
-
 def test_markdown_keeps_names_as_text_and_finds_its_figures(audit, tmp_path):
     text = audit[0].save(tmp_path / "my audit.md").read_text(encoding="utf-8")
     html = MarkdownIt("commonmark").enable("table").render(text)
@@ -155,7 +130,7 @@ def test_a_reopened_report_writes_the_same_files(audit, tmp_path):
 
 
 def test_version_1_opens(tmp_path):
-    kept = Path(__file__).parent / "stored" / "report_v1.json"
+    kept = STORED / "report_v1.json"
     report, stored = sl.read_report(kept), json.loads(kept.read_text())
     assert (report.verdict, report.methods) == ("warning", stored["methods"])
     assert json.loads(report.save(tmp_path / "a.json").read_text()) == stored

@@ -6,6 +6,7 @@ import bqplot
 import numpy as np
 import pandas as pd
 import pytest
+from figures import all_charts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from logs import START, events, frame
@@ -13,17 +14,6 @@ from logs import START, events, frame
 import splitlight_widgets as sl
 
 HOSTILE = ["=1+1", "</script><img src=x onerror=alert(1)>", "a\"b'c\\d${x}"]
-
-
-def all_charts(*logs):
-    named = {f"log {n}": log for n, log in enumerate(logs)}
-    user = logs[0].to_pandas()["user_id"][0]
-    widgets = (
-        sl.DatasetProfiler(named, log_y=len(logs) > 1),
-        sl.CollisionViewer(named, selected_user=user),
-        sl.SplitComparer(logs[0]),
-    )
-    return [chart for widget in widgets for chart in widget.charts.values()]
 
 
 def words(chart, folder, **options):
@@ -209,26 +199,3 @@ def test_a_stray_target_does_not_flatten_a_splits_charts():
     for name in ("timeline", "leaked_over_time", "cold_items"):
         assert charts[name].data["until"].max().year == 2020
         assert "Not shown: 1 " in charts[name].subtitle
-
-
-@pytest.mark.browser
-def test_no_label_is_cut_or_covered_in_one_column_of_a_paper(browser, sample, tmp_path):
-    faults = """() => {
-        const frame = document.querySelector("svg").getBoundingClientRect();
-        const texts = [...document.querySelectorAll("text")]
-            .filter((text) => text.textContent && text.checkVisibility({ opacityProperty: true }))
-            .map((text) => [text.textContent, text.getBoundingClientRect()]);
-        const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
-            && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
-        const bad = texts.filter(([, box]) => box.left < frame.left - 1
-            || box.right > frame.right + 1 || texts.some(([, b]) => b !== box && meet(box, b)));
-        return [Math.round(frame.width), ...bad.map(([words]) => words)];
-    }"""
-    experiment = sl.ShuffleExperiment(sample, ["popularity", "markov"], seeds=2).run()
-    page, found = browser.new_page(), {}
-    for chart in (*all_charts(sample), *experiment.charts.values()):
-        page.goto(chart.save(tmp_path / "chart.svg", width=240).as_uri())
-        if (seen := page.evaluate(faults)) != [240]:
-            found[chart.title] = seen
-    page.close()
-    assert found == {}

@@ -1,0 +1,98 @@
+"""Saved figures and reports, as a browser shows them."""
+
+import pandas as pd
+import pytest
+from figures import all_charts, words
+from lab import button, tab
+from logs import ODD
+
+import splitlight_widgets as sl
+from splitlight_widgets.charts.drawing.theme import SERIES_COLOURS
+
+pytestmark = pytest.mark.browser
+
+VIEWS_WORDS = """figure => [...figure.querySelectorAll(
+    '.sl-figure-title, figcaption .sl-muted, .sl-handle span, svg.marks .role-axis-title text,'
+    + '.role-legend-label text, .role-mark text')].map((part) => part.textContent)"""
+
+
+VIEWS_COLOURS = """figure => [...figure.querySelectorAll('.role-mark path')]
+    .flatMap((mark) => [mark.getAttribute('fill'), mark.getAttribute('stroke')])"""
+
+
+def test_every_figure_is_saved_with_the_words_colours_and_shading_of_its_view(notebook):
+    book = notebook(
+        "log = sl.preprocess(log, sample_users=400); "
+        "early = sl.preprocess(log, end='2023-01-01'); logs = {'early': early, 'all': log}",
+        "w0 = sl.DatasetProfiler(logs, selection=('2023-03-01', '2023-09-01'), still=False); w0",
+        "w1 = sl.CollisionViewer(logs, selected_user=log.to_pandas().user_id[0], still=False); w1",
+        "w2 = sl.SplitComparer(log, still=False); w2",
+        "w3 = sl.ShuffleExperiment(log, ['popularity', 'markov'], seeds=2, still=False).run(); w3",
+        height=5000,
+    )
+    seen, file = set(), book.path.with_suffix(".svg")
+    for number in range(4):
+        view = book.widget(number)
+        for each in view.get_by_role("tab").all():
+            each.click()
+            book.settle()
+            for figure in view.locator(".sl-figure").all():
+                if (name := (number, figure.get_attribute("data-chart"))) in seen:
+                    continue
+                seen.add(name)
+                book.python(
+                    f"_ = open({file.name!r}, 'wb').write(w{number}._file({name[1]!r}, 'svg'))"
+                )
+                svg, text = file.read_text(), words(file)
+                assert [
+                    w for w in figure.evaluate(VIEWS_WORDS) if w.strip("…") not in text
+                ] == [], name
+                colours = set(figure.evaluate(VIEWS_COLOURS)) & set(SERIES_COLOURS[:5])
+                assert colours == {colour for colour in SERIES_COLOURS[:5] if colour in svg}, name
+                shades = figure.locator(".sl-held-out, .sl-range").count()
+                assert svg.count('opacity="0.13"') == shades, name
+    assert len(seen) > 30
+
+    view = book.widget(0)
+    tab(view, "Summary")
+    view.get_by_label("Download all metrics").click()
+    with book.page.expect_download() as download:
+        button(view, "CSV").filter(visible=True).click()
+    labels = view.locator(".sl-matrix .sl-term").all_text_contents()
+    assert pd.read_csv(download.value.path())["label"].unique().tolist() == ["Verdict", *labels]
+
+
+def test_no_label_is_cut_or_covered_in_one_column_of_a_paper(browser, sample, tmp_path):
+    faults = """() => {
+        const frame = document.querySelector("svg").getBoundingClientRect();
+        const texts = [...document.querySelectorAll("text")]
+            .filter((text) => text.textContent && text.checkVisibility({ opacityProperty: true }))
+            .map((text) => [text.textContent, text.getBoundingClientRect()]);
+        const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
+            && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
+        const bad = texts.filter(([, box]) => box.left < frame.left - 1
+            || box.right > frame.right + 1 || texts.some(([, b]) => b !== box && meet(box, b)));
+        return [Math.round(frame.width), ...bad.map(([words]) => words)];
+    }"""
+    experiment = sl.ShuffleExperiment(sample, ["popularity", "markov"], seeds=2).run()
+    page, found = browser.new_page(), {}
+    for chart in (*all_charts(sample), *experiment.charts.values()):
+        page.goto(chart.save(tmp_path / "chart.svg", width=240).as_uri())
+        if (seen := page.evaluate(faults)) != [240]:
+            found[chart.title] = seen
+    page.close()
+    assert found == {}
+
+
+def test_html_reads_offline_and_without_scripts(audit, browser, tmp_path):
+    path = audit[0].save(tmp_path / "a.html")
+    page, asked = browser.new_page(java_script_enabled=False, offline=True), []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(path.as_uri())
+    assert page.locator("h1").inner_text() == f"Audit of {ODD}"
+    assert page.locator("script, a, img:not([src^='data:'])").count() == 0
+    heights = [image.bounding_box()["height"] for image in page.locator("img").all()]
+    assert len(heights) == 12
+    assert min(heights) > 80
+    assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
+    page.close()

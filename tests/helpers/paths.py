@@ -1,0 +1,4 @@
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+HELPERS, STORED = ROOT / "tests" / "helpers", ROOT / "tests" / "stored"
