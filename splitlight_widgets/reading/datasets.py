@@ -71,6 +71,10 @@ def load(
         name: Such as ``"ml-1m"`` or ``"beauty"``; an unknown one gets the list.
         cache: The folder for downloads. By default the system's cache folder.
         invalid: As for :func:`read`.
+
+    >>> sl.load("ml-1M")
+    Traceback (most recent call last):
+    splitlight_widgets.errors.DataError: ...'ml-1m'...
     """
     require_choice("name", name, DATASETS)
     dataset = DATASETS[name]

@@ -61,6 +61,11 @@ def read(
             and counted in the log's ``ledger``.
         memory_budget: Keep the log in temporary files and work within this much memory, such
             as ``"4GB"``.
+
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"who": 7, "item": ["b", "a"], "date": ["2024-05-02", "2024-05-01"]})
+    >>> sl.read(rows, user="who").to_pandas()["item_id"].tolist()
+    ['a', 'b']
     """
     require_choice("invalid", invalid, ("raise", "drop"))
     require_choice("unit", unit, (None, *NUMBER_UNITS))

@@ -27,6 +27,9 @@ def sample(seed: int = 0) -> Interactions:
     No real person is in it. Items have likely successors, so order carries signal. Users and
     items arrive over two years, some events repeat, and some sessions were logged in one batch:
     their events share a timestamp and are sorted by item id.
+
+    >>> sl.sample().to_pandas().columns.tolist()
+    ['user_id', 'item_id', 'timestamp', 'rating']
     """
     require_whole("seed", seed)
     random = np.random.default_rng(seed)

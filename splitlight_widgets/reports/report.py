@@ -108,6 +108,11 @@ def report(
             have ended by now are reported, and its conclusion is on its chosen metric.
         stage, reference: As for :func:`audit_split`.
         thresholds: As for :func:`profile`.
+
+    >>> log = sl.sample()
+    >>> audit = sl.report(log, {"LOO": sl.leave_one_out(log)})
+    >>> audit.verdict, "The split LOO is leave-one-out" in audit.methods
+    ('warning', True)
     """
     require_choice("stage", stage, STAGES)
     limits, surveys = resolve_limits(thresholds), Surveys()
@@ -122,7 +127,12 @@ def report(
 
 
 def read_report(path: PathLike) -> Report:
-    """Reopen a ``.json`` report, to save it in another format without the data."""
+    """Reopen a ``.json`` report, to save it in another format without the data.
+
+    >>> path = sl.report(sl.sample()).save("audit.json")
+    >>> sl.read_report(path).save("audit.html").name
+    'audit.html'
+    """
     source = Path(path).expanduser()
     try:
         document = json.loads(source.read_bytes())

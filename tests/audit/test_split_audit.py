@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from logs import START, events, frame, parts, shards_of
 
 import splitlight_widgets as sl
+from splitlight_widgets.audit.metric import Metric, Question
+from splitlight_widgets.audit.split import split_audit
 
 
 def make(rows, rule):
@@ -116,3 +118,11 @@ def test_every_finding_has_its_rows(sample):
     assert audit.rows("target_in_input").empty
     with pytest.raises(sl.DataError, match="finding="):
         audit.rows("leak")
+
+
+def test_a_metric_that_names_no_rows_is_refused(sample, monkeypatch):
+    unplaced = Question("New", (Metric("new", "New", "count", "", lambda split: 1),))
+    monkeypatch.setattr(split_audit, "SPLIT_QUESTIONS", (unplaced,))
+    monkeypatch.setattr(split_audit, "resolve_limits", lambda _: {"new": None})
+    with pytest.raises(sl.DataError, match="rows of new"):
+        sl.audit_split(sl.leave_one_out(sample))

@@ -16,6 +16,7 @@ from pandas.testing import assert_frame_equal
 from toy_models import by_id, effect, values, wait_for, walks
 
 import splitlight_widgets as sl
+from splitlight_widgets.experiment.runs.worker import Worker
 from splitlight_widgets.models.neural.batches import Batches
 from splitlight_widgets.models.neural.packing import Layout
 from splitlight_widgets.models.training import Training
@@ -264,3 +265,23 @@ def test_a_dead_worker_fails_one_run_and_divergence_is_told(tmp_path):
     assert not any(worker.alive for worker in workers)
     again = sl.ShuffleExperiment(walks(True), "sasrec", [], [1], **options)
     assert_frame_equal(again.runs, runs[1:].reset_index(drop=True))
+
+
+@needs_keras
+@trains
+def test_another_k_or_other_negatives_train_nothing_again(monkeypatch):
+    trained, perform = [], Worker.perform
+
+    def watched(worker, trial, kind, size, report, fitted):
+        trained.append(fitted is None)
+        return perform(worker, trial, kind, size, report, fitted)
+
+    monkeypatch.setattr(Worker, "perform", watched)
+    first, other = (SMALL | {"epochs": 3} | more for more in ({}, {"k": 3, "negatives": 20}))
+    widget = sl.ShuffleExperiment(walks(True), "gru", [], 1, settings=first, workers=1).run()
+    widget.settings = other
+    widget.run()
+    fresh = sl.run_experiment(walks(True), "gru", [], 1, settings=other, workers=1)
+    assert trained == [True, False, True]
+    assert values(widget) == values(fresh)
+    assert "HR@3" in values(fresh)

@@ -74,7 +74,7 @@ def test_the_public_names_are_the_documented_ones(sample):
     widgets = [sl.DatasetProfiler, sl.CollisionViewer, sl.SplitComparer, sl.ShuffleExperiment]
     chart = sl.CollisionViewer(sample).charts["collisions"]
     results = profile, profile.findings[0], sl.audit_split(split), sl.report(sample), chart
-    for each in (sample, split, *results):
+    for each in (sample, split, sl.run_experiment(sample, shuffles=[], seeds=1), *results):
         members = [name for name in dir(each) if name[0] != "_" and hasattr(each, name)]
         assert members == sorted(re.findall(r"`(\w+)`", listed[type(each).__name__]))
     for widget in widgets:

@@ -21,7 +21,7 @@ from splitlight_widgets.models import counting
 from splitlight_widgets.scoring import metrics, ranking
 from splitlight_widgets.scoring.histories import Histories, Train
 from splitlight_widgets.scoring.queries import make_task
-from splitlight_widgets.scoring.scores import Score
+from splitlight_widgets.scoring.scores import Score, Scoring
 from splitlight_widgets.scoring.statistics import paired
 
 SPLITTERS = {
@@ -226,3 +226,20 @@ def test_without_luck_of_seeds_it_is_the_paired_one_over_users():
     before, after = np.random.default_rng(0).random((2, 32))
     found = paired(*([metrics.mean(side, np.arange(32))] * 5 for side in (before, after)))
     assert found.p == pytest.approx(stats.ttest_rel(after, before).pvalue)
+
+
+@pytest.mark.parametrize("splitter", SPLITTERS)
+def test_a_row_per_target_joins_the_audits_flags(splitter):
+    split = SPLITTERS[splitter](messy(0))
+    queries = make_task(split.assignment, "item").test
+    wanted = queries.inputs.item_ids[0]
+
+    def only_the_first_item(histories):
+        return np.tile(-np.arange(len(histories.item_ids), dtype=float), (len(histories), 1))
+
+    ranks = ranking.rank(only_the_first_item, queries, Scoring(1, None, False), 0).targets
+    rows = sl.audit_split(split).per_row.join(ranks, validate="1:1")
+    assert len(rows) == len(ranks) == len(split.test_target)
+    assert rows["rank"].eq(1).tolist() == rows["item_id"].eq(wanted).tolist()
+    assert rows["rank"].eq(1).any()
+    assert (rows.groupby("query")["user_id"].nunique() == 1).all()

@@ -104,6 +104,10 @@ def profile(log: LogLike, *, thresholds: Thresholds | None = None) -> Profile:
     Args:
         thresholds: Limits to grade by instead of the defaults: a mapping such as
             ``{"collision_rate": (0.05, 0.3)}``, or the path of a TOML or JSON file.
+
+    >>> found = sl.profile(sl.sample())
+    >>> round(found.metrics["collision_rate"], 2), found.findings[0].name
+    (0.2, 'tie_order')
     """
     return Profile(as_log(log), resolve_limits(thresholds))
 

@@ -118,6 +118,10 @@ def audit_split(
         reference: What shifts and shares are measured against: ``"preprocessed"`` (the default:
             the log that was split, or the union of given parts), ``"raw"``, ``"train"``, or a log.
         thresholds: As for :func:`profile`.
+
+    >>> audit = sl.audit_split(sl.global_time_split(sl.sample()))
+    >>> audit.metrics["leaked_target_share"], audit.protocol.name
+    (0.0, 'global_time')
     """
     require_split(split)
     require_choice("stage", stage, STAGES)

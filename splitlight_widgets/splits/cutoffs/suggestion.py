@@ -37,6 +37,10 @@ def suggest_split(
         max_cold_item_share: The greatest ``cold_item_target_share``.
         max_cold_user_share: The greatest ``cold_user_share``.
         max_test_period: The longest time from first to last target, in seconds or like ``"90D"``.
+
+    >>> split = sl.suggest_split(sl.sample(), min_test_users=500)
+    >>> len(split.test_target) >= 500
+    True
     """
     require_whole("min_test_users", min_test_users, least=1)
     require_choice("validation", validation, ("time", "last", None))

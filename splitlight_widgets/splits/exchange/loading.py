@@ -29,6 +29,10 @@ def read_split(
         verify: Whether a saved split's files must match its manifest. Without, they are read
             like anyone else's.
         options: Keywords of :func:`read`, for every part.
+
+    >>> split = sl.leave_one_out(sl.sample())
+    >>> sl.read_split(split.save("loo")).fingerprint == split.fingerprint
+    True
     """
     given = options | ({} if histories is None else {"histories": histories})
     if isinstance(source, str | os.PathLike):
