@@ -1,6 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { edited, freeName, type Option, setting, shownOptions } from "../src/comparer/designs";
+import {
+  edited,
+  freeName,
+  type Option,
+  setting,
+  shownOptions,
+  ticked,
+} from "../src/comparer/designs";
 
 const design = { name: "Global", splitter: "global_time", quantile: 0.9 };
 
@@ -34,4 +41,9 @@ test("options show if they are set or have a default, together with their group"
   const groups = shownOptions(design, { label: "", defaults: { users: 0, items: 0 }, options });
   const names = groups.map((group) => group.map(([name]) => name));
   assert.deepEqual(names, [["users", "items"], ["quantile"]]);
+});
+
+test("unticking a type lists the others, and ticking all again lists none", () => {
+  assert.deepEqual(ticked(null, ["1", "2", "3"], "2", false), ["1", "3"]);
+  assert.equal(ticked([1, 3], ["1", "2", "3"], "2", true), undefined);
 });

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar
 
 from ..units import Unit, show
@@ -10,6 +10,11 @@ from ..units import Unit, show
 Status = Literal["ok", "attention", "warning"]
 # What a value depends on that some logs or splits cannot give. It is then left out.
 Need = Literal[
+    "clock",
+    "event",  # this and the next two are roles of a log
+    "session",
+    "basket",
+    "plain_targets",  # any single event could have been a target
     "tie_order",  # the order of tied events
     "whole_ties",  # which side of the split a tied event fell on
     "target_order",  # where a target stands among the inputs that it ties with
@@ -121,3 +126,11 @@ class Question(Generic[Subject]):
     @property
     def entries(self) -> tuple[Metric[Subject] | Check[Subject], ...]:
         return (*self.metrics, *self.checks)
+
+    def needing(self, need: Need) -> "Question[Subject]":
+        """For a topic whose every metric and check has a need."""
+        return Question(
+            self.title,
+            tuple(replace(each, needs=(need, *each.needs)) for each in self.metrics),
+            tuple(replace(each, needs=(need, *each.needs)) for each in self.checks),
+        )

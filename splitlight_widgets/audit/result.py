@@ -10,7 +10,6 @@ import pandas as pd
 
 from ..errors import suggestion
 from ..public import Public
-from ..reading.columns import event_type_column
 from ..units import DASH, show
 from .metric import (
     STATUS_SIGNS,
@@ -24,7 +23,7 @@ from .metric import (
     Status,
     worst,
 )
-from .survey import Survey
+from .survey import NO_CLOCK, Survey
 
 Subject = TypeVar("Subject", bound=Survey[Any])
 
@@ -120,7 +119,7 @@ class Result(Public, Generic[Subject]):
         return Cell(1, "yes", finding.status) if finding else Cell(0, "no", "ok")
 
     def advice(self, entry: Entry) -> str:
-        types = event_type_column(self.survey.log.extras)
+        types = self.survey.log.roles.get("event")
         if types and entry.with_types:
             return f"{entry.advice} {entry.with_types.format(types)}"
         return entry.advice
@@ -139,9 +138,11 @@ class Result(Public, Generic[Subject]):
         """What is approximate or left out, in sentences."""
         left_out: dict[str, list[str]] = {}
         for name, entry in self.entries.items():
-            if why := self.survey.why_left_out(entry):
+            if self.survey.applies(entry) and (why := self.survey.why_left_out(entry)):
                 left_out.setdefault(why, []).append(name)
-        lines = [f"Left out: {', '.join(names)}. {why}" for why, names in left_out.items()]
+        lines = ["Untimed: there is an order but no clock, so all about time is left out."]
+        lines = lines if left_out.pop(NO_CLOCK, None) else []
+        lines += [f"Left out: {', '.join(names)}. {why}" for why, names in left_out.items()]
         if bounds := [f"{name} {self.shown(name)}" for name in self.error_bounds]:
             lines.append(f"Approximate, since durations were rounded: {', '.join(bounds)}.")
         return lines
@@ -179,7 +180,8 @@ class Result(Public, Generic[Subject]):
         return self.caveats()
 
     def _lines(self) -> list[tuple[str, str, str]]:
-        return [(name, self.shown(name), self.status(name) or "") for name in self.declared]
+        names = (name for name, metric in self.declared.items() if self.survey.applies(metric))
+        return [(name, self.shown(name), self.status(name) or "") for name in names]
 
     def __repr__(self) -> str:
         findings = [f"[{finding.status}] {finding.message}" for finding in self.findings]
@@ -205,7 +207,15 @@ class Result(Public, Generic[Subject]):
 def side_by_side(results: Mapping[str, Result[Any]], only: Sequence[str] = ()) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            name: {entry: result.cell(entry).value for entry in only or result.entries}
+            name: {entry: result.cell(entry).value for entry in only or applicable(results)}
             for name, result in results.items()
         }
     )
+
+
+def applicable(results: Mapping[str, Result[Any]]) -> list[str]:
+    """The rows of a table of them all."""
+    entries = next(iter(results.values())).entries.items()
+    return [
+        name for name, entry in entries if any(r.survey.applies(entry) for r in results.values())
+    ]

@@ -4,10 +4,13 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Generic, Self, cast
 
 from ..log.events import Events
-from ..log.interactions import UNDEFINED_ORDER, Interactions
+from ..log.interactions import OTHER_ROLES, UNDEFINED_ORDER, Interactions
 from ..shards.base import Shard, Shards, Shared
 from ..shards.summaries import Summary
 from .metric import Entry, Need
+
+NO_CLOCK = "It has an order but no clock."
+_ROLES: tuple[Need, ...] = ("event", "session", "basket")
 
 
 class Survey(Generic[Shard]):
@@ -23,7 +26,17 @@ class Survey(Generic[Shard]):
     @property
     def unmet(self) -> Mapping[Need, str]:
         """What this data cannot give, and why."""
-        raise NotImplementedError
+        log = self.log
+        unmet: dict[Need, str] = {} if log.timed else {"clock": NO_CLOCK}
+        unmet |= {} if log.ordered else {"tie_order": UNDEFINED_ORDER}
+        for role in _ROLES:
+            if role not in log.roles:
+                unmet[role] = f"It has no {OTHER_ROLES[role]}s."
+        return unmet
+
+    def applies(self, entry: Entry) -> bool:
+        """What is about a role that the log lacks is not worth a line."""
+        return not any(need in _ROLES and need in self.unmet for need in entry.needs)
 
     def why_left_out(self, entry: Entry) -> str:
         """Empty for a metric or check that can be told."""
@@ -45,10 +58,6 @@ class Survey(Generic[Shard]):
 class LogSurvey(Survey[Events]):
     def __init__(self, log: Interactions) -> None:
         super().__init__(log, log.shards)
-
-    @property
-    def unmet(self) -> Mapping[Need, str]:
-        return {} if self.log.ordered else {"tie_order": UNDEFINED_ORDER}
 
 
 class Surveys:

@@ -23,6 +23,10 @@ from .figure import Axis
 HISTORY_COLUMNS = 50
 _FIGURE_BYTES, _CELL_BYTES = 110_000, 38
 _CURVE_POINTS = 150
+_LINKS = {
+    True: "boxes that share a timestamp",
+    False: f"consecutive ids, and {tied_blocks.LEAST_ASCENDING} or more that ascend",
+}
 
 
 def most_cells(logs: Logs) -> int:
@@ -48,19 +52,21 @@ def collision_figure(
         rows.insert(0, "log", name)
         tables.append(rows.assign(column=events - (rows["events"] - rows["position"])))
     shown = max(table["user_id"].nunique() for table in tables)
+    clocks = {log.log.timed for log in logs.values()}
+    worst = "highest collision rate" if True in clocks else "largest share of runs"
     who = (
-        f"the {counted(shown, 'user')} with the highest collision rate"
+        f"the {counted(shown, 'user')} with the {worst}"
         if worst_first
         else f"{counted(shown, 'random user')} (seed {seed})"
     )
-    subtitle = (
-        f"The last {counted(events, 'event')} of {who}. A line joins boxes that share a timestamp."
-    )
+    joins = ", or without one, ".join(_LINKS[timed] for timed in sorted(clocks, reverse=True))
+    subtitle = f"The last {counted(events, 'event')} of {who}. A line joins {joins}."
     if fitting < users:
         subtitle += f" {users} users would be too many boxes: choose fewer events."
     x, y = Axis("column", "Event, latest last", "count"), Axis("user_id")
     data = pd.concat(tables, ignore_index=True)
-    return Chart("blocks", data, "Timestamp collisions", x, y, "log", subtitle)
+    title = "Timestamp collisions" if True in clocks else "Runs of item ids"
+    return Chart("blocks", data, title, x, y, "log", subtitle)
 
 
 def history(
@@ -76,6 +82,8 @@ def history(
         f"{counted(place.length, 'event')} at {counted(timestamps, 'timestamp')}, "
         f"the first at the top left; the largest block has {largest:,}."
     )
+    if not log.log.timed:
+        subtitle = f"{counted(place.length, 'event')}, the first at the top left."
     x, y = Axis("column", "Event in the line", "count"), Axis("from_event")
     title = f"History of user {data['user_id'].iloc[0]} in {name}"
     return Chart("blocks", data, title, x, y, "log", subtitle)
@@ -83,11 +91,7 @@ def history(
 
 def zero_gaps(profiles: Mapping[str, Profile]) -> Chart:
     shares = {"Zero": "zero_gap_share", "Under a day": "zero_day_gap_share"}
-    values = {
-        name: {label: profile.metrics[metric] for label, metric in shares.items()}
-        for name, profile in profiles.items()
-    }
-    return category_bars(values, "Share of zero gaps", Axis("share", "Share of gaps", "share"))
+    return _shares(profiles, shares, "Share of zero gaps", "Share of gaps")
 
 
 def ties_by_clock(logs: Logs) -> Chart:
@@ -125,6 +129,29 @@ def order_inside_ties(logs: Logs) -> Chart:
     }
     chart = category_bars(values, "Order inside ties", Axis("share", "Share of ties", "share"))
     return replace(chart, rule=(0.5, "chance"), subtitle=defined(logs, "tie_order_agreement")[1])
+
+
+def ascending_ids(profiles: Mapping[str, Profile]) -> Chart:
+    values = {
+        name: {"Ascending": each.metrics["ascending_share"]} for name, each in profiles.items()
+    }
+    chart = category_bars(values, "Ascending ids", Axis("share", "Share of neighbours", "share"))
+    return replace(chart, rule=(0.5, "chance"))
+
+
+def next_ids(profiles: Mapping[str, Profile]) -> Chart:
+    shares = {"In the log": "next_id_share", "By chance": "next_id_chance"}
+    return _shares(profiles, shares, "Steps to the next id", "Share of neighbours")
+
+
+def _shares(
+    profiles: Mapping[str, Profile], metrics: Mapping[str, str], title: str, axis: str
+) -> Chart:
+    values = {
+        name: {label: profile.metrics[metric] for label, metric in metrics.items()}
+        for name, profile in profiles.items()
+    }
+    return category_bars(values, title, Axis("share", axis, "share"))
 
 
 def _cumulative_users(tallies: Mapping[str, Tally], what: str) -> Chart:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..audit.metric import STATUS_SIGNS
-from ..audit.result import Cell, Result
+from ..audit.result import Cell, Result, applicable
 from ..units import ratio, show
 from .chart import Chart
 from .figure import Axis
@@ -20,7 +20,8 @@ _KEY = ", ".join(f"{sign} {status}" for status, sign in STATUS_SIGNS.items()) + 
 def topics(results: Results) -> dict[str, str]:
     """The rows of every full table of results, in a view or a file, each with its heading."""
     questions = next(iter(results.values())).questions
-    return {entry.name: question.title for question in questions for entry in question.entries}
+    titles = {entry.name: question.title for question in questions for entry in question.entries}
+    return {name: titles[name] for name in applicable(results)}
 
 
 def cells(results: Results, entry: str, relative_to: str | None = None) -> list[Cell]:

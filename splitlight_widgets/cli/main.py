@@ -75,7 +75,11 @@ def _audit(arguments: Namespace) -> int:
 
 
 def _for_splits(flags: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if name not in ("member", "memory_budget")}
+    return {
+        name: value
+        for name, value in flags.items()
+        if name not in ("name", "member", "memory_budget")
+    }
 
 
 def _split(arguments: Namespace) -> int:

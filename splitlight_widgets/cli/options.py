@@ -10,6 +10,7 @@ from typing import Any
 from ..audit.split.reference import REFERENCES
 from ..experiment.design.conditions import CURATION, SHUFFLES
 from ..experiment.design.presets import PRESETS
+from ..log.interactions import OTHER_ROLES
 from ..log.recipe import Kind, Step
 from ..log.ticks import NUMBER_UNITS
 from ..models.model import BUILT_IN
@@ -27,6 +28,15 @@ SPLITTERS = {name.removesuffix("_split"): each for name, each in registry.SPLITT
 
 def _column(text: str) -> str | int:
     return int(text) if text.isdecimal() else text
+
+
+def _optional_column(text: str) -> str | int:
+    """Messages say ``--time False``, so that works too."""
+    return False if text.lower() in ("none", "false") else _column(text)
+
+
+def _truth(text: str) -> bool | str:
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def _number(text: str) -> float:
@@ -53,8 +63,18 @@ def _flag(about: str, kind: Any = str, **more: Any) -> dict[str, Any]:
 READING: Flags = {
     **{
         role: _flag(f"the {role} column: a name, or a position from 0", _column, metavar="COLUMN")
-        for role in ("user", "item", "time", "rating")
+        for role in ("user", "item", "rating")
     },
+    "time": _flag(
+        "likewise; 'none' for no clock; or the file of times", _optional_column, metavar="COLUMN"
+    ),
+    **{
+        role: _flag(
+            f"the column of each event's {what}, or 'none'", _optional_column, metavar="COLUMN"
+        )
+        for role, what in OTHER_ROLES.items()
+    },
+    "name": _flag("what reports call the log (its file's name)"),
     "order": _flag("a column that orders events with equal times", _column, metavar="COLUMN"),
     "layout": _flag(f"a standard file: {', '.join(LAYOUTS)}", choices=LAYOUTS, metavar="NAME"),
     "member": _flag("the file or pattern in a zip or folder, or the sheet of a workbook"),
@@ -62,6 +82,9 @@ READING: Flags = {
     "time_format": _flag("a strptime pattern, such as %%d/%%m/%%Y", metavar="PATTERN"),
     "timezone": _flag("the zone of times that name none (UTC)", metavar="ZONE"),
     "encoding": _flag("of a text file that is not UTF-8"),
+    "quoted": _flag(
+        "'false' if quotes are plain text", _truth, choices=(True, False), metavar="{true,false}"
+    ),
     "invalid": _flag("whether bad rows stop the read", choices=("raise", "drop")),
     "memory_budget": _flag("work on disk, within this much memory, such as 4GB", metavar="SIZE"),
 }

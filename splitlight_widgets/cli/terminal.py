@@ -13,6 +13,7 @@ from ..reports.document import Document
 from ..units import show
 
 _LOG_METRICS = ("interactions", "users", "items", "timeframe", "collision_rate", "repeat_rate")
+_ROLE_METRICS = ("event_types", "sessions", "baskets", "split_session_share", "split_basket_share")
 _SPLIT_METRICS = ("targets", "target_users", "leaked_target_share", "cold_item_target_share")
 _WIDEST = 100
 
@@ -45,9 +46,10 @@ def scores(experiment: Experiment) -> str:
 def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -> Iterator[str]:
     stage = f" ({part['stage']} stage)" if "stage" in part else ""
     yield f"{kind} {part['name']}{stage}: {part['verdict'].upper()}"
-    for metric in (part["metrics"][name] for name in names):
+    of_roles = (name for name in _ROLE_METRICS if name in part["order"])
+    for metric in (part["metrics"][name] for name in (*names, *of_roles)):
         value = restored(metric["value"])
-        yield f"  {metric['label']:<26}{show(value, metric['unit']):>14}"
+        yield f"  {metric['label']:<28}{show(value, metric['unit']):>12}"
     for finding in part["findings"]:
         yield _wrapped(finding["status"], f"{finding['message']} {finding['advice']}")
     for row in part["ledger"]:

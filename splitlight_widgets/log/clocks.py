@@ -15,11 +15,13 @@ CLOCKS: tuple[Clock, ...] = ("recorded", *CLOCK_SECONDS)
 
 def on_clock(log: Interactions, clock: Clock) -> Interactions:
     """The same rows in the same order, their times floored to the clock's step."""
+    if not log.timed:
+        return log
     return replace(log, shards=log.shards.view(floored, clock), ticks_per_second=1)
 
 
 def floored(shard: Events, clock: Clock) -> Events:
-    if clock == "recorded":
+    if clock == "recorded" or not shard.timed:
         return shard
     step = CLOCK_SECONDS[clock]
     return replace(shard, time=shard.periods(step) * step, ticks_per_second=1)

@@ -25,7 +25,8 @@ class Events:
 
     ``user`` is a position in ``user_ids`` and ``row`` one in ``extras``; the shards of a log may
     share those or not. ``item`` is a code that holds for the whole log, and ``time`` is in ticks
-    since 1970. Selecting rows keeps their order, so nothing after reading has to sort.
+    since 1970; if they are not ``timed``, it only rises along each history. Selecting rows keeps
+    their order, so nothing after reading has to sort.
     """
 
     user: Ints
@@ -37,6 +38,7 @@ class Events:
     user_ids: pd.Index
     extras: pd.DataFrame
     number: int = 0  # among the log's shards, which are in the order of their user ids
+    timed: bool = True
 
     def __post_init__(self) -> None:
         for column in (self.user, self.item, self.time, self.row):
@@ -70,7 +72,7 @@ class Events:
         core = {
             "user_id": self.user_ids[self.user],
             "item_id": self.item,
-            "timestamp": to_datetimes(self.time, self.ticks_per_second),
+            "timestamp": self.datetimes(self.time),
         }
         tables = [pd.DataFrame(core)]
         if len(self.extras.columns):
@@ -176,7 +178,21 @@ class Events:
         return np.repeat(self.has(rows), self.lengths)
 
     def seconds(self, ticks: Ints) -> Floats:
-        return ticks / self.ticks_per_second
+        return ticks / (self.ticks_per_second if self.timed else np.nan)
+
+    def datetimes(self, ticks: Ints) -> pd.DatetimeIndex:
+        return to_datetimes(ticks, self.ticks_per_second, self.timed)
+
+    def groups(self, column: str | None) -> Ints:
+        """Keys that a user's events share if they have one value there, as those of a basket do.
+
+        An event without a value, or without a column, stands alone.
+        """
+        alone = -1 - np.arange(len(self))
+        if column is None:
+            return pack(self.user, alone)
+        codes = pd.factorize(self.column(column))[0]
+        return pack(self.user, np.where(codes < 0, alone, codes))
 
     def periods(self, seconds: int) -> Ints:
         """The number of the period, counted from 1970 in UTC, that each event falls in."""

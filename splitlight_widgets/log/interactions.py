@@ -1,7 +1,7 @@
 """An interaction log."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,15 +24,19 @@ UNDEFINED_ORDER = (
     "every tie with sl.read(order=), or draw an order with sl.preprocess(ties='shuffle')."
 )
 
+# What other columns can stand for, by the keyword of read() that names them.
+OTHER_ROLES = {"event": "event type", "session": "session", "basket": "basket"}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Interactions(Public):
     """An immutable log of (user, item, time) events. Make one with :func:`read`.
 
-    ``name`` labels it in views and ``notes`` say what reading inferred.
+    ``name`` labels it in views and ``notes`` say what reading inferred. A log that is not
+    ``timed`` has an order but no clock.
     """
 
-    _public = ("name", "notes", "ledger", "dropped", "recipe", "to_pandas")
+    _public = ("name", "notes", "timed", "ledger", "dropped", "recipe", "to_pandas")
 
     name: str
     notes: tuple[str, ...]
@@ -43,13 +47,16 @@ class Interactions(Public):
     steps: tuple[Applied, ...]
     parent: "Interactions | None" = None  # what the last step was applied to, if it is at hand
     ordered: bool = True  # False if the source leaves the order of some tied events open
+    timed: bool = True
+    roles: Mapping[str, str] = field(default_factory=dict)  # the columns of ``OTHER_ROLES``
 
     @classmethod
     def of(
         cls, name: str, events: Events, item_ids: pd.Index, steps: tuple[Applied, ...]
     ) -> "Interactions":
         shards, extras = InMemory.of(events.shards()), tuple(events.extras.columns)
-        return cls(name, (), shards, item_ids, events.ticks_per_second, extras, steps)
+        per_second = events.ticks_per_second
+        return cls(name, (), shards, item_ids, per_second, extras, steps, timed=events.timed)
 
     def __len__(self) -> int:
         return self._size
@@ -60,7 +67,9 @@ class Interactions(Public):
             counted(self.user_count, "user"),
             counted(int(np.count_nonzero(self.item_counts)), "item"),
         ]
-        if self.ends:
+        if not self.timed:
+            parts.append("untimed")
+        elif self.ends:
             parts.append(" to ".join(instant(end // self.ticks_per_second) for end in self.ends))
         return "\n  ".join([f"Interactions {self.name!r}: {', '.join(parts)}", *self.remarks()])
 
@@ -132,6 +141,19 @@ class Interactions(Public):
                 "with sl.read(log.to_pandas()), if need be after "
                 "sl.preprocess(log, sample_users=...)."
             )
+
+    def require_clock(self, what: str, way_out: str = "") -> None:
+        if not self.timed:
+            message = f"{what} needs times, and {self.name} has an order but no clock. {way_out}"
+            raise DataError(message.strip())
+
+    def column_of(self, role: str, keyword: str) -> str:
+        if role not in self.roles:
+            raise DataError(
+                f"{keyword} needs each event's {OTHER_ROLES[role]}, which {self.name} lacks. Name "
+                f"that column with sl.read({role}=)."
+            )
+        return self.roles[role]
 
     def select(self, rows: Rows) -> "Interactions":
         return replace(self, shards=InMemory.of(self.events[rows].shards()))

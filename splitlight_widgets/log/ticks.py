@@ -16,6 +16,7 @@ NumberUnit = TimeUnit | Literal["excel"]
 TICKS_PER_SECOND: dict[TimeUnit, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 NUMBER_UNITS = (*TICKS_PER_SECOND, "excel")
 NANOS = 10**9
+FIRST_BELIEVABLE_SECOND = 10**8  # in 1973. Counts, durations and day numbers are smaller
 _UNITS = {ticks: unit for unit, ticks in TICKS_PER_SECOND.items()}
 
 
@@ -80,7 +81,10 @@ def require_span(first_second: int, last_second: int, ticks_per_second: int) -> 
         )
 
 
-def to_datetimes(ticks: Ints, ticks_per_second: int) -> pd.DatetimeIndex:
+def to_datetimes(ticks: Ints, ticks_per_second: int, timed: bool = True) -> pd.DatetimeIndex:
+    """Ticks that are not ``timed`` stand for no date."""
+    if not timed:
+        return pd.DatetimeIndex(np.full(len(ticks), "NaT", "datetime64[s]"), tz="UTC")
     return pd.DatetimeIndex(ticks.astype(f"datetime64[{_UNITS[ticks_per_second]}]"), tz="UTC")
 
 

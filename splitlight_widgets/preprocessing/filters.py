@@ -1,7 +1,6 @@
 """The single steps of preprocessing that drop rows."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral, Real
@@ -11,6 +10,7 @@ import pandas as pd
 
 from ..arrays import Ints, Mask, changes, pack, seen_before
 from ..errors import DataError, quoted, require_share, require_whole
+from ..log.event_types import TypeCounts, has_type
 from ..log.events import Events
 from ..log.interactions import UNDEFINED_ORDER
 from ..log.random_keys import history_keys, limits_for, ranked_keys
@@ -19,11 +19,11 @@ from ..reading.times.date_arguments import to_timestamp
 from ..shards.summaries import PerCode
 from .draft import Draft, DraftShard
 
-_EXAMPLES = 20
-
 
 def keep_dates(draft: Draft, start: str | None, end: str | None) -> None:
     per_second = draft.log.ticks_per_second
+    if start or end:
+        draft.log.require_clock("start=" if start else "end=", "Leave it out.")
     if start is not None:
         first = math.ceil(in_ticks(to_timestamp(start, "start"), per_second))
         draft.drop(lambda shard: shard.time < first, "before the start date", "start")
@@ -33,25 +33,10 @@ def keep_dates(draft: Draft, start: str | None, end: str | None) -> None:
 
 
 def keep_event_types(draft: Draft, types: Sequence[object], column: str | None) -> None:
-    """Types match as they are written, so that a shell's "1" finds the code 1."""
-    name, wanted = extra_column(draft, "event_column", column), list(map(_written, types))
-    present = draft.shards.map(lambda shard: shard.events.column(name).dropna().unique().tolist())
-    holders = present.reduce(lambda values: np.isin(wanted, list(map(_written, values))) + 0)
-    if unknown := [kind for kind, shards in zip(types, holders, strict=True) if not shards]:
-        some = present.map(lambda values: values[:_EXAMPLES]).gather()
-        held = list(dict.fromkeys(value for values in some for value in values))[:_EXAMPLES]
-        raise DataError(f"event_types= names {quoted(unknown)}, but {name!r} holds {quoted(held)}.")
-
-    def is_other(shard: Events) -> Mask:
-        values = shard.column(name)
-        kept = [value for value in values.dropna().unique() if _written(value) in wanted]
-        return ~values.isin(kept).to_numpy()
-
-    draft.drop(is_other, "other event type", "event_types")
-
-
-def _written(event_type: object) -> str:
-    return re.sub(r"^(-?\d+)\.0$", r"\1", str(event_type))  # codes with holes are floats
+    name = extra_column(draft, "event_column", column)
+    present = draft.shards.reduce(lambda shard: TypeCounts.of(shard.events, name))
+    present.require("event_types", types, name)
+    draft.drop(lambda shard: ~has_type(shard, name, types), "other event type", "event_types")
 
 
 def _with_types(keys: Ints, events: Events, column: str | None) -> Ints:
@@ -80,6 +65,13 @@ def drop_copies(draft: Draft, types: str | None) -> None:
 
 def drop_returns(draft: Draft) -> None:
     draft.drop(lambda shard: seen_before(pack(shard.user, shard.item)), "repeat", "drop_repeats")
+
+
+def drop_long_histories(draft: Draft, most: int) -> None:
+    def is_long(shard: Events) -> Mask:
+        return np.repeat(shard.lengths > most, shard.lengths)
+
+    draft.drop(is_long, f"user over {most} events", "max_user")
 
 
 def keep_some_users(draft: Draft, amount: float, seed: int) -> None:

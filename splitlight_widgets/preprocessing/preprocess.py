@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
-import numpy as np
-
 from ..errors import DataError, require_choice, require_whole
+from ..log.event_types import type_list
 from ..log.interactions import Interactions
 from ..log.recipe import Option, Seed, Step
-from ..reading.columns import event_type_column
 from ..reading.read import LogLike, as_log
 from ..reading.times.date_arguments import DateLike, Duration, to_seconds, to_timestamp
 from ..units import listed, show
@@ -31,6 +29,7 @@ def preprocess(
     order: str | None = None,
     drop_duplicates: bool = False,
     drop_repeats: bool = False,
+    max_user: int | None = None,
     sample_users: float | None = None,
     session_gap: Duration | None = None,
     drop_consecutive: bool = False,
@@ -44,13 +43,14 @@ def preprocess(
     Args:
         start, end: Keep events from ``start`` up to, but not at, ``end``.
         event_types: Keep these values of ``event_column``.
-        event_column: The column of event types; by default it is found by its usual names. An
+        event_column: The column of event types; by default the log's own. An
             event of another type is no duplicate or consecutive repeat, unless this is ``False``.
         min_rating: Keep events rated at least this.
         ties: Keep the order of tied events, or shuffle it with ``seed``.
         order: Order tied events by this column instead.
         drop_duplicates: Keep the first of the rows with the same user, item and time.
         drop_repeats: Keep only a user's first event on each item, whatever its type.
+        max_user: Drop users with more events, such as a crawler.
         sample_users: Keep a number (an int) or a share (a float) of the users, drawn with ``seed``.
         session_gap: Cut histories at longer gaps, in seconds or like ``"30min"``. Sessions become
             the users, and the old ids move to ``source_user_id``.
@@ -82,6 +82,7 @@ class Preprocess(Step):
     order: str | None = None  # the command line's --order is that of reading
     drop_duplicates: Annotated[bool, Option("tick", "keep one of the rows that are alike")] = False
     drop_repeats: Annotated[bool, Option("tick", "keep a user's first event on each item")] = False
+    max_user: Annotated[int | None, Option("whole", "drop users with more events")] = None
     sample_users: Annotated[float | None, Option("number", "keep a number or a share")] = None
     session_gap: Annotated[float | None, Option("text", "cut at longer gaps, such as 30min")] = None
     drop_consecutive: Annotated[bool, Option("tick", "drop consecutive repeats")] = False
@@ -101,12 +102,10 @@ class Preprocess(Step):
                 self._set(**{name: to_timestamp(date, name).isoformat()})
         if self.session_gap is not None:
             self._set(session_gap=to_seconds(self.session_gap, "session_gap"))
-        if (types := self.event_types) is not None:
-            given = (
-                types if isinstance(types, Collection) and not isinstance(types, str) else [types]
-            )
-            plain = (each.item() if isinstance(each, np.generic) else each for each in given)
-            self._set(event_types=sorted(plain, key=str))
+        if self.event_types is not None:
+            self._set(event_types=type_list(self.event_types))
+        if self.max_user is not None:
+            require_whole("max_user", self.max_user, least=1)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -114,7 +113,7 @@ class Preprocess(Step):
 
     def apply(self, log: Interactions) -> Interactions:
         draft, step = Draft(log), self
-        types = event_type_column(log.extras) if self.event_column is None else None
+        types = log.roles.get("event") if self.event_column is None else None
         if self.event_column:
             types = filters.extra_column(draft, "event_column", self.event_column)
         if types and (self.drop_duplicates or self.drop_consecutive):
@@ -132,9 +131,12 @@ class Preprocess(Step):
             filters.drop_copies(draft, types)
         if self.drop_repeats:
             filters.drop_returns(draft)
+        if self.max_user is not None:
+            filters.drop_long_histories(draft, self.max_user)
         if self.sample_users is not None:
             filters.keep_some_users(draft, self.sample_users, self.seed)
         if self.session_gap is not None:
+            log.require_clock("session_gap=", "Leave it out.")
             ticks = math.floor(Fraction(str(self.session_gap)) * log.ticks_per_second)
             rearranging.sessionise(draft, ticks)
         core = self.min_user, self.min_item, self.drop_consecutive
@@ -160,6 +162,8 @@ class Preprocess(Step):
             yield "removed duplicate rows"
         if self.drop_repeats:
             yield "kept only a user's first event on each item"
+        if self.max_user is not None:
+            yield f"removed users with more than {self.max_user:,} events"
         if amount := self.sample_users:
             users = f"{amount:,}" if isinstance(amount, int) else f"{show(amount, 'share')} of the"
             yield f"sampled {users} users (seed {self.seed})"

@@ -1,4 +1,4 @@
-"""DuckDB, which parses text and partitions rows."""
+"""DuckDB, which parses irregular text."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

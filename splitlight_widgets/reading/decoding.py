@@ -1,6 +1,6 @@
 """From a table whose columns have roles to events, for a whole source or one shard of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,9 +13,11 @@ from ..errors import DataError
 from ..log.dictionaries import looked_up
 from ..log.events import Events
 from ..log.ids import IdKind, encode_ids
+from ..log.interactions import OTHER_ROLES
 from ..log.ticks import coarsest, require_span
+from ..shards.summaries import Span
 from ..shards.threads import CHUNK_ROWS, chunks, in_threads
-from .extras import ExtraKind, extra_columns, ratings
+from .extras import ExtraKind, extra_columns, extra_names, ratings
 from .ordering import into_histories, without_row_order
 from .rejects import Faults, Reject
 from .table import Table
@@ -45,7 +47,7 @@ class Conventions:
     """What has to be decided for a whole source. A shard cannot tell the last three itself."""
 
     roles: Mapping[str, int]
-    time_format: TimeFormat
+    time_format: TimeFormat | None  # None without a time column
     timezone: str | None
     drop_invalid: bool
     extra_kinds: tuple[ExtraKind, ...]
@@ -54,21 +56,27 @@ class Conventions:
     has_row_order: bool = True
 
     def __post_init__(self) -> None:
-        if self.timezone is not None and not self.time_format.is_local:
+        if self.timezone is not None and self.time_format and not self.time_format.is_local:
             raise DataError(
                 f"The times are {self.time_format.meaning}, which timezone= cannot change."
             )
 
     def notes(self, table: Table) -> tuple[str, ...]:
         mapping = ", ".join(f"{role} = {table.names[at]}" for role, at in self.roles.items())
-        zone = ""
-        if self.time_format.is_local:
+        times = "There are no times: each history is in the order of its rows."
+        if "order" in self.roles:
+            times = f"There are no times: each history follows {table.names[self.roles['order']]}."
+        if self.time_format:
             zone = f", in {self.timezone or 'UTC'} unless they name a zone"
-        return (
-            f"Columns: {mapping}.",
-            f"Times are {self.time_format.meaning}{zone}.",
-            *table.remarks,
-        )
+            times = (
+                f"Times are {self.time_format.meaning}{zone if self.time_format.is_local else ''}."
+            )
+        return f"Columns: {mapping}.", times, *table.remarks
+
+    def other_roles(self, table: Table) -> dict[str, str]:
+        """Their columns travel along, under these names."""
+        names = extra_names(table, self.roles)
+        return {role: names[at] for role, at in self.roles.items() if role in OTHER_ROLES}
 
 
 @dataclass(frozen=True)
@@ -81,8 +89,14 @@ class Decoded:
     unread: pd.DataFrame
     undecided: int
 
+    @property
+    def seconds(self) -> Span:
+        ends = np.array(Span.of(self.events.time).ends or (), dtype=np.int64)
+        return Span.of(ends // self.events.ticks_per_second)
 
-def decode(table: Table, how: Conventions) -> Decoded:
+
+def decode(table: Table, how: Conventions, tick: Callable[[], None] = lambda: None) -> Decoded:
+    """``tick`` is called now and then, to show progress."""
     columns = {role: plain_column(table, role, at) for role, at in how.roles.items()}
     faults, extras = Faults(table), extra_columns(table, how.roles, how.extra_kinds)
 
@@ -91,7 +105,7 @@ def decode(table: Table, how: Conventions) -> Decoded:
             return how.catalogue.encode(columns[role]), pd.Index([])
         return encode_ids(columns[role], kind=how.id_kinds.get(role))
 
-    (users, user_ids), (items, item_ids) = in_threads(coded, ["user", "item"])
+    (users, user_ids), (items, item_ids) = in_threads(coded, ["user", "item"], tick=tick)
     pa.default_memory_pool().release_unused()  # the hash tables of text ids
     faults.add("missing user id", _missing(users))
     faults.add("missing item id", _missing(items))
@@ -101,10 +115,13 @@ def decode(table: Table, how: Conventions) -> Decoded:
     ties = coded("order")[0] if "order" in columns else None
     if ties is not None:
         faults.add("missing order", _missing(ties))
-    ticks, per_second = _ticks(columns["time"], how, faults)
+    ticks, per_second = np.zeros(len(table), dtype=np.int64), 1
+    if how.time_format:
+        ticks, per_second = _ticks(columns["time"], how.time_format, how.timezone, faults)
 
     if rejects := faults.rejects():
         users[~faults.valid if how.drop_invalid else slice(None)] = -1
+    tick()
     item_codes, none = how.catalogue.size if how.catalogue else len(item_ids), users[:0].copy()
     empty = Events(none, none, none, none, item_codes, per_second, user_ids, extras)
     events, undecided = into_histories(empty, users, items, ticks, ties), 0
@@ -135,32 +152,30 @@ def _missing(codes: Ints) -> Ints:
     return np.flatnonzero(codes < 0 if codes.min(initial=0) < 0 else [])
 
 
-def _ticks(column: pa.ChunkedArray, how: Conventions, faults: Faults) -> tuple[Ints, int]:
+def _ticks(
+    column: pa.ChunkedArray, time_format: TimeFormat, zone: str | None, faults: Faults
+) -> tuple[Ints, int]:
     """Chunk by chunk, each in the coarsest unit that it allows; then all in the finest of those."""
-    if not how.timezone and column.num_chunks == 1 and faults.valid.all():
+    if not zone and column.num_chunks == 1 and faults.valid.all():
         # Usually the column is right as it is, and needs no copy.
-        whole = how.time_format.as_they_are(column)
+        whole = time_format.as_they_are(column)
         if whole and whole[1] <= 10**6 and coarsest(whole[0][:CHUNK_ROWS], whole[1])[1] == whole[1]:
             return whole
     ticks, none = np.empty(len(column), dtype=np.int64), np.empty(0, dtype=np.intp)
 
     def convert(rows: slice) -> tuple[int, Ints, Ints]:
         valid = faults.valid[rows]
-        if (
-            not how.timezone
-            and valid.all()
-            and (plain := how.time_format.as_they_are(column[rows]))
-        ):
+        if not zone and valid.all() and (plain := time_format.as_they_are(column[rows])):
             ticks[rows], per_second = coarsest(*plain)
             return per_second, none, none
-        times, unplaced = how.time_format.read(column[rows]).in_zone(how.timezone)
+        times, unplaced = time_format.read(column[rows]).in_zone(zone)
         ticks[rows], per_second = times.ticks(valid & times.readable & ~unplaced)
         unreadable, skipped = (
             np.flatnonzero(bad) + rows.start for bad in (~times.readable, unplaced)
         )
         return per_second, unreadable, skipped
 
-    parts = chunks(len(column), _DATE_CHUNK_ROWS if how.time_format.patterns else CHUNK_ROWS)
+    parts = chunks(len(column), _DATE_CHUNK_ROWS if time_format.patterns else CHUNK_ROWS)
     units, unreadable, skipped = zip(*in_threads(convert, parts), strict=True)
     faults.add("missing or unreadable time", np.concatenate(unreadable))
     faults.add("time that the clocks skipped or had twice", np.concatenate(skipped))

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from ..arrays import Floats, Mask
 from ..log.dictionaries import dictionary_encoded
 from ..log.ids import MISSING_WORDS, NUMBER
-from .table import Table
+from ..log.interactions import OTHER_ROLES
+from .table import Table, is_text
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,12 @@ class ExtraKind:
         holes = column.null_count
         if not from_text or holes == len(column):
             return cls(holes)
-        numeric = pc.all(pc.match_substring_regex(column, f"^{NUMBER}$")).as_py()
-        if not numeric or has(r"^(0[0-9]|\+|-?[0-9]{16})"):
+        if not is_text(column):  # other pieces of the file may be
+            return cls(holes, numbers=1, fractions=int(pa.types.is_floating(column.type)))
+        matches = (pc.match_substring_regex(part, f"^{NUMBER}$") for part in (column[:100], column))
+        if any(pc.all(each).as_py() is False for each in matches) or has(
+            r"^(0[0-9]|\+|-?[0-9]{16})"
+        ):
             return cls(holes, labels=1)
         return cls(holes, numbers=1, fractions=int(has(r"\.")))
 
@@ -60,7 +65,7 @@ def extra_kinds(table: Table, roles: Mapping[str, int]) -> tuple[ExtraKind, ...]
 
 def extra_names(table: Table, roles: Mapping[str, int]) -> dict[int, str]:
     """By position. A name that is taken gets a prefix."""
-    used = {position for role, position in roles.items() if role != "order"}
+    used = {position for role, position in roles.items() if role not in ("order", *OTHER_ROLES)}
     taken = {"user_id", "item_id", "timestamp"} | ({"rating"} & roles.keys())
     names = {}
     for position, name in enumerate(table.names):

@@ -1,17 +1,22 @@
 """From a file or a frame to a log."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
-from ..errors import KEYWORD, DataError, require_choice
+from ..errors import KEYWORD, DataError
+from ..files import PathLike
 from ..log.budget import BYTES_PER_ROW, Budget, TooLargeError, require_memory
 from ..log.interactions import Interactions
 from ..log.ledger import Applied
 from ..log.recipe import IN_MEMORY, Read
-from ..log.ticks import NUMBER_UNITS, NumberUnit
+from ..log.ticks import NumberUnit
+from ..shards.progress import listening, progress
 from ..shards.spark import is_spark_frame
-from .columns import Column, assign_roles
+from ..shards.summaries import Span
+from .columns import assign_roles
 from .decoding import Conventions, decode, plain_column
 from .extras import extra_kinds
 from .formats.sources import Source, open_table
@@ -19,19 +24,25 @@ from .large.disk_reading import read_onto_disk
 from .large.spark_reading import read_on_spark
 from .rejects import counted_or_refused
 from .request import Request
-from .standard_files import LAYOUTS
-from .times.time_parsing import TimeFormat
+from .table import Column
+from .untimed import with_clock_judged, without_clock
 
 LogLike = Interactions | Source
+
+_MANY_ROWS = 10**6
 
 
 def read(
     source: LogLike,
     *,
+    name: str | None = None,
     user: Column | None = None,
     item: Column | None = None,
-    time: Column | None = None,
+    time: Column | PathLike | Literal[False] | None = None,
     rating: Column | None = None,
+    event: Column | Literal[False] | None = None,
+    session: Column | Literal[False] | None = None,
+    basket: Column | Literal[False] | None = None,
     order: Column | None = None,
     unit: NumberUnit | None = None,
     time_format: str | None = None,
@@ -39,6 +50,7 @@ def read(
     layout: str | None = None,
     member: str | None = None,
     encoding: str | None = None,
+    quoted: bool | None = None,
     invalid: Literal["raise", "drop"] = "raise",
     memory_budget: str | int | None = None,
 ) -> Interactions:
@@ -47,16 +59,23 @@ def read(
     Args:
         source: A text, JSON, Parquet, xlsx or zip file; a folder or a pattern of such parts; or a
             pandas, Polars, Arrow or Spark table. A Spark table stays on Spark.
+        name: What views and reports call the log. By default its file's name.
         user, item, time, rating: A column's name, or its position from 0. By default columns
             are recognised by their usual names, or without a header as user, item, [rating,] time.
+            ``time=False`` reads an order without a clock. For a file with a line per user,
+            ``time`` may name a second file with the times.
+        event, session, basket: The columns of event types, sessions and baskets, if they do not
+            have their usual names; ``False`` to pass over one that has.
         order: A column that orders events with equal times. By default the source's rows do;
             a Spark table's rows have no order.
         unit: What numeric times count since 1970. By default it follows from their size.
         time_format: A ``strptime`` pattern, for dates that do not tell theirs.
         timezone: The zone of times that name none, such as ``"Europe/Berlin"``, instead of UTC.
-        layout: One of the field's standard files, such as ``"diginetica"`` or ``"otto"``.
+        layout: One of the field's standard files, such as ``"diginetica"`` or ``"otto"``; or
+            ``"sequences"``, a line per user.
         member: The file or pattern to read in a zip or a folder, or the sheet of a workbook.
         encoding: The encoding of a text file that is not UTF-8.
+        quoted: ``False`` if quotes are plain text in the file.
         invalid: Whether rows with a missing or unreadable field stop the read or are dropped
             and counted in the log's ``ledger``.
         memory_budget: Keep the log in temporary files and work within this much memory, such
@@ -67,50 +86,57 @@ def read(
     >>> sl.read(rows, user="who").to_pandas()["item_id"].tolist()
     ['a', 'b']
     """
-    require_choice("invalid", invalid, ("raise", "drop"))
-    require_choice("unit", unit, (None, *NUMBER_UNITS))
-    require_choice("layout", layout, (None, *LAYOUTS))
-    chosen = {"user": user, "item": item, "time": time, "rating": rating, "order": order}
-    options = {**chosen, "unit": unit, "time_format": time_format, "timezone": timezone}
-    options |= {"layout": layout, "member": member, "encoding": encoding}
-    options |= {"memory_budget": memory_budget}
-    given = {keyword: value for keyword, value in options.items() if value is not None}
-    if isinstance(source, Interactions):
-        if given:
-            raise DataError(f"This log is already read, so {min(given)}= cannot apply to it.")
-        return source
+    options = dict(locals())
+    log, seconds = read_unjudged(options.pop("source"), options)
+    return log if seconds is None or unit or time_format else with_clock_judged(log, seconds)
 
-    written = os.fspath(source) if isinstance(source, str | os.PathLike) else IN_MEMORY
-    given |= {"invalid": invalid} if invalid == "drop" else {}
-    request = Request(chosen, layout, member, encoding, unit, time_format, timezone, invalid)
+
+def read_unjudged(source: LogLike, options: Mapping[str, Any]) -> tuple[Interactions, Span | None]:
+    """Any times are taken for a clock. Their span comes along if they have just been read."""
+    given = {
+        keyword: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for keyword, value in options.items()
+        if value is not None and (keyword, value) != ("invalid", "raise")
+    }
+    if isinstance(source, Interactions):
+        if others := given.keys() - {"name", "invalid"}:
+            raise DataError(f"This log is already read, so {min(others)}= cannot apply to it.")
+        return replace(source, name=str(given["name"])) if "name" in given else source, None
+    request = Request.of(given)
     if is_spark_frame(source):
-        if memory_budget is not None:
+        if "memory_budget" in given:
             raise DataError("A Spark table stays on Spark, so it takes no memory_budget=.")
-        log = read_on_spark(source, request)
-    elif memory_budget is not None:
-        log = read_onto_disk(source, request, Budget.of(memory_budget))
+        log, seconds = read_on_spark(source, request)
+    elif "memory_budget" in given:
+        log, seconds = read_onto_disk(source, request, Budget.of(given["memory_budget"]))
     else:
         try:
-            log = _read_into_memory(source, request)
+            log, seconds = _read_into_memory(source, request)
         except MemoryError:
             raise TooLargeError("The log", "the system refused more") from None
-    return replace(log, steps=(replace(log.steps[0], step=Read({"source": written, **given})),))
+    written = os.fspath(source) if isinstance(source, str | os.PathLike) else IN_MEMORY
+    step = replace(log.steps[0], step=Read({"source": written, **given}))
+    log = replace(log, name=str(given.get("name", log.name)), steps=(step,))
+    return without_clock(log) if seconds is None else log, seconds
 
 
-def _read_into_memory(source: Source, request: Request) -> Interactions:
-    table, known = request.arranged(open_table(source, request.hints))
-    require_memory(table.source, BYTES_PER_ROW * len(table))
-    roles = assign_roles(table, known)
-    times = plain_column(table, "time", roles["time"])
-    time_format = TimeFormat.of(times, request.unit, request.time_format)
-    how = Conventions(
-        roles, time_format, request.timezone, request.drops, extra_kinds(table, roles)
-    )
-    found = decode(table, how)
+def _read_into_memory(source: Source, request: Request) -> tuple[Interactions, Span | None]:
+    with progress() as say, listening(say):
+        table, known = request.arranged(open_table(source, request.hints))
+        require_memory(table.source, BYTES_PER_ROW * len(table))
+        roles = assign_roles(table, known)
+        times = plain_column(table, "time", roles["time"]) if "time" in roles else None
+        time_format = request.format_of(times, table)
+        how = Conventions(
+            roles, time_format, request.timezone, request.drops, extra_kinds(table, roles)
+        )
+        ordering = partial(say, f"Ordering {len(table):,} rows", None)
+        found = decode(table, how, ordering) if len(table) > _MANY_ROWS else decode(table, how)
     dropped = counted_or_refused(table.source, found.rejects, len(table), request.drops)
     step = Applied(Read({}), dropped, found.unread)
     log = Interactions.of(table.source, found.events, found.item_ids, (step,))
-    return replace(log, notes=how.notes(table))
+    log = replace(log, notes=how.notes(table), roles=how.other_roles(table))
+    return log, found.seconds if time_format else None
 
 
 def as_log(source: LogLike, part: str = "") -> Interactions:
@@ -118,8 +144,10 @@ def as_log(source: LogLike, part: str = "") -> Interactions:
     try:
         return read(source)
     except DataError as error:
-        words = [f"{part}: {error}" if part else str(error)]
-        if KEYWORD.search(str(error)):
-            words.append("Give such keywords to sl.read(), and pass on its result.")
-        error.args = (" ".join(words),)
+        error.args = (with_hint_at_read(f"{part}: {error}" if part else str(error)),)
         raise error from None
+
+
+def with_hint_at_read(message: str) -> str:
+    hint = " Give such keywords to sl.read(), and pass on its result."
+    return message + hint if KEYWORD.search(message) else message

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..arrays import Ints, Mask
 from ..errors import DataError
+from ..log.interactions import OTHER_ROLES
 from ..units import counted
 from .table import Table
 
@@ -77,11 +79,15 @@ class Faults:
         """The rows by number, with their fields as the source has them."""
         table, blamed = self._table, self.blamed()
         rows = np.concatenate([np.empty(0, dtype=np.int64), *blamed.values()])
+
+        def written(column: pa.ChunkedArray) -> pa.ChunkedArray:
+            cells = column[: len(table) if blamed else 0].take(rows)
+            return cells.cast(pa.string()) if table.from_text else cells
+
         fields = {
-            f"{role}_as_written": table.columns[position][: len(table) if blamed else 0]
-            .take(rows)
-            .to_pandas()
+            f"{role}_as_written": written(table.columns[position]).to_pandas()
             for role, position in roles.items()
+            if role not in OTHER_ROLES
         }
         reasons = [reason for reason, found in blamed.items() for _ in found]
         return pd.DataFrame({"reason": reasons, "data_row": table.numbers_of(rows) + 1, **fields})

@@ -1,13 +1,17 @@
 """What a caller has said about a source."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
-from ..errors import DataError
-from ..log.ticks import NumberUnit
-from .columns import Column
+import pyarrow as pa
+
+from ..errors import DataError, require_choice
+from ..log.ticks import NUMBER_UNITS, NumberUnit
+from .columns import ROLES
 from .standard_files import LAYOUTS, arrange
-from .table import Hints, Table
+from .table import Chosen, Hints, Table
+from .times.time_parsing import TimeFormat
 
 
 class NoRowsError(DataError):
@@ -18,14 +22,37 @@ class NoRowsError(DataError):
 class Request:
     """The keywords of :func:`read`. ``chosen`` has the columns by role."""
 
-    chosen: Mapping[str, Column | None]
-    layout: str | None
-    member: str | None
-    encoding: str | None
+    chosen: Chosen
+    layout: str | None = None
+    member: str | None = None
+    encoding: str | None = None
     unit: NumberUnit | None = None
     time_format: str | None = None
     timezone: str | None = None
     invalid: str = "raise"
+    quoted: bool | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("invalid", self.invalid, ("raise", "drop"))
+        require_choice("unit", self.unit, (None, *NUMBER_UNITS))
+        require_choice("layout", self.layout, (None, *LAYOUTS))
+        require_choice("quoted", self.quoted, (None, True, False))
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Request":
+        chosen = {role: keywords[role] for role in (*ROLES, "order") if role in keywords}
+        return cls(chosen, **{f.name: keywords[f.name] for f in fields(cls) if f.name in keywords})
+
+    def format_of(self, times: pa.ChunkedArray | None, table: Table) -> TimeFormat | None:
+        if times is not None:
+            return TimeFormat.of(times, self.unit, self.time_format, table.from_text)
+        for keyword in ("unit", "time_format", "timezone"):
+            if getattr(self, keyword):
+                raise DataError(
+                    f"{keyword}= is about times, and {table.source} has none. Name their column "
+                    "with time=."
+                )
+        return None
 
     @property
     def drops(self) -> bool:
@@ -33,15 +60,28 @@ class Request:
 
     @property
     def hints(self) -> Hints:
+        usual = LAYOUTS[self.layout].hints if self.layout else Hints()
         return replace(
-            LAYOUTS[self.layout].hints if self.layout else Hints(),
-            names=[column for column in self.chosen.values() if isinstance(column, str)],
+            usual,
+            chosen=self.chosen,
+            layout=self.layout,
+            quoted=usual.quoted if self.quoted is None else self.quoted,
             encoding=self.encoding or Hints.encoding,
             member=self.member,
         )
 
-    def arranged(self, table: Table) -> tuple[Table, dict[str, Column | None]]:
+    def arranged(self, table: Table) -> tuple[Table, Chosen]:
         """The table as the layout has it, and the columns that the caller or the layout names."""
         if not len(table):
             raise NoRowsError(f"{table.source} has no rows. Pass a log with at least one event.")
+        if _has_blank_times(table) and not self.chosen.get("time"):
+            names, columns = list(table.names), list(table.columns)
+            del names[2], columns[2]
+            untimed = replace(table, names=names, columns=columns)
+            return untimed, {**self.chosen, "time": False}
         return arrange(table, self.layout, self.chosen)
+
+
+def _has_blank_times(table: Table) -> bool:
+    """As in the frame of an untimed log."""
+    return table.names[2:3] == ["timestamp"] and table.columns[2].null_count == len(table)

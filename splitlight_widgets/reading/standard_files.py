@@ -1,21 +1,24 @@
 """The field's standard files: what their columns are called and what they mean."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import DataError, quoted
-from .columns import Column, plain_name
-from .table import HEAD_ROWS, Hints, Table
+from .columns import TIMELIKE, all_like, plain_name
+from .table import Chosen, Hints, Table
 from .times.time_parsing import parse_times
 
 _ROLES = ("user", "item", "time", "rating")
 _RATINGS = "user item rating timestamp"
-_ASIN, _REVIEWER = re.compile(r"B[0-9A-Z]{9}|[0-9]{9}[0-9X]"), re.compile(r"A[0-9A-Z]{9,}")
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?", re.I)
+_ASIN, _REVIEWER = re.compile(r"^(B[0-9A-Z]{9}|[0-9]{9}[0-9X])$"), re.compile(r"^A[0-9A-Z]{9,}$")
+_CLOCK = re.compile(r"^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?$", re.I)
+_BARE_CLOCK = re.compile(r"^([01]\d|2[0-3])([0-5]\d)([0-5]\d)$")
+_IMPRESSION = re.compile(r"^(\w+-[01] )+\w+-[01]$")
+_DAY = re.compile(rf"{TIMELIKE.pattern}|^(19|20)\d{{6}}$")
 
 
 @dataclass(frozen=True)
@@ -69,29 +72,42 @@ LAYOUTS = {
     "steam": Layout(["username product_id date"], hints=Hints(python_lines=True)),
     "dressipi": Layout(["session_id item_id date"], hints=_in("train_sessions.csv")),
     "zvuk": Layout(["user_id track_id datetime"], hints=_in("zvuk-interactions.parquet")),
+    "mind": Layout(["user item time"], hints=Hints(usual_members=["behaviors.tsv"], quoted=False)),
+    "sequences": Layout(["user_id item_id"]),
     "recbole": Layout(
         [
             "user_id item_id timestamp",
             "session_id item_id timestamp",
             "user_id venue_id timestamp",
             "user_id product_id timestamp",
+            "user_id item_id",
         ],
         hints=_in("*.inter"),
     ),
 }
 
 
-def arrange(
-    table: Table, layout: str | None, chosen: Mapping[str, Column | None]
-) -> tuple[Table, dict[str, Column | None]]:
+def arrange(table: Table, layout: str | None, chosen: Chosen) -> tuple[Table, Chosen]:
     """The table as the layout names it, and each role's column. The caller's choices win."""
     given = {role: column for role, column in chosen.items() if column is not None}
+    if table.times_file:
+        del given["time"]
     swapped = _has_amazons_items_first(table)
     if layout is None:
         if swapped and not given.keys() & {"user", "item"}:
             raise DataError(
                 f"{table.source} seems to have items first and users second, as Amazon's 2018 "
                 "ratings do. Pass layout='amazon', or user=0 if it does not."
+            )
+        if any(all_like(column, _IMPRESSION) for column in table.columns[4:5]):
+            raise DataError(
+                f"{table.source} lists impressions, as MIND's behaviors.tsv does. Pass "
+                "layout='mind' to read the clicks."
+            )
+        if "time" not in given and _positions(table, "eventdate", "timeframe"):
+            raise DataError(
+                f"{table.source} has its times in eventdate and timeframe, as Diginetica does. "
+                "Pass layout='diginetica' to add them up, or time='eventdate' for the days alone."
             )
         return (table if "time" in given else _with_date_and_clock(table)), {**given}
     if not table.named:
@@ -112,15 +128,10 @@ def arrange(
     )
 
 
-def _all_like(column: pa.ChunkedArray, pattern: re.Pattern[str]) -> bool:
-    cells = column[:HEAD_ROWS].drop_null().to_pylist()
-    return bool(cells) and all(pattern.fullmatch(str(cell)) for cell in cells)
-
-
 def _has_amazons_items_first(table: Table) -> bool:
     if table.named or len(table.names) != 4:
         return False
-    return _all_like(table.columns[0], _ASIN) and _all_like(table.columns[1], _REVIEWER)
+    return all_like(table.columns[0], _ASIN) and all_like(table.columns[1], _REVIEWER)
 
 
 def _positions(table: Table, *names: str) -> list[int]:
@@ -137,9 +148,19 @@ def _with_timestamp(table: Table, times: pa.ChunkedArray, note: str) -> Table:
 
 def _with_date_and_clock(table: Table) -> Table:
     at = _positions(table, "date", "time")
-    if not at or not _all_like(table.columns[at[1]], _CLOCK):
+    if not at or _positions(table, "timestamp"):
         return table
-    days, clocks = (table.columns[position].cast(pa.string()) for position in at)
+    day, clock = (table.columns[position] for position in at)
+    if not (all_like(clock, _CLOCK) or all_like(clock, _BARE_CLOCK)):
+        if all_like(day, _DAY) and not all_like(clock, _DAY):
+            date, time = (table.names[position] for position in at)
+            raise DataError(
+                f"The column {time!r} holds neither dates nor times of day, and {date!r} holds "
+                f"dates. Say which orders the events, with time={date!r} or time={time!r}."
+            )
+        return table
+    days, clocks = day.cast(pa.string()), clock.cast(pa.string())
+    clocks = pc.replace_substring_regex(clocks, _BARE_CLOCK.pattern, r"\1:\2:\3")
     days = pc.replace_substring_regex(days, " 00:00:00$", "")  # as a workbook has its dates
     joined = pc.binary_join_element_wise(days, clocks, " ")
     return _with_timestamp(table, joined, "The timestamp is the date and time columns together.")

@@ -1,15 +1,19 @@
 """A source's columns before any of them has a meaning."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
 from ..arrays import Ints, Mask
 from ..units import counted
+
+Column = str | int
+Chosen = Mapping[str, Column | Literal[False] | None]  # by role; False if there is none
 
 HEAD_ROWS = 50
 PIECE_ROWS = 1 << 16
@@ -22,14 +26,19 @@ class Hints:
     With ``head``, a few rows are enough. With ``in_pieces``, a file comes as several tables.
     """
 
-    names: Collection[str] = ()
+    chosen: Chosen = field(default_factory=dict)
+    layout: str | None = None
     encoding: str = "utf-8-sig"
     member: str | None = None
     usual_members: Sequence[str] = ()
-    quoted: bool = True
+    quoted: bool | None = None  # unless the caller says, quotes count but are distrusted
     python_lines: bool = False
     head: bool = False
     in_pieces: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [column for column in self.chosen.values() if isinstance(column, str)]
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,7 @@ class Table:
     part: str = ""
     source_notes: Sequence[str] = ()  # about the folder that a part is in
     numbers: Ints | None = None
+    times_file: bool = False  # time= named a second file, whose times are now a column
     ignored: Mapping[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -106,3 +116,26 @@ def spread(column: pa.ChunkedArray, count: int) -> pa.ChunkedArray:
     pairs = zip(column.chunks, starts, strict=False)
     taken = [chunk.take(np.arange(-start % step, len(chunk), step)) for chunk, start in pairs]
     return pa.chunked_array(taken, column.type)
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def stacked_tables(tables: Sequence[Table]) -> Table:
+    """Tables with the same columns as one, without a copy. The last one's notes are the latest."""
+    columns = [
+        pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+        for parts in zip(*(table.columns for table in tables), strict=True)
+    ]
+    numbered = [table.numbers for table in tables if table.numbers is not None]
+    numbers = np.concatenate(numbered) if numbered else None
+    return replace(tables[-1], columns=columns, fault=stacked_fault(tables), numbers=numbers)
+
+
+def stacked_fault(tables: Sequence[Table]) -> Fault | None:
+    found = next((each.fault for each in tables if each.fault and each.fault.rows.any()), None)
+    if found is None:
+        return None
+    rows = [each.fault.rows if each.fault else np.zeros(len(each), dtype=bool) for each in tables]
+    return replace(found, rows=np.concatenate(rows))

@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from ..audit.log.profiling import Profile
-from ..audit.result import Result
+from ..audit.result import Result, applicable
 from ..audit.split.split_audit import SplitAudit
 from ..charts import (
     collision_charts,
     distributions,
     experiment_charts,
+    kind_charts,
     target_charts,
     timeline_charts,
 )
@@ -52,9 +53,9 @@ def describe(
             "published": profile.published,
             "recipe": log.recipe,
             "ledger": _records(log.ledger),
-            **_graded(profile),
+            **_graded(profile, applicable({"": profile})),
         },
-        "splits": [_split(name, audit) for name, audit in audits.items()],
+        "splits": [_split(name, audit, applicable(audits)) for name, audit in audits.items()],
         "experiment": experiment and _experiment(experiment, metric),
     }
     return storable(document)
@@ -80,7 +81,7 @@ def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
     return table.to_dict("records")
 
 
-def _graded(result: Result[Any]) -> Document:
+def _graded(result: Result[Any], order: list[str]) -> Document:
     return {
         "verdict": result.verdict,
         "findings": [asdict(finding) for finding in result.findings],
@@ -103,11 +104,11 @@ def _graded(result: Result[Any]) -> Document:
             for question in result.questions
             for check in question.checks
         },
-        "order": list(result.entries),
+        "order": order,
     }
 
 
-def _split(name: str, audit: SplitAudit) -> Document:
+def _split(name: str, audit: SplitAudit, order: list[str]) -> Document:
     split = audit.split
     return {
         "name": name,
@@ -119,7 +120,7 @@ def _split(name: str, audit: SplitAudit) -> Document:
         "recipe": split.recipe,
         "ledger": _records(split.ledger),
         "rows": {subset: split.assignment.size(subset) for subset in SUBSETS},
-        **_graded(audit),
+        **_graded(audit, order),
     }
 
 
@@ -143,15 +144,20 @@ def _charts(
     profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None, metric: str
 ) -> Iterator[tuple[str, str, Chart]]:
     logs = {profile.log.name: profile.survey}
-    yield "log", "timeline", timeline_charts.timelines(logs, logs, "auto")["events"]
-    for name in ("sequence_length", "item_popularity", "gaps"):
+    timed = profile.log.timed
+    if timed:
+        yield "log", "timeline", timeline_charts.timelines(logs, logs, "auto")["events"]
+    for name in ("sequence_length", "item_popularity", *(["gaps"] if timed else [])):
         yield "log", name, distributions.distribution(logs, name, log_x=True)
+    for name, make in kind_charts.makers(logs).items():
+        yield "log", name, make()
     yield "log", "collisions", collision_charts.collision_figure(logs, "recorded", 10, 20, 0, False)
+    if with_clock := {name: audit for name, audit in audits.items() if audit.survey.log.timed}:
+        yield "splits", "subsets", subset_timeline(with_clock)
+        yield "splits", "leakage", target_charts.over_time(with_clock, "leaked")
+        yield "splits", "cold_items", target_charts.over_time(with_clock, "cold_item")
+        yield "splits", "gap_shift", target_charts.shift(with_clock, "successive_gap")
     if audits:
-        yield "splits", "subsets", subset_timeline(audits)
-        yield "splits", "leakage", target_charts.over_time(audits, "leaked")
-        yield "splits", "cold_items", target_charts.over_time(audits, "cold_item")
-        yield "splits", "gap_shift", target_charts.shift(audits, "successive_gap")
         yield "splits", "ledger", funnel({name: audit.split for name, audit in audits.items()})
     if experiment is not None:
         yield "experiment", "scores", experiment_charts.scores(experiment, metric)

@@ -35,7 +35,10 @@ def _origin(log: Interactions) -> Iterator[str]:
     ties = "the order of the source" if order is None else f"the order of the column {order}"
     if not log.raw.ordered:
         ties = "no defined order" if order is None else f"{ties}, which leaves some of them open"
-    yield f"We use {log.name}, ordering each user's events by time and equal times in {ties}."
+    if log.timed:
+        yield f"We use {log.name}, ordering each user's events by time and equal times in {ties}."
+    else:
+        yield f"We use {log.name}, which has no times, with each user's events in {ties}."
     if unread := sum(first.dropped.values()):
         yield f"We left out {counted(unread, 'row')} with a missing or unreadable field."
     yield from map(_step, later)
@@ -50,10 +53,15 @@ def _step(applied: Applied, subject: str = "We") -> str:
 
 def _size(profile: Profile) -> str:
     events, users, items = map(profile.shown, ("interactions", "users", "items"))
+    size = f"The data has {events} events of {users} users on {items} items"
+    groups = (f"{role}s" for role in ("session", "basket") if role in profile.log.roles)
+    if counts := [f"{profile.shown(name)} {name}" for name in groups]:
+        size += f" in {listed(counts)}"
+    if not profile.log.timed:
+        return f"{size}."
     return (
-        f"The data has {events} events of {users} users on {items} items, and "
-        f"{profile.shown('collision_rate')} of the events share a timestamp with the user's "
-        "previous one."
+        f"{size}, and {profile.shown('collision_rate')} of the events share a timestamp with the "
+        "user's previous one."
     )
 
 
@@ -70,10 +78,13 @@ def _split(name: str, audit: SplitAudit, reported: Interactions) -> Iterator[str
         own = assignment.log.steps[len(ours) if shared else 1 :]
         yield f"It starts from {'that data' if shared else assignment.log.name + ' as read'}."
         yield from (_step(applied, "For it we") for applied in own)
+    leaks = (
+        f"for {audit.shown('leaked_target_share')} of the targets, train holds events of the same "
+        "item from the same time or later, and "
+    )
     yield (
         f"Its {audit.stage} stage has {audit.shown('targets')} targets of "
-        f"{audit.shown('target_users')} users; for {audit.shown('leaked_target_share')} of the "
-        "targets, train holds events of the same item from the same time or later, and "
+        f"{audit.shown('target_users')} users; {leaks if assignment.log.timed else ''}"
         f"{audit.shown('cold_item_target_share')} are items absent from train."
     )
 

@@ -44,6 +44,11 @@ class SplitStep(Step):
     def chooses_among_warm_items(self) -> bool:
         return False
 
+    @property
+    def holds_out_plain_events(self) -> bool:
+        """Whether any single event can be a target, whatever its type, basket or session."""
+        return True
+
     def protocol(self, cutoffs: Cutoffs) -> str:
         """What the split "is", in a methods sentence; empty if only its rows can tell."""
         return ""
@@ -99,6 +104,8 @@ class Assignment:
     A splitter's ``log`` is its input. With ``has_copies`` it holds every row of every part
     instead. ``unknown`` names what the files of a saved split do not hold as it was: a subset,
     the ``"unused"`` rows of the log, or the ``"tie_order"`` between inputs and targets.
+    ``candidates`` has the stage, user and item of any negatives that came with the parts, and
+    ``repeated_train`` the train rows in each target part that was taken for whole histories.
     """
 
     log: Interactions
@@ -109,6 +116,8 @@ class Assignment:
     has_copies: bool = False
     saved_ledger: Mapping[str, int] | None = None
     unknown: frozenset[str] = frozenset()
+    candidates: pd.DataFrame | None = None
+    repeated_train: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
     def source(self) -> Interactions:

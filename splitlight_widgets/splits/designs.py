@@ -5,16 +5,23 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from ..errors import DataError, quoted, require_choice
+from ..log.event_types import TypeCounts
 from ..log.interactions import Interactions
 from .split import Split
+from .splitters.at_random import RandomSplit
+from .splitters.global_time import GlobalTimeSplit
+from .splitters.holdouts import UNITS
+from .splitters.per_user import LeaveOneOut
 from .splitters.registry import SPLITTERS
 
 Design = dict[str, Any]  # a name, a splitter, and its keywords
 
-FIRST_DESIGNS = [
-    {"name": "leave-one-out", "splitter": "leave_one_out"},
-    {"name": "global time", "splitter": "global_time_split"},
-]
+_MOST_TYPES = 8
+
+
+def first_designs(log: Interactions) -> list[Design]:
+    second = GlobalTimeSplit if log.timed else RandomSplit
+    return [{"name": each.label, "splitter": each.function} for each in (LeaveOneOut, second)]
 
 
 def build(
@@ -42,13 +49,23 @@ def describe(name: str, split: Split) -> Design:
     return {"name": name, "splitter": splitter.function, **splitter.arguments}
 
 
-def controls() -> dict[str, Any]:
-    """By splitter: its label, the arguments that it starts with, and its options with a label."""
-    return {
-        function: {
-            "label": splitter.label,
-            "defaults": splitter().arguments,
-            "options": {n: asdict(o) for n, o in splitter.options().items() if o.label},
-        }
-        for function, splitter in SPLITTERS.items()
+def controls(log: Interactions) -> dict[str, Any]:
+    """By splitter that suits the log: its label, its first arguments, and its labelled options."""
+    units = [unit for unit in UNITS if unit == "event" or unit in log.roles]
+    types = []
+    if "event" in log.roles:
+        types = list(log.shards.reduce(TypeCounts.of, log.roles["event"]).counts)[:_MOST_TYPES]
+    offered: dict[str, tuple[str | None, Sequence[str]]] = {
+        "hold_out": ("event", units),
+        "target_events": (None, types),
     }
+    found = {}
+    for function, splitter in SPLITTERS.items():
+        defaults = splitter().arguments
+        options = {name: asdict(each) for name, each in splitter.options().items() if each.label}
+        for name, (default, choices) in offered.items():
+            if name in options and len(choices) > 1:
+                defaults[name], options[name]["choices"] = default, choices
+        if log.timed or splitter is not GlobalTimeSplit:
+            found[function] = {"label": splitter.label, "defaults": defaults, "options": options}
+    return found

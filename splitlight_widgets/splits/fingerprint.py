@@ -12,7 +12,7 @@ from ..arrays import Ints, Mask, among, occurrences, pack
 from ..log.interactions import Interactions
 from ..log.ticks import NANOS
 from .assignment import SUBSETS, Assignment
-from .combining import concatenate
+from .parts.combining import concatenate
 
 
 def fingerprint(assignment: Assignment) -> str:

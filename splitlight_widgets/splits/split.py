@@ -15,10 +15,11 @@ from ..log.ledger import DroppedRows, dropped_table, ledger_table, recipe_lines
 from ..public import Public
 from ..reading.read import LogLike
 from .assignment import STAGES, SUBSETS, Assignment, Stage, subset_label
-from .combining import combine
 from .exchange.frameworks import EXPORTERS
 from .exchange.saving import save
 from .fingerprint import differences, fingerprint
+from .parts.candidates import COLUMNS
+from .parts.combining import combine
 
 
 class Split(Public):
@@ -33,7 +34,7 @@ class Split(Public):
     """
 
     _public = (
-        *(*SUBSETS, "cutoffs", "ledger", "dropped", "recipe", "fingerprint"),
+        *(*SUBSETS, "cutoffs", "candidates", "ledger", "dropped", "recipe", "fingerprint"),
         *("diff", "save", "export"),
     )
 
@@ -81,6 +82,12 @@ class Split(Public):
     def cutoffs(self) -> dict[Stage, pd.Timestamp]:
         """By stage, the time after which its holdout begins. Only global time splits have any."""
         return dict(self.assignment.cutoffs)
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """The negatives that came with the split, if any: ``stage``, ``user_id``, ``item_id``."""
+        given = self.assignment.candidates
+        return pd.DataFrame(columns=COLUMNS) if given is None else given.copy()
 
     @property
     def ledger(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ A choice comes from the browser, so each path in it is checked against the folde
 """
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,13 +15,14 @@ from ..charts.drawing.marks import shortened
 from ..errors import DataError
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import preprocess
-from ..reading.columns import find_roles
-from ..reading.formats.parts import LOG_ENDING, natural
+from ..reading.columns import ROLES, find_roles
+from ..reading.formats.delimited import lists_sequences
+from ..reading.formats.parts import LOG_ENDING, TEXT_ENDING, natural
 from ..reading.formats.sources import open_table
 from ..reading.read import read
 from ..reading.request import Request
 from ..reading.standard_files import LAYOUTS
-from ..splits.exchange.folders import holds_split
+from ..splits.exchange.folders import holds_split, part_files
 from ..splits.exchange.loading import read_split
 from ..splits.split import Split
 from ..units import show
@@ -28,8 +30,25 @@ from .shared.payloads import Payload, table
 
 Choice = Mapping[str, Any]
 
-_ROLES = ("user", "item", "time", "rating")
-_OPTIONS = (*_ROLES, "layout", "member", "unit", "time_format", "timezone", "encoding", "invalid")
+_OPTIONS = (
+    *(*ROLES, "layout", "member", "unit", "time_format", "timezone", "encoding"),
+    *("invalid", "quoted"),
+)
+# How a message names a keyword, and how the view names the control for it.
+_CONTROLS = (
+    (r" Give such keywords to sl\.read\(\), and pass on its result\.", ""),
+    (r"(with )?invalid='drop'", "by ticking “Drop invalid rows”"),
+    (r"[Pp]ass quoted=False", "tick “Quotes are text”"),
+    (r" If it really is one field, pass quoted=True\.", ""),
+    (r"\b([Pp])ass (\w+)=False", r"set “\2” to none"),
+    (r"\b(\w+)=False", r"“\1” set to none"),
+    (r"\b([Pp])ass (\w+)=('[^']*')", r"set “\2” to \3"),
+    (r"\b(\w+)=('[^']*'|\d+)", r"“\1” set to \2"),
+    (r"\b([a-z_]+)=(?![^\s,.)])", r"“\1”"),
+    (r"“time_format”", "“time format”"),
+    (r"Read it with sl\.read_split\(\), or on the command line name it after the log\. ", ""),
+    (r" Name the files yourself with sl\.Split\(.*\)\.", " Rename or move the files."),
+)
 _DATASET_LOGS = ("raw", "preprocessed")  # as SplitLight names them beside its splits
 _MOST_ENTRIES = 500
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 40
@@ -69,9 +88,10 @@ class Chooser:
     def open(self, choice: Choice) -> Chosen:
         path = self._source(choice)
         kind = _kind(path)
+        options = self._options(choice)
         if kind in ("split", "dataset"):
-            return _dataset(path, [path] if kind == "split" else _split_folders(path))
-        log = read(_short(path), **_options(choice))
+            return _dataset(path, [path] if kind == "split" else _split_folders(path), options)
+        log = read(_short(path), **options)
         filters: dict[str, Any] = (
             {"drop_consecutive": True} if choice.get("drop_consecutive") else {}
         )
@@ -105,17 +125,38 @@ class Chooser:
             if readable and not path.name.startswith((".", "__")) and self._is_inside(path):
                 yield path
 
+    def _options(self, choice: Choice) -> dict[str, Any]:
+        given = choice.get("options", {})
+        options = {name: given[name] for name in _OPTIONS if given.get(name) not in (None, "")}
+        if isinstance(options.get("time"), str):  # columns come as positions, so this is a file
+            options["time"] = os.fspath(_short(self._inside(options["time"])))
+        return options
+
     def _preview(self, choice: Choice) -> Payload:
-        path, options = self._source(choice), _options(choice)
+        """Of a split, its train file stands for all parts."""
+        path, options = self._source(choice), self._options(choice)
+        kind = _kind(path)
         shown: Payload = {"name": path.name, "columns": [], "roles": {}, "table": None}
-        given = {role: options.get(role) for role in _ROLES}
+        shown |= {"is_split": kind in ("split", "dataset"), "takes_times_file": False}
         try:
-            layout, member, encoding = map(options.get, ("layout", "member", "encoding"))
-            request = Request(given, layout, member, encoding)
+            if shown["is_split"]:
+                parts = part_files(path if kind == "split" else _split_folders(path)[0])
+                path = parts.get("train", path)
+                shown["name"] = path.name
+            request = Request.of(options)
             head, known = request.arranged(open_table(path, replace(request.hints, head=True)))
             roles, problems = find_roles(head, known)
         except DataError as error:
-            return shown | {"problem": str(error)}
+            return shown | {
+                "problem": in_controls(str(error)),
+                "takes_times_file": isinstance(options.get("time"), str),
+            }
+        is_text = kind == "file" and TEXT_ENDING.search(path.name)
+        shown["takes_times_file"] = request.layout == "sequences" or bool(
+            is_text and lists_sequences(path, request.encoding)
+        )
+        if problems and not head.named:
+            problems = ["Choose the user, item and time columns; for no clock, set “time” to none."]
         cells = (column[:_PREVIEW_ROWS].to_pylist() for column in head.columns[:_PREVIEW_COLUMNS])
         rows = (
             ["" if cell is None else shortened(cell, 32) for cell in row]
@@ -126,13 +167,15 @@ class Chooser:
             "columns": names,
             "roles": roles,
             "table": table(names[:_PREVIEW_COLUMNS], rows, _PREVIEW_COLUMNS),
-            "problem": "Choose the user, item and time columns." if problems else "",
+            "problem": in_controls(problems[0]) if problems else "",
         }
 
 
-def _options(choice: Choice) -> dict[str, Any]:
-    given = choice.get("options", {})
-    return {name: given[name] for name in _OPTIONS if given.get(name) not in (None, "")}
+def in_controls(message: str) -> str:
+    """The library's messages name keywords, and the chooser's user has only its controls."""
+    for keyword, control in _CONTROLS:
+        message = re.sub(keyword, control, message)
+    return re.sub(r"(?<=\. )(set|tick) ", lambda word: word[0].capitalize(), message)
 
 
 def _short(path: Path) -> Path:
@@ -171,10 +214,10 @@ def _entry(path: Path) -> Payload:
     }
 
 
-def _dataset(folder: Path, split_folders: list[Path]) -> Chosen:
-    splits = {path.name: read_split(_short(path)) for path in split_folders}
+def _dataset(folder: Path, split_folders: list[Path], options: dict[str, Any]) -> Chosen:
+    splits = {path.name: read_split(_short(path), **options) for path in split_folders}
     logs = {
-        name: read(_short(path))
+        name: read(_short(path), **options)
         for name in _DATASET_LOGS
         for path in sorted(folder.glob(f"{name}.*"))[:1]
         if LOG_ENDING.search(path.name)

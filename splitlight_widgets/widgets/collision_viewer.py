@@ -7,14 +7,15 @@ from typing import Any
 import pandas as pd
 import traitlets
 
+from ..audit.log.id_order import ID_ORDER
 from ..audit.log.profiling import Profile
 from ..audit.log.tied_blocks import HistorySlice, find_user
 from ..audit.result import side_by_side
-from ..charts import collision_charts
+from ..charts import collision_charts, kind_charts
 from ..charts.chart import Chart
 from ..log.clocks import CLOCKS, on_clock
 from .shared import payloads
-from .shared.audit_widget import ChartMakers
+from .shared.audit_widget import ChartMakers, with_a_clock
 from .shared.log_widget import LogWidget, surveys
 from .shared.payloads import Payload
 from .shared.traits import choice, one_of, panel
@@ -25,6 +26,7 @@ _INTERVAL_METRICS = (
     *("mean_mode_gap", "mode_mode_gap", "mean_mode_gap_days", "mode_mode_gap_days"),
     *("gap_mean", "gap_median"),
 )
+_ON_ANY_CLOCK = ("users_by_days", "ties_by_clock", "tie_order", "ascending_ids", "next_ids")
 
 
 class CollisionViewer(LogWidget):
@@ -39,7 +41,7 @@ class CollisionViewer(LogWidget):
 
     _kind = "collisions"
 
-    tab = choice("gaps", "intervals", "blocks")
+    tab = choice("gaps", "intervals", "blocks", "ids")
     n_users = traitlets.CInt(10, min=1, max=50).tag(sync=True)
     n_events = traitlets.CInt(20, min=2, max=100).tag(sync=True)
     seed = traitlets.CInt(0, min=0, max=2**32).tag(sync=True)
@@ -58,6 +60,7 @@ class CollisionViewer(LogWidget):
     _gaps_panel = panel("gaps", "clock")
     _intervals_panel = panel("intervals", "clock")
     _blocks_panel = panel("blocks", "clock")
+    _ids_panel = panel("the order from ids")
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
@@ -69,7 +72,10 @@ class CollisionViewer(LogWidget):
         return side_by_side(self.profiles, _INTERVAL_METRICS)
 
     def _defaults(self, names: list[str]) -> dict[str, Any]:
-        return {"selected_log": names[0]}
+        return {"selected_log": names[0], "tab": "gaps" if self._any_clock else "ids"}
+
+    def _empty_tabs(self) -> set[str]:
+        return set() if self._any_clock else {"gaps", "intervals", "blocks"}
 
     @traitlets.validate("selected_log")
     def _known_log(self, proposal: Any) -> str:
@@ -104,11 +110,26 @@ class CollisionViewer(LogWidget):
         return chart, {"log": name, "page": page, "pages": pages}
 
     def _chart_makers(self) -> ChartMakers:
-        recorded, coarse = surveys(self._given), surveys(self.profiles)
-        layout = self.n_users, self.n_events, self.seed, self.worst_first
+        logs, layout = (
+            surveys(self._given),
+            (self.n_users, self.n_events, self.seed, self.worst_first),
+        )
         makers: ChartMakers = {
-            "collisions": partial(collision_charts.collision_figure, recorded, self.clock, *layout),
-            "zero_gaps": partial(collision_charts.zero_gaps, self.profiles),
+            "collisions": partial(collision_charts.collision_figure, logs, self.clock, *layout),
+            **with_a_clock(self._makers_about_time, self.profiles),
+            "ascending_ids": partial(collision_charts.ascending_ids, self._given),
+            "next_ids": partial(collision_charts.next_ids, self._given),
+        }
+        if basket_ties := kind_charts.makers(surveys(self.profiles)).get("basket_ties"):
+            makers["basket_ties"] = basket_ties
+        if self.selected_user is not None:
+            makers["history"] = lambda: self._history()[0]
+        return makers
+
+    def _makers_about_time(self, profiles: Mapping[str, Profile]) -> ChartMakers:
+        recorded, coarse = {name: self._given[name].survey for name in profiles}, surveys(profiles)
+        return {
+            "zero_gaps": partial(collision_charts.zero_gaps, profiles),
             "users_by_days": partial(collision_charts.users_by_days, recorded),
             "users_by_timestamps": partial(collision_charts.users_by_timestamps, coarse),
             "block_sizes": partial(collision_charts.block_sizes, coarse),
@@ -116,22 +137,31 @@ class CollisionViewer(LogWidget):
             # Inside a coarser block the order is real, so only recorded ties are judged.
             "tie_order": partial(collision_charts.order_inside_ties, recorded),
         }
-        if self.selected_user is not None:
-            makers["history"] = lambda: self._history()[0]
-        return makers
 
     def _remark(self, chart: str) -> str:
-        if self.clock == "recorded" or chart in ("users_by_days", "ties_by_clock", "tie_order"):
+        if self.clock == "recorded" or chart in _ON_ANY_CLOCK:
             return ""
         return f"Times are floored to the {self.clock}."
 
     def _picture(self) -> tuple[str, list[str]]:
-        verdicts = payloads.tie_verdicts(self._given)
+        verdicts = [*payloads.tie_verdicts(self._given), *self._id_verdicts()]
         return "collisions", [f"{each['name']}: {each['message']}" for each in verdicts]
 
+    def _id_verdicts(self) -> list[Payload]:
+        """Beside a clock, only one that is raised earns a line."""
+        verdicts = payloads.id_verdicts(self._given)
+        return [v for v in verdicts if v["status"] != "ok" or not self._given[v["name"]].log.timed]
+
     def _build_figure(self) -> Payload:
-        rates = [each.shown("collision_rate") for each in self.profiles.values()]
-        return {"rates": rates, **self._figures("collisions")}
+        rates = {
+            name: f"{each.shown('collision_rate')} of events" if each.log.timed else "untimed"
+            for name, each in self.profiles.items()
+        }
+        return {
+            "rates": list(rates.items()),
+            "timed": self._any_clock,
+            **self._figures("collisions"),
+        }
 
     def _build_history(self) -> Payload | None:
         if self.selected_user is None:
@@ -141,6 +171,7 @@ class CollisionViewer(LogWidget):
     def _build_order(self) -> Payload:
         return {
             "order": payloads.tie_verdicts(self._given),
+            "ids": self._id_verdicts(),
             **self._figures("tie_order", "ties_by_clock"),
         }
 
@@ -151,4 +182,9 @@ class CollisionViewer(LogWidget):
         return payloads.matrix(self.profiles, only=_INTERVAL_METRICS)
 
     def _build_blocks(self) -> Payload:
-        return self._figures("block_sizes")
+        return self._figures("block_sizes", "basket_ties")
+
+    def _build_ids(self) -> Payload:
+        names = [entry.name for entry in ID_ORDER.entries]
+        matrix = payloads.matrix(self._given, only=names)
+        return {"matrix": matrix, **self._figures("ascending_ids", "next_ids")}

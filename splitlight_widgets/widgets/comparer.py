@@ -1,7 +1,7 @@
 """SplitComparer. Its view is ``js/src/comparer/comparer.tsx``."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
@@ -13,10 +13,12 @@ from ..audit.split.cold import COLD
 from ..audit.split.comparison import Comparison
 from ..audit.split.integrity import INTEGRITY
 from ..audit.split.leakage import LEAKAGE
+from ..audit.split.next_ids import NEXT_IDS
 from ..audit.split.reference import REFERENCES
 from ..audit.split.shift import SHIFT, SHIFTS
 from ..audit.split.split_audit import SplitAudit
 from ..audit.split.targets import TARGET_TIES
+from ..audit.split.together import TOGETHER
 from ..audit.thresholds import Thresholds, resolve_limits
 from ..charts import cutoff_charts, target_charts
 from ..charts.funnel import funnel
@@ -31,7 +33,7 @@ from ..splits.split import Split
 from . import split_tables
 from .offenders import Offenders
 from .shared import payloads
-from .shared.audit_widget import AuditWidget, ChartMakers, Say, any_large
+from .shared.audit_widget import AuditWidget, ChartMakers, Say, any_large, with_a_clock
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 
@@ -40,6 +42,11 @@ _WHILE_DESIGNING = (
     *("leaked_target_share", "cold_item_target_share", "cold_user_share", "tied_target_share"),
     *("successive_gap_ks", "target_users", "targets", "target_timeframe_share"),
 )
+_WHILE_DESIGNING_UNTIMED = (
+    *("cold_item_target_share", "cold_user_share", "seen_target_share", "next_id_target_share"),
+    *("target_users", "targets"),
+)
+_OF_GROUPS = ("split_basket_share", "split_session_share", "mixed_target_types")
 
 
 class SplitComparer(AuditWidget):
@@ -101,13 +108,19 @@ class SplitComparer(AuditWidget):
         self._comparison = Comparison(data, self._thresholds)
         if self._log is None:
             self._is_large = any_large(split.assignment.log for split in self.splits.values())
-            return controls
+            return {"shift": self._shifts[0]} | controls
         self._is_large = any_large([self._log])
-        return {"designs": by_hand.FIRST_DESIGNS, "tab": "design"} | controls
+        first = {"designs": by_hand.first_designs(self._log), "shift": self._shifts[0]}
+        return first | {"tab": "design"} | controls
 
     @property
     def _log(self) -> Interactions | None:
         return self._comparison.log
+
+    @cached_property
+    def _splitters(self) -> Payload:
+        assert self._log is not None
+        return by_hand.controls(self._log)
 
     @property
     def _designed(self) -> Comparison:
@@ -149,10 +162,23 @@ class SplitComparer(AuditWidget):
         except DataError as error:
             raise traitlets.TraitError(str(error)) from None
 
-    @traitlets.validate("tab")
-    def _available_tab(self, proposal: Any) -> str:
-        tabs = proposal.trait.values
-        return one_of(proposal, [tab for tab in tabs if tab != "design" or self._log is not None])
+    def _empty_tabs(self) -> set[str]:
+        return {"design"} if self._log is None else set()
+
+    @property
+    def _any_clock(self) -> bool:
+        logs = [self._log] if self._log else (s.assignment.log for s in self.splits.values())
+        return any(log.timed for log in logs)
+
+    @property
+    def _shifts(self) -> list[str]:
+        return [
+            name for name, each in SHIFTS.items() if self._any_clock or "clock" not in each.needs
+        ]
+
+    @traitlets.validate("shift")
+    def _available_shift(self, proposal: Any) -> str:
+        return one_of(proposal, self._shifts)
 
     @traitlets.validate("selected_split")
     def _known_split(self, proposal: Any) -> str:
@@ -176,23 +202,18 @@ class SplitComparer(AuditWidget):
         )
 
     def _chart_makers(self) -> ChartMakers:
-        audits, distinct = self.audits, self.cold_by == "entity"
-        ties = ("tied_target_share", "reshuffled_target_share")
+        audits = self.audits
         repeats = ("seen_target_share", "consecutive_target_share")
         makers: ChartMakers = {
             "summary": partial(scorecard, audits, "Split audit", "split"),
-            "timeline": partial(subset_timeline, audits),
-            "leaked_over_time": partial(target_charts.over_time, audits, "leaked"),
-            "future_events": partial(target_charts.future_events, audits),
-            "future_time": partial(target_charts.future_time, audits),
-            "cold_items": partial(target_charts.over_time, audits, "cold_item", distinct),
-            "cold_users": partial(target_charts.over_time, audits, "cold_user", distinct),
-            **{f"{name}_shift": partial(target_charts.shift, audits, name) for name in SHIFTS},
-            "ties": partial(target_charts.metric_bars, audits, "Ties", *ties),
+            **with_a_clock(partial(_makers_about_time, self.cold_by == "entity"), audits),
+            **{
+                f"{name}_shift": partial(target_charts.shift, audits, name) for name in self._shifts
+            },
             "repeats": partial(target_charts.metric_bars, audits, "Repeats", *repeats),
             "ledger": partial(funnel, self.splits),
         }
-        if self._log is not None:
+        if self._log is not None and self._log.timed:
             log, split = self._comparison.surveys.of(self._log), self.splits[self._selected]
             makers["overview"] = partial(cutoff_charts.overview, self._log.name, log, split)
             for name in cutoff_charts.SWEEP_CHARTS if self._swept else ():
@@ -218,8 +239,10 @@ class SplitComparer(AuditWidget):
         verdicts = [payloads.verdict(*named) for named in audits.items()]
         return {"verdicts": verdicts, "matrix": payloads.matrix(audits, only=only)}
 
-    def _topic(self, question: Question[Any], *charts: str) -> Payload:
-        names = [entry.name for entry in question.entries]
+    def _topic(
+        self, question: Question[Any], *charts: str, also: Question[Any] | None = None
+    ) -> Payload:
+        names = [entry.name for entry in (*question.entries, *(also.entries if also else ()))]
         return {"matrix": payloads.matrix(self.audits, only=names), **self._figures(*charts)}
 
     def _build_names(self) -> Payload:
@@ -228,7 +251,7 @@ class SplitComparer(AuditWidget):
     def _build_overview(self) -> Payload | None:
         if self._log is None:
             return None
-        return {"splitters": by_hand.controls(), **self._figures("overview")}
+        return {"splitters": self._splitters, **self._figures("overview")}
 
     def _build_sweep(self) -> Payload | None:
         if self._swept is None:
@@ -250,7 +273,8 @@ class SplitComparer(AuditWidget):
             }
             for name, split in self.splits.items()
         }
-        return {"cutoffs": cuts, "code": self.code, **self._graded(_WHILE_DESIGNING)}
+        shown = _WHILE_DESIGNING if self._log.timed else _WHILE_DESIGNING_UNTIMED
+        return {"cutoffs": cuts, "code": self.code, **self._graded((*shown, *_OF_GROUPS))}
 
     def _build_summary(self) -> Payload:
         return self._graded()
@@ -263,25 +287,41 @@ class SplitComparer(AuditWidget):
 
     def _build_cold(self) -> Payload:
         charts = {
-            f"{flag}s {by}": target_charts.over_time(self.audits, flag, by == "entity")
-            for flag in ("cold_item", "cold_user")
+            f"{name} {by}": make()
             for by in ("target", "entity")
+            for name, make in with_a_clock(
+                partial(_makers_about_time, by == "entity"), self.audits
+            ).items()
+            if name in ("cold_items", "cold_users")
         }
         return self._topic(COLD) | payloads.figures(charts)
 
     def _build_shift(self) -> Payload:
-        quantiles = {name: split_tables.shift_quantiles(self.audits, name) for name in SHIFTS}
+        quantiles = {name: split_tables.shift_quantiles(self.audits, name) for name in self._shifts}
         return {"quantiles": quantiles, **self._topic(SHIFT, *(f"{name}_shift" for name in SHIFTS))}
 
     def _build_ties(self) -> Payload:
-        return self._topic(TARGET_TIES, "ties", "repeats")
+        return self._topic(TARGET_TIES, "ties", "repeats", also=NEXT_IDS)
 
     def _build_integrity(self) -> Payload:
         protocols = [payloads.protocol(*named) for named in self.audits.items()]
-        return {"protocols": protocols, **self._topic(INTEGRITY)}
+        return {"protocols": protocols, **self._topic(INTEGRITY, also=TOGETHER)}
 
     def _build_ledger(self) -> Payload:
         return {"code": self.code, **self._figures("ledger")}
 
     def _build_rows(self) -> Payload:
         return Offenders(self.audits[self._selected], self.finding).payload(self.page)
+
+
+def _makers_about_time(distinct: bool, audits: Mapping[str, SplitAudit]) -> ChartMakers:
+    ties = ("tied_target_share", "reshuffled_target_share")
+    return {
+        "timeline": partial(subset_timeline, audits),
+        "leaked_over_time": partial(target_charts.over_time, audits, "leaked"),
+        "future_events": partial(target_charts.future_events, audits),
+        "future_time": partial(target_charts.future_time, audits),
+        "cold_items": partial(target_charts.over_time, audits, "cold_item", distinct),
+        "cold_users": partial(target_charts.over_time, audits, "cold_user", distinct),
+        "ties": partial(target_charts.metric_bars, audits, "Ties", *ties),
+    }

@@ -1,6 +1,6 @@
 """DatasetProfiler. Its view is ``js/src/profiler/profiler.tsx``."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -9,20 +9,21 @@ from typing import Any
 import pandas as pd
 import traitlets
 
+from ..audit.log.kinds import KINDS
 from ..audit.log.profiling import DISTRIBUTIONS, Profile
 from ..audit.log.timeline import PERIOD_SECONDS
 from ..audit.questions import METRICS
 from ..audit.result import side_by_side
-from ..charts import collision_charts, distributions, timeline_charts
+from ..charts import collision_charts, distributions, kind_charts, timeline_charts
 from ..charts.chart import Chart
 from ..charts.distributions import REPEAT_KINDS, rescaled
 from ..charts.figure import Shaded
 from ..charts.scorecards import scorecard
 from ..log.interactions import Interactions
-from ..preprocessing.selection import within
+from ..preprocessing.selection import Window, within
 from ..units import DASH, instant, ratio, show
 from .shared import payloads
-from .shared.audit_widget import ChartMakers
+from .shared.audit_widget import ChartMakers, with_a_clock
 from .shared.log_widget import LogWidget, surveys
 from .shared.payloads import Payload
 from .shared.traits import TimeRange, choice, one_of, panel
@@ -32,6 +33,12 @@ _CARDS = (
     *("collision_rate", "tied_last_share", "single_day_user_share", "sequence_length_mean"),
     *("repeat_rate", "consecutive_repeat_rate", "item_gini", "density"),
 )
+_UNTIMED_CARDS = (
+    *("interactions", "users", "items", "sequence_length_mean"),
+    *("ascending_share", "next_id_share", "rules_2", "rules_3"),
+    *_CARDS[-4:],
+)
+_MEASURE_CHARTS = {"events": "timeline", "active_users": "active_users", "new_items": "new_items"}
 _RANGE_METRICS = ("interactions", "users", "items", "collision_rate")
 
 
@@ -49,7 +56,7 @@ class DatasetProfiler(LogWidget):
 
     _kind = "profiler"
 
-    tab = choice("summary", "distributions", "timeline", "repeats", "ties")
+    tab = choice("summary", "distributions", "timeline", "repeats", "ties", "kinds")
     reference = traitlets.Unicode().tag(sync=True)
     relative = traitlets.Bool(False).tag(sync=True)
     distribution = choice(*DISTRIBUTIONS)
@@ -66,11 +73,12 @@ class DatasetProfiler(LogWidget):
     _timeline_panel = panel("the timeline", "selection", "granularity")
     _repeats_panel = panel("repeats", "selection")
     _ties_panel = panel("ties", "selection")
+    _kinds_panel = panel("types, sessions and baskets", "selection")
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
         """Each log's profile, over the selected range if there is one."""
-        return self._viewed(within, self.selection)
+        return self._viewed(_within, self.selection)
 
     @property
     def selected(self) -> Interactions:
@@ -95,13 +103,30 @@ class DatasetProfiler(LogWidget):
     def _defaults(self, names: list[str]) -> dict[str, Any]:
         return {"reference": names[0], "percent": len(names) > 1}
 
-    def _timelines(self) -> dict[str, Chart]:
-        return timeline_charts.timelines(
-            surveys(self.profiles), surveys(self._given), self.granularity
-        )
+    @traitlets.validate("selection")
+    def _selectable(self, proposal: Any) -> Any:
+        if proposal.value and not self._any_clock:
+            raise traitlets.TraitError("An untimed log has no range of time to select.")
+        return proposal.value
 
-    def _overview(self) -> Chart:
-        chart = timeline_charts.overview(surveys(self._given))
+    @traitlets.validate("distribution")
+    def _available_distribution(self, proposal: Any) -> str:
+        return one_of(proposal, self._distributions)
+
+    @property
+    def _distributions(self) -> list[str]:
+        return [n for n, each in DISTRIBUTIONS.items() if self._any_clock or each.unit == "count"]
+
+    @property
+    def _cards(self) -> tuple[str, ...]:
+        return _CARDS if self._any_clock else _UNTIMED_CARDS
+
+    def _empty_tabs(self) -> set[str]:
+        empty = set() if self._any_clock else {"timeline", "ties"}
+        return empty if any(each.log.roles for each in self._given.values()) else empty | {"kinds"}
+
+    def _overview(self, names: Iterable[str]) -> Chart:
+        chart = timeline_charts.overview({name: self._given[name].survey for name in names})
         if self.selection is None:
             return chart
         start, end = (1000 * moment.timestamp() for moment in self.selection)
@@ -109,27 +134,56 @@ class DatasetProfiler(LogWidget):
 
     def _chart_makers(self) -> ChartMakers:
         logs, base = surveys(self.profiles), self.reference if self.relative else None
+        cards = partial(scorecard, self.profiles, "Dataset profile", "log")
 
-        def spread(name: str) -> Chart:
-            if name in REPEAT_KINDS:
-                chart = distributions.repeat_spread(logs, name)
-            else:
-                chart = distributions.distribution(logs, name, self.log_x)
-            return rescaled(chart, percent=self.percent, log_y=self.log_y)
+        def on_the_y_axis(make: Callable[[], Chart], percent: bool) -> Chart:
+            return rescaled(make(), percent=percent, log_y=self.log_y)
 
-        timelines = cache(self._timelines)
-
-        def over_time(measure: str) -> Chart:
-            return rescaled(timelines()[measure], percent=False, log_y=self.log_y)
-
+        spreads = self._spreads(self.log_x) | {
+            name: partial(distributions.repeat_spread, logs, name) for name in REPEAT_KINDS
+        }
         return {
-            "summary": partial(scorecard, self.profiles, "Dataset profile", "log", (), base),
-            "cards": partial(scorecard, self.profiles, "Dataset profile", "log", _CARDS, base),
-            **{name: partial(spread, name) for name in (*DISTRIBUTIONS, *REPEAT_KINDS)},
-            "overview": self._overview,
-            "timeline": partial(over_time, "events"),
-            "active_users": partial(over_time, "active_users"),
-            "new_items": partial(over_time, "new_items"),
+            "summary": partial(cards, (), base),
+            "cards": partial(cards, self._cards, base),
+            **{name: partial(on_the_y_axis, make, self.percent) for name, make in spreads.items()},
+            **{
+                name: partial(on_the_y_axis, make, False) for name, make in self._measures().items()
+            },
+            **with_a_clock(self._makers_about_time, self.profiles),
+            **kind_charts.makers(logs),
+        }
+
+    def _spreads(self, log_x: bool) -> ChartMakers:
+        def in_unit(unit: str, profiles: Mapping[str, Profile]) -> ChartMakers:
+            names = (name for name, each in DISTRIBUTIONS.items() if each.unit == unit)
+            return {
+                n: partial(distributions.distribution, surveys(profiles), n, log_x) for n in names
+            }
+
+        return in_unit("count", self.profiles) | with_a_clock(
+            partial(in_unit, "duration"), self.profiles
+        )
+
+    def _measures(self) -> ChartMakers:
+        def makers(profiles: Mapping[str, Profile]) -> ChartMakers:
+            timelines = cache(
+                partial(
+                    timeline_charts.timelines,
+                    surveys(profiles),
+                    surveys(self._given),
+                    self.granularity,
+                )
+            )
+            return {
+                name: partial(lambda m: timelines()[m], m) for m, name in _MEASURE_CHARTS.items()
+            }
+
+        return with_a_clock(makers, self.profiles)
+
+    def _makers_about_time(self, profiles: Mapping[str, Profile]) -> ChartMakers:
+        logs = surveys(profiles)
+        return {
+            "overview": partial(self._overview, profiles),
             "by_hour": partial(timeline_charts.by_hour, logs),
             "by_weekday": partial(timeline_charts.by_weekday, logs),
             "block_sizes": partial(collision_charts.block_sizes, logs),
@@ -158,33 +212,32 @@ class DatasetProfiler(LogWidget):
         return {
             "verdicts": [payloads.verdict(*named) for named in self.profiles.items()],
             "matrix": payloads.matrix(self.profiles, self.reference),
-            "cards": _CARDS,
+            "cards": self._cards,
         }
 
     def _build_distributions(self) -> Payload:
         logs = surveys(self.profiles)
         charts = {
-            f"{name} {log_x:d}": distributions.distribution(logs, name, log_x)
-            for name, log_x in product(DISTRIBUTIONS, (False, True))
+            f"{name} {log_x:d}": make()
+            for log_x in (False, True)
+            for name, make in self._spreads(log_x).items()
         }
         quantiles = {}
-        for name, declared in DISTRIBUTIONS.items():
-            tallies = {label: declared.tally(log) for label, log in logs.items()}
+        for name in self._distributions:
+            declared = DISTRIBUTIONS[name]
+            tallies = {label: declared.of(log) for label, log in logs.items()}
             quantiles[name] = payloads.quantiles("Log", tallies, declared.unit)
         return {"quantiles": quantiles, **payloads.figures(_on_every_y_axis(charts))}
 
     def _build_timeline(self) -> Payload:
-        profiles, logs = self.profiles, surveys(self.profiles)
+        profiles, makers, by_chart = self.profiles, self._chart_makers(), self._measures()
         declared = profiles[self.reference].declared
         rows = ([name, *map(each.shown, _RANGE_METRICS)] for name, each in profiles.items())
         measures = {
-            f"{name} {log_y:d}": rescaled(chart, percent=False, log_y=log_y)
-            for (name, chart), log_y in product(self._timelines().items(), (False, True))
+            f"{measure} {log_y:d}": rescaled(by_chart[name](), percent=False, log_y=log_y)
+            for (measure, name), log_y in product(_MEASURE_CHARTS.items(), (False, True))
         }
-        cycles = {
-            "by_hour": timeline_charts.by_hour(logs),
-            "by_weekday": timeline_charts.by_weekday(logs),
-        }
+        cycles = {name: makers[name]() for name in ("by_hour", "by_weekday")}
         return {
             "range": payloads.table(["Log", *(declared[n].label for n in _RANGE_METRICS)], rows),
             **payloads.figures(measures | cycles),
@@ -210,8 +263,16 @@ class DatasetProfiler(LogWidget):
     def _build_ties(self) -> Payload:
         return {
             "order": payloads.tie_verdicts(self.profiles),
-            **self._figures("block_sizes", "tie_order"),
+            **self._figures("block_sizes", "tie_order", "basket_ties"),
         }
+
+    def _build_kinds(self) -> Payload:
+        matrix = payloads.matrix(self.profiles, only=[metric.name for metric in KINDS.metrics])
+        return {"matrix": matrix, **self._figures(*kind_charts.makers(surveys(self.profiles)))}
+
+
+def _within(log: Interactions, window: Window) -> Interactions:
+    return within(log, window) if log.timed else log
 
 
 def _on_every_y_axis(charts: Mapping[str, Chart]) -> dict[str, Chart]:

@@ -59,6 +59,8 @@ def page_table(part: pd.DataFrame) -> Payload:
         raised = [", ".join(map(subset_label, flags.columns[row])) for row in flags.to_numpy()]
         gaps = [show(gap, "duration") for gap in part["gap"]]
         part = part[["user_id", "item_id", "timestamp", "position"]].assign(gap=gaps, flags=raised)
+        if part["timestamp"].isna().all():
+            part = part.drop(columns=["timestamp", "gap"])
     else:
         part = part.dropna(axis=1, how="all").iloc[:, :8]
     cells = (map(_written, row) for row in part.itertuples(index=False))

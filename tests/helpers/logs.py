@@ -28,7 +28,8 @@ def frame(rows):
 
 
 def to_log(rows):
-    return sl.read(frame(rows))
+    """With a unit, even times that are all equal are a clock."""
+    return sl.read(frame(rows), unit="s")
 
 
 def tuples(log):
@@ -46,3 +47,12 @@ def shards_of(rows):
 
 
 ODD = r"=1+1 <img src=x onerror=alert(1)> [a](b) *c* | \input{x} 50% $y$ & _z_ # ~ é 坂"
+
+
+def histories(log):
+    rows = log.to_pandas()
+    return {user: items.tolist() for user, items in rows.groupby("user_id")["item_id"]}
+
+
+def raised(result):
+    return {finding.name: finding for finding in result.findings}

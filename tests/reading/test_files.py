@@ -137,12 +137,12 @@ def test_a_workbook(tmp_path):
     sheet = book.create_sheet("events")
     for row in (["Export"], [], ["User", "Item", "Time"], *([1.0, i, moment] for _, i, _ in ROWS)):
         sheet.append([None, *row])
-    book["DraftShard"].append(["Read me"])
+    book["Sheet"].append(["Read me"])
     book.save(path := tmp_path / "log.xlsx")
     assert tuples(sl.read(path)) == ROWS
-    book["DraftShard"].append([1, 2, 3])
+    book["Sheet"].append([1, 2, 3])
     book.save(path)
-    with pytest.raises(sl.DataError, match=r"'DraftShard', 'events'.*member="):
+    with pytest.raises(sl.DataError, match=r"'Sheet', 'events'.*member="):
         sl.read(path)
     assert tuples(sl.read(path, member="events")) == ROWS
 

@@ -37,7 +37,7 @@ def times_of(values, **options):
 
 @given(events())
 def test_histories_are_ordered_by_time_then_by_source_row(rows):
-    assert tuples(sl.read(frame(rows))) == naive.ordered(rows)
+    assert tuples(sl.read(frame(rows), unit="s")) == naive.ordered(rows)
 
 
 @pytest.mark.parametrize(
@@ -186,8 +186,8 @@ def test_a_bad_row_stops_the_read_or_is_counted(read_text, line, reason):
     [
         ("", {}, "no rows"),
         ("user,item,time\n", {}, "no rows"),
-        ("user,item\n1,2\n", {}, "No time column .* time="),
-        ("user,session,item,time\n1,1,1,1\n", {}, "user='user' or user='session'"),
+        ("user,item,day\n1,2,3\n", {}, "No time column .* time="),
+        ("user,visitor,item,time\n1,1,1,1\n", {}, "user='user' or user='visitor'"),
         ("1,2,1600000000,5\n", {}, "positions"),
         ("user,item,time\n1,7,8,1600000000\n2,7,9,1600000001\n", {}, "surplus field in 2 of 2"),
         ("1,2,4.5\n" * 20, {}, "positions"),

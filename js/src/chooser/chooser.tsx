@@ -5,15 +5,18 @@ import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import type { TextTable } from "../shared/kernel/payloads";
 import { Line } from "../shared/line";
 import { Table } from "../shared/metrics";
-import { Header } from "../shared/shell";
+import { Failure, Header } from "../shared/shell";
 
 type Kind = "file" | "folder" | "split" | "dataset" | "empty";
+type Value = string | number | boolean | null;
 type Preview = {
   name: string;
   columns: string[];
   roles: Record<string, number>;
   table: TextTable | null;
   problem: string;
+  is_split: boolean;
+  takes_times_file: boolean;
 };
 type Listing = {
   root: string;
@@ -26,13 +29,19 @@ type Listing = {
 type Picked = {
   folder?: string;
   source?: string;
-  options?: Record<string, string | number | null>;
+  options?: Record<string, Value>;
   core?: number;
   drop_consecutive?: boolean;
   open?: boolean;
+  /** Whether it was the button under the columns that opened it. */
+  mapped?: boolean;
 };
 
-const ROLES = ["user", "item", "time", "rating"];
+const ROLES = {
+  Columns: ["user", "item", "time", "rating"],
+  Others: ["event", "session", "basket"],
+};
+const OPTIONAL = ["time", ...ROLES.Others];
 const TEXTS = [
   ["time_format", "%d/%m/%Y"],
   ["timezone", "UTC"],
@@ -56,6 +65,7 @@ export function Chooser() {
   const folder = picked.folder ?? "";
   const steps = folder.split("/").filter(Boolean);
   const inside = (name: string) => [...steps, name].join("/");
+  const error = useTrait<string>("_error");
   const files = entries.filter((entry) => entry.kind === "file").length;
   return (
     <>
@@ -82,6 +92,15 @@ export function Chooser() {
             {OPEN[kind]}
           </button>
         )}
+        {OPEN[kind] && (
+          <button
+            type="button"
+            class="sl-button"
+            onClick={() => replace({ folder, source: folder })}
+          >
+            Set columns…
+          </button>
+        )}
         {kind === "folder" && files > 1 && (
           <button
             type="button"
@@ -92,6 +111,7 @@ export function Chooser() {
           </button>
         )}
       </div>
+      {error && picked.open && !picked.mapped && <Failure>{error}</Failure>}
       <div class="sl-files">
         {entries.map(({ name, kind, about }) => (
           <button
@@ -117,34 +137,47 @@ export function Chooser() {
 }
 
 function Mapping({ preview }: { preview: Preview }) {
-  const { layouts } = usePanel<Listing>("chooser");
+  const { layouts, entries } = usePanel<Listing>("chooser");
+  const error = useTrait<string>("_error");
   const { picked, change } = usePicked();
   const options = picked.options ?? {};
-  const set = (name: string, value: string | number | null) =>
-    change({ options: { ...options, [name]: value } });
+  const set = (name: string, value: Value) => change({ options: { ...options, [name]: value } });
   const columns = preview.columns.map((name, position) => [`${position}`, name] as const);
   // A column has one role, so giving it another frees it of the first.
   const assign = (role: string, text: string) => {
-    const position = text === "" ? null : Number(text);
-    const kept = Object.entries(options).filter(([, value]) => value !== position);
+    const position =
+      text === "" ? null : text === "false" ? false : text.startsWith("./") ? text : Number(text);
+    const kept = Object.entries(options).filter(
+      ([, value]) => value !== position || value === false,
+    );
     change({ options: { ...Object.fromEntries(kept), [role]: position } });
   };
+  const siblings = entries
+    .filter(({ name, kind }) => kind === "file" && name !== preview.name)
+    .map(({ name }) => [[".", picked.folder, name].filter(Boolean).join("/"), name] as const);
+  const choices = (role: string) => [
+    ["", "–"] as const,
+    ...(OPTIONAL.includes(role) ? [["false", "none"] as const] : []),
+    ...(role === "time" && preview.takes_times_file ? siblings : columns),
+  ];
   return (
     <>
       <div class="sl-figure-title">{preview.name}</div>
       {preview.table && <Table table={preview.table} label="Preview" />}
       <div class="sl-design">
-        <Line label="Columns">
-          {ROLES.map((role) => (
-            <Choice
-              key={role}
-              label={role}
-              options={[["", "–"], ...columns]}
-              value={`${options[role] ?? preview.roles[role] ?? ""}`}
-              onChange={(text) => assign(role, text)}
-            />
-          ))}
-        </Line>
+        {Object.entries(ROLES).map(([label, roles]) => (
+          <Line key={label} label={label}>
+            {roles.map((role) => (
+              <Choice
+                key={role}
+                label={role}
+                options={choices(role)}
+                value={`${options[role] ?? preview.roles[role] ?? ""}`}
+                onChange={(text) => assign(role, text)}
+              />
+            ))}
+          </Line>
+        ))}
         <Line label="Reading">
           {Object.entries({ layout: layouts, unit: ["s", "ms", "us", "ns", "excel"] }).map(
             ([name, all]) => (
@@ -160,7 +193,7 @@ function Mapping({ preview }: { preview: Preview }) {
           {TEXTS.map(([name, placeholder]) => (
             <Entry
               key={name}
-              label={name}
+              label={name.replace("_", " ")}
               size={11}
               placeholder={placeholder}
               value={`${options[name] ?? ""}`}
@@ -172,32 +205,43 @@ function Mapping({ preview }: { preview: Preview }) {
             on={options.invalid === "drop"}
             onChange={(on) => set("invalid", on ? "drop" : null)}
           />
-        </Line>
-        <Line label="Filters">
-          <Entry
-            label="Least events per user and item"
-            size={2}
-            range={[1, 1000]}
-            value={`${picked.core ?? 1}`}
-            onCommit={(text) => change({ core: Number(text || 1) })}
-          />
           <Tick
-            label="Drop consecutive repeats"
-            on={!!picked.drop_consecutive}
-            onChange={(drop_consecutive) => change({ drop_consecutive })}
+            label="Quotes are text"
+            on={options.quoted === false}
+            onChange={(on) => set("quoted", on ? false : null)}
           />
         </Line>
+        {!preview.is_split && (
+          <Line label="Filters">
+            <Entry
+              label="Least events per user and item"
+              size={2}
+              range={[1, 1000]}
+              value={`${picked.core ?? 1}`}
+              onCommit={(text) => change({ core: Number(text || 1) })}
+            />
+            <Tick
+              label="Drop consecutive repeats"
+              on={!!picked.drop_consecutive}
+              onChange={(drop_consecutive) => change({ drop_consecutive })}
+            />
+          </Line>
+        )}
       </div>
       <div class="sl-run">
         <button
           type="button"
           class="sl-button sl-primary"
           disabled={!!preview.problem}
-          onClick={() => change({ open: true })}
+          onClick={() => change({ open: true, mapped: true })}
         >
           Open
         </button>
-        <span role="status">{preview.problem || "The columns are set."}</span>
+        {error && picked.open && picked.mapped ? (
+          <Failure>{error}</Failure>
+        ) : (
+          <span role="status">{preview.problem || "The columns are set."}</span>
+        )}
       </div>
     </>
   );

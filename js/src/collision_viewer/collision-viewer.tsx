@@ -1,8 +1,8 @@
 // The view of splitlight_widgets/widgets/collision_viewer.py.
 
-import { Figure } from "../shared/charts/figure";
+import { Figure, Row } from "../shared/charts/figure";
 import { Entry, named, Segments, Select, Tabs, Toggle, Whole } from "../shared/controls";
-import { TieVerdicts } from "../shared/findings";
+import { OrderVerdicts } from "../shared/findings";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import type { Figures, Finding, Matrix } from "../shared/kernel/payloads";
 import { MatrixTable } from "../shared/metrics";
@@ -16,22 +16,20 @@ const CLOCKS = named(["recorded", "second", "minute", "hour", "day"]);
 const LARGEST_SEED = 2 ** 32;
 
 export function CollisionViewer() {
-  const figure = usePanel<Figures & { rates: string[] }>("figure");
-  const { order } = usePanel<{ order: Finding[] }>("order");
+  const figure = usePanel<Figures & { rates: [string, string][]; timed: boolean }>("figure");
+  const { order, ids } = usePanel<{ order: Finding[]; ids: Finding[] }>("order");
   const history = usePanel<History>("history");
   const user = useTrait<string | null>("selected_user");
   const seed = useTrait<number>("seed");
   const { ask } = useActions();
-  const names = order.map((log) => log.name);
+  const names = figure.rates.map(([name]) => name);
   const open = (id: string | null, changes = {}) =>
     ask({ selected_user: id, history_page: 1, ...changes });
   return (
     <>
       <Header
         title="Collisions"
-        subject={names
-          .map((name, index) => `${name}: ${figure.rates[index]} of events`)
-          .join(" · ")}
+        subject={figure.rates.map((rate) => rate.join(": ")).join(" · ")}
       />
       <div class="sl-toolbar">
         <Whole trait="n_users" label="Users" range={[1, 50]} size={2} />
@@ -47,9 +45,11 @@ export function CollisionViewer() {
         <Toggle trait="worst_first" label="Worst first" />
       </div>
       <div class="sl-toolbar">
-        <span class="sl-field">
-          Clock <Segments trait="clock" label="Clock" options={CLOCKS} />
-        </span>
+        {figure.timed && (
+          <span class="sl-field">
+            Clock <Segments trait="clock" label="Clock" options={CLOCKS} />
+          </span>
+        )}
         <span class="sl-field">
           <Entry
             label="Find user"
@@ -87,15 +87,18 @@ export function CollisionViewer() {
         </div>
       ) : (
         <div class="sl-muted">
-          Point at a box for its item and time. Click a row for the user's whole history.
+          Point at a box for its item{figure.timed && " and time"}. Click a row for the user's whole
+          history.
         </div>
       )}
-      <TieVerdicts order={order} />
+      <OrderVerdicts order={order} named={names.length > 1} />
+      <OrderVerdicts order={ids} of="Id" named={names.length > 1} />
       <Tabs
         tabs={[
           ["gaps", "Gaps and days", Gaps],
           ["intervals", "Interval table", Intervals],
           ["blocks", "Blocks and order", Blocks],
+          ["ids", "Order from ids", Ids],
         ]}
       />
     </>
@@ -103,13 +106,16 @@ export function CollisionViewer() {
 }
 
 function Gaps() {
-  const panel = usePanel<Figures>("gaps");
+  return <Row of={usePanel<Figures>("gaps")} />;
+}
+
+function Ids() {
+  const panel = usePanel<Figures & { matrix: Matrix }>("ids");
   return (
-    <div class="sl-row">
-      {Object.keys(panel.figures).map((name) => (
-        <Figure key={name} of={panel} name={name} />
-      ))}
-    </div>
+    <>
+      <Row of={panel} />
+      <MatrixTable matrix={panel.matrix} />
+    </>
   );
 }
 
@@ -119,11 +125,13 @@ function Intervals() {
 
 function Blocks() {
   const order = usePanel<Figures>("order");
+  const blocks = usePanel<Figures>("blocks");
   return (
     <div class="sl-row">
-      <Figure of={usePanel<Figures>("blocks")} name="block_sizes" />
+      <Figure of={blocks} name="block_sizes" />
       <Figure of={order} name="ties_by_clock" />
       <Figure of={order} name="tie_order" />
+      <Figure of={blocks} name="basket_ties" />
     </div>
   );
 }

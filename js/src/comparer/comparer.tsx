@@ -57,7 +57,6 @@ const TABS: Tab[] = [
 
 export function SplitComparer() {
   const { names } = usePanel<Names>("names");
-  const byHand = useTrait<unknown[]>("designs").length > 0;
   const current = useTrait<string>("tab");
   const { set, ask } = useActions();
   const details: Details = {};
@@ -82,7 +81,7 @@ export function SplitComparer() {
             options={named(["preprocessed", "raw", "train"])}
           />
         </Header>
-        <Tabs tabs={byHand ? [["design", "Design", Designer], ...TABS] : TABS} />
+        <Tabs tabs={[["design", "Design", Designer], ...TABS]} />
       </RowViews.Provider>
     </DetailViews.Provider>
   );
@@ -108,14 +107,18 @@ function Subsets() {
   return (
     <>
       <Figure of={panel} name="timeline" />
-      <div class="sl-toolbar">
-        <Segments trait="statistics" label="Statistics" options={STATISTICS} local />
-        {kind === "ranges" ? (
-          <span class="sl-muted">UTC. Shares are of the subset's own time range.</span>
-        ) : (
-          <Toggle trait="relative" label="As a share of the reference" local />
-        )}
-      </div>
+      {"timeline" in panel.figures ? (
+        <div class="sl-toolbar">
+          <Segments trait="statistics" label="Statistics" options={STATISTICS} local />
+          {kind === "ranges" ? (
+            <span class="sl-muted">UTC. Shares are of the subset's own time range.</span>
+          ) : (
+            <Toggle trait="relative" label="As a share of the reference" local />
+          )}
+        </div>
+      ) : (
+        <Toggle trait="relative" label="As a share of the reference" local />
+      )}
       <Table table={panel.statistics[`${kind} ${+relative}`]} label="Subsets" />
     </>
   );
@@ -145,9 +148,11 @@ function Cold() {
   return (
     <>
       <MatrixTable matrix={panel.matrix} />
-      <div class="sl-toolbar">
-        <Segments trait="cold_by" label="Count" options={options} local />
-      </div>
+      {panel.tables.length > 0 && (
+        <div class="sl-toolbar">
+          <Segments trait="cold_by" label="Count" options={options} local />
+        </div>
+      )}
       {["cold_items", "cold_users"].map((name) => (
         <Figure key={name} of={panel} name={name} variant={`${name} ${by}`} />
       ))}
@@ -161,7 +166,12 @@ function Shift() {
   return (
     <>
       <div class="sl-toolbar">
-        <Segments trait="shift" label="Quantity" options={SHIFTS} local />
+        <Segments
+          trait="shift"
+          label="Quantity"
+          options={SHIFTS.filter(([each]) => each in panel.quantiles)}
+          local
+        />
       </div>
       <Figure of={panel} name={`${shift}_shift`} />
       <Table table={panel.quantiles[shift]} label="Quantiles" />

@@ -37,3 +37,14 @@ export function shownOptions(design: Design, { defaults, options }: Splitter) {
   }
   return [...groups.values()];
 }
+
+/** No list stands for all choices. */
+export function isTicked(list: unknown, choice: string) {
+  return !Array.isArray(list) || list.map(String).includes(choice);
+}
+
+/** The list after one tick has changed; none, if all or none are ticked. */
+export function ticked(list: unknown, choices: string[], choice: string, on: boolean) {
+  const chosen = choices.filter((each) => (each === choice ? on : isTicked(list, each)));
+  return chosen.length % choices.length ? chosen : undefined;
+}

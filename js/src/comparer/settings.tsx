@@ -1,7 +1,15 @@
 // A design's controls, as its splitter declares them.
 import { Choice, Entry, named, Tick } from "../shared/controls";
 import type { Changes } from "../shared/kernel/edits";
-import { type Design, type Option, type Splitter, setting, shownOptions } from "./designs";
+import {
+  type Design,
+  isTicked,
+  type Option,
+  type Splitter,
+  setting,
+  shownOptions,
+  ticked,
+} from "./designs";
 
 type Props = {
   design: Design;
@@ -17,6 +25,21 @@ export function Settings({ design, splitter, hints, edit }: Props) {
     const set = (value: unknown) => edit(setting(name, option, value));
     const value = name in design ? design[name] : splitter.defaults[name];
     if (kind === "tick") return <Tick label={label} on={!!value} onChange={set} />;
+    if (kind === "texts") {
+      return (
+        <>
+          {label}{" "}
+          {(choices as string[]).map((choice) => (
+            <Tick
+              key={choice}
+              label={choice}
+              on={isTicked(value, choice)}
+              onChange={(on) => set(ticked(value, choices as string[], choice, on))}
+            />
+          ))}
+        </>
+      );
+    }
     if (kind === "choice") {
       const options = named(choices.map((choice) => choice ?? "none"));
       const choose = (to: string) => set(to === "none" ? null : to);

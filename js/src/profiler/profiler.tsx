@@ -2,9 +2,15 @@
 
 import { writeTime } from "../shared/charts/dates";
 import { Download } from "../shared/charts/download";
-import { Figure } from "../shared/charts/figure";
+import { Figure, Row } from "../shared/charts/figure";
 import { Entry, named, type Options, Segments, Select, Tabs, Toggle } from "../shared/controls";
-import { type Details, DetailViews, LOG_MEANINGS, TieVerdicts, Verdicts } from "../shared/findings";
+import {
+  type Details,
+  DetailViews,
+  LOG_MEANINGS,
+  OrderVerdicts,
+  Verdicts,
+} from "../shared/findings";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import {
   type Figures,
@@ -55,7 +61,11 @@ export function DatasetProfiler() {
     block_sizes: ["ties", () => set({ tab: "ties" })],
     tie_order: ["ties", () => set({ tab: "ties" })],
   };
-  for (const [distribution, label] of DISTRIBUTIONS) {
+  const tabs = useTrait<string[]>("_tabs");
+  const timed = tabs.includes("timeline");
+  if (!timed) for (const name of ["timeline", "block_sizes", "tie_order"]) delete details[name];
+  if (tabs.includes("kinds")) details.kinds = ["types and groups", () => set({ tab: "kinds" })];
+  for (const [distribution, label] of DISTRIBUTIONS.slice(0, timed ? undefined : 2)) {
     details[distribution] = [
       label.toLowerCase(),
       () => set({ tab: "distributions", distribution }),
@@ -83,6 +93,7 @@ export function DatasetProfiler() {
           ["timeline", "Timeline", Timeline],
           ["repeats", "Repeats", Repeats],
           ["ties", "Ties", Ties],
+          ["kinds", "Types and groups", Kinds],
         ]}
       />
     </DetailViews.Provider>
@@ -164,7 +175,12 @@ function Distributions() {
   return (
     <>
       <div class="sl-toolbar">
-        <Segments trait="distribution" label="Distribution" options={DISTRIBUTIONS} local />
+        <Segments
+          trait="distribution"
+          label="Distribution"
+          options={DISTRIBUTIONS.filter(([each]) => each in panel.quantiles)}
+          local
+        />
         <div class="sl-toolbar">
           <Toggle trait="log_x" label="Log x" local />
           <YToggles />
@@ -251,14 +267,21 @@ function Ties() {
   const panel = usePanel<Figures & { order: Finding[] }>("ties");
   return (
     <>
-      <TieVerdicts order={panel.order} />
-      <div class="sl-row">
-        <Figure of={panel} name="block_sizes" />
-        <Figure of={panel} name="tie_order" />
-      </div>
+      <OrderVerdicts order={panel.order} />
+      <Row of={panel} />
       <div class="sl-muted">
         <code>sl.CollisionViewer(log)</code> shows the ties of single users.
       </div>
+    </>
+  );
+}
+
+function Kinds() {
+  const panel = usePanel<Figures & { matrix: Matrix }>("kinds");
+  return (
+    <>
+      <MatrixTable matrix={panel.matrix} />
+      <Row of={panel} />
     </>
   );
 }

@@ -29,7 +29,9 @@ function roam(event: KeyboardEvent) {
 
 export type Tab = [name: string, label: string, content: () => ComponentChildren];
 
-export function Tabs({ tabs }: { tabs: Tab[] }) {
+export function Tabs(props: { tabs: Tab[] }) {
+  const available = useTrait<string[]>("_tabs");
+  const tabs = props.tabs.filter(([name]) => available.includes(name));
   const [tab, setTab] = useControl<string>({ trait: "tab", local: true });
   const outdated = useTrait<string[]>("_outdated").includes(tab);
   const unbuilt = useTrait<string>(`_${tab}_panel`) === "null";

@@ -134,22 +134,30 @@ export function Verdicts({
   );
 }
 
-const TIE_ORDER = {
+const ARTEFACT = {
   ok: "no artefact found.",
   attention: "likely an artefact.",
   warning: "likely an artefact.",
 };
 
-export function TieVerdicts({ order }: { order: (Finding & { undefined?: boolean })[] }) {
+export type OrderVerdict = Finding & { undefined?: boolean };
+
+export function OrderVerdicts(props: {
+  order: OrderVerdict[];
+  of?: "Tie" | "Id";
+  named?: boolean;
+}) {
+  const { order, of = "Tie", named = order.length > 1 } = props;
   const lastRaised = order.findLast((finding) => finding.advice);
-  return (
-    <ul class="sl-findings sl-tie-order" aria-label="Order inside ties">
+  const label = of === "Tie" ? "Order inside ties" : "Order from ids";
+  return order.length === 0 ? null : (
+    <ul class="sl-findings sl-tie-order" aria-label={label}>
       {order.map((finding) => (
         <FindingItem
           key={finding.name}
           result={finding.name}
           finding={finding === lastRaised ? finding : { ...finding, advice: "" }}
-          prefix={`Tie order${order.length > 1 ? ` in ${finding.name}` : ""}: ${finding.undefined ? "not judged." : TIE_ORDER[finding.status]}`}
+          prefix={`${of} order${named ? ` in ${finding.name}` : ""}: ${finding.undefined ? "not judged." : ARTEFACT[finding.status]}`}
         />
       ))}
     </ul>

@@ -28,6 +28,9 @@ export function Shell({ children }: { children: ComponentChildren }) {
   const unanswered = useWaiting();
   const [crash] = useErrorBoundary();
   const error = useTrait<string>("_error") || (crash && `The view could not be drawn. ${crash}`);
+  // The chooser shows an error beside the button that led to it.
+  const [view, choice] = [useTrait<string>("_view"), useTrait<{ open?: boolean }>("_choice")];
+  const shownBelow = view === "chooser" && choice.open;
   const outdated = useTrait<string[]>("_outdated");
   const waiting = outdated.includes(useTrait<string>("tab")) || unanswered || progress !== "";
   const live = useLiveKernel();
@@ -48,13 +51,17 @@ export function Shell({ children }: { children: ComponentChildren }) {
           the cell again.
         </p>
       )}
-      {error && (
-        <p class="sl-error" role="alert">
-          <Sign status="warning" label="Error" /> {error}
-        </p>
-      )}
+      {error && !(shownBelow && !crash) && <Failure>{error}</Failure>}
       <Dark.Provider value={dark}>{!crash && children}</Dark.Provider>
     </div>
+  );
+}
+
+export function Failure({ children }: { children: ComponentChildren }) {
+  return (
+    <p class="sl-error" role="alert">
+      <Sign status="warning" label="Error" /> {children}
+    </p>
   );
 }
 

@@ -7,11 +7,14 @@ import numpy as np
 
 from ...arrays import Ints, Mask
 from ...log.events import Events
+from ...log.ticks import FIRST_BELIEVABLE_SECOND
+from ...reading.untimed import NO_REAL_CLOCK
 from ...shards.summaries import Span
 from ...shards.tally import Tally
 from ...units import DAY, MINUTE, YEAR, counted, instant, show
 from ..metric import Check, Metric, Question, Status
 from ..survey import LogSurvey
+from .kinds import basket_ties
 from .size import event_count
 from .ties import ties
 from .time import timeframe
@@ -19,6 +22,10 @@ from .time import timeframe
 _SILENCE_DAYS = 2 * YEAR / DAY
 _STRAY_SHARE = 0.01
 _LEAST_FLOAT_GRID = 16
+ODD_TIMES_ADVICE = (
+    f"{NO_REAL_CLOCK} Otherwise look for placeholder dates or mixed units; profile(log).per_row "
+    "marks the rows."
+)
 
 
 def day_tally(shard: Events) -> Tally:
@@ -27,7 +34,7 @@ def day_tally(shard: Events) -> Tally:
 
 def _stray_days(log: LogSurvey) -> Ints:
     """Days in small groups that years of silence part from the bulk of the log."""
-    if not timeframe(log) > _SILENCE_DAYS * DAY:
+    if not log.log.timed or not timeframe(log) > _SILENCE_DAYS * DAY:
         return np.empty(0, dtype=np.int64)
     days = log.summary(day_tally)
     group = np.cumsum(np.diff(days.values, prepend=days.values[:1]) > _SILENCE_DAYS)
@@ -50,7 +57,8 @@ def main_period(log: LogSurvey) -> tuple[int, int] | None:
 
 def implausible(shard: Events, stray_days: Ints, today: int) -> Mask:
     days = shard.periods(DAY)
-    return (shard.time <= 0) | (days > today + 1) | np.isin(days, stray_days)
+    too_early = shard.time < FIRST_BELIEVABLE_SECOND * shard.ticks_per_second
+    return (too_early | (days > today + 1) | np.isin(days, stray_days)) & shard.timed
 
 
 def plausibility(log: LogSurvey) -> tuple[Ints, int]:
@@ -63,13 +71,13 @@ def _implausible_times(shard: Events, stray_days: Ints, today: int) -> tuple[int
     return len(seconds), Span.of(seconds)
 
 
-def _check_plausibility(log: LogSurvey) -> tuple[Status, str] | None:
+def check_plausibility(log: LogSurvey) -> tuple[Status, str] | None:
     count, odd = log.run(_implausible_times, *plausibility(log))
     if not count:
         return None
     return (
         "warning" if count > _STRAY_SHARE * event_count(log) else "attention",
-        f"The time is zero, negative, in the future or years from all others in "
+        f"The time is before 1973, in the future or years from all others in "
         f"{counted(count, 'event')}, such as {instant(odd.least)}.",
     )
 
@@ -94,11 +102,16 @@ def _resolution(log: LogSurvey) -> float:
 
 def _check_resolution(log: LogSurvey) -> tuple[Status, str] | None:
     step = log.fact(_resolution)
-    if not step >= MINUTE or step % MINUTE or not (tied := log.summary(ties).count):
+    if not step >= MINUTE or step % MINUTE:
         return None
+    # A finer clock would not part the items of a basket.
+    if not (tied := log.summary(ties).count - log.fact(basket_ties)):
+        return None
+    other = " from another basket" if "basket" in log.log.roles else ""
     return "attention", (
         f"The clock moves in steps of {show(step, 'duration')}, and "
-        f"{show(tied / event_count(log), 'share')} of events share a step with the one before."
+        f"{show(tied / event_count(log), 'share')} of events share a step with the one "
+        f"before{other}."
     )
 
 
@@ -137,18 +150,19 @@ CLOCK = Question[LogSurvey](
         Check(
             "implausible_time",
             "Implausible times",
-            "Some times are zero, negative, in the future, or over two years from all others.",
-            _check_plausibility,
-            "Check unit= and look for placeholder dates; profile(log).per_row marks the rows.",
+            "Some times are before March 1973, as zeros and counts are, in the future, or "
+            "over two years from all others.",
+            check_plausibility,
+            ODD_TIMES_ADVICE,
             detail="timeline",
         ),
         Check(
             "coarse_clock",
             "Coarse clock",
-            "The resolution is whole minutes or coarser, and some events tie.",
+            "The resolution is whole minutes or coarser, and some events tie outside a basket.",
             _check_resolution,
             "The order inside a step was not recorded. Use finer times or order=, if you can.",
             detail="gaps",
         ),
     ),
-)
+).needing("clock")

@@ -94,4 +94,4 @@ CONTINUITY = Question[LogSurvey](
             detail="timeline",
         ),
     ),
-)
+).needing("clock")

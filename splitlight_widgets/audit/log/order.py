@@ -17,7 +17,7 @@ from .rules import rule_counts
 from .size import event_count
 from .ties import ties
 
-_SIGNIFICANCE = 0.001
+SIGNIFICANCE = 0.001
 _LEAST_EFFECT = 0.05
 _SORTED = 0.95
 _WIDESPREAD_TIES = 0.02
@@ -35,11 +35,11 @@ class TieOrder:
 
     @property
     def follows_ids(self) -> bool:
-        return self.ascending_p < _SIGNIFICANCE and abs(self.ascending - 0.5) > _LEAST_EFFECT
+        return self.ascending_p < SIGNIFICANCE and abs(self.ascending - 0.5) > _LEAST_EFFECT
 
     @property
     def is_consistent(self) -> bool:
-        return self.agreement_p < _SIGNIFICANCE and self.agreement - 0.5 > _LEAST_EFFECT
+        return self.agreement_p < SIGNIFICANCE and self.agreement - 0.5 > _LEAST_EFFECT
 
 
 def _tied_pairs(shard: Events, rank: Ints) -> tuple[Ints, Ints]:
@@ -59,7 +59,7 @@ def _pair_leads(group: tuple[Ints, ...]) -> tuple[int, Tally, Tally]:
     return int(group[1].sum()), Tally.of(seen), Tally.weighted(seen[again], lead**2)
 
 
-def _item_ranks(log: LogSurvey) -> Ints:
+def item_ranks(log: LogSurvey) -> Ints:
     """Codes follow the source's ids; a filter may since have removed the only one with letters."""
     ids = log.log.item_ids
     rank = np.arange(len(ids))
@@ -71,21 +71,23 @@ def _item_ranks(log: LogSurvey) -> Ints:
 
 
 def tie_order(log: LogSurvey) -> TieOrder:
-    if not log.log.ordered:
+    if not (log.log.ordered and log.log.timed):
         return TieOrder(None, *[math.nan] * 4)
-    up, pairs, leads = log.shards.map(_tied_pairs, _item_ranks(log)).regroup().reduce(_pair_leads)
+    up, pairs, leads = (
+        log.shards.map(_tied_pairs, log.fact(item_ranks)).regroup().reduce(_pair_leads)
+    )
     count, again = int(pairs.values @ pairs.counts), pairs.where(pairs.values > 1)
     surplus = leads.total - int(again.values @ again.counts)
     return TieOrder(
         count=count,
         ascending=ratio(up, count),
-        ascending_p=_chi_square_p(ratio((2 * up - count) ** 2, count), 1),
+        ascending_p=chi_square_p(ratio((2 * up - count) ** 2, count), 1),
         agreement=0.5 + ratio(surplus, 2 * int(again.values * (again.values - 1) @ again.counts)),
-        agreement_p=_chi_square_p(float((leads.counts / leads.values).sum()), again.total),
+        agreement_p=chi_square_p(float((leads.counts / leads.values).sum()), again.total),
     )
 
 
-def _chi_square_p(statistic: float, degrees: int) -> float:
+def chi_square_p(statistic: float, degrees: int) -> float:
     from scipy.special import chdtrc  # a tenth of a second that importing the library can save
 
     return float(chdtrc(degrees, statistic)) if degrees else math.nan
@@ -130,7 +132,7 @@ ORDER = Question[LogSurvey](
             "Chance is 50%.",
             lambda log: log.fact(tie_order).ascending,
             detail="tie_order",
-            needs=("tie_order",),
+            needs=("clock", "tie_order"),
         ),
         Metric(
             "tie_order_agreement",
@@ -140,7 +142,7 @@ ORDER = Question[LogSurvey](
             "Chance is 50%.",
             lambda log: log.fact(tie_order).agreement,
             detail="tie_order",
-            needs=("tie_order",),
+            needs=("clock", "tie_order"),
         ),
         Metric(
             "rules_2",
@@ -171,7 +173,7 @@ ORDER = Question[LogSurvey](
             "A model can learn this order though no user may have produced it. Unless you know "
             "the row order to be real, shuffle ties with a seed.",
             detail="tie_order",
-            needs=("tie_order",),
+            needs=("clock", "tie_order"),
         ),
     ),
 )

@@ -33,6 +33,12 @@ class Distribution:
     counts: str
     tally: Callable[[LogSurvey], Tally]
 
+    def of(self, log: LogSurvey) -> Tally:
+        """Without a clock there are no durations."""
+        return (
+            self.tally(log) if log.log.timed or self.unit != "duration" else Tally.of(np.zeros(0))
+        )
+
 
 DISTRIBUTIONS = {
     "sequence_length": Distribution("Sequence length", "count", "users", sequence_lengths),
@@ -69,13 +75,15 @@ class Profile(Result[LogSurvey]):
     @property
     def quantiles(self) -> pd.DataFrame:
         """The mean and quantiles of each distribution; durations are in seconds."""
-        rows = {name: describe(each.tally(self.survey)) for name, each in DISTRIBUTIONS.items()}
+        rows = {name: describe(each.of(self.survey)) for name, each in DISTRIBUTIONS.items()}
         return pd.DataFrame.from_dict(rows, orient="index")
 
     @property
     def per_user(self) -> pd.DataFrame:
         """Each user's counts and flags, indexed by user id."""
         table = stacked(self.log.shards.map(_user_table).gather()).set_index("user_id")
+        if not self.log.timed:
+            table[["days", "timestamps", "ties", "single_day", "tied_last"]] = np.nan
         return table if self.log.ordered else table.drop(columns="consecutive_repeats")
 
     @property
@@ -85,9 +93,9 @@ class Profile(Result[LogSurvey]):
         first, last = (ticks[counts > 0] for ticks in item_times(self.survey))
         columns = {
             "events": counts[counts > 0],
-            "first": to_datetimes(first, per_second),
-            "last": to_datetimes(last, per_second),
-            "lifetime": (last - first) / per_second,
+            "first": to_datetimes(first, per_second, self.log.timed),
+            "last": to_datetimes(last, per_second, self.log.timed),
+            "lifetime": (last - first) / per_second if self.log.timed else np.nan,
         }
         return pd.DataFrame(columns, index=self.log.item_ids[counts > 0].rename("item_id"))
 
@@ -95,6 +103,8 @@ class Profile(Result[LogSurvey]):
     def per_row(self) -> pd.DataFrame:
         """The log's rows, in history order, with each one's gap and flags."""
         table = self.log.table(_row_flags, *plausibility(self.survey))
+        if not self.log.timed:
+            table[["block_size", "tied", "duplicate", "implausible_time"]] = np.nan
         return table if self.log.ordered else table.drop(columns="consecutive_repeat")
 
 
@@ -118,8 +128,8 @@ def _user_table(shard: Events) -> pd.DataFrame:
         {
             "user_id": shard.owner_ids,
             "events": shard.lengths,
-            "first": to_datetimes(shard.time[shard.starts], shard.ticks_per_second),
-            "last": to_datetimes(shard.time[shard.lasts], shard.ticks_per_second),
+            "first": shard.datetimes(shard.time[shard.starts]),
+            "last": shard.datetimes(shard.time[shard.lasts]),
             "lifetime": shard.seconds(lifetime_per_user(shard)),
             "days": days,
             "timestamps": shard.lengths - ties,

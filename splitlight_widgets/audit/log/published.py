@@ -61,7 +61,8 @@ def compare_with_published(log: Interactions) -> str | None:
     """Counts alone are compared, so a match says nothing about the rows or their order."""
     ours = _counts(log)
     if same := next(_equal(ours), None):
-        return f"These are the counts of {same}.{_way_to_the_papers(same)}"
+        order = "" if log.timed else " Without times, its order may still differ from theirs."
+        return f"These are the counts of {same}.{order}{_way_to_the_papers(same)}"
     origin = next(_equal(_counts(log.raw)), None) if log.raw is not log else None
     rivals = [each for each in PUBLISHED if origin is None or each.dataset == origin.dataset]
     nearest = min(rivals, key=lambda version: _distance(ours, version.counts))

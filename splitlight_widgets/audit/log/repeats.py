@@ -106,6 +106,7 @@ REPEATS = Question[LogSurvey](
             "put one in the input and its twin in the target. profile(log).per_row marks them.",
             with_types=KEEPS_OTHER_TYPES,
             detail="repeats",
+            needs=("clock",),
         ),
     ),
 )

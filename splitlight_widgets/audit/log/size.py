@@ -1,14 +1,22 @@
 """How much data is there, and how evenly is it spread?"""
 
+import math
+
 import numpy as np
+import pandas as pd
 
 from ...arrays import Ints
 from ...log.events import Events
 from ...shards.summaries import PerCode
 from ...shards.tally import Tally
-from ...units import ratio
-from ..metric import Limits, Metric, Question
+from ...units import counted, listed, ratio, show
+from ..metric import Check, Limits, Metric, Question, Status
 from ..survey import LogSurvey
+
+_LEAST_USERS, _LEAST_EVENTS = 10, 50
+_DOMINANT = ((0.05, 5), (0.01, 50))  # a share of the events, and times the others' 99th percentile
+_OVERWHELMING = 0.2
+_ROUNDED = r"-?\d([.,]\d{1,5})?E\+\d\d"
 
 
 def _lengths(shard: Events) -> Tally:
@@ -45,6 +53,38 @@ def user_count(log: LogSurvey) -> int:
 
 def event_count(log: LogSurvey) -> int:
     return len(log.log)
+
+
+def _check_dominant_user(log: LogSurvey) -> tuple[Status, str] | None:
+    lengths = sequence_lengths(log)
+    longest = int(lengths.values.max(initial=0))
+    if lengths.total < _LEAST_USERS or longest < _LEAST_EVENTS:
+        return None
+    others = Tally(lengths.values, lengths.counts - (lengths.values == longest))
+    usual = float(others.where(others.counts > 0).quantiles([0.99])[0])
+    share = longest / event_count(log)
+    if not any(share >= least and longest >= times * usual for least, times in _DOMINANT):
+        return None
+    return "warning" if share > _OVERWHELMING else "attention", (
+        f"One user has {show(share, 'share')} of the events: {longest:,}, where 99% of the others "
+        f"have at most {math.ceil(usual):,}."
+    )
+
+
+def _check_rounded_ids(log: LogSurvey) -> tuple[Status, str] | None:
+    def rounded(ids: pd.Index) -> int:
+        return 0 if ids.dtype.kind in "iuf" else int(ids.str.fullmatch(_ROUNDED).sum())
+
+    counts = {
+        "user": log.run(lambda shard: rounded(shard.owner_ids)),
+        "item": rounded(log.log.item_ids[log.log.item_counts > 0]),
+    }
+    if not (found := [counted(count, f"{kind} id") for kind, count in counts.items() if count]):
+        return None
+    return "warning", (
+        f"A spreadsheet seems to have rounded {listed(found)} to the likes of 1.23457E+15, so "
+        "different ones have become one."
+    )
 
 
 SIZE = Question[LogSurvey](
@@ -131,6 +171,25 @@ SIZE = Question[LogSurvey](
             says="A few items take most events: the Gini coefficient of popularity is {}.",
             advice="Include a popularity baseline, and report coverage or long-tail accuracy.",
             detail="item_popularity",
+        ),
+    ),
+    (
+        Check(
+            "rounded_ids",
+            "Rounded ids",
+            "Ids are written as a spreadsheet writes long numbers, such as 1.23457E+15.",
+            _check_rounded_ids,
+            "The lost digits cannot be restored. Export the log again with the ids as text.",
+        ),
+        Check(
+            "dominant_user",
+            "Dominant user",
+            "One user has 5% of the events and 5 times the others' 99th percentile, or 1% and 50 "
+            "times.",
+            _check_dominant_user,
+            "It may be a crawler, a test account or a placeholder for unknown users. Drop it with "
+            "preprocess(max_user=...).",
+            detail="sequence_length",
         ),
     ),
 )

@@ -1,4 +1,4 @@
-"""Single histories, cut into blocks of equal timestamps."""
+"""Single histories, cut into blocks of equal timestamps or, untimed, into runs of ids."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,17 +8,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...arrays import Ints
+from ...arrays import Ints, Mask, changes, runs
 from ...log.clocks import Clock, floored
 from ...log.events import Events, stacked
 from ...log.ids import find_id
 from ...log.listing import with_item_ids
 from ...log.random_keys import Hashes, id_hashes, user_keys
-from ...log.ticks import to_datetimes
 from ...shards.base import Shards
 from ..survey import LogSurvey
+from .id_order import successors
+from .order import item_ranks
 
-SHADES = ("own timestamp", "tied block", "next tied block")
+TIE_SHADES = ("own timestamp", "tied block", "next tied block")
+BASKET_SHADES = ("one basket", "next basket")
+RUN_SHADES = ("no run", "ascending ids", "consecutive ids")
+LEAST_ASCENDING = 4  # shorter runs come up by chance all the time
 
 
 class HistorySlice(NamedTuple):
@@ -58,13 +62,15 @@ def _hashed(log: LogSurvey) -> Shards[tuple[Events, Hashes]]:
 def choose_users(
     log: LogSurvey, count: int, seed: int, worst_on: Clock | None
 ) -> list[HistorySlice]:
-    """Random users, or those with the highest collision rate on a clock."""
+    """Random users, or those with the highest collision rate on a clock; untimed, the most runs."""
+    ids = _id_facts(log)
 
     def leaders(hashed: tuple[Events, Hashes]) -> _Leaders:
         shard, hashes = hashed
         keys: list[NDArray[Any]] = [user_keys(hashes, seed, "collision figure")]
         if worst_on:
-            ties = shard.count(floored(shard, worst_on).tied)
+            links = floored(shard, worst_on).tied if shard.timed else _runs(shard, *ids)[0]
+            ties = shard.count(links)
             keys += [-ties, -ties / shard.lengths]
         places = np.column_stack([np.full(len(hashes), shard.number), shard.starts, shard.lengths])
         return _Leaders(tuple(keys), places, count).first()
@@ -89,10 +95,11 @@ def histories(
     log: LogSurvey, places: Sequence[HistorySlice], clock: Clock, rows: slice
 ) -> pd.DataFrame:
     """Some rows of each of these histories, with blocks judged on the whole of it."""
+    ids, baskets = _id_facts(log), log.log.roles.get("basket")
 
     def tables(shard: Events) -> dict[HistorySlice, pd.DataFrame]:
         own = (place for place in places if place.shard == shard.number)
-        return {place: _blocks(_history(shard, place), clock, rows) for place in own}
+        return {place: _blocks(_history(shard, place), clock, rows, baskets, ids) for place in own}
 
     places = places or [HistorySlice(0, 0, 0)]
     shards = log.shards.map(tables).gather(sorted({place.shard for place in places}))
@@ -114,19 +121,54 @@ def _history(shard: Events, place: HistorySlice) -> Events:
     return shard[place.start : place.start + place.length]
 
 
-def _blocks(history: Events, clock: Clock, rows: slice) -> pd.DataFrame:
-    coarse, shown = floored(history, clock), history[rows]
-    sizes = coarse.block_sizes
-    blocks_so_far = np.cumsum((sizes > 1) & ~coarse.tied)[rows]
+def _id_facts(log: LogSurvey) -> tuple[Ints, ...]:
+    return () if log.log.timed else (log.fact(item_ranks), log.fact(successors))
+
+
+def _run_sizes(links: Mask) -> Ints:
+    sizes = runs(~links)[1]
+    return np.repeat(sizes, sizes)
+
+
+def _runs(events: Events, rank: Ints, successor: Ints) -> tuple[Mask, NDArray[np.str_]]:
+    """Which events continue a run of ids, and each one's shade."""
+    before = np.roll(events.item, 1)
+    rises = ~events.first & (rank[events.item] > rank[before])
+    counts_on = ~events.first & (successor[before] == events.item)
+    ascending = _run_sizes(rises) >= LEAST_ASCENDING
+    shades = np.where(_run_sizes(counts_on) > 1, 2, ascending)
+    return counts_on | (rises & ascending), np.array(RUN_SHADES)[shades]
+
+
+def _tied_blocks(events: Events, baskets: str | None) -> tuple[Mask, NDArray[np.str_]]:
+    """Likewise for blocks. Neighbouring ones take turns between two shades."""
+    in_block = events.block_sizes > 1
+    turn = np.cumsum(in_block & ~events.tied) % 2
+    shades = np.array(TIE_SHADES)[np.where(in_block, 2 - turn, 0)]
+    if baskets is not None:
+        together = events.tied & ~changes(events.groups(baskets))
+        in_basket = _run_sizes(together) > 1
+        turn = np.cumsum(in_basket & ~together) % 2
+        shades = np.where(in_basket, np.array(BASKET_SHADES)[1 - turn], shades)
+    return events.tied, shades
+
+
+def _blocks(
+    history: Events, clock: Clock, rows: slice, baskets: str | None, ids: tuple[Ints, ...]
+) -> pd.DataFrame:
+    shown = history[rows]
+    links, shades = (
+        _tied_blocks(floored(history, clock), baskets) if history.timed else _runs(history, *ids)
+    )
     return pd.DataFrame(
         {
             "user_id": shown.user_ids[shown.user],
             "position": np.arange(*rows.indices(len(history))) + 1,
             "events": len(history),
             "item_id": shown.item,
-            "timestamp": to_datetimes(shown.time, shown.ticks_per_second),
-            "block_size": sizes[rows],
-            "tied": coarse.tied[rows],
-            "shade": np.array(SHADES)[np.where(sizes[rows] > 1, 2 - blocks_so_far % 2, 0)],
+            "timestamp": shown.datetimes(shown.time),
+            "block_size": _run_sizes(links)[rows],
+            "tied": links[rows],
+            "shade": shades[rows],
         }
     )

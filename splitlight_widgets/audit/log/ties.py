@@ -96,4 +96,4 @@ TIES = Question[LogSurvey](
             detail="block_sizes",
         ),
     ),
-)
+).needing("clock")

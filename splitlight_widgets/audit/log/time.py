@@ -204,4 +204,4 @@ TIME = Question[LogSurvey](
             detail="gaps",
         ),
     ),
-)
+).needing("clock")

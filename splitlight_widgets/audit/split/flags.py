@@ -1,6 +1,6 @@
 """The rows behind a split's findings, each with its flags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,11 @@ from ...arrays import Ints, Mask
 from ...errors import require_choice
 from ...log.listing import Listing
 from ...splits.assignment import SplitShard
+from ..log.id_order import successors
 from ..metric import Entry
-from . import cold, integrity, leakage, shift, targets
+from . import cold, integrity, leakage, next_ids, shift, targets
 from .stage import StageShard, StageSurvey, Subset
+from .together import of_split_group
 
 TRAIN_AMONG_TARGETS = "train_among_targets"
 
@@ -26,6 +28,9 @@ class _Known:
     train: Subset
     eligible_items: Mask
     earlier_targets: Ints  # by shard
+    successors: Ints
+    roles: Mapping[str, str]
+    negatives: Ints | None
 
 
 _FLAGS: dict[str, Callable[[StageShard, _Known], NDArray[Any]]] = {
@@ -41,7 +46,12 @@ _FLAGS: dict[str, Callable[[StageShard, _Known], NDArray[Any]]] = {
     "target_in_input": lambda shard, _: integrity.target_in_input(shard),
     "input_after_target": lambda shard, _: integrity.input_after_target(shard),
     "stage_overlap": lambda shard, _: integrity.stage_overlap(shard),
+    "next_id": lambda shard, known: next_ids.is_next_id(shard, known.successors),
+    "split_basket": lambda shard, known: of_split_group(shard, known.roles.get("basket")),
+    "split_session": lambda shard, known: of_split_group(shard, known.roles.get("session")),
+    "among_negatives": lambda shard, known: integrity.among_negatives(shard, known.negatives),
 }
+_OF_TIME = ("leaked", "in_train_period", "tied", "change_chance", "future_events")
 
 
 def require_rows(entry: Entry) -> None:
@@ -53,7 +63,14 @@ def behind(split: StageSurvey, rows: str) -> Listing:
     if rows == TRAIN_AMONG_TARGETS:
         inside = split.assignment.shards.map(_train_during, split.target.ends)
         return Listing(split.log.item_ids, inside, lambda s, rows: s.events[rows].to_pandas())
-    known = _Known(split.train, targets.eligible_items(split), split.fact(earlier_targets))
+    known = _Known(
+        split.train,
+        targets.eligible_items(split),
+        split.fact(earlier_targets),
+        split.source.fact(successors),
+        split.log.roles,
+        split.fact(integrity.negative_keys),
+    )
     chosen = split.shards.map(_flagged, rows, known)
     return Listing(split.log.item_ids, chosen, _described, known)
 
@@ -68,23 +85,30 @@ def _during(times: Ints, ends: tuple[int, int] | None) -> Mask:
 
 
 def _train_during(shard: SplitShard, ends: tuple[int, int] | None) -> tuple[SplitShard, Ints]:
-    return shard, np.flatnonzero(shard.rows("train") & _during(shard.events.time, ends))
+    during = _during(shard.events.time, ends if shard.events.timed else None)
+    return shard, np.flatnonzero(shard.rows("train") & during)
 
 
 def _flagged(shard: StageShard, flag: str, known: _Known) -> tuple[StageShard, Ints]:
     every = np.arange(len(shard.target_rows))
+    if flag in _OF_TIME and not shard.events.timed:
+        return shard, every[:0]
     return shard, every if flag == "targets" else every[_FLAGS[flag](shard, known) > 0]
 
 
 def _described(shard: StageShard, rows: Ints, known: _Known) -> pd.DataFrame:
     position, gap = shift.places(shard)
+    absent = {f"split_{role}" for role in ("basket", "session") if role not in known.roles}
+    absent |= {"among_negatives"} if known.negatives is None else set()
     columns = {
         "position": position,
         "gap": np.where(position > 1, shard.events.seconds(gap), np.nan),
-        **{name: flag(shard, known) for name, flag in _FLAGS.items()},
+        **{name: flag(shard, known) for name, flag in _FLAGS.items() if name not in absent},
         "future_events": np.zeros_like(position),  # takes a pass over all shards
         "future_seconds": shard.events.seconds(leakage.reach(shard, known.train.last)),
     }
     columns["future_seconds"][~columns["leaked"]] = np.nan
+    if not shard.events.timed:
+        columns |= dict.fromkeys(_OF_TIME, np.full(len(position), np.nan))
     table = shard.targets[rows].to_pandas(**{name: each[rows] for name, each in columns.items()})
     return table.set_axis(rows + known.earlier_targets[shard.events.number])

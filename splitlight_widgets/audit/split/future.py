@@ -33,6 +33,8 @@ def future_seconds(split: StageSurvey) -> Tally:
 
 def with_futures(split: StageSurvey, targets: pd.DataFrame) -> pd.DataFrame:
     """Fills in ``future_events`` of some targets, which are indexed by their numbers."""
+    if not split.log.timed:
+        return targets
     numbers, events = targets.index.to_numpy(), np.zeros(len(targets), dtype=np.int64)
     if len(wanted := numbers[targets["leaked"].to_numpy()]):
         for found, counts in _later_train_events(split, wanted).gather():

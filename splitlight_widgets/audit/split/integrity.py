@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 
-from ...arrays import Mask
+import numpy as np
+import pandas as pd
+
+from ...arrays import Ints, Mask, among
 from ...splits.assignment import subset_label
 from ...units import counted
+from ..log.clock import ODD_TIMES_ADVICE, check_plausibility
 from ..metric import Check, Question, Status
 from .numbering import check_numbering
 from .stage import StageShard, StageSurvey
@@ -21,6 +25,41 @@ def input_after_target(shard: StageShard) -> Mask:
 def stage_overlap(shard: StageShard) -> Mask:
     other = "validation" if shard.stage == "test" else "test"
     return shard.also_in(f"{other}_target")
+
+
+def negative_keys(split: StageSurvey) -> Ints | None:
+    """The user and item of each negative that the stage came with, as one number."""
+    given = split.assignment.candidates
+    if given is None or not len(given := given[given["stage"] == split.stage]):
+        return None
+    known = {"user_id": split.log.events.user_ids, "item_id": split.log.item_ids}
+    users, items = (
+        ids.astype(str).get_indexer(pd.Index(given[n].astype(str))) for n, ids in known.items()
+    )
+    keys: Ints = (users * len(split.log.item_ids) + items)[(users >= 0) & (items >= 0)]
+    return keys
+
+
+def among_negatives(shard: StageShard, negatives: Ints | None) -> Mask:
+    targets = shard.targets
+    keys = targets.user.astype(np.int64) * targets.item_codes + targets.item
+    return among(keys, keys[:0] if negatives is None else negatives)
+
+
+def _check_negatives(split: StageSurvey) -> tuple[Status, str] | None:
+    if (negatives := split.fact(negative_keys)) is None:
+        return None
+    sentence = "The item to predict is also among the user's negatives for {}."
+    return _any_target(lambda shard: among_negatives(shard, negatives), sentence)(split)
+
+
+def _check_repeated_train(split: StageSurvey) -> tuple[Status, str] | None:
+    if not (rows := split.assignment.repeated_train.get(split.stage)):
+        return None
+    return "attention", (
+        f"The {split.stage} part repeats {counted(rows, 'train row')}, so it was read as whole "
+        "histories: each user's last event is the target, and the others are the input."
+    )
 
 
 def _any_target(
@@ -50,6 +89,16 @@ def _check_saved(split: StageSurvey) -> tuple[Status, str] | None:
 INTEGRITY = Question[StageSurvey](
     "Integrity",
     checks=(
+        Check(
+            "implausible_time",
+            "Implausible times",
+            "The log has times that cannot be believed, so neither can what is said about time.",
+            lambda split: check_plausibility(split.source),
+            ODD_TIMES_ADVICE,
+            detail="timeline",
+            needs=("clock",),
+            rows="targets",
+        ),
         Check(
             "id_mismatch",
             "Ids differ between parts",
@@ -88,6 +137,26 @@ INTEGRITY = Question[StageSurvey](
             "Tuning on validation then tunes on test. Give the stages separate rows.",
             detail="integrity",
             rows="stage_overlap",
+        ),
+        Check(
+            "target_among_negatives",
+            "Target among its negatives",
+            "A target is also in the list of negatives that the split came with.",
+            _check_negatives,
+            "Such a target competes with itself, and evaluation code ranks it in different ways. "
+            "Sample the negatives again, without the targets.",
+            detail="integrity",
+            rows="among_negatives",
+        ),
+        Check(
+            "target_part_holds_train",
+            "Target part repeats train",
+            "A target part repeats nearly all of its users' train rows.",
+            _check_repeated_train,
+            "If that is meant, pass histories=True. If every row is a target, pass "
+            "histories=False: the model is then scored on rows that it trained on.",
+            detail="integrity",
+            rows="targets",
         ),
         Check(
             "rows_not_saved",

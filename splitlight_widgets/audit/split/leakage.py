@@ -16,7 +16,8 @@ def shared(shard: StageShard) -> Mask:
 
 
 def leaked(shard: StageShard, last_in_train: Ints) -> Mask:
-    return shard.targets.time <= last_in_train[shard.targets.item]
+    found: Mask = shard.targets.time <= last_in_train[shard.targets.item]
+    return found & shard.events.timed
 
 
 def reach(shard: StageShard, last_in_train: Ints) -> Ints:
@@ -70,7 +71,7 @@ LEAKAGE = Question[StageSurvey](
             "time or later.",
             advice="The model knows what will become popular. " + _USE_A_CUTOFF,
             detail="leakage",
-            needs=("train", "targets", "whole_ties"),
+            needs=("clock", "train", "targets", "whole_ties"),
             rows="leaked",
         ),
         Metric(
@@ -83,7 +84,7 @@ LEAKAGE = Question[StageSurvey](
             says="{} of the targets' period lies inside the training period.",
             advice=_USE_A_CUTOFF,
             detail="timeline",
-            needs=("train", "targets"),
+            needs=("clock", "train", "targets"),
             rows="in_train_period",
         ),
         Metric(
@@ -96,7 +97,7 @@ LEAKAGE = Question[StageSurvey](
             says="{} of the training period lies inside the targets' period.",
             advice=_USE_A_CUTOFF,
             detail="timeline",
-            needs=("train", "targets"),
+            needs=("clock", "train", "targets"),
             rows="train_among_targets",
         ),
     ),

@@ -55,7 +55,7 @@ def _item_evidence(split: StageSurvey) -> str | None:
     cold = _strangers(targets, train)
     # After a cutoff nearly all items can be new, as in news, but hardly every one.
     ends = split.target.ends, split.train.ends
-    later = ends[0] and ends[1] and ends[0][0] >= ends[1][1]
+    later = split.log.timed and ends[0] and ends[1] and ends[0][0] >= ends[1][1]
     if cold == 1 or (cold > _NEARLY_ALL and not later):
         return f"{show(cold, 'share')} of the target items are not in train"
     if _counted_from_the_start(split.log.item_ids, targets, train):

@@ -65,11 +65,16 @@ def protocol(split: StageSurvey) -> Protocol:
         if one_each
         else f"{counted(split.target_users, 'user')} have {counted(split.targets, 'target')}."
     )
-    if min(late_train, early_targets) <= _STRAYS:
+    if not split.log.timed:
+        clock = "There is no clock to tell whether train ends before the targets begin."
+    elif min(late_train, early_targets) <= _STRAYS:
         return Protocol("global_time", (clock, amount))
     if strangers >= 1 - _STRAYS:
         unseen = f"{show(strangers, 'share')} of the target users are not in train."
         return Protocol("user_holdout", (unseen, clock, amount))
+    if not split.log.timed and split.assignment.from_parts:
+        # Their order across the parts is only assumed.
+        return Protocol("leave_one_out" if one_each else "unknown", (amount, clock))
     if out_of_order <= _STRAYS:
         return Protocol("leave_one_out" if one_each else "per_user_time", (order, amount, clock))
     return Protocol("random" if out_of_order > 0.25 else "unknown", (order, clock, amount))

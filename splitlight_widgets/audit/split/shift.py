@@ -88,14 +88,14 @@ SHIFTS = {
         "duration",
         lambda split: split.summary(target_shape).successive_gaps.seconds,
         gaps,
-        ("input", "target_order"),
+        ("clock", "input", "target_order"),
     ),
     "gap": Shift(
         "First target gap",
         "duration",
         lambda split: split.summary(target_shape).first_gaps.seconds,
         gaps,
-        ("input",),
+        ("clock", "input"),
     ),
     "position": Shift(
         "Target position",

@@ -151,13 +151,15 @@ class StageSurvey(Survey[StageShard]):
             "all_rows": "unused" in assignment.unknown
             or (assignment.has_copies and not assignment.from_parts and stage == "validation"),
         }
-        unmet = {need: NOT_SAVED for need, lacks in lacking.items() if lacks}
+        unmet = {**super().unmet, **{need: NOT_SAVED for need, lacks in lacking.items() if lacks}}
+        if not assignment.splitter.holds_out_plain_events:
+            unmet["plain_targets"] = "It assumes that any single event could be a target."
+        if self.log.timed and not self.reference.log.timed:
+            unmet["reference"] = "The reference has no clock. Pass one that has."
         if self._no_reference:
             unmet["reference"] = self._no_reference
-        if not self.log.ordered:
-            unmet["tie_order"] = UNDEFINED_ORDER
-            if assignment.shards.reduce(_cut_ties):
-                unmet["whole_ties"] = UNDEFINED_ORDER
+        if not self.log.ordered and assignment.shards.reduce(_cut_ties):
+            unmet["whole_ties"] = UNDEFINED_ORDER
         return unmet
 
     def count(self, flag: Callable[[StageShard, *Shared], Mask], *shared: *Shared) -> int:

@@ -11,17 +11,17 @@ from ..metric import Check, Limits, Metric, Question, Status
 from .stage import StageShard, StageSurvey
 
 
-def _in_input(shard: StageShard, keys: Ints) -> Mask:
+def in_input(shard: StageShard, keys: Ints) -> Mask:
     found = shard.match(keys, shard.is_input)
     return found | seen_before(keys[shard.target_rows]) if shard.successive else found
 
 
 def tied(shard: StageShard) -> Mask:
-    return _in_input(shard.tied_with_targets, shard.tied_with_targets.events.blocks)
+    return in_input(shard.tied_with_targets, shard.tied_with_targets.events.blocks)
 
 
 def seen(shard: StageShard) -> Mask:
-    return _in_input(shard, pack(shard.events.user, shard.events.item))
+    return in_input(shard, pack(shard.events.user, shard.events.item))
 
 
 def repeats_last(shard: StageShard) -> Mask:
@@ -100,7 +100,7 @@ TARGET_SIZE = Question[StageSurvey](
             advice="A deployed model would be retrained in that time. Consider a later cutoff, or "
             "cutting off a thin tail of the log.",
             detail="timeline",
-            needs=("targets", "reference"),
+            needs=("clock", "targets", "reference"),
             rows="targets",
         ),
     ),
@@ -129,7 +129,7 @@ TARGET_TIES = Question[StageSurvey](
             says="{} of targets share a timestamp with their input, so row order chose them.",
             advice="Report scores on untied targets too, or shuffle ties over several seeds.",
             detail="ties",
-            needs=("input", "targets"),
+            needs=("clock", "input", "targets"),
             rows="tied",
         ),
         Metric(
@@ -143,7 +143,7 @@ TARGET_TIES = Question[StageSurvey](
             advice="Split again after preprocess(ties='shuffle', seed=...) with several seeds, "
             "and report the spread.",
             detail="ties",
-            needs=("input", "targets", "all_rows"),
+            needs=("clock", "plain_targets", "input", "targets", "all_rows"),
             rows="change_chance",
         ),
         Metric(

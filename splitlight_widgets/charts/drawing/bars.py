@@ -24,7 +24,7 @@ _PITCH = 17
 
 def grouped(chart: Figure) -> Drawing:
     """With several series, the categories become headings."""
-    names, several = chart.names, len(chart.names) > 1
+    names, several = chart.palette, len(chart.palette) > 1
     data = chart.data.sort_values(chart.y.field, key=lambda c: c.factorize()[0], kind="stable")
     series, categories = data[chart.series].tolist(), data[chart.y.field].tolist()
     values = floats(data[chart.x.field])

@@ -2,7 +2,7 @@
 
 from ..figure import Figure
 from .marks import Columns, Drawing, expr, gutter, milliseconds, shortened, text_layer
-from .theme import SHADE_COLOURS
+from .theme import shade_colours
 
 _HEADING = 24
 LONGEST_ITEM = 60
@@ -34,6 +34,7 @@ def blocks(chart: Figure) -> Drawing:
         for line, key in enumerate(members[name])
     }
     margin = gutter([str(row["text"]) for row in rows.values()])
+    times = zip(milliseconds(data["timestamp"]), data["timestamp"].isna(), strict=True)
     table: Columns = {
         "side": [rows[key]["side"] for key in keys],
         "top": [rows[key]["top"] for key in keys],
@@ -41,7 +42,7 @@ def blocks(chart: Figure) -> Drawing:
         "shade": data["shade"].tolist(),
         "tied": data["tied"].astype(int).tolist(),
         "item": [shortened(item, LONGEST_ITEM) for item in data["item_id"].tolist()],
-        "time": milliseconds(data["timestamp"]),
+        "time": [None if absent else time for time, absent in times],
         "size": data["block_size"].tolist(),
     }
 
@@ -51,8 +52,10 @@ def blocks(chart: Figure) -> Drawing:
     edge = f"{left} + {margin} + {cell} * "
     middle = expr(f"datum.top + {pitch / 2}")
     clock = "'%Y-%m-%d %H:%M:%S' + (datum.time % 1000 ? '.%L' : '') + ' UTC'"
+    when = f"datum.time === null ? 'none' : utcFormat(datum.time, {clock})"
+    colours = shade_colours(table["shade"])
     boxes = {
-        "transform": [{"calculate": f"utcFormat(datum.time, {clock})", "as": "when"}],
+        "transform": [{"calculate": when, "as": "when"}],
         "name": "cells",
         "mark": {
             "type": "rect",
@@ -66,7 +69,7 @@ def blocks(chart: Figure) -> Drawing:
             "color": {
                 "field": "shade",
                 "title": None,
-                "scale": {"domain": list(SHADE_COLOURS), "range": list(SHADE_COLOURS.values())},
+                "scale": {"domain": list(colours), "range": list(colours.values())},
                 "legend": {"orient": "bottom", "symbolType": "square", "offset": 4}
                 | {"columns": expr("outerWidth < 320 ? 2 : 3")},
             },

@@ -8,11 +8,12 @@ import bqplot as bq
 import numpy as np
 import pandas as pd
 
+from ...audit.log.tied_blocks import RUN_SHADES, TIE_SHADES
 from ...audit.metric import STATUS_SIGNS
 from ..figure import Axis, Figure, Kind, Shaded
 from ..scales import histogram_layout, ticks
 from .marks import floats, number_format
-from .theme import SERIES_COLOURS, SHADE_COLOURS
+from .theme import SERIES_COLOURS, shade_colours
 
 _LINE_STYLES = ("solid", "dashed", "dotted", "dash_dotted")
 _INK = "var(--jp-ui-font-color1, #1f2328)"
@@ -161,9 +162,8 @@ def _blocks(chart: Figure) -> Parts:
     labels, y = _row_labels(chart)
     x = bq.LinearScale(min=0.5, max=chart.data[chart.x.field].max() + 0.5)
     marks = []
-    for (shade, colour), marker in zip(
-        SHADE_COLOURS.items(), ("circle", "square", "square"), strict=True
-    ):
+    for shade, colour in shade_colours(chart.data["shade"]).items():
+        marker = "circle" if shade in (TIE_SHADES[0], RUN_SHADES[0]) else "square"
         rows = (chart.data["shade"] == shade).to_numpy()
         at = {"x": floats(chart.data[chart.x.field])[rows], "y": np.array(labels)[rows]}
         style = {"colors": [colour], "marker": marker, "default_size": 200, "labels": [shade]}

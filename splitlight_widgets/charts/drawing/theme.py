@@ -1,13 +1,25 @@
 """Colours and type. The views read the same ``theme.json``; files are always light."""
 
 import json
+from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
-from ...audit.log.tied_blocks import SHADES
+from ...audit.log.tied_blocks import BASKET_SHADES, RUN_SHADES, TIE_SHADES
 
 CONFIG: dict[str, Any] = json.loads((files(__package__) / "theme.json").read_bytes())["light"]
 SERIES_COLOURS: list[str] = CONFIG["range"]["category"]
 SERIES_DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4]]
-SHADE_COLOURS = dict(zip(SHADES, ("#2f7fd6", "#7d848d", "#bfc4cb"), strict=True))
+_SHADE_FAMILIES = (
+    dict(zip(TIE_SHADES, ("#2f7fd6", "#7d848d", "#bfc4cb"), strict=True)),
+    dict(zip(BASKET_SHADES, ("#d98a1f", "#f3cf8f"), strict=True)),
+    dict(zip(RUN_SHADES, ("#4fa69a", "#cdb9ea", "#8d62cc"), strict=True)),
+)
 STATUS_FILLS = {"ok": "#e3f4e8", "attention": "#fdf0cd", "warning": "#fbdedb", "": "#f6f8fa"}
+
+
+def shade_colours(shades: Iterable[str]) -> dict[str, str]:
+    """The legend of a figure of boxes: each family of shades that it uses."""
+    used = set(shades)
+    used |= {TIE_SHADES[0]} if used & set(BASKET_SHADES) else set()
+    return {s: colour for each in _SHADE_FAMILIES if used & set(each) for s, colour in each.items()}

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from ...shards.threads import in_threads
 from ...units import counted
-from ..columns import is_usual_name
-from ..table import HEAD_ROWS, Fault, Table
+from ..columns import TIMELIKE, usual_role
+from ..table import HEAD_ROWS, Fault, Table, is_text
 
 _NUMBER_OR_TIME = re.compile(r"^[+-]?\d|\d:\d\d")
 _SURPLUS_REMEDY = "name every column, quote fields that hold the separator"
@@ -25,7 +25,8 @@ def from_cells(
     columns, blank_rows = _filled_rows(cells)
     head = list(zip(*(column[:HEAD_ROWS].to_pylist() for column in columns), strict=True))
     titles, named = _top([[cell for cell in row if cell] for row in head], expected_names)
-    columns = [column[titles + named :] for column in columns]
+    numbered = not named and _are_column_numbers(head[titles : titles + 2], width)
+    columns = [column[titles + (named or numbered) :] for column in columns]
     if not named:
         # A separator at the end of every line makes no column.
         while width > 1 and not pc.count(columns[width - 1]).as_py():
@@ -36,6 +37,9 @@ def from_cells(
         width = max(position for position, label in enumerate(head[titles]) if label) + 1
         labels = list(head[titles][:width])
     below = "header" if named else "data"
+    notes = [f"Ignored {counted(titles, 'title row')} above the {below}."] if titles else []
+    if numbered:
+        notes.append("The first row only numbers the columns, so it is no event.")
     return Table(
         name,
         [label or f"column_{position}" for position, label in enumerate(labels)],
@@ -43,7 +47,7 @@ def from_cells(
         named=named,
         from_text=True,
         fault=_surplus(columns, width),
-        notes=[f"Ignored {counted(titles, 'title row')} above the {below}."] if titles else [],
+        notes=notes,
         ignored={"blank row": blank_rows},
     )
 
@@ -60,6 +64,8 @@ def continued(earlier: Table, cells: Sequence[pa.ChunkedArray]) -> Table:
 def _filled_rows(cells: Sequence[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArray], int]:
     """The rows that are not blank, and the number of those that are."""
     columns = in_threads(_trimmed, cells)
+    if any(not column.null_count for column in columns):
+        return columns, 0
     filled = reduce(pc.or_, (column.is_valid() for column in columns))
     blank_rows = len(filled) - (pc.sum(filled).as_py() or 0)
     return [column.filter(filled) if blank_rows else column for column in columns], blank_rows
@@ -73,7 +79,7 @@ def _surplus(columns: Sequence[pa.ChunkedArray], width: int) -> Fault:
 
 
 def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if column.null_count == len(column):
+    if column.null_count == len(column) or not is_text(column):
         return column
     text = pc.ascii_trim_whitespace(column)
     empty = pc.equal(text, "")
@@ -83,12 +89,19 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def _top(rows: Sequence[Sequence[str]], expected_names: Collection[str]) -> tuple[int, bool]:
     """The number of title rows, and whether a header follows. No title could be an event."""
     for number, cells in enumerate(rows):
-        if sum(cell in expected_names or is_usual_name(cell) for cell in cells) >= 2:
+        if sum(cell in expected_names or bool(usual_role(cell)) for cell in cells) >= 2:
             return number, True
         if len(cells) >= 3 and any(map(_NUMBER_OR_TIME.search, cells)):
             break
     titles = next((number for number, cells in enumerate(rows) if not _is_title(cells)), 0)
     return titles, bool(rows) and not any(map(_NUMBER_OR_TIME.search, rows[titles]))
+
+
+def _are_column_numbers(rows: Sequence[Sequence[str | None]], width: int) -> bool:
+    """The header of a frame without names. Above real times it is no event."""
+    if len(rows) < 2 or list(filter(None, rows[0])) != list(map(str, range(width))):
+        return False
+    return any(TIMELIKE.search(cell) for cell in rows[1] if cell)
 
 
 def _is_title(cells: Sequence[str]) -> bool:

@@ -1,7 +1,7 @@
 """Text files of separated fields.
 
-DuckDB parses them, but its sniffer stays off: it does not know ``::``, and it takes events for
-title lines, and skips them, when a later row has a field too many.
+DuckDB parses those that are not regular, but its sniffer stays off: it does not know ``::``, and it
+takes events for title lines, and skips them, when a later row has a field too many.
 """
 
 import re
@@ -11,35 +11,66 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...errors import DataError
 from ...log.budget import require_memory
 from ...shards.progress import progress
 from ...shards.scratch import room_on_disk
+from ..columns import find_roles
 from ..database import connect
 from ..table import HEAD_ROWS, PIECE_ROWS, Hints, Table
+from . import sequences
 from .cells import continued, from_cells
-from .limits import require_narrow
+from .limits import LINE_CHARACTERS, require_narrow
+from .regular import typed_fields, typed_if_regular
 from .text import text_blocks, whole_lines
 
 _SEPARATORS = ("::", "\t", ";", ",", "|", " ")
 _SPARE_FIELDS = 3
+_PADDING = re.compile(r"(?m)^ +| +$| +(?= )")
+_NO_QUOTES = "If quotes are plain text in this file, pass quoted=False."
 _STREAMING_MEMORY = "256MB"
 _MEMORY_PER_BYTE = 2.5  # the least that a file's text takes once it is in columns
 
 
 def read_delimited(path: Path, hints: Hints) -> Iterator[Table]:
+    head = _head(path, hints)
+    separator, width = _separator_and_width(
+        head.replace('"', "") if hints.quoted is False else head
+    )
+    if between := sequences.separator_of(head, separator, hints):
+        return sequences.read_sequences(path, between, hints)
+    if separator == " " and (aligned := _aligned_width(head)):
+        return _as_text(path, separator, aligned, hints, aligned=True)
+    require_narrow(path.name, width)
+    typed = typed_fields(path, head, separator, width, hints)
+    return typed_if_regular(typed, _as_text(path, separator, width, hints), hints)
+
+
+def lists_sequences(path: Path, encoding: str | None) -> bool:
+    """Whether the file has a line per user."""
+    hints = Hints(encoding=encoding or Hints.encoding)
+    head = _head(path, hints)
+    return bool(sequences.separator_of(head, _separator_and_width(head)[0], hints))
+
+
+def _head(path: Path, hints: Hints) -> str:
+    return next(whole_lines(text_blocks(path, hints.encoding), path.name), "")
+
+
+def _as_text(
+    path: Path, separator: str, width: int, hints: Hints, aligned: bool = False
+) -> Iterator[Table]:
     import duckdb
 
     settings = {"memory_limit": _STREAMING_MEMORY} if hints.in_pieces else {}
     with TemporaryDirectory() as scratch, connect(**settings) as database:
         copy = Path(scratch) / "log.csv"
-        head, quotes = _copy_as_utf8(path, copy, hints)
-        separator, width = _separator_and_width(head if hints.quoted else head.replace('"', ""))
-        require_narrow(path.name, width)
+        quotes = _copy_as_utf8(path, copy, hints, aligned)
         if not hints.in_pieces:
             require_memory(path.name, _MEMORY_PER_BYTE * copy.stat().st_size)
-        quote = '"' if hints.quoted else ""
+        quote = "" if hints.quoted is False else '"'
         try:
             fields = database.read_csv(
                 str(copy),
@@ -50,37 +81,70 @@ def read_delimited(path: Path, hints: Hints) -> Iterator[Table]:
                 escapechar=quote,
                 columns={f"field{n}": "VARCHAR" for n in range(width + _SPARE_FIELDS)},
                 null_padding=True,
+                max_line_size=4 * LINE_CHARACTERS + 1,  # in bytes
                 parallel=not quotes,  # padding and quoted line breaks need a single reader
             )
-            if not hints.in_pieces:
-                yield from_cells(path.name, fields.to_arrow_table().columns, width, hints.names)
-                return
-            batches = fields.to_arrow_reader(PIECE_ROWS)
-            pieces = (pa.table(batch).columns for batch in batches)
-            cells = next(pieces, batches.schema.empty_table().columns)
-            yield (table := from_cells(path.name, cells, width, hints.names))
-            for cells in pieces:
-                yield (table := continued(table, cells))
+            if hints.in_pieces:
+                batches = fields.to_arrow_reader(PIECE_ROWS)
+                pieces = (pa.table(batch).columns for batch in batches)
+                cells = next(pieces, None) or batches.schema.empty_table().columns
+            else:
+                cells = fields.to_arrow_table().columns
+            table = from_cells(path.name, cells, width, hints.names)
+            while True:
+                yield _without_swallowed_rows(table, separator, hints) if quotes else table
+                if not hints.in_pieces or (cells := next(pieces, None)) is None:
+                    return
+                table = continued(table, cells)
         except (duckdb.Error, OSError) as error:
             cause = " ".join(str(error).partition("Possible")[0].split())[:400]
             raise DataError(
-                f"{path.name} is not a regular table: look for a stray quote or separator. {cause}"
+                f"{path.name} is not a regular table: look for a stray quote or separator. "
+                f"{f'{_NO_QUOTES} ' if quotes else ''}{cause}"
             ) from error
 
 
-def _copy_as_utf8(path: Path, copy: Path, hints: Hints) -> tuple[str, int]:
-    """Returns the text's beginning, and how many quotes it holds."""
-    head, quotes = "", 0
+def _copy_as_utf8(path: Path, copy: Path, hints: Hints, aligned: bool) -> int:
+    """Returns how many quotes the text holds, if they count."""
+    quotes = 0
     with copy.open("w", encoding="utf-8", newline="") as out, progress() as say:
-        for block in whole_lines(text_blocks(path, hints.encoding), path.name):
-            head, quotes = head or block, quotes + hints.quoted * block.count('"')
+        for number, block in enumerate(whole_lines(text_blocks(path, hints.encoding), path.name)):
+            quotes += 0 if hints.quoted is False else block.count('"')
             with room_on_disk():
-                out.write(block)
-            if hints.in_pieces:
-                say(f"Decoding {path.name}: {out.tell() // 10**8 / 10:,} GB", None)
+                out.write(_PADDING.sub("", block) if aligned else block)
+            if number:
+                say(f"Decoding {path.name}: {out.tell() // 10**6:,} MB", None)
             if hints.head and not quotes % 2:
                 break
-    return head, quotes
+    return quotes
+
+
+def _without_swallowed_rows(table: Table, separator: str, hints: Hints) -> Table:
+    """Two stray quotes make one field of all the rows between them."""
+    roles = find_roles(table, hints.chosen)[0] if len(table) and not hints.layout else {}
+    # A tab is rare in prose, and so is a time beside a separator.
+    gap = re.escape(separator)
+    row = gap if separator == "\t" else rf"{gap}(\d{{9,}}|\d{{4}}-\d\d-\d\d[T ])"
+    for position, column in enumerate(table.columns):
+        is_id = position in (roles.get("user"), roles.get("item"))
+        if not is_id and hints.quoted:
+            continue
+        spans = pc.match_substring_regex(column, "\n" if is_id else f"(?s)\n.*{row}")
+        if (first := pc.index(spans, True).as_py()) >= 0:
+            way_out = "" if is_id else " If it really is one field, pass quoted=True."
+            raise DataError(
+                f"In {table.source}, a stray quote seems to run several rows into one field of "
+                f"{table.names[position]!r}: {column[first].as_py()[:60]!r}. {_NO_QUOTES}{way_out}"
+            )
+    return table
+
+
+def _aligned_width(head: str) -> int:
+    """The number of columns, if runs of spaces line them up; otherwise 0."""
+    lines = head.split("\n")[:HEAD_ROWS]
+    widths = {len(line.split()) for line in lines if line.strip()}
+    is_padded = any("  " in line or line.startswith(" ") for line in lines)
+    return widths.pop() if len(widths) == 1 and is_padded and '"' not in head else 0
 
 
 def _separator_and_width(head: str) -> tuple[str, int]:

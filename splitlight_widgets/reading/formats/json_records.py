@@ -1,16 +1,17 @@
 """JSON lines, or one JSON array, as a table of text.
 
-Python's parser is used because it can leave numbers as they were written, and no sample of the
-file decides a column's type.
+What is not regular goes through Python's parser, which can leave numbers as they were written, so
+that no sample of the file decides a column's type.
 """
 
 import ast
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,11 @@ import pyarrow as pa
 
 from ...errors import DataError
 from ...log.budget import require_memory
-from ..columns import usual_roles
+from ...shards.progress import progress
+from ..columns import find_roles, usual_role
 from ..table import HEAD_ROWS, Fault, Hints, Table
 from . import limits
+from .regular import typed_if_regular, typed_records
 from .text import text_blocks, whole_lines
 
 Row = dict[str, str | None]
@@ -29,10 +32,19 @@ _BATCH = 20_000
 _HEADROOM = 200 * 10**6
 _OBJECT_BYTES_PER_CHARACTER = 5
 _UNREADABLE = "unreadable_line"
-_parse = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+_BAD_CHARACTER = re.compile("[\ud800-\udfff]")  # half an escaped pair, or a byte that is no UTF-8
+_KEYED_LIST = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*\[')
+_parse = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+).decode
 
 
 def read_json(path: Path, hints: Hints) -> Iterator[Table]:
+    head = next(text_blocks(path, hints.encoding, "surrogateescape"), "")
+    return typed_if_regular(typed_records(path, head, hints), _as_text(path, hints), hints)
+
+
+def _as_text(path: Path, hints: Hints) -> Iterator[Table]:
     passed: Counter[str] = Counter()
     pieces = []
     for piece in _batches(path, hints, passed):
@@ -51,21 +63,40 @@ def _batches(path: Path, hints: Hints, passed: Counter[str]) -> Iterator[pa.Tabl
     rows = _rows(_records(path, hints, passed), passed)
     names: dict[str, None] = {}
     try:
-        while batch := list(islice(rows, HEAD_ROWS if hints.head else _BATCH)):
-            names |= dict.fromkeys(chain.from_iterable(batch))
-            limits.require_narrow(path.name, len(names))
-            yield pa.Table.from_pylist(batch, pa.schema((n, pa.string()) for n in names))
-            if hints.head:
-                break
+        with progress() as say:
+            for done in count(0, _BATCH):
+                if not (batch := list(islice(rows, HEAD_ROWS if hints.head else _BATCH))):
+                    return
+                if done and not hints.in_pieces:
+                    say(f"Reading {path.name}: {done:,} rows", None)
+                names |= dict.fromkeys(chain.from_iterable(batch))
+                limits.require_narrow(path.name, len(names))
+                yield _in_columns(path, batch, list(names), hints)
+                if hints.head:
+                    return
     except RecursionError:
         raise DataError(
             f"{path.name} nests values over {limits.JSON_DEPTH} deep, which is the limit. "
             "Export the events as flat objects."
         ) from None
-    except UnicodeError as error:
-        raise DataError(
-            f"{path.name} holds an escape that is no character. Remove it: {error}"
-        ) from error
+
+
+def _in_columns(path: Path, rows: list[Row], names: list[str], hints: Hints) -> pa.Table:
+    """A bad character becomes U+FFFD, except in an id, where it might make two ids one."""
+    with suppress(UnicodeError):
+        return pa.Table.from_pylist(rows, pa.schema((name, pa.string()) for name in names))
+    cells = [[row.get(name) for row in rows] for name in names]
+    mended = [[cell and _BAD_CHARACTER.sub("\ufffd", cell) for cell in each] for each in cells]
+    names = [_BAD_CHARACTER.sub("\ufffd", name) for name in names]
+    table = pa.table([pa.array(each, pa.string()) for each in mended], names)
+    roles = find_roles(Table(path.name, names, table.columns), hints.chosen)[0]
+    for role in ("user", "item"):
+        if role in roles and cells[roles[role]] != mended[roles[role]]:
+            raise DataError(
+                f"A {role} id in {path.name} holds an escape or a byte that is no character. "
+                "Remove it, or name the file's encoding, such as encoding='cp1252'."
+            )
+    return table
 
 
 def _as_table(path: Path, table: pa.Table, passed: Counter[str]) -> Table:
@@ -78,23 +109,25 @@ def _as_table(path: Path, table: pa.Table, passed: Counter[str]) -> Table:
         if table.num_columns == 1:
             start = table[_UNREADABLE][0].as_py()
             raise DataError(
-                f"{path.name} holds no JSON objects, but {start!r}. To go on, {remedy}."
+                f"{path.name} holds no JSON objects, but {start!r}. To go on, {remedy}, or name "
+                "its encoding, such as encoding='utf-16'."
             )
     found = Table(path.name, table.column_names, table.columns, fault=fault, ignored=dict(passed))
     return replace(found, from_text=True, from_records=True)
 
 
 def _records(path: Path, hints: Hints, passed: Counter[str]) -> Iterator[Any]:
-    blocks = text_blocks(path, hints.encoding)
+    blocks = text_blocks(path, hints.encoding, "surrogateescape")
     first = next(blocks, "")
-    if first.lstrip().startswith("["):
+    if first.lstrip().startswith("[") or _is_one_object_of_lists(first):
         text = first + "".join(blocks)
         way_out = "An array is parsed whole: export it as JSON lines."
         require_memory(path.name, _OBJECT_BYTES_PER_CHARACTER * len(text), way_out)
         try:
-            yield from _parse(text)
+            whole = _parse(text)
         except json.JSONDecodeError as error:
             raise DataError(f"{path.name} is not valid JSON: {error}. Export it again.") from error
+        yield from whole if isinstance(whole, list) else _by_user(whole)
         return
     for block in whole_lines(chain([first], blocks), path.name):
         for line in block.removesuffix("\n").split("\n"):
@@ -102,6 +135,18 @@ def _records(path: Path, hints: Hints, passed: Counter[str]) -> Iterator[Any]:
                 passed["blank row"] += 1
             else:
                 yield _record(line, hints.python_lines)
+
+
+def _is_one_object_of_lists(head: str) -> bool:
+    """As next-basket datasets come. JSON lines may begin alike, but their first line is whole."""
+    line, _, rest = head.strip().partition("\n")
+    return bool(_KEYED_LIST.match(head)) and not (rest and isinstance(_record(line, False), dict))
+
+
+def _by_user(whole: dict[str, Any]) -> list[dict[str, Any]]:
+    if any(map(usual_role, whole)) or not all(isinstance(each, list) for each in whole.values()):
+        return [whole]
+    return [{"user_id": user, "items": items} for user, items in whole.items()]
 
 
 def _record(line: str, may_be_python: bool) -> Any:
@@ -121,7 +166,7 @@ def _rows(records: Iterator[Any], passed: Counter[str]) -> Iterator[Row]:
             yield {_UNREADABLE: str(record)[:80]}
             continue
         if listing is None and not timed:
-            timed = "time" in usual_roles(record)
+            timed = "time" in map(usual_role, record)
             listing = None if timed else next(filter(_lists_events, record.items()), (None,))[0]
         if listing is None or not isinstance(record.get(listing), list):
             yield _flat(record, "", 1)
@@ -138,7 +183,7 @@ def _rows(records: Iterator[Any], passed: Counter[str]) -> Iterator[Row]:
 def _lists_events(field: tuple[str, Any]) -> bool:
     value = field[1]
     first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) and "time" in usual_roles(first)
+    return isinstance(first, dict) and "time" in map(usual_role, first)
 
 
 def _flat(record: dict[Any, Any], prefix: str, depth: int) -> Row:

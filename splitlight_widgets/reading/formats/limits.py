@@ -13,12 +13,18 @@ UNPACKED_RATIO = 200
 ALWAYS_UNPACKED_BYTES = 100 * 10**6
 
 
-def require_unpackable(name: str, packed: int, unpacked: int) -> None:
-    allowed = min(UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, UNPACKED_RATIO * packed))
-    if unpacked > allowed:
+def allowed_bytes(packed: int) -> int:
+    """A file that is hardly packed is always allowed."""
+    return max(2 * packed, min(UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, UNPACKED_RATIO * packed)))
+
+
+def require_unpackable(
+    name: str, packed: int, unpacked: int, way_out: str = "If it is a log, unpack it first."
+) -> None:
+    if unpacked > (allowed := allowed_bytes(packed)):
         raise DataError(
             f"{name} unpacks to over {allowed / 1e6:,.0f} MB: the limit is {UNPACKED_RATIO} times "
-            f"the packed size, and {UNPACKED_BYTES // 10**9} GB. If it is a log, unpack it first."
+            f"the packed size, and {UNPACKED_BYTES // 10**9} GB. {way_out}"
         )
 
 

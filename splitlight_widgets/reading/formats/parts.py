@@ -8,17 +8,18 @@ from fnmatch import fnmatchcase
 from itertools import accumulate
 from pathlib import PurePosixPath
 
-import numpy as np
 import pyarrow as pa
 
 from ...errors import DataError, quoted
 from ...units import counted
-from ..table import Fault, Hints, Table
+from ..table import Hints, Table, stacked_fault
 from . import limits
 
 LOG_ENDING = re.compile(
-    r"\.(csv|tsv|txt|dat|data|inter|json|jsonl|ndjson|parquet|pq|xlsx)(\.(gz|bz2|zst))?$", re.I
+    r"\.(csv|tsv|txt|dat|data|inter|rating|json|jsonl|ndjson|parquet|pq|xlsx)(\.(gz|bz2|zst))?$",
+    re.I,
 )
+TEXT_ENDING = re.compile(r"\.(csv|tsv|txt|dat|data|inter|rating)(\.(gz|bz2|zst))?$", re.I)
 ONE_OF_THEM = "To read only some of its files, name them with member=, such as member='*.csv'."
 
 _MOST_NOTES = 5
@@ -42,7 +43,7 @@ def choose_parts(source: str, names: Iterable[str], hints: Hints) -> tuple[list[
     if hints.member is not None:
         chosen = _matching(paths, hints.member)
     elif not (chosen := next(filter(None, (_matching(paths, name) for name in usual)), [])):
-        chosen = [path for path in paths if _is_log(path.name)]
+        chosen = [path for path in paths if is_log_name(path.name)]
         words = {word for path in chosen for word in re.split(r"[\W_]+", str(path).lower())}
         if {"train", "test"} <= words:
             raise DataError(
@@ -71,7 +72,7 @@ def _matching(paths: Sequence[PurePosixPath], pattern: str) -> list[PurePosixPat
     return exact or [p for p in paths if any(fnmatchcase(n, pattern) for n in (str(p), p.name))]
 
 
-def _is_log(name: str) -> bool:
+def is_log_name(name: str) -> bool:
     return bool(LOG_ENDING.search(name) or _BARE_PART.match(name)) and not _ABOUT_THE_DATA.match(
         name
     )
@@ -116,7 +117,7 @@ def join(tables: Sequence[Table]) -> Table:
         names=names,
         columns=list(map(_joined, columns)),
         from_text=all(part.from_text for part in filled),
-        fault=_joined_fault(filled),
+        fault=stacked_fault(filled),
         notes=[order, *notes, *first.source_notes],
         ignored=ignored,
         parts=list(zip(starts, (part.part for part in filled), strict=False)),
@@ -151,9 +152,3 @@ def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     kinds = kinds or {column.type for column in columns} - {pa.null()}
     kind = kinds.pop() if len(kinds) == 1 else pa.large_string()
     return pa.chunked_array([c for column in columns for c in column.cast(kind).chunks], kind)
-
-
-def _joined_fault(parts: Sequence[Table]) -> Fault | None:
-    found = next((part.fault for part in parts if part.fault and part.fault.rows.any()), None)
-    rows = [part.fault.rows if part.fault else np.zeros(len(part), dtype=bool) for part in parts]
-    return found and replace(found, rows=np.concatenate(rows))

@@ -5,9 +5,8 @@ import os
 import shutil
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol
@@ -16,21 +15,21 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ...errors import DataError
 from ...files import PathLike
-from ...log.budget import BYTES_PER_ROW, TooLargeError, require_memory
+from ...log.budget import TooLargeError
 from ...shards.threads import chunks
-from ..table import HEAD_ROWS, PIECE_ROWS, Hints, Table
+from ..lists import with_a_row_per_event
+from ..table import PIECE_ROWS, Hints, Table
 from . import parts
 from .delimited import read_delimited
 from .json_records import read_json
 from .limits import require_unpackable_zip
+from .parquet import read_parquet
 from .workbooks import read_workbook
 
 _JSON_ENDINGS = {".json", ".jsonl", ".ndjson"}
-_CELL_BYTES = 4
 
 
 class ArrowStream(Protocol):
@@ -46,6 +45,11 @@ def open_table(source: Source, hints: Hints) -> Table:
 
 def open_pieces(source: Source, hints: Hints) -> Generator[Table]:
     """A table for each file, or several if the hints ask for pieces."""
+    with closing(_pieces(source, hints)) as pieces:
+        yield from with_a_row_per_event(pieces, hints)
+
+
+def _pieces(source: Source, hints: Hints) -> Generator[Table]:
     if isinstance(source, str) and not source:  # as a path, it would be the working folder
         raise DataError("The path is empty. Pass a file, a folder or a pattern.")
     if isinstance(source, str | os.PathLike):
@@ -104,7 +108,7 @@ def _from_pattern(path: Path, hints: Hints) -> Iterator[Table]:
 def _from_file(path: Path, hints: Hints) -> Iterable[Table]:
     endings = [suffix.lower() for suffix in path.suffixes[-2:]] or [""]
     if endings[-1] in (".parquet", ".pq"):
-        return _from_parquet(path, hints)
+        return (from_arrow(table, path.name) for table in read_parquet(path, hints))
     if endings[-1] == ".xlsx":
         return [read_workbook(path, hints)]
     if {".xls", ".ods", ".tar", ".tgz", ".7z", ".rar"} & set(endings):
@@ -112,19 +116,6 @@ def _from_file(path: Path, hints: Hints) -> Iterable[Table]:
             f"{path.name} is in a format that is not read. Unpack it, or save it as CSV."
         )
     return (read_json if _JSON_ENDINGS & set(endings) else read_delimited)(path, hints)
-
-
-def _from_parquet(path: Path, hints: Hints) -> Iterator[Table]:
-    # Buffered, or a file of one large row group would be read whole.
-    with pq.ParquetFile(path, buffer_size=hints.in_pieces << 20, pre_buffer=False) as file:
-        rows = file.metadata.num_rows
-        if not rows or not (hints.head or hints.in_pieces):
-            require_memory(path.name, rows * (_CELL_BYTES * len(file.schema) + BYTES_PER_ROW))
-            yield from_arrow(file.read(), path.name)
-            return
-        batches = file.iter_batches(HEAD_ROWS if hints.head else PIECE_ROWS)
-        for batch in islice(batches, 1 if hints.head else None):
-            yield from_arrow(pa.table(batch), path.name)
 
 
 def _from_zip(path: Path, hints: Hints) -> Iterator[Table]:

@@ -2,34 +2,48 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any, AnyStr
 
 import pyarrow as pa
 
 from ...errors import DataError
 from . import limits
 
+BYTE_BLOCK = 1 << 20
 _BLOCK = 1 << 18
 # Arrow knows these endings itself, but only in lower case.
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
 
-def text_blocks(path: Path, encoding: str) -> Iterator[str]:
+def byte_blocks(path: Path) -> Iterator[bytes]:
+    with _opened(path) as stream:
+        yield from _limited(path, iter(partial(stream.read, BYTE_BLOCK), b""))
+
+
+def text_blocks(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
     """Line ends come as ``\\n``."""
-    packed, unpacked = path.stat().st_size, 0
-    codec = _CODECS.get(path.suffix.lower())
     try:
-        with io.TextIOWrapper(pa.input_stream(path, codec), encoding) as text:
-            while block := text.read(_BLOCK):
-                unpacked += len(block)
-                if unpacked > packed:
-                    limits.require_unpackable(path.name, packed, unpacked)
-                yield block
+        with io.TextIOWrapper(_opened(path), encoding, errors) as text:
+            yield from _limited(path, iter(partial(text.read, _BLOCK), ""))
     except (UnicodeError, LookupError) as error:
         raise DataError(
             f"{path.name} cannot be read as {encoding.removesuffix('-sig')} text. If it is a text "
             "file, name its encoding, such as encoding='cp1252' or encoding='utf-16'."
         ) from error
+
+
+def _opened(path: Path) -> Any:
+    return pa.input_stream(path, _CODECS.get(path.suffix.lower()))
+
+
+def _limited(path: Path, blocks: Iterator[AnyStr]) -> Iterator[AnyStr]:
+    packed, unpacked = path.stat().st_size, 0
+    for block in blocks:
+        unpacked += len(block)
+        limits.require_unpackable(path.name, packed, unpacked)
+        yield block
 
 
 def whole_lines(blocks: Iterator[str], name: str) -> Iterator[str]:

@@ -76,7 +76,7 @@ def first_pass(piece: Table, roles: Mapping[str, int]) -> FirstPass:
         len(piece),
         sum(column.nbytes for column in piece.columns),
         Sample.of(columns["user"], lots, _USER_SAMPLE_ROWS),
-        Sample.of(columns["time"], lots, SAMPLE_ROWS),
+        Sample.of(columns.get("time", columns["user"]), lots, SAMPLE_ROWS),
         Distinct(pc.unique(columns["item"]).drop_null()),
         IdKind.of_column(columns["user"]),
         IdKind.of_column(columns["order"]) if "order" in columns else IdKind(),

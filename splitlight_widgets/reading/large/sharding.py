@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ...arrays import Ints
+from ...arrays import rows_by_group
 from ...errors import DataError
 from ...log.events import Events, stacked
 from ...log.ids import encode_ids
@@ -22,8 +22,7 @@ from ..extras import extra_names
 from ..formats import parts
 from ..rejects import Reject, counted_or_refused, in_source_order
 from ..request import Request
-from ..table import HEAD_ROWS, Table
-from ..times.time_parsing import TimeFormat
+from ..table import HEAD_ROWS, Table, stacked_tables
 from .first_pass import FirstPass, first_pass, shard_numbers
 
 _MOST_UNREAD_ROWS = 100_000  # more are counted but not listed
@@ -31,17 +30,19 @@ _MOST_UNREAD_ROWS = 100_000  # more are counted but not listed
 
 @dataclass(frozen=True)
 class Partitioner:
-    """How many shards a source gets there, and how its rows move to them."""
+    """How many shards a source gets there."""
 
     shard_rows: Callable[[float], int]  # from the bytes of a row
-    partition: Callable[[Shards[tuple[Table, Ints]], int], Shards[tuple[int, Table]]]
     has_row_order: bool
+    check: Callable[[int, float], None] | None = None  # the largest shard's rows, and those bytes
 
 
 def read_in_shards(
     pieces: Shards[Table], head: Table, request: Request, partitioner: Partitioner
-) -> Interactions:
-    """``head`` has the source's columns and notes, and its first rows."""
+) -> tuple[Interactions, Span | None]:
+    """``head`` has the source's columns and notes, and its first rows. Also gives the span of the
+    times, in seconds, if there are any.
+    """
     model, known = request.arranged(head)
     roles = assign_roles(model, known)
     for role, position in roles.items():
@@ -51,7 +52,7 @@ def read_in_shards(
     codes, item_ids = encode_ids(pa.chunked_array([found.items.values]))
     how = Conventions(
         roles,
-        TimeFormat.of(found.times.column, request.unit, request.time_format),
+        request.format_of(found.times.column if "time" in roles else None, model),
         request.timezone,
         request.drops,
         found.extra_kinds,
@@ -69,7 +70,7 @@ def read_in_shards(
     unread = None
     if 0 < sum(dropped.values()) <= _MOST_UNREAD_ROWS:
         unread = in_source_order(stacked(decoded.map(lambda shard: shard.unread).gather()))
-    return Interactions(
+    log = Interactions(
         model.source,
         how.notes(model),
         decoded.map(_on_one_clock, per_second),
@@ -78,7 +79,9 @@ def read_in_shards(
         (*extra_names(model, roles).values(), *({"rating"} & roles.keys())),
         (Applied(Read({}), dropped, unread),),
         ordered=not sum(undecided),
+        roles=how.other_roles(model),
     )
+    return log, seconds if how.time_format else None
 
 
 def _arranged(piece: Table, head: Table, request: Request) -> Table:
@@ -93,12 +96,20 @@ def _arranged(piece: Table, head: Table, request: Request) -> Table:
 def _by_user(
     pieces: Shards[Table], column: int, found: FirstPass, partitioner: Partitioner
 ) -> Shards[tuple[int, Table]]:
-    kind = found.user_kind
-    boundaries = found.boundaries(-(-found.rows // partitioner.shard_rows(found.size / found.rows)))
-    placed = pieces.map(
-        lambda piece: (piece, shard_numbers(piece.columns[column], kind, boundaries))
-    )
-    return partitioner.partition(placed, len(boundaries) + 1)
+    kind, row_bytes = found.user_kind, found.size / found.rows
+    boundaries = found.boundaries(-(-found.rows // partitioner.shard_rows(row_bytes)))
+    count, sizes = len(boundaries) + 1, []
+
+    def cut(piece: Table) -> list[Table]:
+        by_shard = rows_by_group(shard_numbers(piece.columns[column], kind, boundaries), count)
+        sizes.append(list(map(len, by_shard)))  # only a check reads these, in this process
+        whole = [pa.chunked_array([each.combine_chunks()]) for each in piece.columns]
+        return list(map(replace(piece, columns=whole).take, by_shard))
+
+    shards = pieces.map(cut).exchange(count)
+    if partitioner.check:
+        partitioner.check(int(np.sum(sizes, axis=0).max()), row_bytes)
+    return shards.map(lambda shard: (shard[0], stacked_tables(shard[1])))
 
 
 def _decoded(shard: tuple[int, Table], how: Conventions) -> Decoded:
@@ -108,8 +119,7 @@ def _decoded(shard: tuple[int, Table], how: Conventions) -> Decoded:
 
 def _report(shard: Decoded) -> tuple[int, list[Reject], int, int, Span]:
     events = shard.events
-    seconds = Span.of(events.periods(1))
-    return len(events), shard.rejects, shard.undecided, events.ticks_per_second, seconds
+    return len(events), shard.rejects, shard.undecided, events.ticks_per_second, shard.seconds
 
 
 def _require_unchanged(rows: int, decoded: int, rejects: list[Reject], how: Conventions) -> None:

@@ -7,24 +7,30 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...arrays import Ints, rows_by_group
 from ...log.budget import MOST_SHARD_ROWS
 from ...log.interactions import Interactions
 from ...shards.base import Shards
 from ...shards.spark import Numbered, OnSpark
+from ...shards.summaries import Span
 from ..formats.sources import from_arrow
+from ..lists import with_a_row_per_event
 from ..request import Request
-from ..table import Table
+from ..table import Hints, Table
 from .sharding import Partitioner, read_in_shards
 
 _HEAD_ROWS = 50
 _SHARD_BYTES = 1 << 26  # of the source; a shard is one value of a Spark row
 
 
-def read_on_spark(frame: Any, request: Request) -> Interactions:
-    head = _table(frame.limit(_HEAD_ROWS).toArrow())
-    pieces: Shards[Table] = OnSpark(frame, None, _pieces)
-    return read_in_shards(pieces, head, request, Partitioner(_shard_rows, _partitioned, False))
+def read_on_spark(frame: Any, request: Request) -> tuple[Interactions, Span | None]:
+    hints = replace(request.hints, in_pieces=True)
+    head = _unnested(_table(frame.limit(_HEAD_ROWS).toArrow()), hints)
+    pieces: Shards[Table] = OnSpark(frame, None, _pieces).map(_unnested, hints)
+    return read_in_shards(pieces, head, request, Partitioner(_shard_rows, False))
+
+
+def _unnested(piece: Table, hints: Hints) -> Table:
+    return next(with_a_row_per_event([piece], hints))
 
 
 def _shard_rows(row_bytes: float) -> int:
@@ -46,22 +52,3 @@ def _pieces(batches: Iterator[pa.RecordBatch]) -> Numbered:
             waiting, size = [], 0
     if any(map(len, waiting)):
         yield 0, _table(pa.Table.from_batches(waiting))
-
-
-def _partitioned(placed: Shards[tuple[Table, Ints]], count: int) -> Shards[tuple[int, Table]]:
-    return placed.map(_cut, count).exchange(count).map(_joined)
-
-
-def _cut(placed: tuple[Table, Ints], count: int) -> list[Table]:
-    piece, shard = placed
-    whole = [pa.chunked_array([column.combine_chunks()]) for column in piece.columns]
-    return list(map(replace(piece, columns=whole).take, rows_by_group(shard, count)))
-
-
-def _joined(shard: tuple[int, list[Table]]) -> tuple[int, Table]:
-    number, pieces = shard
-    columns = [
-        pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
-        for parts in zip(*(piece.columns for piece in pieces), strict=True)
-    ]
-    return number, replace(pieces[0], columns=columns, numbers=np.full(len(columns[0]), -1))

@@ -41,11 +41,16 @@ def parse(text: "pd.Series[str]", pattern: str) -> "list[tuple[pd.Series[pd.Time
         raise DataError(f"time_format={pattern!r} cannot be used: {error}") from error
 
 
+def are_iso(text: "pd.Series[str]") -> bool:
+    """Whether most are."""
+    return bool(2 * len(_read(text, [ISO])) > text.count())
+
+
 def patterns_of(text: "pd.Series[str]") -> list[str]:
     """The patterns of distinct dates. They share one order of day, month and year."""
     text = text.dropna()
     sample = text.iloc[:: 1 + len(text) // _SAMPLE]
-    if 2 * len(_read(sample, [ISO])) > len(sample):
+    if are_iso(sample):
         return [ISO]
     by_order = defaultdict(list)
     for pattern in dict.fromkeys(guess for value in sample for guess in _guesses(value)):

@@ -1,6 +1,7 @@
 """How a column writes its times, and what they then are."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,7 +42,11 @@ class TimeFormat:
 
     @classmethod
     def of(
-        cls, column: pa.ChunkedArray, unit: NumberUnit | None, time_format: str | None
+        cls,
+        column: pa.ChunkedArray,
+        unit: NumberUnit | None,
+        time_format: str | None,
+        from_text: bool = False,
     ) -> "TimeFormat":
         kind = column.type
         if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
@@ -53,11 +58,13 @@ class TimeFormat:
             text = column.cast(pa.string())
             if not _mostly_numbers(text):
                 if not _mostly_numbers(_plain_numbers(text[:1000])):
+                    if date_patterns.are_iso(spread(text, 1000).to_pandas().astype("string")):
+                        return cls(patterns=(date_patterns.ISO,))
                     distinct = pc.unique(text).to_pandas().astype("string")
                     return cls(patterns=tuple(date_patterns.patterns_of(distinct)))
                 numbers = replace(numbers, grouped=True)
-            if unit is None:
-                numbers._require_no_spreadsheet_days(text)
+        if unit is None and (from_text or not _holds_numbers(kind)):
+            numbers._require_no_spreadsheet_days(column)
         return numbers if unit else numbers._by_size(column)
 
     @property
@@ -194,7 +201,12 @@ def _split_floats(column: pa.ChunkedArray) -> tuple[Ints, Ints, Mask]:
 
 
 def _from_text(column: pa.ChunkedArray, patterns: tuple[str, ...]) -> Times:
-    """Each distinct text is parsed once."""
+    """Each distinct text is parsed once, unless Arrow can parse them all."""
+    for zone in (None, "UTC") if patterns == (date_patterns.ISO,) else ():
+        with suppress(pa.ArrowInvalid):
+            column[:100].cast(kind := pa.timestamp("us", zone))  # failing on all takes long
+            times = _from_timestamps(column.cast(kind))
+            return replace(times, local=np.full(len(column), zone is None))
     encoded = dictionary_encoded(column)
     text = encoded.dictionary.to_pandas().astype("string")
     seconds, nanos = np.zeros((2, len(text)), dtype=np.int64)

@@ -107,3 +107,7 @@ def _lone_events(shard: Events, cuts: Ints, binning: Binning) -> _Lone:
     first, since, until = _lone_periods(shard, cuts)
     rows = binning.rows(first)
     return _Lone(binning.of(first[rows]), since[rows], until[rows], np.ones_like(since[rows]))
+
+
+def require_clock_to_cut(log: Interactions) -> None:
+    log.require_clock("A global time split", "Use sl.leave_one_out(log).")

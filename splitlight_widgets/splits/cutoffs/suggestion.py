@@ -12,6 +12,7 @@ from ...reading.times.date_arguments import Duration, to_seconds
 from ...units import Unit, show
 from ..split import Split
 from ..splitters.global_time import global_time_split
+from .quantiles import require_clock_to_cut
 from .sweep import Sweep, SweptTarget, SweptValidation
 
 _CANDIDATES = range(100, 1000)  # thousandths
@@ -64,6 +65,7 @@ def suggest_split(
         )
     log = as_log(log)
     require_events(log)
+    require_clock_to_cut(log)
     table = Sweep(log, _CANDIDATES, validation).table(target)
     if (fitting := _meeting(table, needs)).empty:
         raise DataError(_why_not(table, needs))

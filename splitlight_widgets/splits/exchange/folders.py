@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
@@ -9,15 +10,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import DataError, quoted
-from ...reading.formats.parts import LOG_ENDING
+from ...reading.formats.parts import LOG_ENDING, TEXT_ENDING, is_log_name
 from ...reading.read import LogLike
+from ..assignment import Stage
 
-_TABLE_ENDING = re.compile(r"\.(csv|tsv|txt|dat|inter|parquet|pq)(\.gz)?$")
+_TABLE_ENDING = re.compile(r"\.(csv|tsv|txt|dat|inter|rating|parquet|pq)(\.gz)?$")
 _STAGE_WORDS = {
     "train": "train",
-    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("validation", "valid", "val", "dev", "tune"), "validation"),
     "test": "test",
 }
+_NEGATIVES = re.compile(r"(?i)(^|[\W_])(neg|negatives?|candidates?)([\W_]|$)")
 _INPUT_WORDS, _TARGET_WORDS = {"input", "inputs"}, {"target", "targets"}
 
 
@@ -27,6 +30,35 @@ def holds_split(folder: Path) -> bool:
     )
 
 
+def _files(folder: Path) -> list[Path]:
+    """Elliot keeps a test file in ``0/``, and its train and validation in ``0/0/``."""
+    is_elliots = (folder / "0" / "test.tsv").is_file()
+    folders = [folder / "0"] if is_elliots else [folder]
+    if (folders[0] / "test.tsv").is_file() and (folders[0] / "0" / "train.tsv").is_file():
+        folders.append(folders[0] / "0")
+    return [p for each in folders for p in sorted(each.iterdir()) if not p.name.startswith(".")]
+
+
+def find_negatives(folder: Path) -> dict[Stage, Path]:
+    """Text files such as NCF's ``name.test.negative``."""
+    found: dict[Stage, Path] = {}
+    for path in _files(folder):
+        words = re.split(r"[\W_]+", path.name.lower())
+        stages = {_STAGE_WORDS.get(word) for word in words}
+        is_text = TEXT_ENDING.search(path.name) or not LOG_ENDING.search(path.name)
+        if _NEGATIVES.search(path.name) and is_text and path.is_file() and "train" not in stages:
+            found.setdefault("validation" if "validation" in stages else "test", path)
+    return found
+
+
+def unused_files(folder: Path, used: Collection[Path]) -> list[str]:
+    """The files in the folder, or in Elliot's other folds, that might hold data."""
+    if _is_lenskits(folder):
+        return []
+    paths = {*_files(folder), *folder.glob("[0-9]*/**/*.tsv")} - set(used)
+    return sorted(p.relative_to(folder).as_posix() for p in paths if is_log_name(p.name))
+
+
 def _is_lenskits(folder: Path) -> bool:
     return (folder / "train" / "schema.json").is_file()
 
@@ -34,12 +66,12 @@ def _is_lenskits(folder: Path) -> bool:
 def _candidates(folder: Path) -> dict[str, dict[Path, int]]:
     """For each subset, the files that its name is in, and how many other words theirs have."""
     candidates: dict[str, dict[Path, int]] = {}
-    for path in sorted(folder.iterdir()):
+    for path in _files(folder):
         stem, known = LOG_ENDING.subn("", path.name.lower())
         # In RecBole's name.train.inter, the dataset's own name may hold any word.
         words = re.split(r"[\W_]+", stem.rpartition(".")[2] or stem)
         stages = {_STAGE_WORDS[word] for word in words if word in _STAGE_WORDS}
-        if known and len(stages) == 1 and not path.name.startswith("."):
+        if known and len(stages) == 1 and not _NEGATIVES.search(path.name):
             (stage,) = stages
             kind = "input" if _INPUT_WORDS & set(words) else "target"
             subset = stage if stage == "train" else f"{stage}_{kind}"
@@ -58,8 +90,16 @@ def _candidates(folder: Path) -> dict[str, dict[Path, int]]:
 
 
 def find_parts(folder: Path) -> dict[str, LogLike]:
+    return (
+        _lenskit_parts(folder)
+        if _is_lenskits(folder)
+        else _with_recbole_histories(part_files(folder))
+    )
+
+
+def part_files(folder: Path) -> dict[str, Path]:
     if _is_lenskits(folder):
-        return _lenskit_parts(folder)
+        return {}
     candidates = _candidates(folder)
     for subset, name in (("train", "train"), ("test_target", "test")):
         if subset not in candidates:
@@ -67,13 +107,11 @@ def find_parts(folder: Path) -> dict[str, LogLike]:
                 f"{folder} has no {name} file, such as {name}.csv or {name}.parquet. "
                 "Name the files yourself with sl.Split(train=..., test_target=...)."
             )
-    return _with_recbole_histories(
-        {name: _plainest(name, found) for name, found in candidates.items()}
-    )
+    return {name: _plainest(name, found) for name, found in candidates.items()}
 
 
 def _plainest(subset: str, paths: dict[Path, int]) -> Path:
-    """``test.csv`` wins over ``test_negatives.csv``, but not over ``test.parquet``."""
+    """``test.csv`` wins over ``test_old.csv``, but not over ``test.parquet``."""
     best = [path for path, other_words in paths.items() if other_words == min(paths.values())]
     if len(best) > 1:
         raise DataError(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...arrays import among
 from ...errors import DataError
+from ...log.ticks import to_datetimes
 from ...reading.read import LogLike
 from ...units import counted
 from ..assignment import Assignment, Stage
@@ -33,8 +34,14 @@ def _pair(assignment: Assignment, stage: Stage) -> list[pd.DataFrame]:
     """Train and the stage's targets, with times in UTC but without a zone, as all expect."""
     warn_of_unplaced_inputs(assignment, stage, ("train",))
     subsets = ("train", f"{stage}_target")
-    frames = [assignment.log.select(assignment.rows(subset)).to_pandas() for subset in subsets]
-    return [frame.assign(timestamp=frame["timestamp"].dt.tz_localize(None)) for frame in frames]
+    logs = (assignment.log.select(assignment.rows(subset)) for subset in subsets)
+    # They order by time, so an untimed log's positions stand in for it.
+    return [
+        log.to_pandas().assign(
+            timestamp=to_datetimes(log.events.time, log.ticks_per_second).tz_localize(None)
+        )
+        for log in logs
+    ]
 
 
 def _module(name: str) -> Any:

@@ -3,6 +3,7 @@
 import csv
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,8 +61,15 @@ def write_all_rows(assignment: Assignment, path: Path) -> None:
     name = "subsets"
     while name in assignment.log.extras:
         name += "_"
-    frames = assignment.shards.map(lambda shard: shard.events.to_pandas(**{name: shard.roles}))
+    frames = assignment.shards.map(
+        lambda shard: _with_positions(shard.events).to_pandas(**{name: shard.roles})
+    )
     _to_parquet(assignment.log, frames, path)
+
+
+def _with_positions(events: Events) -> Events:
+    """Those of an untimed log stand in for times, so that none is lost."""
+    return replace(events, timed=True)
 
 
 def _to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Path) -> None:

@@ -1,20 +1,28 @@
 """Reading a split that was made earlier or elsewhere."""
 
+import inspect
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...errors import DataError
+import pandas as pd
+
+from ...errors import DataError, quoted
 from ...log.ledger import Applied
 from ...log.recipe import IN_MEMORY
-from ..assignment import ReadSplit
-from ..combining import combine
+from ...reading.lists import IS_TARGET
+from ...reading.read import read
+from ..assignment import Assignment, ReadSplit
+from ..parts.candidates import listed_in_file
+from ..parts.combining import combine
 from ..split import Split
-from .folders import find_parts
+from .folders import find_negatives, find_parts, part_files, unused_files
 from .frameworks import parts_of
 from .manifest import read_manifest
 from .restoring import restore
+
+_MOST_NAMED = 12
 
 
 def read_split(
@@ -23,7 +31,8 @@ def read_split(
     """Read a split from a folder, or from another framework's objects.
 
     Args:
-        source: A folder; ``(train, test)`` or ``(train, validation, test)``; a LensKit
+        source: A folder; a file whose rows list the history before their item;
+            ``(train, test)`` or ``(train, validation, test)``; a LensKit
             ``TTSplit``; or RecTools' ``(dataset, train_positions, test_positions)``.
         histories: As for :class:`Split`.
         verify: Whether a saved split's files must match its manifest. Without, they are read
@@ -34,21 +43,53 @@ def read_split(
     >>> sl.read_split(split.save("loo")).fingerprint == split.fingerprint
     True
     """
+    for keyword in options.keys() - inspect.signature(read).parameters.keys():
+        raise TypeError(f"read_split() got an unexpected keyword argument {keyword!r}")
     given = options | ({} if histories is None else {"histories": histories})
-    if isinstance(source, str | os.PathLike):
-        folder, written = Path(source).expanduser(), os.fspath(source)
-        if not folder.is_dir():
-            raise DataError(f"{folder} is not a folder. Pass the one that holds the split's files.")
-        if verify and (manifest := read_manifest(folder)):
-            if given and manifest.get("layout") == "parquet":
-                raise DataError(
-                    f"A saved split is read as it was, so {min(given)}= needs verify=False."
-                )
-            return Split._of(restore(folder, manifest, histories, options))
-        parts, name = find_parts(folder), folder.resolve().name
+    name, written = options.pop("name", None), IN_MEMORY
+    if not isinstance(source, str | os.PathLike):
+        assignment = combine(parts_of(source), histories, options)
     else:
-        parts, name, written = parts_of(source), "the given parts", IN_MEMORY
-    assignment = combine(parts, histories, options)
+        path, written = Path(source).expanduser(), os.fspath(source)
+        if verify and path.is_dir() and (manifest := read_manifest(path)):
+            if (others := given.keys() - {"name"}) and manifest.get("layout") == "parquet":
+                raise DataError(
+                    f"A saved split is read as it was, so {min(others)}= needs verify=False."
+                )
+            return _named(restore(path, manifest, histories, options), name)
+        assignment = (_from_folder if path.is_dir() else _from_file)(path, histories, options)
+        name = name or path.resolve().name
     step = ReadSplit({"source": written, **given, **({} if verify else {"verify": False})})
-    log = replace(assignment.log, name=name)
-    return Split._of(replace(assignment, log=log, applied=Applied(step)))
+    return _named(replace(assignment, applied=Applied(step)), name)
+
+
+def _named(assignment: Assignment, name: str | None) -> Split:
+    log = replace(assignment.log, name=str(name or assignment.log.name))
+    return Split._of(replace(assignment, log=log))
+
+
+def _from_folder(folder: Path, histories: bool | None, options: dict[str, Any]) -> Assignment:
+    assignment = combine(find_parts(folder), histories, options)
+    used, notes = list(part_files(folder).values()), []
+    tables = [] if assignment.candidates is None else [assignment.candidates]
+    for stage, path in find_negatives(folder).items() if not tables else ():
+        if (table := listed_in_file(assignment, stage, path)) is not None:
+            tables.append(table)
+            used.append(path)
+            notes.append(f"{path.name} lists the negatives of the {stage} stage.")
+    if others := unused_files(folder, used):
+        more = ", …" if len(others) > _MOST_NAMED else ""
+        notes.append(f"Passed over {quoted(others[:_MOST_NAMED])}{more}.")
+    candidates = pd.concat(tables, ignore_index=True) if tables else None
+    return replace(assignment, candidates=candidates, notes=(*assignment.notes, *notes))
+
+
+def _from_file(path: Path, histories: bool | None, options: dict[str, Any]) -> Assignment:
+    if not path.is_file() or IS_TARGET not in read(path, **options).extras:
+        raise DataError(
+            f"{path} is not a folder. Pass the one that holds the split's files, or a file whose "
+            "rows each have a user, a list of earlier items and a target item."
+        )
+    assignment = combine({"train": path, "test_target": path}, histories, options)
+    note = "The file has no train part, so the listed histories stand in for one."
+    return replace(assignment, notes=(*assignment.notes, note))

@@ -13,6 +13,7 @@ from ..fingerprint import fingerprint
 
 MANIFEST = "manifest.json"
 ALL_ROWS = "all_rows.parquet"  # the log that was split, and the subsets that each row serves in
+CANDIDATES = "candidates.parquet"
 FORMAT, VERSION = "splitlight_widgets.split", 1
 
 Manifest = dict[str, Any]
@@ -28,6 +29,9 @@ def write_manifest(assignment: Assignment, folder: Path, layout: str) -> None:
         "has_copies": assignment.has_copies,
         "unknown": sorted(assignment.unknown),
         "ordered": assignment.log.ordered,
+        "timed": assignment.log.timed,
+        "roles": assignment.log.roles,
+        "repeated_train": assignment.repeated_train,
         "notes": assignment.notes,
         "recipe": [_describe(step) for step in assignment.steps],
         "cutoffs": {stage: moment.isoformat() for stage, moment in assignment.cutoffs.items()},

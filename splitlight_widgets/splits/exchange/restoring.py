@@ -15,6 +15,8 @@ from ...log.ledger import Applied
 from ...log.recipe import Load, Read, Sample, Step
 from ...log.ticks import TICKS_PER_SECOND
 from ...preprocessing.preprocess import Preprocess
+from ...reading.columns import other_roles
+from ...reading.untimed import as_positions
 from ..assignment import (
     STAGES,
     SUBSETS,
@@ -24,11 +26,11 @@ from ..assignment import (
     shards_with_roles,
     to_roles,
 )
-from ..combining import combine, part_masks
 from ..fingerprint import fingerprint
+from ..parts.combining import combine, part_masks
 from ..splitters.registry import SPLITTERS
 from .folders import find_parts
-from .manifest import ALL_ROWS, MANIFEST, Manifest, damaged, verify_files
+from .manifest import ALL_ROWS, CANDIDATES, MANIFEST, Manifest, damaged, verify_files
 
 _OTHER_STEPS: list[type[Step]] = [Read, Load, Sample, Preprocess, GivenParts, ReadSplit]
 _STEPS = {step.function: step for step in [*_OTHER_STEPS, *SPLITTERS.values()]}
@@ -42,17 +44,25 @@ def restore(
         verify_files(folder, manifest)
         is_whole = ALL_ROWS in manifest["files"]
         if manifest["layout"] != "parquet":
+            options = {"unit": "s", **options}  # as they were written, however odd they look
             histories = True if manifest["layout"] == "time_to_split" else histories
             parts = combine(find_parts(folder), histories, options)
             is_exact = fingerprint(parts) == manifest["fingerprint"]
             if not (is_exact and is_whole):
-                return _with_recipe(parts, manifest, _unknown(parts, manifest, is_exact))
+                restored = _with_recipe(parts, manifest, _unknown(parts, manifest, is_exact))
+                return _with_candidates(restored, folder, manifest)
         restored = _from_all_rows(folder, manifest) if is_whole else _from_subsets(folder, manifest)
         if fingerprint(restored) != manifest["fingerprint"]:
             raise damaged(folder, "the rows do not match the manifest's fingerprint")
     except (KeyError, TypeError, AttributeError, OSError) as error:
         raise damaged(folder, f"{MANIFEST} is incomplete ({error})") from error
-    return restored
+    return _with_candidates(restored, folder, manifest)
+
+
+def _with_candidates(assignment: Assignment, folder: Path, manifest: Manifest) -> Assignment:
+    if CANDIDATES not in manifest["files"]:
+        return assignment
+    return replace(assignment, candidates=pd.read_parquet(folder / CANDIDATES))
 
 
 def _from_all_rows(folder: Path, manifest: Manifest) -> Assignment:
@@ -86,10 +96,18 @@ def _recipe(manifest: Manifest) -> list[Applied]:
 def _with_recipe(parts: Assignment, manifest: Manifest, unknown: set[str]) -> Assignment:
     *earlier, applied = _recipe(manifest)
     cutoffs, ledger = manifest["cutoffs"], manifest["ledger"]
-    ordered = manifest.get("ordered", True)
+    log = replace(parts.log, name=manifest["name"], steps=tuple(earlier))
+    # Folders from before logs had roles went by the usual names.
+    roles = manifest.get("roles", other_roles(log.extras))
+    roles = {role: column for role, column in roles.items() if column in log.extras}
+    log = replace(log, ordered=manifest.get("ordered", True), roles=roles)
+    if not manifest.get("timed", True):
+        log = as_positions(log)
     return replace(
         parts,
-        log=replace(parts.log, name=manifest["name"], steps=tuple(earlier), ordered=ordered),
+        log=log,
+        shards=shards_with_roles(log, parts.roles),
+        repeated_train=manifest.get("repeated_train", {}),
         applied=applied,
         cutoffs={stage: pd.Timestamp(cutoffs[stage]) for stage in STAGES if stage in cutoffs},
         notes=tuple(manifest["notes"]),

@@ -6,7 +6,7 @@ from ...errors import DataError, require_choice
 from ...files import staged_folder
 from ..assignment import Assignment
 from .layouts import WRITERS, write_all_rows
-from .manifest import ALL_ROWS, MANIFEST, read_manifest, write_manifest
+from .manifest import ALL_ROWS, CANDIDATES, MANIFEST, read_manifest, write_manifest
 
 
 def save(assignment: Assignment, folder: Path, layout: str, overwrite: bool) -> None:
@@ -15,6 +15,8 @@ def save(assignment: Assignment, folder: Path, layout: str, overwrite: bool) -> 
     with staged_folder(folder, first=MANIFEST) as draft:
         WRITERS[layout](assignment, draft)
         write_all_rows(assignment, draft / ALL_ROWS)
+        if assignment.candidates is not None:
+            assignment.candidates.to_parquet(draft / CANDIDATES, index=False)
         write_manifest(assignment, draft, layout)
 
 

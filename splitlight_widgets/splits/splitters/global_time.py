@@ -1,6 +1,7 @@
 """The split at one moment for all users."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, Literal, get_args
@@ -18,17 +19,32 @@ from ...reading.read import LogLike, as_log
 from ...reading.times.date_arguments import DateLike, to_timestamp
 from ...units import instant, show
 from ..assignment import TARGET_RULES, Cutoffs, Stage, TargetRule
-from ..cutoffs.quantiles import events_up_to, second_times, time_quantiles, train_quantiles
+from ..cutoffs.quantiles import (
+    events_up_to,
+    require_clock_to_cut,
+    second_times,
+    time_quantiles,
+    train_quantiles,
+)
 from ..split import Split
+from .holdouts import (
+    HoldOut,
+    Holdout,
+    TargetEvents,
+    Unit,
+    checked_types,
+    target_phrase,
+    without_plain_holdout,
+)
 from .splitter import DropColdItems, DropColdUsers, Splitter, ValidationShare, train_items
 from .stages import StageRows, Stages
 
 Validation = Literal["time", "user", "last"]
 VALIDATIONS: tuple[Validation, ...] = get_args(Validation)
 _TARGETS = {
-    "last": "each user's last holdout event as the target",
-    "first": "each user's first holdout event as the target",
-    "random": "one random holdout event of each user as the target",
+    "last": "each user's last holdout {} as the target",
+    "first": "each user's first holdout {} as the target",
+    "random": "one random holdout {} of each user as the target",
     "all": "all holdout events as targets of one prediction",
     "successive": "every holdout event as a target, predicted from all before it",
 }
@@ -46,6 +62,8 @@ def global_time_split(
     drop_cold_items: bool = False,
     drop_cold_users: bool = False,
     seed: int = 0,
+    hold_out: Unit = "event",
+    target_events: Collection[object] | str | int | None = None,
 ) -> Split:
     """Train on the events up to a cutoff and test on those after it.
 
@@ -59,6 +77,9 @@ def global_time_split(
             ``"random"``, ``"all"`` from one input, or ``"successive"``, each from all before it.
         drop_cold_items, drop_cold_users: Remove what train lacks before targets are chosen.
         seed: For ``target="random"`` and ``validation="user"``.
+        hold_out: With ``"basket"`` or ``"session"``, ``target`` chooses among whole ones. One
+            that crosses a cutoff serves only as input.
+        target_events: Only events of these types are targets; all types serve as input.
 
     >>> str(sl.global_time_split(sl.sample(), quantile=0.9).cutoffs["test"].date())
     '2023-11-14'
@@ -98,8 +119,16 @@ class GlobalTimeSplit(Splitter):
     drop_cold_items: DropColdItems = False
     drop_cold_users: DropColdUsers = False
     seed: Seed = 0
+    hold_out: HoldOut = "event"
+    target_events: TargetEvents = None
 
     def __post_init__(self) -> None:
+        self._set(target_events=checked_types(self.hold_out, self.target_events))
+        if self.target == "successive" and not self.holds_out_plain_events:
+            raise DataError(
+                "target='successive' predicts each event from the one before it, so it takes no "
+                "hold_out= or target_events=. Choose target='all' or 'last'."
+            )
         require_choice("validation", self.validation, (*VALIDATIONS, None))
         require_choice("target", self.target, TARGET_RULES)
         require_whole("seed", self.seed)
@@ -120,7 +149,12 @@ class GlobalTimeSplit(Splitter):
         matters = {name: getattr(self, name) is not None for name in dates}
         matters["validation_share"] = self.validation == "user"
         matters["seed"] = self.validation == "user" or self.target == "random"
-        return {name: value for name, value in vars(self).items() if matters.get(name, True)}
+        given = without_plain_holdout(vars(self))
+        return {name: value for name, value in given.items() if matters.get(name, True)}
+
+    @property
+    def holds_out_plain_events(self) -> bool:
+        return self.hold_out == "event" and self.target_events is None
 
     @property
     def target_rule(self) -> TargetRule:
@@ -132,23 +166,27 @@ class GlobalTimeSplit(Splitter):
 
     def apply(self, log: Interactions) -> Split:
         require_events(log)
-        cuts, moved_under = self._cuts(log), 0
+        require_clock_to_cut(log)
+        cuts, moved_under, holdout = self._cuts(log), 0, None
+        if not self.holds_out_plain_events:
+            holdout = Holdout.of(log, self.hold_out, self.target_events)
+        last_of = holdout.last if holdout else _last_events
         if self.validation == "user":
             keys = ranked_keys(log.shards.map(_train_users_keys, cuts["test"], self.seed))
             count = math.ceil(require_share("validation_share", self.validation_share) * len(keys))
             (moved_under,) = limits_for(keys, count)
 
         def held_out(shard: Events) -> tuple[Mask, Stages]:
-            train, test = _cut(shard, np.ones(len(shard), dtype=bool), cuts["test"])
+            train, test = _cut(shard, np.ones(len(shard), dtype=bool), cuts["test"], holdout)
             stages: Stages = {"test": test}
             if "validation" in cuts:
-                train, stages["validation"] = _cut(shard, train, cuts["validation"])
+                train, stages["validation"] = _cut(shard, train, cuts["validation"], holdout)
             elif self.validation == "user":
                 drawn = history_keys(shard, self.seed, "validation") < moved_under
                 moved = train & np.repeat(drawn, shard.lengths)
-                train, stages["validation"] = train & ~moved, _last_events(shard, moved)
+                train, stages["validation"] = train & ~moved, last_of(shard, moved)
             elif self.validation == "last":
-                stages["validation"] = _last_events(shard, train)
+                stages["validation"] = last_of(shard, train)
                 train = stages["validation"].input
             return train, stages
 
@@ -162,7 +200,10 @@ class GlobalTimeSplit(Splitter):
                 lots = None
                 if self.target == "random":
                     lots = uniform(history_keys(shard, self.seed, f"{name} target"))
-                stage.choose_targets(self.target, lots)
+                if holdout:
+                    holdout.choose(stage, self.target, lots)
+                else:
+                    stage.choose_targets(self.target, lots)
                 stage.drop_unpaired(keep_lone_targets=self.target == "all")
             return train, stages
 
@@ -192,16 +233,28 @@ class GlobalTimeSplit(Splitter):
         elif self.validation == "last":
             validation = "validation on each user's last training event"
         seed = f", drawn with seed {self.seed}" if "seed" in self.arguments else ""
+        one = target_phrase(self.hold_out, self.target_events)
+        targets = _TARGETS[self.target].format(one)
+        if self.target == "all" and not self.holds_out_plain_events:
+            targets = f"every holdout {one} among the targets of one prediction"
         return (
             f"a global time split at {instant(cutoffs['test'].timestamp())} UTC{at}, with "
-            f"{_TARGETS[self.target]}, and {validation}{seed}"
+            f"{targets}, and {validation}{seed}"
         )
 
 
-def _cut(events: Events, pool: Mask, cutoff: int) -> tuple[Mask, StageRows]:
+def _cut(events: Events, pool: Mask, cutoff: int, units: Holdout | None) -> tuple[Mask, StageRows]:
     before = pool & (events.time <= cutoff)
     holdout = pool & ~before
     train = before & np.repeat(second_times(events) <= cutoff, events.lengths)
+    if units:
+        # In train, such a unit would reach past the cutoff; as a target, it would begin before it.
+        crossing = pool & units.crossing(events, before, holdout)
+        train, holdout = train & ~crossing, holdout & ~crossing
+        stage = StageRows(events, pool & ~holdout, holdout)
+        stage.drop(crossing & ~events.of_users_with(holdout), f"{units.unit} crosses a cutoff")
+        stage.input &= events.of_users_with(holdout)
+        return train, stage
     return train, StageRows(events, before & events.of_users_with(holdout), holdout)
 
 

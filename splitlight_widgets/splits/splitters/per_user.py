@@ -1,6 +1,9 @@
 """Splits that ignore the global clock."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,18 +13,34 @@ from ...log.interactions import Interactions
 from ...reading.read import LogLike, as_log
 from ..assignment import Cutoffs, TargetRule
 from ..split import Split
+from .holdouts import (
+    HoldOut,
+    Holdout,
+    TargetEvents,
+    Unit,
+    checked_types,
+    target_phrase,
+    without_plain_holdout,
+)
 from .splitter import DropColdItems, DropColdUsers, Splitter, train_items
 from .stages import Rule, StageRows, Stages
 
 
 def leave_one_out(
-    log: LogLike, *, drop_cold_items: bool = False, drop_cold_users: bool = False
+    log: LogLike,
+    *,
+    drop_cold_items: bool = False,
+    drop_cold_users: bool = False,
+    hold_out: Unit = "event",
+    target_events: Collection[object] | str | int | None = None,
 ) -> Split:
     """Hold out each user's last event for test and the one before it for validation.
 
     Args:
         drop_cold_items: Remove items that train lacks from inputs and targets.
         drop_cold_users: Likewise users; here those with fewer than three events.
+        hold_out: ``"basket"`` or ``"session"`` holds out the whole of that event's.
+        target_events: Only events of these types are targets; all types serve as input.
 
     >>> len(sl.leave_one_out(sl.preprocess(sl.sample(), min_user=5)).test_target)
     3067
@@ -35,18 +54,36 @@ class LeaveOneOut(Splitter):
 
     drop_cold_items: DropColdItems = False
     drop_cold_users: DropColdUsers = False
+    hold_out: HoldOut = "event"
+    target_events: TargetEvents = None
+
+    def __post_init__(self) -> None:
+        self._set(target_events=checked_types(self.hold_out, self.target_events))
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return without_plain_holdout(vars(self))
+
+    @property
+    def holds_out_plain_events(self) -> bool:
+        return self.hold_out == "event" and self.target_events is None
 
     @property
     def target_rule(self) -> TargetRule:
         return "last"
 
     def apply(self, log: Interactions) -> Split:
-        return self.assemble(log, _from_the_end(log, 1, self.drop_cold_items, self.drop_cold_users))
+        held_out: Rule = partial(_last_events, count=1)
+        if not self.holds_out_plain_events:
+            holdout = Holdout.of(log, self.hold_out, self.target_events)
+            held_out = partial(_last_units, holdout=holdout)
+        warm = self.drop_cold_items, self.drop_cold_users
+        return self.assemble(log, _paired(log, held_out, *warm))
 
     def protocol(self, cutoffs: Cutoffs) -> str:
         return (
-            "leave-one-out: each user's last event is the test target, and the one before it the "
-            "validation target"
+            f"leave-one-out: each user's last {target_phrase(self.hold_out, self.target_events)} "
+            "is the test target, and the one before it the validation target"
         )
 
 
@@ -59,17 +96,26 @@ class LastEvents(Splitter):
     holdout: int
 
     def apply(self, log: Interactions) -> Split:
-        return self.assemble(log, _from_the_end(log, self.holdout, False, False))
+        return self.assemble(
+            log, _paired(log, partial(_last_events, count=self.holdout), False, False)
+        )
 
 
-def _from_the_end(log: Interactions, count: int, warm_items: bool, warm_users: bool) -> Rule:
-    def held_out(shard: Events) -> tuple[Mask, Stages]:
-        test, both = (_last_of_each(shard, count * parts) for parts in (1, 2))
-        return ~both, {
-            "test": StageRows(shard, ~test, test),
-            "validation": StageRows(shard, ~both, both & ~test),
-        }
+def _last_events(shard: Events, count: int) -> tuple[Mask, Stages]:
+    test, both = (_last_of_each(shard, count * parts) for parts in (1, 2))
+    return ~both, {
+        "test": StageRows(shard, ~test, test),
+        "validation": StageRows(shard, ~both, both & ~test),
+    }
 
+
+def _last_units(shard: Events, holdout: Holdout) -> tuple[Mask, Stages]:
+    test = holdout.last(shard, np.ones(len(shard), dtype=bool))
+    validation = holdout.last(shard, test.input)
+    return validation.input, {"test": test, "validation": validation}
+
+
+def _paired(log: Interactions, held_out: Rule, warm_items: bool, warm_users: bool) -> Rule:
     known = train_items(log, held_out) if warm_items else None
 
     def rule(shard: Events) -> tuple[Mask, Stages]:

@@ -20,7 +20,7 @@ class StageRows:
     lost: dict[str, Mask] = field(default_factory=dict)
 
     def drop(self, rows: Mask, reason: str) -> None:
-        self.lost[reason] = rows & (self.input | self.target)
+        self.lost[reason] = self.lost.get(reason, False) | (rows & (self.input | self.target))
         self.input, self.target = self.input & ~rows, self.target & ~rows
 
     def drop_cold(self, train: Mask, known_items: Mask | None, *, users: bool) -> None:

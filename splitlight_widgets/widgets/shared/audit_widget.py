@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 from uuid import uuid4
 
 import anywidget
 import traitlets
 from IPython.display import display
 
+from ...audit.result import Result
 from ...charts.chart import Chart
 from ...charts.drawing.export import export
 from ...errors import DataError, quoted, suggestion
@@ -22,14 +23,17 @@ from ...log.interactions import Interactions
 from ...reports.blocks import Table
 from ...reports.tables import table_text
 from ...shards.progress import listening
-from ..chooser import Chooser, Chosen
+from ...units import listed
+from ..chooser import Chooser, Chosen, in_controls
 from .cell_progress import CellProgress, in_notebook
 from .payloads import Payload, figures
 from .runtime import bundled, runtime
 from .still import Still
+from .traits import one_of
 
 Say = Callable[[str], None]
 ChartMakers = dict[str, Callable[[], Chart]]
+Audited = TypeVar("Audited", bound=Result[Any])
 
 _NOTICEABLE_SECONDS = 0.25
 _LARGE_ROWS = 3_000_000
@@ -56,6 +60,8 @@ class AuditWidget(anywidget.AnyWidget):
     _answered = traitlets.Int().tag(sync=True)
     # Hidden tabs that a change has outdated. Each is built again when it is opened.
     _outdated: Any = traitlets.List().tag(sync=True)
+
+    _tabs: Any = traitlets.List().tag(sync=True)  # those that the data has something for
 
     # Without data: what the view has picked so far, and the chooser's answer.
     _choice: Any = traitlets.Dict().tag(sync=True)
@@ -88,6 +94,14 @@ class AuditWidget(anywidget.AnyWidget):
         """Keep the data, and add to the controls the defaults that depend on it."""
         raise NotImplementedError
 
+    def _empty_tabs(self) -> set[str]:
+        return set()
+
+    @traitlets.validate("tab")
+    def _available_tab(self, proposal: Any) -> str:
+        empty = self._empty_tabs()
+        return one_of(proposal, [tab for tab in proposal.trait.values if tab not in empty])
+
     @staticmethod
     def _data_of(chosen: Chosen) -> Any:
         return chosen.splits or chosen.log
@@ -95,6 +109,7 @@ class AuditWidget(anywidget.AnyWidget):
     def _begin(self, data: Any, state: Payload, say: Say) -> None:
         self._built: dict[str, tuple[list[Any], float]] = {}  # controls, and seconds taken
         controls = self._take(data, self._first_controls, say)
+        state["_tabs"] = [t for t in self.traits()["tab"].values if t not in self._empty_tabs()]
         self._from_view = True
         try:
             with self.hold_trait_notifications():
@@ -143,7 +158,7 @@ class AuditWidget(anywidget.AnyWidget):
 
     def _figures(self, *names: str) -> Payload:
         makers = self._chart_makers()
-        return figures({name: makers[name]() for name in names})
+        return figures({name: makers[name]() for name in names if name in makers})
 
     def _is_control(self, name: str) -> bool:
         inherited = hasattr(anywidget.AnyWidget, name)
@@ -169,7 +184,7 @@ class AuditWidget(anywidget.AnyWidget):
                 else:
                     self._refresh(changes, say, all_tabs=False)
         except (Exception, KeyboardInterrupt) as error:
-            changes["_error"] = in_words(error)
+            changes["_error"] = in_controls(in_words(error)) if self._chooser else in_words(error)
             raise
         finally:
             with self.hold_sync():
@@ -183,9 +198,11 @@ class AuditWidget(anywidget.AnyWidget):
     def _refresh(self, changes: Payload, say: Callable[[str, float], None], all_tabs: bool) -> None:
         eager = all_tabs and not self._is_large
         hidden = set(self._costly_tabs if eager else self.traits()["tab"].values) - {self.tab}
-        outdated = []
+        outdated, empty = [], self._empty_tabs()
         for trait, declared in self.traits(controls=lambda given: given is not None).items():
             name = trait.removeprefix("_").removesuffix("_panel")
+            if name in empty:
+                continue
             state = [getattr(self, control) for control in declared.metadata["controls"]]
             built_for, took = self._built.get(name, (None, 0.0))
             if built_for != state and name in hidden:
@@ -275,6 +292,23 @@ class AuditWidget(anywidget.AnyWidget):
         if self._own_layout:
             self._own_layout.close()
         super().close()
+
+
+def with_a_clock(
+    makers: Callable[[dict[str, Audited]], ChartMakers], results: Mapping[str, Audited]
+) -> ChartMakers:
+    """Charts about time, of the logs or splits that have a clock; none if none has."""
+    timed = {name: result for name, result in results.items() if result.survey.log.timed}
+    untimed = [name for name in results if name not in timed]
+
+    def noted(make: Callable[[], Chart]) -> Chart:
+        chart = make()
+        subtitle = f"{chart.subtitle} Left out for lack of a clock: {listed(untimed)}.".strip()
+        compared = list(results) if chart.series in ("log", "split") else chart.compared
+        return replace(chart, subtitle=subtitle, compared=compared)
+
+    made = makers(timed) if timed else {}
+    return {name: partial(noted, make) for name, make in made.items()} if untimed else made
 
 
 def any_large(logs: Iterable[Interactions]) -> bool:

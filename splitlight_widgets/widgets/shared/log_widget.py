@@ -44,6 +44,10 @@ class LogWidget(AuditWidget):
     def _defaults(self, names: list[str]) -> Payload:
         raise NotImplementedError
 
+    @property
+    def _any_clock(self) -> bool:
+        return any(profile.log.timed for profile in self._given.values())
+
     def _viewed(
         self, view: Callable[[Interactions, Setting], Interactions], setting: Setting | None
     ) -> dict[str, Profile]:

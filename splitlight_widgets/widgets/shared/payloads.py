@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...audit.log.id_order import judge_id_order
 from ...audit.log.order import describe_tie_order, tie_order
 from ...audit.log.profiling import Profile, describe
 from ...audit.metric import Finding
@@ -103,10 +104,21 @@ def verdict_in_words(name: str, result: Result[Any]) -> str:
 def tie_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
     verdicts = []
     for name, profile in profiles.items():
+        if not profile.log.timed:
+            continue
         sound = Finding("tie_order", "ok", describe_tie_order(profile.survey.fact(tie_order)), "")
         verdict = vars(profile.check("tie_order") or sound) | {"name": name}
         unknown = {"status": "attention", "undefined": True}
         verdicts.append(verdict if profile.log.ordered else verdict | unknown)
+    return verdicts
+
+
+def id_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
+    verdicts = []
+    for name, profile in profiles.items():
+        if profile.log.ordered:
+            sound = Finding("id_order", *judge_id_order(profile.survey), "")
+            verdicts.append(vars(profile.check("id_order") or sound) | {"name": name})
     return verdicts
 
 

@@ -14,7 +14,23 @@ type Props = {
   actions?: ComponentChildren;
 };
 
-export function Figure({ of, name, variant = name, overlay, actions }: Props) {
+/** Nothing, if the data has nothing for it, as an untimed log for a timeline. */
+export function Figure(props: Props) {
+  return (props.variant ?? props.name) in props.of.figures ? <Drawn {...props} /> : null;
+}
+
+/** All figures of a panel, side by side. */
+export function Row({ of }: { of: Figures }) {
+  return (
+    <div class="sl-row">
+      {Object.keys(of.figures).map((name) => (
+        <Figure key={name} of={of} name={name} />
+      ))}
+    </div>
+  );
+}
+
+function Drawn({ of, name, variant = name, overlay, actions }: Props) {
   const { title, subtitle, spec: packed, table } = of.figures[variant];
   const spec = useMemo(() => unpackSpec(packed, of.encodings), [packed, of]);
   const box = useRef<HTMLDivElement>(null);

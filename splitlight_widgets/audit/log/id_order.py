@@ -1,0 +1,152 @@
+"""Do item ids alone predict the next item?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Ints, exact_dot
+from ...log.events import Events
+from ...shards.summaries import merge
+from ...units import ratio, show
+from ..metric import Check, Metric, Question, Status
+from ..survey import LogSurvey
+from .order import SIGNIFICANCE, chi_square_p, item_ranks
+
+_LEANING, _STRONG, _SORTED = 0.1, 0.15, 0.45  # distances of the ascending share from one half
+_NO_ITEM = -1
+ADVICE = (
+    "That order may be the file's and not the users', and a model that sees the ids as numbers or "
+    "text can exploit it. Get the order from real times, and number the items at random."
+)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Steps to another item: all, to a greater id, to the next id, and to the one before."""
+
+    count: int
+    up: int
+    to_next: int
+    to_previous: int
+
+    @classmethod
+    def of(cls, before: Ints, after: Ints, rank: Ints, successor: Ints) -> "Steps":
+        up = rank.take(after) > rank.take(before)
+        ahead, back = successor.take(before) == after, successor.take(after) == before
+        return cls(*(int(np.count_nonzero(each)) for each in (before != after, up, ahead, back)))
+
+    def favours_next_id(self, chance: float) -> bool:
+        """Related items often have neighbouring ids, but then in both directions."""
+        return self.to_next >= max(10, self.count * max(0.01, 10 * chance), 3 * self.to_previous)
+
+
+def successors(log: LogSurvey) -> Ints:
+    """By item code, the code of the id that is greater by one. Whole-number ids ascend by code."""
+    ids = log.log.item_ids
+    found = np.full(len(ids), _NO_ITEM)
+    if has_whole_ids(ids):
+        codes = np.flatnonzero(np.diff(ids.to_numpy()) == 1)
+        found[codes] = codes + 1
+    return found
+
+
+def has_whole_ids(ids: pd.Index) -> bool:
+    return ids.dtype.kind in "iu"
+
+
+def next_id_chance(log: LogSurvey) -> float:
+    """If each item were drawn by its popularity."""
+    if not has_whole_ids(log.log.item_ids):
+        return math.nan
+    counts, successor = log.log.item_counts, log.fact(successors)
+    paired = successor != _NO_ITEM
+    pairs = exact_dot(counts[paired], counts[successor[paired]])
+    return ratio(pairs, len(log.log) ** 2 - exact_dot(counts, counts))
+
+
+def _steps(shard: Events, rank: Ints, successor: Ints) -> tuple[Steps, Steps]:
+    """Of all neighbours, and of those that no tie puts side by side."""
+
+    def of(rows: Ints) -> Steps:
+        return Steps.of(shard.item.take(rows - 1), shard.item.take(rows), rank, successor)
+
+    untied = of(np.flatnonzero(~shard.first & ~shard.tied))
+    every = merge([untied, of(np.flatnonzero(shard.tied))])
+    return every, untied if shard.timed else every
+
+
+def steps(log: LogSurvey) -> tuple[Steps, Steps]:
+    return log.run(_steps, log.fact(item_ranks), log.fact(successors))
+
+
+def _share(log: LogSurvey, field: str) -> float:
+    every = log.fact(steps)[0]
+    return ratio(getattr(every, field), every.count)
+
+
+def judge_id_order(log: LogSurvey) -> tuple[Status, str]:
+    """Ties are left to ``tie_order``."""
+    found, chance = log.fact(steps)[1], log.fact(next_id_chance)
+    if not found.count:
+        return "ok", "No two different items follow one another, so there is no order to judge."
+    whose = "neighbours" if found == log.fact(steps)[0] else "untied neighbours"
+    ascending = found.up / found.count
+    rises = f"{show(ascending, 'share')} of {whose} ascend by item id, where chance is 50%"
+    is_clear = chi_square_p((2 * found.up - found.count) ** 2 / found.count, 1) < SIGNIFICANCE
+    lean = abs(ascending - 0.5) if is_clear else 0
+    if lean > _SORTED:
+        return "warning", f"Histories are sorted by item id: {rises}."
+    if found.favours_next_id(chance):
+        return "warning", (
+            "Items seem numbered as they first appear: "
+            f"{show(found.to_next / found.count, 'share')} of {whose} step to the next id, where "
+            f"chance is {show(chance, 'share')}."
+        )
+    if lean > _LEANING:
+        return "warning" if lean > _STRONG else "attention", f"The order leans on ids: {rises}."
+    return "ok", f"{rises}."
+
+
+def _check_id_order(log: LogSurvey) -> tuple[Status, str] | None:
+    status, message = judge_id_order(log)
+    return None if status == "ok" else (status, message)
+
+
+ID_ORDER = Question[LogSurvey](
+    "Order from ids",
+    (
+        Metric(
+            "ascending_share",
+            "Ascending ids",
+            "share",
+            "Neighbours with different items where the later has the greater id. Chance is 50%.",
+            lambda log: _share(log, "up"),
+        ),
+        Metric(
+            "next_id_share",
+            "Steps to the next id",
+            "share",
+            "Those where the later id is the earlier plus one. Undefined for text ids.",
+            lambda log: _share(log, "to_next") if has_whole_ids(log.log.item_ids) else math.nan,
+        ),
+        Metric(
+            "next_id_chance",
+            "Next id by chance",
+            "share",
+            "The share of steps to the next id if items were drawn by their popularity.",
+            lambda log: log.fact(next_id_chance),
+        ),
+    ),
+    (
+        Check(
+            "id_order",
+            "Order from ids",
+            "Outside ties, ids ascend over 10 points more or less often than by chance; or over 1% "
+            "of steps go to the next id, 10 times chance and 3 times as many as go back by one.",
+            _check_id_order,
+            ADVICE,
+        ),
+    ),
+).needing("tie_order")

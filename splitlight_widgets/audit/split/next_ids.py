@@ -1,0 +1,85 @@
+"""Are targets simply the next id after the input?"""
+
+import math
+
+import numpy as np
+
+from ...arrays import Ints, Mask
+from ...units import ratio, show
+from ..log.id_order import ADVICE, Steps, has_whole_ids, next_id_chance, successors
+from ..metric import Check, Metric, Need, Question, Status
+from .stage import StageShard, StageSurvey
+
+
+def _last_inputs(shard: StageShard) -> tuple[Ints, Mask]:
+    """For each target, the item of its last input, and whether it has one."""
+    if shard.successive:
+        previous, position = shard.predecessors
+        return shard.events.item[previous], position > 1
+    events, inputs = shard.events, np.append(-1, np.flatnonzero(shard.is_input))
+    last = inputs[np.searchsorted(inputs, events.lasts, "right") - 1]
+    return events.item[last][shard.target_histories], (last >= events.starts)[
+        shard.target_histories
+    ]
+
+
+def is_next_id(shard: StageShard, successor: Ints) -> Mask:
+    items, has_input = _last_inputs(shard)
+    found: Mask = has_input & (successor[items] == shard.targets.item)
+    return found
+
+
+def _steps(shard: StageShard, successor: Ints) -> Steps:
+    """Tied targets are left to the findings on ties."""
+    items, judged = _last_inputs(shard)
+    if shard.events.timed:
+        judged = judged & (shard.latest(shard.is_input) != shard.targets.time)
+    return Steps.of(items[judged], shard.targets.item[judged], successor, successor)
+
+
+def _share(split: StageSurvey) -> float:
+    if not has_whole_ids(split.log.item_ids):
+        return math.nan
+    return ratio(split.count(is_next_id, split.source.fact(successors)), split.targets)
+
+
+def _check(split: StageSurvey) -> tuple[Status, str] | None:
+    chance = split.source.fact(next_id_chance)
+    if not split.run(_steps, split.source.fact(successors)).favours_next_id(chance):
+        return None
+    return "warning", (
+        f"{show(_share(split), 'share')} of targets are simply the last input's id plus one, where "
+        f"chance is {show(chance, 'share')}."
+    )
+
+
+_NEEDS: tuple[Need, ...] = ("input", "targets", "tie_order", "target_order")
+
+NEXT_IDS = Question[StageSurvey](
+    "Order from ids",
+    (
+        Metric(
+            "next_id_target_share",
+            "Targets on the next id",
+            "share",
+            "Targets whose id is the last input's plus one. Undefined for text ids.",
+            _share,
+            detail="ties",
+            needs=_NEEDS,
+            rows="next_id",
+        ),
+    ),
+    (
+        Check(
+            "id_order",
+            "Order from ids",
+            "Over 1% of the untied targets are the next id, 10 times chance and 3 times as many as "
+            "are the id before.",
+            _check,
+            ADVICE,
+            detail="ties",
+            needs=_NEEDS,
+            rows="next_id",
+        ),
+    ),
+)

@@ -1,0 +1,76 @@
+"""Logs that have an order but no clock, also where a time column only seems to give one."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import changes
+from ..errors import DataError
+from ..log.events import Events
+from ..log.interactions import Interactions
+from ..log.ticks import FIRST_BELIEVABLE_SECOND
+from ..shards.summaries import Span
+from .columns import ENOUGH_ROWS
+
+NO_REAL_CLOCK = (
+    "If that column holds counts or positions, pass time=False. If it holds dates, say how they "
+    "are written with time_format= or unit=."
+)
+
+
+def without_clock(log: Interactions, *notes: str) -> Interactions:
+    """From a log whose times are all equal, so that each history is in the order of its rows."""
+    if not log.ordered:
+        raise DataError(
+            f"{log.name} has no times, and the rows of a Spark table have no order. Name a column "
+            "that orders each history with order=."
+        )
+    shards = log.shards.map(_numbered, log.roles.get("basket")).keep()
+    return replace(log, shards=shards, ticks_per_second=1, timed=False, notes=(*log.notes, *notes))
+
+
+def as_positions(log: Interactions) -> Interactions:
+    """From a log whose ticks are known to be positions."""
+    shards = log.shards.map(lambda shard: replace(shard, timed=False))
+    return replace(log, shards=shards.keep() if shards.in_memory else shards, timed=False)
+
+
+def _numbered(shard: Events, baskets: str | None) -> Events:
+    """Neighbours in one basket share their position, as they would a time."""
+    steps = np.ones(len(shard), dtype=bool) if baskets is None else changes(shard.groups(baskets))
+    return replace(shard, time=shard.running_count(steps), ticks_per_second=1, timed=False)
+
+
+@dataclass(frozen=True)
+class _Steps:
+    events: int
+    firsts: Span
+    gaps: Span
+
+
+def _steps(shard: Events) -> _Steps:
+    return _Steps(len(shard), Span.of(shard.time[shard.starts]), Span.of(shard.gaps))
+
+
+def with_clock_judged(log: Interactions, seconds: Span) -> Interactions:
+    """Untimed if its times are all equal or only count the events; a warning if they seem none.
+
+    A few rows tell nothing.
+    """
+    if seconds.least < seconds.greatest >= FIRST_BELIEVABLE_SECOND:
+        return log
+    steps = log.shards.reduce(_steps)
+    if steps.events < ENOUGH_ROWS:
+        return log
+    gaps, same_start = steps.gaps.ends or (0, 0), steps.firsts.least == steps.firsts.greatest
+    if same_start and gaps == (0, 0):
+        return without_clock(log, "All times are equal, so the log is untimed, in row order.")
+    if log.ticks_per_second == 1 and gaps[1] == 1 and (gaps[0] == 1 or same_start):
+        note = "The times only count each user's events, so the log is untimed, in that order."
+        return replace(as_positions(log), notes=(*log.notes, note))
+    if seconds.greatest >= FIRST_BELIEVABLE_SECOND:
+        return log
+    doubt = f"All times of {log.name} lie before March 1973, so they may be none. {NO_REAL_CLOCK}"
+    warnings.warn(doubt, stacklevel=4)
+    return log

@@ -1,0 +1,1 @@
+"""A split that was made elsewhere, from its separate parts."""

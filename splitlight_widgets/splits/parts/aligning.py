@@ -1,0 +1,88 @@
+"""Which rows of untimed parts are the same event, and where each stands in its history."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import (
+    Ints,
+    Mask,
+    among,
+    changes,
+    occurrences,
+    pack,
+    ranks,
+    seen_before,
+    stable_order,
+)
+from ...log.events import Events
+from ...log.interactions import Interactions
+from ...shards.memory import InMemory
+from ...units import counted
+
+_WHOLE = 0.95
+_FEW_REPEATS = 0.01
+
+
+def copied_train(keys: Ints, given: Mask, their_train: Mask) -> int:
+    """How many of its users' train rows a part repeats, if nearly all; otherwise 0."""
+    copied = among(keys[their_train], keys[given])
+    return int(copied.sum()) if len(copied) and copied.mean() >= _WHOLE else 0
+
+
+def with_positions(
+    log: Interactions, parts: Mapping[str, Mask], histories: bool | None
+) -> Interactions:
+    """Copies of an event get one position: that of the first part that has it.
+
+    A user's n-th event on an item is the same in all parts. Where users repeat items, a target
+    is one more event on its item; where they do not, it is the same event again.
+    """
+    order = stable_order(pack(log.events.user, log.events.row))
+    events, parts = log.events[order], {name: rows[order] for name, rows in parts.items()}
+    part = np.argmax(list(parts.values()), axis=0)
+    pair = ranks(pack(events.user, events.item))
+    nth = occurrences(pack(pair, part))
+    if seen_before(pair[parts["train"]]).sum() > _FEW_REPEATS * parts["train"].sum():
+        nth = _with_new_targets(events, parts, pair, nth, histories)
+    keys = pack(pair, nth)
+    positions = _first_places(events, keys)
+    # An input in another order than train's cannot share its positions.
+    is_input = np.isin(part, [n for n, name in enumerate(parts) if name.endswith("input")])
+    falls = is_input & ~changes(pack(events.user, part)) & (np.diff(positions, prepend=0) < 0)
+    notes = list(log.notes)
+    if falls.any():
+        apart = among(pack(events.user, part), pack(events.user, part)[falls])
+        positions = _first_places(events, np.where(apart, -1 - np.arange(len(keys)), keys))
+        notes.append(
+            f"The input of {counted(int(events.has(falls).sum()), 'user')} is in another order "
+            "than the earlier parts, so its rows count as events of their own."
+        )
+    placed = replace(events, time=positions, ticks_per_second=1, timed=False)
+    shards = InMemory.of(placed[placed.history_order()].shards())
+    return replace(log, shards=shards, ticks_per_second=1, timed=False, notes=tuple(notes))
+
+
+def _with_new_targets(
+    events: Events, parts: Mapping[str, Mask], pair: Ints, nth: Ints, histories: bool | None
+) -> Ints:
+    earlier = np.zeros(int(pair.max()) + 1, dtype=np.int64)  # by pair, its events so far
+    nth = nth.copy()
+    for name, rows in parts.items():
+        if name.endswith("target"):
+            their_train = parts["train"] & events.of_users_with(rows)
+            is_whole = name.replace("target", "input") not in parts and (
+                histories
+                or (histories is None and copied_train(pack(pair, nth), rows, their_train))
+            )
+            nth[rows] += 0 if is_whole else earlier[pair[rows]]
+        np.maximum.at(earlier, pair[rows], nth[rows] + 1)
+    return nth
+
+
+def _first_places(events: Events, keys: Ints) -> Ints:
+    _, firsts, key = np.unique(keys, return_index=True, return_inverse=True)
+    is_first = np.zeros(len(keys), dtype=bool)
+    is_first[firsts] = True
+    return events.running_count(is_first)[firsts][key]
