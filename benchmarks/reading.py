@@ -15,6 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import duckdb  # noqa: F401 - no import is timed, ours or theirs
 import polars as pl
 import synthetic
 

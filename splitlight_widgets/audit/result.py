@@ -27,6 +27,8 @@ from .survey import NO_CLOCK, Survey
 
 Subject = TypeVar("Subject", bound=Survey[Any])
 
+UNTIMED = "There is an order but no clock, so all that is about time is left out."
+
 
 class Cell(NamedTuple):
     """A metric or a check as every table shows it. A check's value is 1 if it is raised."""
@@ -140,8 +142,7 @@ class Result(Public, Generic[Subject]):
         for name, entry in self.entries.items():
             if self.survey.applies(entry) and (why := self.survey.why_left_out(entry)):
                 left_out.setdefault(why, []).append(name)
-        lines = ["Untimed: there is an order but no clock, so all about time is left out."]
-        lines = lines if left_out.pop(NO_CLOCK, None) else []
+        lines = [UNTIMED] if left_out.pop(NO_CLOCK, None) else []
         lines += [f"Left out: {', '.join(names)}. {why}" for why, names in left_out.items()]
         if bounds := [f"{name} {self.shown(name)}" for name in self.error_bounds]:
             lines.append(f"Approximate, since durations were rounded: {', '.join(bounds)}.")

@@ -1,5 +1,6 @@
 """The steps of preprocessing that keep every row: the order of ties, and sessions."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -20,11 +21,18 @@ def shuffled_tie_order(events: Events, seed: int) -> Ints:
 
 
 def shuffle_ties(draft: Draft, seed: int) -> None:
+    if not draft.log.timed and not draft.shards.reduce(lambda shard: int(shard.events.tied.sum())):
+        warnings.warn(
+            f"{draft.log.name} is untimed and has no ties, so ties='shuffle' changes nothing. To "
+            "treat times that are all equal as ties, read it with unit='s'.",
+            stacklevel=4,
+        )
     draft.reorder(lambda shard: shuffled_tie_order(shard, seed))
     draft.log = replace(draft.log, ordered=True)
 
 
 def order_ties(draft: Draft, column: str) -> None:
+    draft.log.require_clock("order=", "Give it to sl.read() instead.")
     kind = None
     if column != "item_id":
         extra_column(draft, "order", column)

@@ -1,4 +1,4 @@
-"""DuckDB, which parses irregular text."""
+"""DuckDB, which parses JSON lines and irregular text."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+_STREAMING_MEMORY = "256MB"
+
 
 @contextmanager
-def connect(**settings: str | int) -> Iterator["DuckDBPyConnection"]:
+def connect(streaming: bool = False, **settings: str | int) -> Iterator["DuckDBPyConnection"]:
     import duckdb  # a tenth of a second that a frame need not pay
 
-    with duckdb.connect(config={**settings}) as database:
+    limit = {"memory_limit": _STREAMING_MEMORY} if streaming else {}
+    with duckdb.connect(config={**limit, **settings}) as database:
         try:
             yield database.execute("SET enable_progress_bar = false")
         except RuntimeError as error:

@@ -8,7 +8,7 @@ import pandas as pd
 import traitlets
 
 from ..audit.metric import Question
-from ..audit.result import side_by_side
+from ..audit.result import UNTIMED, side_by_side
 from ..audit.split.cold import COLD
 from ..audit.split.comparison import Comparison
 from ..audit.split.integrity import INTEGRITY
@@ -243,7 +243,9 @@ class SplitComparer(AuditWidget):
         self, question: Question[Any], *charts: str, also: Question[Any] | None = None
     ) -> Payload:
         names = [entry.name for entry in (*question.entries, *(also.entries if also else ()))]
-        return {"matrix": payloads.matrix(self.audits, only=names), **self._figures(*charts)}
+        has_dashes = not self._any_clock and any("clock" in each.needs for each in question.entries)
+        matrix = payloads.matrix(self.audits, only=names)
+        return {"matrix": matrix, "note": UNTIMED if has_dashes else "", **self._figures(*charts)}
 
     def _build_names(self) -> Payload:
         return {"names": list(self.splits), "selected": self._selected}

@@ -92,7 +92,8 @@ class DatasetProfiler(LogWidget):
         """
         values = side_by_side(self.profiles)
         if relative:
-            base = values.loc[list(self.profiles[self.reference].metrics), self.reference]
+            metrics = values.index.isin(list(self.profiles[self.reference].metrics))
+            base = values.loc[metrics, self.reference]
             values.loc[base.index] = values.loc[base.index].div(base.where(base != 0), axis=0)
         return values
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from logs import START, events, frame, shards_of, to_log
+from logs import START, applying, events, frame, shards_of, to_log
 
 import splitlight_widgets as sl
 
@@ -32,9 +32,7 @@ def random_log(seed, size=5_000, times=10**7):
 @given(events(), st.sampled_from([1, 7, 1_000]))
 def test_every_metric_matches_its_definition_however_the_log_is_sharded(rows, shard_rows):
     with shards_of(shard_rows):
-        assert dict(sl.profile(frame(rows)).metrics) == pytest.approx(
-            naive.profile(rows), nan_ok=True
-        )
+        assert applying(sl.profile(frame(rows))) == pytest.approx(naive.profile(rows), nan_ok=True)
 
 
 @given(events())

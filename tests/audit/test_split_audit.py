@@ -4,7 +4,7 @@ import naive
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from logs import START, events, frame, parts, shards_of
+from logs import START, applying, events, frame, parts, shards_of
 
 import splitlight_widgets as sl
 from splitlight_widgets.audit.metric import Metric, Question
@@ -27,7 +27,7 @@ def test_every_metric_matches_its_definition(rule, rows, stage, shard_rows):
     with shards_of(shard_rows):
         split = make(rows, rule)
     wanted = naive.audit(parts(split), stage, rows, successive=rule == "successive")
-    assert dict(sl.audit_split(split, stage).metrics) == pytest.approx(wanted, nan_ok=True)
+    assert applying(sl.audit_split(split, stage)) == pytest.approx(wanted, nan_ok=True)
 
 
 def test_flags_add_up_to_the_metrics(sample):

@@ -39,7 +39,7 @@ def test_split_saves_what_the_library_makes_and_audit_reports_it(capsys):
 
 def test_the_gate():
     Path("even.csv").write_text(
-        "".join(f"{n % 9},{n},{1_600_000_000 + 7 * n}\n" for n in range(200))
+        "".join(f"{n % 9},{n * 77 % 200},{1_600_000_000 + 7 * n}\n" for n in range(200))
     )
     raised = [finding.name for finding in sl.profile("even.csv").findings]
     Path("none.json").write_text(json.dumps(dict.fromkeys(raised)))

@@ -20,7 +20,10 @@ def events(draw):
     users, items = draw(st.sampled_from([1, 3, 12])), draw(st.sampled_from([1, 3, 25]))
     times, step = draw(st.sampled_from([1, 4, 60])), draw(st.sampled_from([1, 20_000, 86_400]))
     pick = generator.randrange
-    return [(pick(users), pick(items), START + step * pick(times), row) for row in range(size)]
+    rows = [(pick(users), pick(items), START + step * pick(times), row) for row in range(size)]
+    if times == 1 and size > 12:  # or the log would be untimed
+        rows[0] = (*rows[0][:2], START - 1, 0)
+    return rows
 
 
 def frame(rows):
@@ -28,8 +31,7 @@ def frame(rows):
 
 
 def to_log(rows):
-    """With a unit, even times that are all equal are a clock."""
-    return sl.read(frame(rows), unit="s")
+    return sl.read(frame(rows))
 
 
 def tuples(log):
@@ -56,3 +58,8 @@ def histories(log):
 
 def raised(result):
     return {finding.name: finding for finding in result.findings}
+
+
+def applying(result):
+    """The metrics, but for those about event types, sessions or baskets that the log lacks."""
+    return {n: v for n, v in result.metrics.items() if result.survey.applies(result.entries[n])}

@@ -73,6 +73,9 @@ def profile(events):
     modes = [mode(gaps_of(h)) for h in users if len(h) > 1]
     day_modes = [mode([gap // DAY for gap in gaps_of(h)]) for h in users if len(h) > 1]
     metrics = {
+        "ascending_share": mean([b[1] > a[1] for a, b in steps if a[1] != b[1]]),
+        "next_id_share": mean([b[1] == a[1] + 1 for a, b in steps if a[1] != b[1]]),
+        "next_id_chance": mean([b[1] == a[1] + 1 for a in events for b in events if a[1] != b[1]]),
         "users": len(users),
         "items": len(items),
         "interactions": len(events),
@@ -194,7 +197,7 @@ def overlap(subset, other):
 def audit(split, stage, reference, successive=False):
     train, targets = split["train"], split[f"{stage}_target"]
     inputs = histories(split[f"{stage}_input"])
-    first_gaps, next_gaps, positions, tied, seen, again = [], [], [], [], [], []
+    first_gaps, next_gaps, positions, tied, seen, again, next_ids = [], [], [], [], [], [], []
     for user, own in histories(targets).items():
         known = inputs[user]
         whole = sorted(known + own, key=lambda e: e[2:])
@@ -206,6 +209,7 @@ def audit(split, stage, reference, successive=False):
             again.append(at > 0 and whole[at - 1][1] == target[1])
             visible = known + (own[:number] if successive else [])
             tied.append(any(e[2] == target[2] for e in visible))
+            next_ids.append(bool(visible) and visible[-1][1] + 1 == target[1])
             seen.append(any(e[1] == target[1] for e in visible))
     all_histories = histories(reference).values()
     all_gaps = [gap for history in all_histories for gap in gaps_of(history)]
@@ -220,6 +224,7 @@ def audit(split, stage, reference, successive=False):
             [any(e[1] == t[1] and e[2] >= t[2] for e in train) for t in targets]
         ),
         "tied_target_share": mean(tied),
+        "next_id_target_share": mean(next_ids),
         "seen_target_share": mean(seen),
         "consecutive_target_share": mean(again),
         "reshuffled_target_share": mean(

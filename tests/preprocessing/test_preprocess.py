@@ -80,7 +80,9 @@ def test_a_shuffle_is_seeded_uniform_and_removes_the_tie_order(sample):
 
     assert tuples(shuffled(sample)) == tuples(shuffled(sample)) != tuples(shuffled(sample, 1))
     assert "tie_order" not in {finding.name for finding in sl.profile(shuffled(sample)).findings}
-    triples = shuffled(frame([(user, item, START) for user in range(6_000) for item in range(3)]))
+    triples = shuffled(
+        frame([(user, item, START + user) for user in range(6_000) for item in range(3)])
+    )
     orders = triples.to_pandas().groupby("user_id")["item_id"].agg(tuple).value_counts()
     assert orders.tolist() == pytest.approx([1_000] * 6, rel=0.1)
 
@@ -125,7 +127,7 @@ def test_rows_dropped_on_reading_stay_in_the_ledger():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"event_types": ["bye"]}, "holds 'buy', 'view', 'cart'"),
+        ({"event_types": ["bye"]}, "holds 'view', 'buy', 'cart'"),
         ({"order": "rank"}, "'event_type', 'step'"),
         ({"order": "rating"}, "missing in 1 rows"),
         ({"order": "step", "ties": "shuffle"}, "only one"),

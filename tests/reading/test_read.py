@@ -37,7 +37,7 @@ def times_of(values, **options):
 
 @given(events())
 def test_histories_are_ordered_by_time_then_by_source_row(rows):
-    assert tuples(sl.read(frame(rows), unit="s")) == naive.ordered(rows)
+    assert tuples(sl.read(frame(rows))) == naive.ordered(rows)
 
 
 @pytest.mark.parametrize(

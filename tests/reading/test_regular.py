@@ -30,7 +30,7 @@ def outcome(path, **keywords):
 def assert_as_text(path, **keywords):
     with patch.object(text, "BYTE_BLOCK", 256), patch.object(regular, "BLOCKS_A_PIECE", 2):
         ours = outcome(path, **keywords)
-    with patch.object(regular, "_parsed", side_effect=regular.IrregularError):
+    with patch.object(regular, "_line_blocks", side_effect=regular.IrregularError):
         theirs = outcome(path)
     assert ours[0] == theirs[0]
     if ours[1] is not None:
@@ -77,6 +77,7 @@ def test_records(tmp_path_factory, seed, budget):
     ],
 )
 def test_regular_files_never_take_the_text_path(name, line, tmp_path):
+    (tmp_path := tmp_path / "day=[1]*").mkdir()
     (tmp_path / name).write_text("".join(line.format(n=n) for n in range(9)), newline="")
     never = (pytest.fail("read as text") for _ in range(1))
     with (

@@ -232,14 +232,15 @@ def test_without_luck_of_seeds_it_is_the_paired_one_over_users():
 def test_a_row_per_target_joins_the_audits_flags(splitter):
     split = SPLITTERS[splitter](messy(0))
     queries = make_task(split.assignment, "item").test
-    wanted = queries.inputs.item_ids[0]
+    items = queries.inputs.item_ids
 
-    def only_the_first_item(histories):
-        return np.tile(-np.arange(len(histories.item_ids), dtype=float), (len(histories), 1))
+    def by_id_alone(histories):
+        return np.tile(-items.to_numpy(float), (len(histories), 1))
 
-    ranks = ranking.rank(only_the_first_item, queries, Scoring(1, None, False), 0).targets
+    ranks = ranking.rank(by_id_alone, queries, Scoring(len(items), None, False), 0).targets
     rows = sl.audit_split(split).per_row.join(ranks, validate="1:1")
     assert len(rows) == len(ranks) == len(split.test_target)
-    assert rows["rank"].eq(1).tolist() == rows["item_id"].eq(wanted).tolist()
-    assert rows["rank"].eq(1).any()
+    assert rows["rank"].eq(np.inf).tolist() == rows["cold_item"].tolist()
+    warm = rows[~rows["cold_item"]]
+    assert (warm["rank"] == items.get_indexer(warm["item_id"]) + 1).all()
     assert (rows.groupby("query")["user_id"].nunique() == 1).all()

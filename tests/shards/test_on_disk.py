@@ -183,11 +183,11 @@ def test_progress_is_reported(monkeypatch):
     heard = []
     with progress.listening(lambda text, _: heard.append(text)):
         sl.global_time_split(sl.read(messy_frame(7), memory_budget="1GB")).fingerprint  # noqa: B018
-    for words in ("Reading log: 900 rows", "Partitioning by user", "shard 2 of"):
+    for words in ("Reading log: 900 rows", "shard 2 of"):
         assert any(words in text for text in heard)
 
 
-@pytest.mark.parametrize("step", ["disk_reading._write", "sharding.decode", "sharding._report"])
+@pytest.mark.parametrize("step", ["sharding.rows_by_group", "sharding.decode", "sharding._report"])
 def test_an_interrupt_leaves_no_file(step, scratch, tmp_path):
     messy_frame(8).to_csv(path := tmp_path / "log.csv", index=False)
     failing = patch(f"splitlight_widgets.reading.large.{step}", side_effect=KeyboardInterrupt)

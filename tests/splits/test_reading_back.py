@@ -75,7 +75,7 @@ def test_files_that_lack_rows_are_a_finding_and_can_be_audited_as_they_are(tmp_p
     assert audit.findings[0].name == "rows_not_saved"
     assert math.isnan(audit.metrics["tied_target_share"])
     assert all(len(chart.title) for chart in sl.SplitComparer(audit.split).charts.values())
-    assert sl.audit_split(sl.read_split(folder, verify=False)).to_pandas()["value"].notna().all()
+    assert sl.SplitComparer(sl.read_split(folder, verify=False)).to_pandas().notna().all(axis=None)
 
 
 def test_a_saved_split_has_no_raw_log_until_it_is_given_one(tmp_path):

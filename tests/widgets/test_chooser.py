@@ -21,14 +21,15 @@ def choose(widget, **choice):
 @pytest.mark.parametrize("source", ["small.parquet", "Shop", "Shop/loo"])
 def test_a_widget_without_data_becomes_one_with(name, source, root, monkeypatch):
     monkeypatch.chdir(root)
-    widget = getattr(sl, name)(tab=getattr(sl, name).tab.values[-1])
+    tab = [tab for tab in getattr(sl, name).tab.values if tab != "kinds"][-1]
+    widget = getattr(sl, name)(tab=tab)
     with pytest.raises(sl.DataError, match="no data yet"):
         widget.charts  # noqa: B018
     choose(widget, source=source, open=True)
     assert (widget._error, widget._view, widget.tab) == (
         "",
         widget._kind,
-        widget.traits()["tab"].values[-1],
+        tab,
     )
     assert widget._chart_makers()
 

@@ -35,7 +35,7 @@ def test_importing_loads_nothing_heavy():
 @pytest.mark.parametrize("widget", WIDGETS)
 def test_bad_arguments(widget, sample):
     with pytest.raises(sl.DataError, match=r"time=.*sl\.read"):
-        widget(pd.DataFrame({"user": [1], "item": [1]}))
+        widget(pd.DataFrame({"user": [1], "item": [1], "day": [1]}))
     with pytest.raises(sl.DataError, match="There is no"):
         widget({})
     with pytest.raises(TypeError, match="Did you mean 'tab'"):

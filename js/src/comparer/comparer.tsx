@@ -22,7 +22,7 @@ import { Code } from "./code";
 import { Designer } from "./designer";
 
 type Names = { names: string[]; selected: string };
-type Topic = Figures & { matrix: Matrix };
+type Topic = Figures & { matrix: Matrix; note: string };
 type Page = {
   options: Options;
   finding: string;
@@ -87,6 +87,19 @@ export function SplitComparer() {
   );
 }
 
+function Metrics({ of }: { of: Topic }) {
+  return (
+    <>
+      <MatrixTable matrix={of.matrix} />
+      {of.note && (
+        <div class="sl-muted" role="note">
+          {of.note}
+        </div>
+      )}
+    </>
+  );
+}
+
 function Summary() {
   const { verdicts, matrix } = usePanel<{ verdicts: Verdict[]; matrix: Matrix }>("summary");
   return (
@@ -128,7 +141,7 @@ function Leakage() {
   const panel = usePanel<Topic>("leakage");
   return (
     <>
-      <MatrixTable matrix={panel.matrix} />
+      <Metrics of={panel} />
       <Figure of={panel} name="leaked_over_time" />
       <div class="sl-row">
         <Figure of={panel} name="future_events" />
@@ -147,7 +160,7 @@ function Cold() {
   ];
   return (
     <>
-      <MatrixTable matrix={panel.matrix} />
+      <Metrics of={panel} />
       {panel.tables.length > 0 && (
         <div class="sl-toolbar">
           <Segments trait="cold_by" label="Count" options={options} local />
@@ -175,7 +188,7 @@ function Shift() {
       </div>
       <Figure of={panel} name={`${shift}_shift`} />
       <Table table={panel.quantiles[shift]} label="Quantiles" />
-      <MatrixTable matrix={panel.matrix} />
+      <Metrics of={panel} />
     </>
   );
 }
@@ -184,7 +197,7 @@ function Ties() {
   const panel = usePanel<Topic>("ties");
   return (
     <>
-      <MatrixTable matrix={panel.matrix} />
+      <Metrics of={panel} />
       <div class="sl-row">
         <Figure of={panel} name="ties" />
         <Figure of={panel} name="repeats" />

@@ -122,14 +122,15 @@ export function Verdicts({
           </div>
         );
       })}
-      {verdicts.flatMap(({ name, caveats }) =>
-        caveats.map((caveat) => (
-          <p key={name + caveat} class="sl-muted" role="note">
-            {several && <b>{name}: </b>}
+      {[...new Set(verdicts.flatMap(({ caveats }) => caveats))].map((caveat) => {
+        const whose = verdicts.filter(({ caveats }) => caveats.includes(caveat));
+        return (
+          <div key={caveat} class="sl-muted" role="note">
+            {several && <b>{whose.map(({ name }) => name).join(", ")}: </b>}
             {caveat}
-          </p>
-        )),
-      )}
+          </div>
+        );
+      })}
     </div>
   );
 }

@@ -117,7 +117,7 @@ def profile(log: LogLike, *, thresholds: Thresholds | None = None) -> Profile:
 
     >>> found = sl.profile(sl.sample())
     >>> round(found.metrics["collision_rate"], 2), found.findings[0].name
-    (0.2, 'tie_order')
+    (0.23, 'collision_rate')
     """
     return Profile(as_log(log), resolve_limits(thresholds))
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...audit.log.profiling import profile
 from ...log.interactions import Interactions
-from ...preprocessing.preprocess import preprocess
+from ...preprocessing.rearranging import shuffled_tie_order
 from ...scoring.histories import scramble
 from ..design.conditions import ORIGINAL
 from ..design.study import Study
@@ -40,7 +40,7 @@ class RuleCounter:
             if condition == "history":
                 log = log.select(scramble(log.events.user, np.random.default_rng([seed, 0, 5])))
             elif condition == "ties":
-                log = preprocess(log, ties="shuffle", seed=seed)
+                log = log.select(shuffled_tie_order(log.events, seed))
             metrics = profile(log).metrics
             self._counts[key] = [int(metrics[name]) for name in RULES]
         return zip(RULES, self._counts[key], strict=True)

@@ -30,7 +30,6 @@ _SEPARATORS = ("::", "\t", ";", ",", "|", " ")
 _SPARE_FIELDS = 3
 _PADDING = re.compile(r"(?m)^ +| +$| +(?= )")
 _NO_QUOTES = "If quotes are plain text in this file, pass quoted=False."
-_STREAMING_MEMORY = "256MB"
 _MEMORY_PER_BYTE = 2.5  # the least that a file's text takes once it is in columns
 
 
@@ -64,8 +63,7 @@ def _as_text(
 ) -> Iterator[Table]:
     import duckdb
 
-    settings = {"memory_limit": _STREAMING_MEMORY} if hints.in_pieces else {}
-    with TemporaryDirectory() as scratch, connect(**settings) as database:
+    with TemporaryDirectory() as scratch, connect(streaming=hints.in_pieces) as database:
         copy = Path(scratch) / "log.csv"
         quotes = _copy_as_utf8(path, copy, hints, aligned)
         if not hints.in_pieces:

@@ -1,37 +1,48 @@
-"""Regular text files, which Arrow parses straight into typed columns, a block per thread.
+"""Regular text files, which are parsed straight into typed columns.
 
 Most files are regular. The others are read as text, which can say what is wrong with which row.
 """
 
 import codecs
+import glob
 import io
 import json
 import re
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
-from pyarrow import json as arrow_json
 
 from ...log.budget import require_memory
 from ...shards.progress import progress
 from ...shards.threads import cores, in_threads
 from ..columns import all_like, usual_role
-from ..table import HEAD_ROWS, Hints, Table, stacked_tables
+from ..database import connect
+from ..table import HEAD_ROWS, PIECE_ROWS, Hints, Table, stacked_tables
 from . import limits
 from .cells import continued, from_cells
 from .text import byte_blocks
 
-BLOCKS_A_PIECE = 4  # for each core
+Result = TypeVar("Result")
+
+BLOCKS_A_PIECE = 4
 
 _INTEGER = r"(?:0|-?[1-9][0-9]{0,14})"  # one that loses nothing as a number, as "007" would
-_INTEGERS_BELOW = 10**15
-_JSON_TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: pa.string()}
+_JSON_TYPES = {int: "BIGINT", float: "DOUBLE", str: "VARCHAR", bool: "VARCHAR"}
+_JSON_VALUES = {
+    "BIGINT": _INTEGER,
+    "DOUBLE": rf"{_INTEGER}(?:\.[0-9]+)?",
+    "VARCHAR": r'"(?:[^"\\\n]|\\.)*"|true|false',
+}
+_MOST_FIELDS = 50
+_JSON_MEMORY_PER_BYTE = 0.3
 _HEADROOM = 200 * 10**6
 
 
@@ -65,7 +76,7 @@ def typed_fields(
     path: Path, head: str, separator: str, width: int, hints: Hints
 ) -> Iterator[Table]:
     """Columns that begin with integers must hold nothing else; the others stay text."""
-    lines = "".join(head.splitlines(keepends=True)[: HEAD_ROWS + 1]).rstrip("\n") + "\n"
+    lines = "\n".join(head.rstrip("\n").split("\n", HEAD_ROWS + 1)[: HEAD_ROWS + 1]) + "\n"
     quoted = hints.quoted is not False
     cells = _field_parser(separator, [False] * width, quoted)(lines.encode())
     model = from_cells(path.name, cells.columns, width, hints.names)
@@ -73,8 +84,9 @@ def typed_fields(
         raise IrregularError
     whole = [all_like(c, re.compile(f"^{_INTEGER}$")) and not c.null_count for c in model.columns]
     parse = _field_parser(separator, whole, quoted)
+    batches = _in_threads(parse, _line_blocks(path, int(model.named), []), hints)
     table = replace(model, ignored={"blank row": 0})
-    for cells, _ in _parsed(path, parse, int(model.named), hints):
+    for cells in _watched(path, map(pa.concat_tables, batches), hints):
         table = replace(continued(table, cells.columns), fault=None)
         yield table
 
@@ -93,88 +105,108 @@ def _field_parser(separator: str, whole: list[bool], quoted: bool) -> Callable[[
             null_values=[],
         ),
     )
-    # Arrow itself would pass over a stray quote or a leading zero.
     text = rf"[^{separator[0]}\r\n]*"
     if quoted:
         text = rf'(?:[^"{separator[0]}\r\n]*|(?:"[^"\r\n]*")+)'
     line = re.escape(separator).join(_INTEGER if is_whole else text for is_whole in whole)
 
     def parse(block: bytes) -> pa.Table:
-        cell = pa.array([block], pa.binary())
-        if not pc.match_substring_regex(cell, rf"\A(?:{line}\r?\n)*\z")[0].as_py():
-            raise IrregularError
+        _require_lines(line, block)
         return csv.read_csv(pa.BufferReader(block), *options)
 
     return parse
 
 
+def _require_lines(pattern: str, block: bytes) -> None:
+    """A parser alone would pass over a stray quote, a leading zero or a rounded number."""
+    cell = pa.array([block], pa.binary())
+    if not pc.match_substring_regex(cell, rf"\A(?:{pattern}\r?\n)*\z")[0].as_py():
+        raise IrregularError
+
+
 def typed_records(path: Path, head: str, hints: Hints) -> Iterator[Table]:
-    """For flat objects, each with the fields and types of the first few."""
-    schema = _schema(head.split("\n")[:-1][:HEAD_ROWS], hints)
-    options = (
-        arrow_json.ReadOptions(use_threads=False, block_size=1 << 23),
-        arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
-    )
+    """For flat objects with the fields and types of the first few. DuckDB is the fastest here."""
+    import duckdb
 
-    def parse(block: bytes) -> pa.Table:
-        table = arrow_json.read_json(pa.BufferReader(block), *options)
-        table.validate(full=True)  # that its text is UTF-8
-        whole = (column for column in table.columns if column.type == pa.int64())
-        if any((pc.max(pc.abs(column)).as_py() or 0) >= _INTEGERS_BELOW for column in whole):
-            raise IrregularError
-        if len(table) != np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")):
-            raise IrregularError
-        return table
+    types, blank = _field_types(head.split("\n")[:-1][:HEAD_ROWS], hints), [0]
+    field = "|".join(f'"{name}" *: *(?:{_JSON_VALUES[kind]}|null)' for name, kind in types.items())
+    check = partial(_require_lines, rf"\{{ *(?:{field})(?: *, *(?:{field}))* *\}}")
+    with progress() as say:
+        for number, _ in enumerate(_in_threads(check, _line_blocks(path, 0, blank), hints)):
+            if number:
+                say(f"Checking {path.name}", None)
+    with connect(streaming=hints.in_pieces) as database:
+        try:
+            rows = database.read_json(
+                glob.escape(str(path.absolute())),
+                columns=types,
+                format="newline_delimited",
+                hive_partitioning=False,
+            )
+            if not hints.in_pieces:
+                require_memory(path.name, _JSON_MEMORY_PER_BYTE * path.stat().st_size)
+            batches = (
+                rows.to_arrow_reader(PIECE_ROWS) if hints.in_pieces else [rows.to_arrow_table()]
+            )
+            for cells in _watched(path, map(pa.table, batches), hints):
+                found = Table(
+                    path.name, list(types), cells.columns, ignored={"blank row": blank[-1]}
+                )
+                yield replace(found, from_text=True, from_records=True)
+        except (duckdb.Error, OSError):
+            raise IrregularError from None
 
-    for cells, blank_rows in _parsed(path, parse, 0, hints):
-        columns = [c.cast(pa.string()) if c.type == pa.bool_() else c for c in cells.columns]
-        found = Table(path.name, schema.names, columns, ignored={"blank row": blank_rows})
-        yield replace(found, from_text=True, from_records=True)
 
-
-def _schema(lines: list[str], hints: Hints) -> pa.Schema:
+def _field_types(lines: list[str], hints: Hints) -> dict[str, str]:
     kinds: dict[str, set[type]] = {}
     try:
         for record in map(json.loads, filter(str.strip, lines)):
             for name, value in record.items():
                 kinds.setdefault(name, set()).add(type(value))
-        types = {name: _json_type(found - {type(None)}) for name, found in kinds.items()}
-        schema = pa.schema(types.items())
+        types = {name: _sql_type(found - {type(None)}) for name, found in kinds.items()}
     except (ValueError, AttributeError, KeyError, RecursionError):
         raise IrregularError from None
     # A float would round an id or a time.
-    rounded = (name for name, kind in types.items() if kind == pa.float64())
+    rounded = (name for name, kind in types.items() if kind == "DOUBLE")
     exact = (n for n in rounded if n in hints.names or usual_role(n) not in (None, "rating"))
-    if any(exact) or not 0 < len(types) <= limits.COLUMNS:
+    is_plain = all(re.fullmatch(r"[\w -]+", name, re.ASCII) for name in types)
+    if any(exact) or not is_plain or not 0 < len(types) <= _MOST_FIELDS:
         raise IrregularError
-    return schema
+    return types
 
 
-def _json_type(kinds: set[type]) -> pa.DataType:
+def _sql_type(kinds: set[type]) -> str:
     (kind,) = {float} if kinds == {int, float} else kinds or {str}
     return _JSON_TYPES[kind]
 
 
-def _parsed(
-    path: Path, parse: Callable[[bytes], pa.Table], header_lines: int, hints: Hints
-) -> Iterator[tuple[pa.Table, int]]:
-    """Each piece, and the number of blank lines that end the file."""
-    blank: list[int] = []
-    blocks, rows = _line_blocks(path, header_lines, blank), 0
+def _in_threads(
+    work: Callable[[bytes], Result], blocks: Iterator[bytes], hints: Hints
+) -> Iterator[list[Result]]:
+    """In order, some blocks at a time. Each thread fetches its own while the others work."""
+    numbered, lock = enumerate(blocks), threading.Lock()
+
+    def next_done(_: int) -> tuple[int, Result] | None:
+        with lock:
+            fetched = next(numbered, None)
+        return fetched and (fetched[0], work(fetched[1]))
+
+    turns = range(BLOCKS_A_PIECE * (1 if hints.in_pieces else 4 * cores()))
+    while done := dict(filter(None, in_threads(next_done, turns))):
+        yield [done[number] for number in sorted(done)]
+
+
+def _watched(path: Path, pieces: Iterator[pa.Table], hints: Hints) -> Iterator[pa.Table]:
+    rows = 0
     with progress() as say:
-        while batch := list(
-            islice(blocks, BLOCKS_A_PIECE * (1 if hints.in_pieces else 4 * cores()))
-        ):
+        for piece in pieces:
             if rows and not hints.in_pieces:
                 say(f"Reading {path.name}: {rows:,} rows", None)
                 require_memory(path.name, _HEADROOM)
-            piece = pa.concat_tables(in_threads(parse, batch))
             rows += len(piece)
-            yield piece, 0
+            yield piece
     if not rows:
         raise IrregularError
-    if blank:
-        yield piece.slice(0, 0), blank[0]
 
 
 def _line_blocks(path: Path, header_lines: int, blank: list[int]) -> Iterator[bytes]:

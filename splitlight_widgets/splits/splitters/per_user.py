@@ -43,7 +43,7 @@ def leave_one_out(
         target_events: Only events of these types are targets; all types serve as input.
 
     >>> len(sl.leave_one_out(sl.preprocess(sl.sample(), min_user=5)).test_target)
-    3067
+    3106
     """
     return LeaveOneOut.of(locals()).apply(as_log(log))
 
