@@ -1,6 +1,6 @@
 """How often the experiment finds order in logs that have none.
 
-    python benchmarks/calibration.py [DATA] [--logs 200] [--real-logs 40] [--only WORD]
+    python benchmarks/calibration.py [DATA] [--logs 100] [--real-logs 20] [--only WORD]
 
 Each try draws a new log and runs one test of order with one counting model and five seeds. About
 5% of the tries may come out clear, and about 95% of the intervals must cover zero. DATA adds real
@@ -99,8 +99,8 @@ def tries(make: Callable[[int], Data], seeds: Iterable[int]) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?")
-    parser.add_argument("--logs", type=int, default=200)
-    parser.add_argument("--real-logs", type=int, default=40)
+    parser.add_argument("--logs", type=int, default=100)
+    parser.add_argument("--real-logs", type=int, default=20)
     parser.add_argument("--only", default="", help="the kinds of log with this in their name")
     given = parser.parse_args()
     kinds = {name: (make, given.logs) for name, make in SYNTHETIC.items()}

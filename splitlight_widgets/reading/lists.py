@@ -121,9 +121,9 @@ def _baskets(table: Table, position: int) -> Table:
 
 def _histories(table: Table, hints: Hints) -> Table | None:
     """A row has an item and lists the items before it. A user's rows must continue one another."""
-    roles = _roles(table, hints)
     position = _named(table, _HISTORIES)
     position = _named(table, _ITEM_LISTS) if position is None else position
+    roles = {} if position is None else _roles(table, hints)
     if position is None or "time" in roles or not {"user", "item"} <= roles.keys():
         return None
     if position == roles["item"] or (lists := _lists(table, position)) is None:

@@ -10,6 +10,7 @@ from figures import all_charts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from logs import START, events, frame
+from paths import CASES
 
 import splitlight_widgets as sl
 
@@ -26,13 +27,14 @@ def chart(sample):
     return sl.DatasetProfiler(sample).charts["timeline"]
 
 
-@pytest.mark.parametrize("case", ["sample", "two logs", "one event", "all times equal"])
+@pytest.mark.parametrize("case", ["sample", "two logs", "one event", "all times equal", "untimed"])
 def test_every_chart_draws_and_converts(case, sample, tmp_path):
     logs = {
         "sample": [sample],
         "two logs": [sample, sl.read(frame([(1, 1, START)]))],
         "one event": [sl.read(frame([(1, 1, START)]))],
-        "all times equal": [sl.read(frame([(n % 3, n, START) for n in range(20)]))],
+        "all times equal": [sl.read(frame([(n % 3, n, START) for n in range(20)]), unit="s")],
+        "untimed": [sl.read(CASES / "baskets.json"), sl.read(CASES / "view_then_buy.csv")],
     }[case]
     for chart in all_charts(*logs):
         assert chart.title in " ".join(words(chart, tmp_path))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from paths import CASES
 
 import splitlight_widgets as sl
 from splitlight_widgets.cli.main import main
@@ -109,3 +110,23 @@ def test_numbers_in_flags_reach_event_codes_and_times():
     assert sl.read_split("out").test_target.to_pandas()["item_id"].sort_values().tolist() == [
         *range(31, 40, 2)
     ]
+
+
+def test_untimed_logs_roles_and_holdouts(capsys):
+    assert (
+        main(["audit", str(CASES / "line_per_user.txt"), str(CASES / "adjacency"), "-o", "a.html"])
+        == 0
+    )
+    assert "no clock" in capsys.readouterr().out
+    assert "which has no times" in Path("a.html").read_text("utf-8")
+    assert main(["audit", str(CASES / "two_quotes.tsv")]) == 2
+    assert "pass --quoted False" in capsys.readouterr().err
+    assert (
+        main(["audit", str(CASES / "two_quotes.tsv"), "--quoted", "False", "--time", "none"]) == 0
+    )
+    flags = "--name Shop --max-user 11 --splitter leave_one_out --hold-out session"
+    assert main(["split", str(CASES / "person_and_session.csv"), "out", *flags.split()]) == 0
+    split = sl.read_split("out")
+    assert sl.audit_split(split).metrics["split_session_share"] == 0
+    assert "user over 11 events" in split.ledger["outcome"].tolist()
+    assert split.train.name == "train of Shop"

@@ -3,8 +3,10 @@
 import os
 import signal
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from pandas.testing import assert_frame_equal
 from toy_models import by_id, effect, values, wait_for, walks
 
 import splitlight_widgets as sl
+from splitlight_widgets.experiment.runs import runner
 from splitlight_widgets.experiment.runs.worker import Worker
 from splitlight_widgets.models.neural.batches import Batches
 from splitlight_widgets.models.neural.packing import Layout
@@ -148,6 +151,29 @@ def test_dropout_is_even_and_independent():
     assert abs(np.corrcoef([first, second, np.roll(first, 1)])[0, 1:]).max() < 0.01
 
 
+@pytest.fixture(scope="module")
+def shared_workers():
+    """One worker for each backend, which loads it and compiles each network once for all tests."""
+    kept = {}
+
+    class Shared(Worker):
+        def kill(self):
+            pass
+
+        close = kill
+
+    def worker():
+        backend = os.environ.get("KERAS_BACKEND")
+        if backend not in kept:
+            kept[backend] = Shared()
+        return kept[backend]
+
+    yield partial(patch.object, runner, "Worker", worker)
+    for each in kept.values():
+        Worker.kill(each)
+        Worker.close(each)
+
+
 def on_planted_order(data, shuffles, seeds):
     """The tables of all three networks. BERT4Rec learns from one event in five, so for longer."""
     longer = SMALL | {"learning_rate": 0.004, "epochs": 100}
@@ -162,9 +188,10 @@ def on_planted_order(data, shuffles, seeds):
 
 
 @pytest.fixture(scope="module")
-def planted():
+def planted(shared_workers):
     data = {"order": walks(True, **WHOLE_CYCLE), "none": walks(False, **WHOLE_CYCLE)}
-    return on_planted_order(data, ["history"], 3)
+    with shared_workers():
+        return on_planted_order(data, ["history"], 3)
 
 
 @needs_keras
@@ -182,10 +209,11 @@ def test_a_large_drop_on_planted_order_and_none_without(planted, kind):
 
 @needs_keras
 @trains
-def test_jax_learns_the_same(planted, monkeypatch):
+def test_jax_learns_the_same(planted, shared_workers, monkeypatch):
     pytest.importorskip("jax")
     monkeypatch.setenv("KERAS_BACKEND", "jax")
-    ours = on_planted_order(walks(True, **WHOLE_CYCLE), [], 1)
+    with shared_workers():
+        ours = on_planted_order(walks(True, **WHOLE_CYCLE), [], 1)
     assert ours.runs["device"].str.startswith("jax").all()
     assert planted.runs["device"].str.startswith("tensorflow").all()
     theirs = planted.curves.query("split == 'order' and condition == 'original' and seed == 0")
@@ -237,11 +265,14 @@ def test_early_stopping_keeps_the_best_epoch_and_seeds_share_one_compilation():
 
 @needs_keras
 @trains
-def test_ratings_that_follow_from_order_are_lost_by_shuffling():
+def test_ratings_that_follow_from_order_are_lost_by_shuffling(shared_workers):
     rows = walks(False, users=600, items=12).to_pandas()
     rows["rating"] = 1 + 4 * (rows.groupby("user_id")["item_id"].shift(fill_value=0) % 2)
     options = {"predict": "rating", "holdout": 2, **QUICK}
-    experiment = sl.ShuffleExperiment(rows, "sasrec", ["history", "inference"], 1, **options).run()
+    with shared_workers():
+        experiment = sl.ShuffleExperiment(
+            rows, "sasrec", ["history", "inference"], 1, **options
+        ).run()
     assert values(experiment)["Accuracy"] > 0.9 > 0.7 > values(experiment, "history")["Accuracy"]
     assert values(experiment, "inference")["Accuracy"] < 0.7
     assert effect(experiment, "history", metric="RMSE").change > 0.5
@@ -269,7 +300,7 @@ def test_a_dead_worker_fails_one_run_and_divergence_is_told(tmp_path):
 
 @needs_keras
 @trains
-def test_another_k_or_other_negatives_train_nothing_again(monkeypatch):
+def test_another_k_or_other_negatives_train_nothing_again(shared_workers, monkeypatch):
     trained, perform = [], Worker.perform
 
     def watched(worker, trial, kind, size, report, fitted):
@@ -278,10 +309,11 @@ def test_another_k_or_other_negatives_train_nothing_again(monkeypatch):
 
     monkeypatch.setattr(Worker, "perform", watched)
     first, other = (SMALL | {"epochs": 3} | more for more in ({}, {"k": 3, "negatives": 20}))
-    widget = sl.ShuffleExperiment(walks(True), "gru", [], 1, settings=first, workers=1).run()
-    widget.settings = other
-    widget.run()
-    fresh = sl.run_experiment(walks(True), "gru", [], 1, settings=other, workers=1)
+    with shared_workers():
+        widget = sl.ShuffleExperiment(walks(True), "gru", [], 1, settings=first, workers=1).run()
+        widget.settings = other
+        widget.run()
+        fresh = sl.run_experiment(walks(True), "gru", [], 1, settings=other, workers=1)
     assert trained == [True, False, True]
     assert values(widget) == values(fresh)
     assert "HR@3" in values(fresh)

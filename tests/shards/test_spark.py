@@ -121,3 +121,18 @@ def test_the_driver_receives_summaries_not_rows(spark, monkeypatch):
     assert sl.profile(log).metrics["rules_3"] == 0
     assert sl.audit_split(sl.leave_one_out(log)).metrics["cold_users"] == 0
     assert 0 < max(received) < size / 20
+
+
+def test_an_untimed_shop_and_list_columns(spark):
+    rows = ROWS.drop(columns="timestamp").assign(basket=ROWS["place"] // 50)
+    table = spark.createDataFrame(rows).repartition(2)
+    with pytest.raises(sl.DataError, match=r"no times.* order="):
+        sl.read(table)
+    logs = [sl.read(source, order="place") for source in (table, rows)]
+    splits = [sl.leave_one_out(log, hold_out="basket", target_events="buy") for log in logs]
+    ours, theirs = (
+        [sl.audit_split(s).per_row, sl.profile(s.train).metrics["baskets"]] for s in splits
+    )
+    assert_same(*({"rows": rows, "baskets": count} for rows, count in (ours, theirs)))
+    lists = spark.sql("select 1 as user, array(5, 6) as items, array(1600000009, 1600000001) as ts")
+    assert sl.read(lists).to_pandas()["item_id"].tolist() == [6, 5]

@@ -45,6 +45,7 @@ def test_a_widget_without_data_becomes_one_with(name, source, root, monkeypatch)
         {"source": "parts", "open": True},
         {"source": "Shop/../../secret.csv", "open": True},
         {"source": "ABSOLUTE", "open": True},
+        {"source": "events.csv", "options": {"time": "../secret.csv"}, "open": True},
         {"source": ".", "options": {"member": "../secret.csv"}, "open": True},
     ],
 )

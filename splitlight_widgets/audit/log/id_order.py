@@ -6,16 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints, exact_dot
+from ...arrays import Ints, Mask, exact_dot, narrowest
 from ...log.events import Events
-from ...shards.summaries import merge
 from ...units import ratio, show
 from ..metric import Check, Metric, Question, Status
 from ..survey import LogSurvey
 from .order import SIGNIFICANCE, chi_square_p, item_ranks
 
 _LEANING, _STRONG, _SORTED = 0.1, 0.15, 0.45  # distances of the ascending share from one half
-_NO_ITEM = -1
 ADVICE = (
     "That order may be the file's and not the users', and a model that sees the ids as numbers or "
     "text can exploit it. Get the order from real times, and number the items at random."
@@ -32,24 +30,25 @@ class Steps:
     to_previous: int
 
     @classmethod
-    def of(cls, before: Ints, after: Ints, rank: Ints, successor: Ints) -> "Steps":
-        up = rank.take(after) > rank.take(before)
-        ahead, back = successor.take(before) == after, successor.take(after) == before
-        return cls(*(int(np.count_nonzero(each)) for each in (before != after, up, ahead, back)))
+    def of(cls, before: Ints, after: Ints, rows: Mask) -> "Steps":
+        """From the items' ``id_places``."""
+        step = after - before
+        kinds = step != 0, step > 0, step == 1, step == -1
+        return cls(*(int(np.count_nonzero(kind & rows)) for kind in kinds))
 
     def favours_next_id(self, chance: float) -> bool:
         """Related items often have neighbouring ids, but then in both directions."""
         return self.to_next >= max(10, self.count * max(0.01, 10 * chance), 3 * self.to_previous)
 
 
-def successors(log: LogSurvey) -> Ints:
-    """By item code, the code of the id that is greater by one. Whole-number ids ascend by code."""
+def id_places(log: LogSurvey) -> Ints:
+    """By item code, numbers in the order of the ids. They differ by one only where the ids do."""
     ids = log.log.item_ids
-    found = np.full(len(ids), _NO_ITEM)
-    if has_whole_ids(ids):
-        codes = np.flatnonzero(np.diff(ids.to_numpy()) == 1)
-        found[codes] = codes + 1
-    return found
+    if not has_whole_ids(ids):
+        return (2 * log.fact(item_ranks)).astype(narrowest(2 * len(ids)))
+    # Whole-number ids ascend by code.
+    is_next = np.diff(ids.to_numpy(), prepend=ids.to_numpy()[:1]) == 1
+    return np.cumsum(2 - is_next, dtype=narrowest(2 * len(ids)))
 
 
 def has_whole_ids(ids: pd.Index) -> bool:
@@ -60,25 +59,22 @@ def next_id_chance(log: LogSurvey) -> float:
     """If each item were drawn by its popularity."""
     if not has_whole_ids(log.log.item_ids):
         return math.nan
-    counts, successor = log.log.item_counts, log.fact(successors)
-    paired = successor != _NO_ITEM
-    pairs = exact_dot(counts[paired], counts[successor[paired]])
+    counts, paired = log.log.item_counts, np.diff(log.fact(id_places)) == 1
+    pairs = exact_dot(counts[:-1][paired], counts[1:][paired])
     return ratio(pairs, len(log.log) ** 2 - exact_dot(counts, counts))
 
 
-def _steps(shard: Events, rank: Ints, successor: Ints) -> tuple[Steps, Steps]:
+def _steps(shard: Events, places: Ints) -> tuple[Steps, Steps]:
     """Of all neighbours, and of those that no tie puts side by side."""
-
-    def of(rows: Ints) -> Steps:
-        return Steps.of(shard.item.take(rows - 1), shard.item.take(rows), rank, successor)
-
-    untied = of(np.flatnonzero(~shard.first & ~shard.tied))
-    every = merge([untied, of(np.flatnonzero(shard.tied))])
-    return every, untied if shard.timed else every
+    own, neighbours = places.take(shard.item), ~shard.first[1:]
+    every = Steps.of(own[:-1], own[1:], neighbours)
+    if not (shard.timed and shard.tied.any()):
+        return every, every
+    return every, Steps.of(own[:-1], own[1:], neighbours & ~shard.tied[1:])
 
 
 def steps(log: LogSurvey) -> tuple[Steps, Steps]:
-    return log.run(_steps, log.fact(item_ranks), log.fact(successors))
+    return log.run(_steps, log.fact(id_places))
 
 
 def _share(log: LogSurvey, field: str) -> float:

@@ -16,8 +16,7 @@ from ...log.listing import with_item_ids
 from ...log.random_keys import Hashes, id_hashes, user_keys
 from ...shards.base import Shards
 from ..survey import LogSurvey
-from .id_order import successors
-from .order import item_ranks
+from .id_order import id_places
 
 TIE_SHADES = ("own timestamp", "tied block", "next tied block")
 BASKET_SHADES = ("one basket", "next basket")
@@ -63,13 +62,13 @@ def choose_users(
     log: LogSurvey, count: int, seed: int, worst_on: Clock | None
 ) -> list[HistorySlice]:
     """Random users, or those with the highest collision rate on a clock; untimed, the most runs."""
-    ids = _id_facts(log)
+    ids = log.fact(id_places)
 
     def leaders(hashed: tuple[Events, Hashes]) -> _Leaders:
         shard, hashes = hashed
         keys: list[NDArray[Any]] = [user_keys(hashes, seed, "collision figure")]
         if worst_on:
-            links = floored(shard, worst_on).tied if shard.timed else _runs(shard, *ids)[0]
+            links = floored(shard, worst_on).tied if shard.timed else _runs(shard, ids)[0]
             ties = shard.count(links)
             keys += [-ties, -ties / shard.lengths]
         places = np.column_stack([np.full(len(hashes), shard.number), shard.starts, shard.lengths])
@@ -95,7 +94,7 @@ def histories(
     log: LogSurvey, places: Sequence[HistorySlice], clock: Clock, rows: slice
 ) -> pd.DataFrame:
     """Some rows of each of these histories, with blocks judged on the whole of it."""
-    ids, baskets = _id_facts(log), log.log.roles.get("basket")
+    ids, baskets = log.fact(id_places), log.log.roles.get("basket")
 
     def tables(shard: Events) -> dict[HistorySlice, pd.DataFrame]:
         own = (place for place in places if place.shard == shard.number)
@@ -121,20 +120,15 @@ def _history(shard: Events, place: HistorySlice) -> Events:
     return shard[place.start : place.start + place.length]
 
 
-def _id_facts(log: LogSurvey) -> tuple[Ints, ...]:
-    return () if log.log.timed else (log.fact(item_ranks), log.fact(successors))
-
-
 def _run_sizes(links: Mask) -> Ints:
     sizes = runs(~links)[1]
     return np.repeat(sizes, sizes)
 
 
-def _runs(events: Events, rank: Ints, successor: Ints) -> tuple[Mask, NDArray[np.str_]]:
+def _runs(events: Events, places: Ints) -> tuple[Mask, NDArray[np.str_]]:
     """Which events continue a run of ids, and each one's shade."""
-    before = np.roll(events.item, 1)
-    rises = ~events.first & (rank[events.item] > rank[before])
-    counts_on = ~events.first & (successor[before] == events.item)
+    steps = np.diff(places[events.item], prepend=0) * ~events.first
+    rises, counts_on = steps > 0, steps == 1
     ascending = _run_sizes(rises) >= LEAST_ASCENDING
     shades = np.where(_run_sizes(counts_on) > 1, 2, ascending)
     return counts_on | (rises & ascending), np.array(RUN_SHADES)[shades]
@@ -154,11 +148,11 @@ def _tied_blocks(events: Events, baskets: str | None) -> tuple[Mask, NDArray[np.
 
 
 def _blocks(
-    history: Events, clock: Clock, rows: slice, baskets: str | None, ids: tuple[Ints, ...]
+    history: Events, clock: Clock, rows: slice, baskets: str | None, ids: Ints
 ) -> pd.DataFrame:
     shown = history[rows]
     links, shades = (
-        _tied_blocks(floored(history, clock), baskets) if history.timed else _runs(history, *ids)
+        _tied_blocks(floored(history, clock), baskets) if history.timed else _runs(history, ids)
     )
     return pd.DataFrame(
         {

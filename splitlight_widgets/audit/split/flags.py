@@ -12,7 +12,7 @@ from ...arrays import Ints, Mask
 from ...errors import require_choice
 from ...log.listing import Listing
 from ...splits.assignment import SplitShard
-from ..log.id_order import successors
+from ..log.id_order import id_places
 from ..metric import Entry
 from . import cold, integrity, leakage, next_ids, shift, targets
 from .stage import StageShard, StageSurvey, Subset
@@ -28,7 +28,7 @@ class _Known:
     train: Subset
     eligible_items: Mask
     earlier_targets: Ints  # by shard
-    successors: Ints
+    id_places: Ints
     roles: Mapping[str, str]
     negatives: Ints | None
 
@@ -46,7 +46,7 @@ _FLAGS: dict[str, Callable[[StageShard, _Known], NDArray[Any]]] = {
     "target_in_input": lambda shard, _: integrity.target_in_input(shard),
     "input_after_target": lambda shard, _: integrity.input_after_target(shard),
     "stage_overlap": lambda shard, _: integrity.stage_overlap(shard),
-    "next_id": lambda shard, known: next_ids.is_next_id(shard, known.successors),
+    "next_id": lambda shard, known: next_ids.is_next_id(shard, known.id_places),
     "split_basket": lambda shard, known: of_split_group(shard, known.roles.get("basket")),
     "split_session": lambda shard, known: of_split_group(shard, known.roles.get("session")),
     "among_negatives": lambda shard, known: integrity.among_negatives(shard, known.negatives),
@@ -67,7 +67,7 @@ def behind(split: StageSurvey, rows: str) -> Listing:
         split.train,
         targets.eligible_items(split),
         split.fact(earlier_targets),
-        split.source.fact(successors),
+        split.source.fact(id_places),
         split.log.roles,
         split.fact(integrity.negative_keys),
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Ints, Mask
 from ...units import ratio, show
-from ..log.id_order import ADVICE, Steps, has_whole_ids, next_id_chance, successors
+from ..log.id_order import ADVICE, Steps, has_whole_ids, id_places, next_id_chance
 from ..metric import Check, Metric, Need, Question, Status
 from .stage import StageShard, StageSurvey
 
@@ -23,29 +23,29 @@ def _last_inputs(shard: StageShard) -> tuple[Ints, Mask]:
     ]
 
 
-def is_next_id(shard: StageShard, successor: Ints) -> Mask:
+def is_next_id(shard: StageShard, places: Ints) -> Mask:
     items, has_input = _last_inputs(shard)
-    found: Mask = has_input & (successor[items] == shard.targets.item)
+    found: Mask = has_input & (places[shard.targets.item] - places[items] == 1)
     return found
 
 
-def _steps(shard: StageShard, successor: Ints) -> Steps:
+def _steps(shard: StageShard, places: Ints) -> Steps:
     """Tied targets are left to the findings on ties."""
     items, judged = _last_inputs(shard)
     if shard.events.timed:
         judged = judged & (shard.latest(shard.is_input) != shard.targets.time)
-    return Steps.of(items[judged], shard.targets.item[judged], successor, successor)
+    return Steps.of(places[items], places[shard.targets.item], judged)
 
 
 def _share(split: StageSurvey) -> float:
     if not has_whole_ids(split.log.item_ids):
         return math.nan
-    return ratio(split.count(is_next_id, split.source.fact(successors)), split.targets)
+    return ratio(split.count(is_next_id, split.source.fact(id_places)), split.targets)
 
 
 def _check(split: StageSurvey) -> tuple[Status, str] | None:
     chance = split.source.fact(next_id_chance)
-    if not split.run(_steps, split.source.fact(successors)).favours_next_id(chance):
+    if not split.run(_steps, split.source.fact(id_places)).favours_next_id(chance):
         return None
     return "warning", (
         f"{show(_share(split), 'share')} of targets are simply the last input's id plus one, where "

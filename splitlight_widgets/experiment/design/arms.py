@@ -100,6 +100,11 @@ class Arm:
         notes = [f"{sizes} ranked among {rivals} items.", self.masking.describe(scoring.mask_seen)]
         if not scoring.negatives and scoring.k >= item_count:
             notes.append(f"The top {scoring.k} hold every item, so HR and coverage say nothing.")
+        assignment = self.original.assignment
+        if not assignment.log.timed and not assignment.source.events.tied.any():
+            notes.append("The data is untimed and has no ties, so shuffling ties changes nothing.")
+        if assignment.candidates is not None:
+            notes.append("The negatives that came with the split are not used.")
         if cold := int(np.count_nonzero(targets >= item_count)):
             notes.append(f"Cold targets count as misses: {cold:,}.")
         if blind := int(np.count_nonzero(test.inputs.lengths == 0)):
