@@ -1,6 +1,7 @@
 """How often the experiment finds order in logs that have none.
 
     python benchmarks/calibration.py [DATA] [--logs 100] [--real-logs 20] [--only WORD]
+    python benchmarks/calibration.py --rivals 1000
 
 Each try draws a new log and runs one test of order with one counting model and five seeds. About
 5% of the tries may come out clear, and about 95% of the intervals must cover zero. DATA adds real
@@ -80,12 +81,14 @@ SYNTHETIC: dict[str, Callable[..., Data]] = {
 }
 
 
-def tries(make: Callable[[int], Data], seeds: Iterable[int]) -> pd.DataFrame:
+def tries(
+    make: Callable[[int], Data], seeds: Iterable[int], models: Iterable[str] = COUNTING
+) -> pd.DataFrame:
     """A row per log, model, test of order and metric that the shuffle can move at all."""
     tables = []
     for seed in seeds:
         with redirect_stderr(io.StringIO()):  # its progress bar
-            experiment = sl.run_experiment(make(seed), list(COUNTING), TESTS_OF_ORDER, 5, workers=1)
+            experiment = sl.run_experiment(make(seed), list(models), TESTS_OF_ORDER, 5, workers=1)
         tables.append(experiment.summary.query("condition != 'original'"))
     table = pd.concat(tables)
     moved = table.groupby(["model", "condition", "metric"])["change"].transform(np.any)
@@ -96,18 +99,55 @@ def tries(make: Callable[[int], Data], seeds: Iterable[int]) -> pd.DataFrame:
     )
 
 
+RIVALS = ("one target", "few hits", "successive targets", "three seeds")
+
+
+def rivals(kind: str, seeds: Iterable[int]) -> pd.DataFrame:
+    """Two models that are equally good on average, scored by ``evaluate``; a row per try.
+
+    Each has users that it is better at, and with several seeds each run has luck of its own.
+    """
+    target = "successive" if kind == "successive targets" else "last"
+    split = sl.global_time_split(drawn(0, repeats=False), quantile=0.6, target=target)
+    queries, wanted = split.queries(), split.test_target.to_pandas()["item_id"].to_numpy()
+    user, skill = pd.factorize(queries["user_id"])[0], 0.01 if kind == "few hits" else 0.2
+
+    def lists(rng: np.random.Generator, flair: np.ndarray) -> pd.DataFrame:
+        luck = rng.normal(1, 0.15) if kind == "three seeds" else 1
+        hit = rng.random(len(user)) < skill * luck * flair[user]
+        rank = np.where(hit, rng.integers(1, 11, len(user)), 11)
+        return queries[["query_id"]].assign(item_id=wanted, rank=rank)
+
+    rows = []
+    for rng in map(np.random.default_rng, seeds):
+        flairs = {name: 2 * rng.random(user.max() + 1) for name in "ab"}
+        runs = 3 if kind == "three seeds" else 1
+        models = {name: [lists(rng, flair) for _ in range(runs)] for name, flair in flairs.items()}
+        scores = sl.evaluate(split, models, baselines=[])
+        clear = scores.pairs.set_index("metric")["clear"]["NDCG@10"]
+        low, high = scores.summary.set_index(["model", "metric"]).loc["a", "NDCG@10"].iloc[1:]
+        rows.append((clear, low <= skill * np.mean(1 / np.log2(np.arange(2, 12))) <= high))
+    return pd.DataFrame(rows, columns=["clear", "covers"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--logs", type=int, default=100)
     parser.add_argument("--real-logs", type=int, default=20)
     parser.add_argument("--only", default="", help="the kinds of log with this in their name")
+    parser.add_argument("--rivals", type=int, help="instead, so many tries of evaluate's test")
+    parser.add_argument("--models", nargs="+", default=list(COUNTING))
     given = parser.parse_args()
+    if given.rivals:
+        found = {kind: rivals(kind, range(given.rivals)).mean() for kind in RIVALS}
+        print(pd.DataFrame(found).T.round(3))
+        return
     kinds = {name: (make, given.logs) for name, make in SYNTHETIC.items()}
     for name, (file, options) in REAL.items() if given.data else ():
         kinds[name] = partial(permuted, sl.read(given.data / file, **options)), given.real_logs
     tables = [
-        tries(make, range(count)).assign(log=name)
+        tries(make, range(count), given.models).assign(log=name)
         for name, (make, count) in kinds.items()
         if given.only in name
     ]

@@ -21,12 +21,15 @@ from .splits.splitters.per_user import leave_one_out
 
 if TYPE_CHECKING:
     from .charts.chart import Chart
+    from .evaluating import Scores, evaluate
     from .experimenting import Experiment, run_experiment
     from .reports.report import Report, read_report, report
     from .widgets.collision_viewer import CollisionViewer
     from .widgets.comparer import SplitComparer
     from .widgets.profiler import DatasetProfiler
+    from .widgets.score_viewer import ScoreViewer
     from .widgets.shuffle_experiment import ShuffleExperiment
+    from .writing.tables import Table
 
 __all__ = [
     "Chart",
@@ -38,11 +41,15 @@ __all__ = [
     "Interactions",
     "Profile",
     "Report",
+    "ScoreViewer",
+    "Scores",
     "ShuffleExperiment",
     "Split",
     "SplitAudit",
     "SplitComparer",
+    "Table",
     "audit_split",
+    "evaluate",
     "global_time_split",
     "leave_one_out",
     "load",
@@ -62,6 +69,9 @@ __all__ = [
 _LATER = {
     "Chart": "charts.chart",
     **dict.fromkeys(("Experiment", "run_experiment"), "experimenting"),
+    **dict.fromkeys(("Scores", "evaluate"), "evaluating"),
+    "Table": "writing.tables",
+    "ScoreViewer": "widgets.score_viewer",
     **dict.fromkeys(("Report", "read_report", "report"), "reports.report"),
     "CollisionViewer": "widgets.collision_viewer",
     "DatasetProfiler": "widgets.profiler",

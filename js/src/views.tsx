@@ -5,6 +5,7 @@ import { Chooser } from "./chooser/chooser";
 import { CollisionViewer } from "./collision_viewer/collision-viewer";
 import { SplitComparer } from "./comparer/comparer";
 import { DatasetProfiler } from "./profiler/profiler";
+import { ScoreViewer } from "./score_viewer/score-viewer";
 import { Model, useTrait } from "./shared/kernel/model";
 import { Shell } from "./shared/shell";
 import { ShuffleExperiment } from "./shuffle_experiment/shuffle-experiment";
@@ -14,12 +15,14 @@ import "./styles/results.css";
 import "./styles/figure.css";
 import "./styles/experiment.css";
 import "./styles/chooser.css";
+import "./styles/scores.css";
 
 const VIEWS = {
   profiler: DatasetProfiler,
   collisions: CollisionViewer,
   comparer: SplitComparer,
   experiment: ShuffleExperiment,
+  scores: ScoreViewer,
   chooser: Chooser,
   app: AppBar,
 };

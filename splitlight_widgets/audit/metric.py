@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Generic, Literal, TypeVar
 
 from ..units import Unit, show
@@ -42,6 +42,11 @@ class Finding:
     status: Status
     message: str
     advice: str
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """As views and reports hold it."""
+        return asdict(self)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,17 @@ import pandas as pd
 from ..units import Unit
 
 Kind = Literal[
-    "histogram", "steps", "bars", "funnel", "blocks", "lanes", "matrix", "dots", "curves", "ranks"
+    "histogram",
+    "steps",
+    "bars",
+    "funnel",
+    "blocks",
+    "lanes",
+    "matrix",
+    "dots",
+    "curves",
+    "ranks",
+    "intervals",
 ]
 
 
@@ -45,6 +55,8 @@ class Figure:
     - matrix: ``text`` and ``status`` for each cell, and the ``group`` of each row.
     - dots: a row per seed; ``mean`` and the ``note`` beside it repeat for each ``y``.
     - curves: a line for each ``seed`` of a series.
+    - intervals: ``ci_low``, ``ci_high`` and a ``note`` for each ``y``, under its series as a
+      heading; filled if ``strong``. Here ``compared`` lists values of ``y``, to colour them by.
     - ranks: ``x`` is the rank; ``text`` labels each point and ``note`` each ``y``.
 
     ``rule`` marks a value on the x axis, with its label. A live view draws ``shaded`` itself,

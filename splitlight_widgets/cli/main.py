@@ -10,9 +10,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..audit.metric import STATUSES
+from ..audit.metric import STATUSES, Status
 from ..audit.thresholds import resolve_limits
 from ..errors import KEYWORD, DataError
+from ..evaluating import evaluate
+from ..evaluation.gathering import BUILT_IN
 from ..experimenting import run_experiment
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import preprocess
@@ -21,23 +23,31 @@ from ..reports.report import report, require_ending
 from ..splits.exchange.folders import holds_split
 from ..splits.exchange.loading import read_split
 from ..splits.split import Split
-from . import options
-from .options import EXPERIMENT, PREPROCESSING, READING, SPLITTING, as_flag, given
+from . import options, terminal
+from .options import EVALUATION, EXPERIMENT, PREPROCESSING, READING, SPLITTING, as_flag, given
 from .serve_app import serve
-from .terminal import scores, summary
 
 GATE_FAILED, BAD_INPUT, BROKEN, INTERRUPTED = 1, 2, 3, 130
 
 Step = Callable[[str], None]
 
-_FLAGGED = {*READING, *PREPROCESSING, *SPLITTING, *EXPERIMENT, "thresholds", "reference"}
+_FLAGGED = {
+    *READING,
+    *PREPROCESSING,
+    *SPLITTING,
+    *EXPERIMENT,
+    *EVALUATION,
+    "thresholds",
+    "reference",
+}
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = options.parse(words)
     try:
-        commands = {"audit": _audit, "split": _split, "experiment": _experiment, "app": _app}
+        commands = {"audit": _audit, "split": _split, "evaluate": _evaluate}
+        commands |= {"experiment": _experiment, "app": _app}
         return commands[arguments.command](arguments)
     except DataError as error:
         _say(f"splitlight: {_with_flags(str(error))}", sys.stderr)
@@ -66,12 +76,51 @@ def _audit(arguments: Namespace) -> int:
         for output in arguments.output:
             step(f"Writing {output}")
             audit.save(output)
-    _say("\n\n".join([summary(audit.facts), *(f"Wrote {output}" for output in arguments.output)]))
-    gate = arguments.fail_on
-    if gate and STATUSES.index(audit.verdict) >= STATUSES.index(gate):
-        _say(f"splitlight: the verdict is {audit.verdict}, and --fail-on is {gate}.", sys.stderr)
+    _say(
+        "\n\n".join(
+            [terminal.summary(audit.facts), *(f"Wrote {output}" for output in arguments.output)]
+        )
+    )
+    return _gated(audit.verdict, arguments.fail_on)
+
+
+def _gated(verdict: Status, gate: Status | None) -> int:
+    if gate and STATUSES.index(verdict) >= STATUSES.index(gate):
+        _say(f"splitlight: the verdict is {verdict}, and --fail-on is {gate}.", sys.stderr)
         return GATE_FAILED
     return 0
+
+
+def _evaluate(arguments: Namespace) -> int:
+    models = _models(arguments.lists)
+    files = [file for runs in models.values() if isinstance(runs, list) for file in runs]
+    _require_outputs(arguments.output, files)
+    if arguments.table and Path(arguments.table).resolve() in (Path(f).resolve() for f in files):
+        raise DataError(f"The table would replace {arguments.table}. Choose another name.")
+    with _steps(3) as step:
+        step("Reading the split")
+        split = read_split(arguments.split, **_for_splits(given(arguments, READING)))
+        step("Scoring")
+        scores = evaluate(split, models, **given(arguments, EVALUATION))
+        step("Writing")
+        written = [scores.tables["results"].save(arguments.table)] if arguments.table else []
+        if arguments.output:
+            splits, stage = {_names([arguments.split])[0]: split}, scores.results.asked.stage
+            audit = report(split.assignment.source, splits, scores=scores, stage=stage)
+            written += map(audit.save, arguments.output)
+    _say("\n\n".join([terminal.evaluation(scores), *(f"Wrote {path}" for path in written)]))
+    return _gated(scores.verdict, arguments.fail_on)
+
+
+def _models(words: Sequence[str]) -> dict[str, Any]:
+    plain = [word for word in words if "=" not in word or Path(word).exists()]
+    stems = [Path(word).name.partition(".")[0] for word in plain]
+    names = dict(zip(plain, stems if len(set(stems)) == len(stems) else plain, strict=True))
+    models: dict[str, list[str]] = {}
+    for word in words:
+        name, path = (names[word], word) if word in names else word.split("=", 1)
+        models.setdefault(name, []).append(path)
+    return {name: runs[0] if runs[0] in BUILT_IN else runs for name, runs in models.items()}
 
 
 def _for_splits(flags: dict[str, Any]) -> dict[str, Any]:
@@ -112,7 +161,7 @@ def _experiment(arguments: Namespace) -> int:
             step(f"Reading {name}")
             data[name] = read_split(path, **_for_splits(given(arguments, READING)))
     experiment = run_experiment(data, **design)
-    _say(scores(experiment))
+    _say(terminal.scores(experiment))
     if arguments.output:
         first = data[names[0]]
         log = first.assignment.source if isinstance(first, Split) else first

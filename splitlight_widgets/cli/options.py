@@ -13,7 +13,8 @@ from ..experiment.design.presets import PRESETS
 from ..log.interactions import OTHER_ROLES
 from ..log.recipe import Kind, Step
 from ..log.ticks import NUMBER_UNITS
-from ..models.model import BUILT_IN
+from ..models.baselines import BASELINES
+from ..models.model import BUILT_IN, NEURAL
 from ..preprocessing.preprocess import Preprocess
 from ..reading.standard_files import LAYOUTS
 from ..scoring import metrics
@@ -126,6 +127,23 @@ EXPERIMENT: Flags = {
     "folder": _flag("keeps each finished run; the same command goes on from there"),
     "workers": _flag("how many runs go at once (one per core, up to 8)", int, metavar="N"),
 }
+EVALUATION: Flags = {
+    "baselines": _flag("any number (all)", choices=(*BASELINES, *NEURAL), nargs="*"),
+    "k": _flag("one or more cutoffs (10)", int, nargs="+", metavar="N"),
+    "stage": _flag("(test)", choices=STAGES),
+    "metric": _flag("what to conclude on (NDCG)"),
+    "candidates": _flag(
+        "whether to rank among the split's negatives (if the lists keep to them)",
+        _truth,
+        choices=(True, False),
+        metavar="{true,false}",
+    ),
+    "refit": {"help": "baselines also learn from the validation period", "action": "store_true"},
+}
+_FAIL_ON: dict[str, Any] = {
+    "choices": ("attention", "warning"),
+    "help": "exit with 1 at this verdict or worse",
+}
 _OUTPUT: dict[str, Any] = {
     "action": "append",
     "default": [],
@@ -146,8 +164,9 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
     parser = _parser()
     arguments, rest = parser.parse_known_args(words)
     # argparse takes no more positional words once a flag has come.
-    if arguments.command == "audit" and not any(word.startswith("-") for word in rest):
-        arguments.splits = [*arguments.splits, *rest]
+    several = {"audit": "splits", "evaluate": "lists"}.get(arguments.command)
+    if several and not any(word.startswith("-") for word in rest):
+        setattr(arguments, several, [*getattr(arguments, several), *rest])
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return arguments
@@ -173,9 +192,7 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("log", help="a file, a folder of parts, or a quoted pattern")
     audit.add_argument("splits", nargs="*", help="folders that each hold a split")
     audit.add_argument("-o", "--output", **_OUTPUT)
-    audit.add_argument(
-        "--fail-on", choices=("attention", "warning"), help="exit with 1 at this verdict or worse"
-    )
+    audit.add_argument("--fail-on", **_FAIL_ON)
     audit.add_argument(
         "--read-splits-alike", action="store_true", help="use the reading flags for the splits too"
     )
@@ -193,6 +210,17 @@ def _parser() -> argparse.ArgumentParser:
     split.add_argument("--splitter", choices=SPLITTERS, default="global_time", help="(global_time)")
     split.add_argument("--save-as", choices=WRITERS, default="parquet", help="(parquet)")
     split.add_argument("--overwrite", action="store_true", help="replace a split saved there")
+
+    evaluate = command(
+        "evaluate", "Score models' lists on a split.", reading=READING, scoring=EVALUATION
+    )
+    evaluate.add_argument("split", help="a folder that holds a split")
+    evaluate.add_argument(
+        "lists", nargs="*", help="FILE or NAME=FILE; files under one name are that model's seeds"
+    )
+    evaluate.add_argument("-o", "--output", **_OUTPUT)
+    evaluate.add_argument("--table", metavar="FILE", help="write the results: .tex, .md or .csv")
+    evaluate.add_argument("--fail-on", **_FAIL_ON)
 
     experiment = command(
         "experiment", "Train and score models under shuffles.", **steps, design=EXPERIMENT

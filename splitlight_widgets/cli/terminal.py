@@ -1,4 +1,4 @@
-"""A report or an experiment in a few lines of a terminal."""
+"""A report, scores or an experiment in a few lines of a terminal."""
 
 import shutil
 import textwrap
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..documents import restored
+from ..evaluating import Scores
 from ..experiment.results.wording import SUMMARY_HEADER, summary_cells
 from ..experimenting import Experiment
 from ..reports.document import Document
@@ -41,6 +42,15 @@ def scores(experiment: Experiment) -> str:
         _wrapped("notes", " ".join(results.notes)),
     ]
     return "\n".join([*lines, *(_wrapped("trouble", text) for text in results.troubles)])
+
+
+def evaluation(found: Scores) -> str:
+    results = found.tables["results"]
+    lines = [f"Scores: {found.verdict.upper()}", results.to_pandas().to_string(index=False), ""]
+    lines += [_wrapped("table", results.caption)] if results.caption else []
+    lines.append(_wrapped("conclusion", found.conclusion))
+    lines += [_wrapped(each.status, f"{each.message} {each.advice}") for each in found.findings]
+    return "\n".join([*lines, _wrapped("notes", " ".join(found.notes))])
 
 
 def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from ..errors import DataError, require_choice
+from .baselines import BASELINES
 from .counting import COUNTING
 from .identity import content_hash, version_1_hash
 
@@ -59,17 +60,19 @@ class Model:
 
     @property
     def counts(self) -> bool:
-        return self.own is None and self.name in COUNTING
+        return self.own is None and self.name in BASELINES
 
     @property
     def order_free(self) -> bool:
-        return self.counts and COUNTING[self.name].order_free
+        return self.counts and BASELINES[self.name].order_free
 
     @property
     def rates(self) -> bool:
         return self.neural and self.name in RATING_MODELS
 
-    def fresh(self) -> Any:
+    def fresh(self, memory: dict[str, Any] | None = None) -> Any:
+        if self.counts:
+            return BASELINES[self.name]({} if memory is None else memory)
         return self.own() if inspect.isclass(self.own) else copy.deepcopy(self.own)
 
 

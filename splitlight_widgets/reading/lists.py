@@ -103,14 +103,14 @@ def _item_lists(table: Table, hints: Hints) -> Table | None:
     events = _rows_of(table, rows, names, columns)
     empty = int((lengths == 0).sum())
     events = replace(events, ignored={**table.ignored, "empty list": empty})
-    return _baskets(events, position) if _is_list(unnested[position]) else events
+    return _baskets(events, position) if is_list(unnested[position]) else events
 
 
 def _baskets(table: Table, position: int) -> Table:
     items, rows = table.columns[position], _owners(table.columns[position])
     columns = [
         pc.list_flatten(column)
-        if _is_list(column) and np.array_equal(_lengths(column), _lengths(items))
+        if is_list(column) and np.array_equal(_lengths(column), _lengths(items))
         else column.take(rows)
         for column in table.columns
     ]
@@ -194,7 +194,7 @@ def _singular(name: str) -> str:
 def _lists(table: Table, position: int) -> pa.ChunkedArray | None:
     """The column as lists, if its type, its brackets or its name says that it holds them."""
     column, name = table.columns[position], table.names[position]
-    if _is_list(column):
+    if is_list(column):
         return column
     if not is_text(column):
         return None
@@ -241,7 +241,7 @@ def _as_text(value: Any) -> Any:
     return [_as_text(each) for each in value] if isinstance(value, list) else str(value)
 
 
-def _is_list(column: pa.ChunkedArray) -> bool:
+def is_list(column: pa.ChunkedArray) -> bool:
     kind = column.type
     kinds = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
     return any(is_kind(kind) for is_kind in kinds)

@@ -23,6 +23,7 @@ from ..charts.drawing.export import export
 from ..charts.funnel import funnel
 from ..charts.subset_charts import subset_timeline
 from ..documents import storable
+from ..evaluating import Scores
 from ..experiment.results.conclusions import conclude
 from ..experiment.results.summary import Results
 from ..splits.assignment import SUBSETS
@@ -37,7 +38,11 @@ _FIGURE_WIDTH = 560
 
 
 def describe(
-    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None, metric: str
+    profile: Profile,
+    audits: Mapping[str, SplitAudit],
+    experiment: Results | None,
+    metric: str,
+    scores: Scores | None,
 ) -> Document:
     """Everything but the figures, which take longer than all the rest."""
     log = profile.log
@@ -45,7 +50,7 @@ def describe(
         "format": FORMAT,
         "version": VERSION,
         "software": f"splitlight_widgets {version('splitlight_widgets')}",
-        "methods": methods(profile, audits, experiment),
+        "methods": methods(profile, audits, experiment, scores),
         "log": {
             "name": log.name,
             "fingerprint": log_fingerprint(log),
@@ -58,11 +63,15 @@ def describe(
         "splits": [_split(name, audit, applicable(audits)) for name, audit in audits.items()],
         "experiment": experiment and _experiment(experiment, metric),
     }
-    return storable(document)
+    return storable(document | ({"scores": _scores(scores)} if scores else {}))
 
 
 def draw(
-    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None, metric: str
+    profile: Profile,
+    audits: Mapping[str, SplitAudit],
+    experiment: Results | None,
+    metric: str,
+    scores: Scores | None,
 ) -> list[Document]:
     return [
         {
@@ -72,7 +81,7 @@ def draw(
             "subtitle": chart.subtitle,
             "svg": export(chart, "svg", width=_FIGURE_WIDTH, title=False).decode(),
         }
-        for section, name, chart in _charts(profile, audits, experiment, metric)
+        for section, name, chart in _charts(profile, audits, experiment, metric, scores)
         if not chart.data.empty
     ]
 
@@ -84,7 +93,7 @@ def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
 def _graded(result: Result[Any], order: list[str]) -> Document:
     return {
         "verdict": result.verdict,
-        "findings": [asdict(finding) for finding in result.findings],
+        "findings": [finding.record for finding in result.findings],
         "metrics": {
             metric.name: {
                 "value": result.metrics[metric.name],
@@ -124,6 +133,22 @@ def _split(name: str, audit: SplitAudit, order: list[str]) -> Document:
     }
 
 
+def _scores(scores: Scores) -> Document:
+    metric = scores.results.metric
+    return {
+        "split": scores.split.fingerprint,
+        "metric": metric,
+        "verdict": scores.verdict,
+        "findings": [finding.record for finding in scores.findings],
+        "conclusion": scores.conclusion,
+        "notes": scores.notes,
+        "summary": _records(scores.summary),
+        "pairs": _records(scores.pairs),
+        "slices": _records(scores.slicer.scores("flags", [metric])),
+        "tables": {name: asdict(make()) for name, make in scores.table_makers(metric).items()},
+    }
+
+
 def _experiment(results: Results, metric: str) -> Document:
     study = results.study
     return {
@@ -141,7 +166,11 @@ def _experiment(results: Results, metric: str) -> Document:
 
 
 def _charts(
-    profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None, metric: str
+    profile: Profile,
+    audits: Mapping[str, SplitAudit],
+    experiment: Results | None,
+    metric: str,
+    scores: Scores | None,
 ) -> Iterator[tuple[str, str, Chart]]:
     logs = {profile.log.name: profile.survey}
     timed = profile.log.timed
@@ -163,3 +192,5 @@ def _charts(
         yield "experiment", "scores", experiment_charts.scores(experiment, metric)
         if len(experiment.study.models) > 1:
             yield "experiment", "ranking", experiment_charts.ranking(experiment, metric)
+    for name, chart in scores.charts.items() if scores else ():
+        yield "scores", f"score_{name}", chart

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from ..audit.log.profiling import Profile
 from ..audit.split.protocol import PROTOCOL_LABELS
 from ..audit.split.split_audit import SplitAudit
+from ..evaluating import Scores
 from ..experiment.design.conditions import CONDITIONS, ORIGINAL
 from ..experiment.results.summary import Results
 from ..log.interactions import Interactions
@@ -19,11 +20,18 @@ _LOSSES = {
 }
 
 
-def methods(profile: Profile, audits: Mapping[str, SplitAudit], experiment: Results | None) -> str:
+def methods(
+    profile: Profile,
+    audits: Mapping[str, SplitAudit],
+    experiment: Results | None,
+    scores: Scores | None,
+) -> str:
     log = profile.log
     sentences = [*_origin(log), _size(profile)]
     for name, audit in audits.items():
         sentences += _split(name, audit, log)
+    if scores is not None:
+        sentences += _scores(scores)
     if experiment is not None:
         sentences += _experiment(experiment)
     return " ".join(sentences)
@@ -86,6 +94,23 @@ def _split(name: str, audit: SplitAudit, reported: Interactions) -> Iterator[str
         f"Its {audit.stage} stage has {audit.shown('targets')} targets of "
         f"{audit.shown('target_users')} users; {leaks if assignment.log.timed else ''}"
         f"{audit.shown('cold_item_target_share')} are items absent from train."
+    )
+
+
+def _scores(scores: Scores) -> Iterator[str]:
+    results = scores.results
+    models = (
+        name + (f" ({len(runs)} seeds)" if len(runs := results.models[name].runs) > 1 else "")
+        for name in results.own or results.baselines
+    )
+    baselines = [name.replace("_", " ") for name in results.baselines if results.own]
+    beside = f" with untuned baselines ({', '.join(baselines)})" if baselines else ""
+    among = "the given candidates" if results.field.among_candidates else "all items"
+    verb = "compared" if beside else "scored"
+    yield f"We {verb} {listed(list(models))}{beside}, ranking among {among}."
+    yield (
+        "A query without a list scores 0, and a target ranks last among equal scores. Intervals "
+        "and paired t-tests take the user as the unit, with Holm's correction for each metric."
     )
 
 

@@ -8,7 +8,7 @@ from ..audit.split.reference import REFERENCES
 from ..documents import restored
 from ..experiment.results.wording import SUMMARY_HEADER, summary_cells
 from ..units import show
-from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
+from ..writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
 from .document import Document
 
 _KEY = f"{STATUS_SIGNS['attention']} needs attention, {STATUS_SIGNS['warning']} is a warning."
@@ -26,7 +26,12 @@ def title(document: Document) -> str:
 
 def outline(document: Document) -> Iterator[Block]:
     log, splits, experiment = (document[key] for key in ("log", "splits", "experiment"))
-    yield Findings([_verdict("Log", log), *(_verdict("Split", split) for split in splits)])
+    scores = document.get("scores")
+    verdicts = [_verdict(f"Log {log['name']}", log)]
+    verdicts += [_verdict(f"Split {split['name']}", split) for split in splits]
+    yield Findings([*verdicts, _verdict("Scores", scores)] if scores else verdicts)
+    if scores:
+        yield Paragraph(scores["conclusion"])
     if experiment:
         yield Paragraph(" ".join([experiment["conclusion"], *experiment.get("notes", [])]))
     yield from (Heading("Methods"), Paragraph(document["methods"]), Heading("The log"))
@@ -44,6 +49,10 @@ def outline(document: Document) -> Iterator[Block]:
             caption = f"The {splits[0]['stage']} stage, against {_reference(splits[0])}."
             yield _metrics(splits[start : start + _SPLITS_ACROSS], caption)
         yield from _pictures(document, "splits")
+    if scores:
+        yield from (Heading("The scores"), Paragraph(" ".join(scores["notes"])), *_findings(scores))
+        yield from (Table(**table) for table in scores["tables"].values() if table["rows"])
+        yield from _pictures(document, "scores")
     if experiment:
         yield Heading("The experiment")
         yield from _effects(experiment)
@@ -55,9 +64,9 @@ def outline(document: Document) -> Iterator[Block]:
     yield Paragraph(f"Made with {document['software']}. {_CREDIT}")
 
 
-def _verdict(kind: str, part: Document) -> tuple[str, str, str]:
+def _verdict(subject: str, part: Document) -> tuple[str, str, str]:
     gist = part["findings"][0]["message"] if part["findings"] else "Nothing was found."
-    return part["verdict"], f"{kind} {part['name']}.", gist
+    return part["verdict"], f"{subject}.", gist
 
 
 def _reference(split: Document) -> str:

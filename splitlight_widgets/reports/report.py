@@ -20,6 +20,7 @@ from ..audit.thresholds import Thresholds, resolve_limits
 from ..charts.drawing.export import pdf
 from ..documents import unknown_version
 from ..errors import DataError, quoted, require_choice
+from ..evaluating import Scores
 from ..experiment.results.summary import Results
 from ..experimenting import Experiment
 from ..files import PathLike, staged
@@ -28,7 +29,7 @@ from ..public import Public
 from ..reading.read import LogLike, as_log
 from ..splits.assignment import STAGES, Stage
 from ..splits.split import Split, require_split
-from . import html, latex, markdown
+from ..writing import html, latex, markdown
 from .document import FORMAT, VERSION, Document, describe, draw
 from .outline import outline, title
 
@@ -50,8 +51,9 @@ class Report(Public):
 
     @property
     def verdict(self) -> Status:
-        """The worst of the log's and the splits' verdicts."""
-        return worst(part["verdict"] for part in (self.facts["log"], *self.facts["splits"]))
+        """The worst of the verdicts on the log, the splits and the scores."""
+        parts = self.facts["log"], *self.facts["splits"], self.facts.get("scores")
+        return worst(part["verdict"] for part in parts if part)
 
     def save(self, path: PathLike) -> Path:
         """Write ``.html`` or ``.json``; or ``.md`` or ``.tex``, with a folder of figures beside."""
@@ -96,6 +98,7 @@ def report(
     splits: Split | Mapping[str, Split] | None = None,
     experiment: Any = None,
     *,
+    scores: Any = None,
     stage: Stage = "test",
     reference: Reference | LogLike | None = None,
     thresholds: Thresholds | None = None,
@@ -106,6 +109,7 @@ def report(
         splits: A split, or several by name.
         experiment: From :func:`run_experiment`, or a :class:`ShuffleExperiment`. Its runs that
             have ended by now are reported, and its conclusion is on its chosen metric.
+        scores: From :func:`evaluate`, or a :class:`ScoreViewer`.
         stage, reference: As for :func:`audit_split`.
         thresholds: As for :func:`profile`.
 
@@ -122,7 +126,7 @@ def report(
     for name, split in (splits if isinstance(splits, Mapping) else _only(splits)).items():
         require_split(split)
         audits[str(name)] = SplitAudit(split, stage, against, limits, surveys)
-    parts = profile, audits, *_results_of(experiment)
+    parts = profile, audits, *_results_of(experiment), _scores_of(scores)
     return Report(describe(*parts), lambda: draw(*parts))
 
 
@@ -191,6 +195,13 @@ def _results_of(given: Any) -> tuple[Results | None, str]:
     if not results.outcomes:
         raise DataError("The experiment has no results yet. Call its run() first.")
     return results, experiment.full_metric
+
+
+def _scores_of(given: Any) -> Scores | None:
+    scores = getattr(given, "scores", given)  # those that a widget shows
+    if scores is not None and not isinstance(scores, Scores):
+        raise DataError(f"scores= takes what evaluate() gives, not {type(given).__name__}.")
+    return scores
 
 
 def _utf8(text: str) -> bytes:

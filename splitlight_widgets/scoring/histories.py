@@ -28,6 +28,8 @@ class Histories:
 
     ``len``, iteration, ``item_ids`` and ``matrix`` are public; the rest is internal. Histories
     are spans of ``items`` and may overlap, so all the prefixes of one cost no more than itself.
+    For a baseline that reads the clock, train has the ``times`` of its items, and an input the
+    time that it is ``asked_at``.
     """
 
     items: Ints
@@ -35,6 +37,8 @@ class Histories:
     lengths: Ints
     item_ids: pd.Index
     ratings: Floats | None = None
+    times: Ints | None = None
+    asked_at: Ints | None = None
 
     def __post_init__(self) -> None:
         self.items.flags.writeable = False  # all runs share them, a user's model too
@@ -75,7 +79,8 @@ class Histories:
         return np.repeat(np.arange(len(self)), self.lengths)
 
     def take(self, which: Any) -> "Histories":
-        return replace(self, starts=self.starts[which], lengths=self.lengths[which])
+        at = None if self.asked_at is None else self.asked_at[which]
+        return replace(self, starts=self.starts[which], lengths=self.lengths[which], asked_at=at)
 
     def last(self, count: int) -> "Histories":
         lengths = np.minimum(self.lengths, count)

@@ -6,44 +6,62 @@ user's ``group``, and then either ``rank`` and ``distinct`` or ``rating``, ``exp
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, Mask
+from ..arrays import Floats, Ints, occurrences, order_by
 from .scores import NO_ITEM, USER_GROUPS, Score
 
 
-def _ndcg(hits: Mask, wanted: Ints) -> Floats:
-    discounts = np.log2(np.arange(hits.shape[1]) + 2)
-    ideal = np.cumsum(1 / discounts)[np.minimum(wanted, hits.shape[1]) - 1]
-    values: Floats = (hits / discounts).sum(axis=1) / ideal
-    return values
+class Hits(NamedTuple):
+    """The distinct targets that are in the top k: each one's number among those given, its rank,
+    which of its query's hits it is, from 1, and how many items that query wants.
+    """
+
+    target: Ints
+    rank: Ints
+    nth: Ints
+    wanted: Ints
+    k: int
+
+    @classmethod
+    def of(cls, query: Ints, rank: NDArray[Any], k: int) -> "Hits":
+        found = np.flatnonzero(rank <= k)
+        found = found[order_by(query[found], rank[found].astype(np.int64))]
+        wanted = np.bincount(query)[query[found]]
+        return cls(found, rank[found].astype(np.int64), occurrences(query[found]) + 1, wanted, k)
 
 
-# Each gives a value per query, from where its list has hits and how many items it wants.
-OF_RANKS: dict[str, Callable[[Mask, Ints], Any]] = {
+def _ndcg(hits: Hits) -> Floats:
+    at_best = np.minimum(hits.wanted, hits.k)
+    ideal = np.cumsum(1 / np.log2(np.arange(at_best.max(initial=1)) + 2))
+    parts: Floats = 1 / np.log2(hits.rank + 1) / ideal[at_best - 1]
+    return parts
+
+
+# What each hit adds to the value of its query.
+OF_HITS: dict[str, Callable[[Hits], Any]] = {
     "NDCG": _ndcg,
-    "HR": lambda hits, _: hits.any(axis=1),
-    "MRR": lambda hits, _: (hits / np.arange(1, hits.shape[1] + 1)).max(axis=1),
+    "HR": lambda hits: (hits.nth == 1).astype(np.float64),
+    "MRR": lambda hits: (hits.nth == 1) / hits.rank,
+    "Recall": lambda hits: 1 / hits.wanted,
+    "Precision": lambda hits: np.full(len(hits.rank), 1 / hits.k),
+    "MAP": lambda hits: hits.nth / hits.rank / hits.wanted,
 }
+OF_RANKS = ("NDCG", "HR", "MRR")  # those of an experiment
 OF_RATINGS = ("RMSE", "Accuracy")
 NAMES = (*OF_RANKS, "Coverage", "Jaccard", *OF_RATINGS)
 
 
 def of_ranks(targets: pd.DataFrame, k: int) -> dict[str, Score]:
     targets = targets[targets["distinct"]]
-    _, first, query, wanted = np.unique(
-        targets["query"].to_numpy(), return_index=True, return_inverse=True, return_counts=True
-    )
-    rank, group = targets["rank"].to_numpy(), targets["group"].to_numpy()[first]
-    hit = rank <= k
-    deepest = int(max(rank[hit].max(initial=1), wanted.max()))  # k may be far beyond any list
-    hits = np.zeros((len(first), min(k, deepest)), dtype=bool)
-    hits[query[hit], rank[hit].astype(np.int64) - 1] = True
-    return {f"{name}@{k}": mean(of(hits, wanted), group) for name, of in OF_RANKS.items()}
+    _, first, query = np.unique(targets["query"].to_numpy(), return_index=True, return_inverse=True)
+    hits, group = Hits.of(query, targets["rank"].to_numpy(), k), targets["group"].to_numpy()[first]
+    values = (np.bincount(query[hits.target], OF_HITS[n](hits), len(first)) for n in OF_RANKS)
+    return {f"{name}@{k}": mean(each, group) for name, each in zip(OF_RANKS, values, strict=True)}
 
 
 def of_ratings(targets: pd.DataFrame) -> dict[str, Score]:

@@ -21,7 +21,8 @@ class Queries:
 
     Items that train lacks are left out of inputs, and have numbers past ``item_ids`` as targets.
     A rating query's input ends with the item to rate. ``numbers`` goes with ``targets.items``, and
-    holds each one's number among all targets of the stage.
+    holds each one's number among all targets of the stage. With ``negatives``, a query's targets
+    are ranked among those alone.
     """
 
     inputs: Histories
@@ -29,13 +30,15 @@ class Queries:
     had: Histories
     group: Ints
     numbers: Ints
+    negatives: Histories | None = None
 
     def __len__(self) -> int:
         return len(self.group)
 
     def take(self, which: slice | Ints) -> "Queries":
         inputs, targets, had = (each.take(which) for each in (self.inputs, self.targets, self.had))
-        return Queries(inputs, targets, had, self.group[which], self.numbers)
+        negatives = None if self.negatives is None else self.negatives.take(which)
+        return Queries(inputs, targets, had, self.group[which], self.numbers, negatives)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -56,7 +59,9 @@ class Task:
     nonrepeats: Queries | None
 
 
-def make_task(assignment: Assignment, target: Target, with_nonrepeats: bool = False) -> Task:
+def make_task(
+    assignment: Assignment, target: Target, with_nonrepeats: bool = False, stage: Stage = "test"
+) -> Task:
     maker = _Maker(assignment, target)
     validation = maker.queries("validation")
     if len(validation) > _VALIDATION_QUERIES:
@@ -65,7 +70,7 @@ def make_task(assignment: Assignment, target: Target, with_nonrepeats: bool = Fa
     events, train = assignment.log.events, assignment.rows("train")
     users = events.user[events.starts][events.count(train) > 0]
     nonrepeats = maker.queries("test", skip_repeats=True) if with_nonrepeats else None
-    return Task(maker.histories(train, users), validation, maker.queries("test"), nonrepeats)
+    return Task(maker.histories(train, users), validation, maker.queries(stage), nonrepeats)
 
 
 def ratings_of(assignment: Assignment) -> Floats:

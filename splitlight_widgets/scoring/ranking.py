@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, among, occurrences
+from ..arrays import Floats, Ints, among, changes, occurrences
 from ..errors import DataError
+from ..shards.threads import chunks
 from . import metrics
 from .histories import Histories, Unseen
 from .queries import Queries
@@ -25,22 +26,35 @@ _LEAST_BLOCK = 8
 @dataclass(frozen=True)
 class Evaluation:
     """``targets`` is as ``metrics`` describes it. ``lists`` holds each query's best items of the
-    whole catalogue.
+    whole catalogue, and ``judged`` the best of those that its targets were ranked among.
     """
 
     targets: pd.DataFrame
     scores: dict[str, Score]
     lists: Ints | None = None
+    judged: Ints | None = None
 
 
 def rank(score: Scorer, queries: Queries, scoring: Scoring, seed: int) -> Evaluation:
     rng = np.random.default_rng([seed, 0, 1])
     blocks = [_rank_block(score, block, scoring, rng) for block in _blocks(queries)]
-    lists, ranks = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    lists, judged = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    ranks = places(judged, queries.targets.owners, queries.targets.flat)
     targets = queries.table.assign(rank=ranks)
     covered = metrics.coverage(lists, queries.group, len(queries.inputs.item_ids))
     scores = metrics.of_ranks(targets, scoring.k) | {f"Coverage@{scoring.k}": covered}
-    return Evaluation(targets, scores, lists)
+    return Evaluation(targets, scores, lists, judged)
+
+
+def places(lists: Ints, query: Ints, item: Ints) -> Floats:
+    """The first place, from 1, of each item in the list of its query; infinite if it has none."""
+    ranks = np.full(len(item), np.inf)
+    for rows in chunks(len(item), max(1, BLOCK_CELLS // lists.shape[1])):
+        found = np.flatnonzero(lists.take(query[rows], axis=0) == item[rows, None])
+        target, place = np.divmod(found, lists.shape[1])
+        first = changes(target)
+        ranks[rows][target[first]] = place[first] + 1
+    return ranks
 
 
 def rate(score: Scorer, queries: Queries, levels: Floats) -> Evaluation:
@@ -75,20 +89,22 @@ def _scores(score: Scorer, inputs: Histories, width: int) -> Scores:
 
 def _rank_block(
     score: Scorer, block: Queries, scoring: Scoring, rng: np.random.Generator
-) -> tuple[Ints, Floats]:
+) -> tuple[Ints, Ints]:
     inputs, width = block.inputs, len(block.inputs.item_ids)
     scores = _scores(score, inputs, width)
     if scoring.mask_seen:
         scores[inputs.owners, inputs.flat] = -np.inf
     targets = (block.targets.owners * width + block.targets.flat)[block.targets.flat < width]
-    lists = judged = _best(scores, targets, scoring.k)
-    if scoring.negatives is not None:
-        cells = np.concatenate([targets, _negatives(block.had, scoring.negatives, rng)])
-        among_few = np.full_like(scores, -np.inf)
-        among_few.ravel()[cells] = scores.ravel()[cells]
-        judged = _best(among_few, targets, scoring.k)
-    found = judged[block.targets.owners] == block.targets.flat[:, None]
-    return lists, np.where(found.any(axis=1), found.argmax(axis=1) + 1, np.inf)
+    lists = _best(scores, targets, scoring.k)
+    if block.negatives is not None:
+        negatives = block.negatives.owners * width + block.negatives.flat
+    elif scoring.negatives is not None:
+        negatives = _negatives(block.had, scoring.negatives, rng)
+    else:
+        return lists, lists
+    cells, among_few = np.concatenate([targets, negatives]), np.full_like(scores, -np.inf)
+    among_few.ravel()[cells] = scores.ravel()[cells]
+    return lists, _best(among_few, targets, scoring.k)
 
 
 def _best(scores: Scores, targets: Ints, k: int) -> Ints:

@@ -20,6 +20,7 @@ from .exchange.saving import save
 from .fingerprint import differences, fingerprint
 from .parts.candidates import COLUMNS
 from .parts.combining import combine
+from .stage_queries import StageQueries
 
 
 class Split(Public):
@@ -35,7 +36,7 @@ class Split(Public):
 
     _public = (
         *(*SUBSETS, "cutoffs", "candidates", "ledger", "dropped", "recipe", "fingerprint"),
-        *("diff", "save", "export"),
+        *("queries", "diff", "save", "export"),
     )
 
     def __init__(
@@ -109,6 +110,19 @@ class Split(Public):
     def fingerprint(self) -> str:
         """A hash of every subset's users, items and times, in order."""
         return fingerprint(self.assignment)
+
+    def queries(self, stage: Stage = "test") -> pd.DataFrame:
+        """What a model has to answer, without the answers: a row for each list that it owes.
+
+        The columns are ``query_id``, ``user_id``, the ``timestamp`` of the first target, the input
+        as a ``history`` of item ids, and ``candidates`` if the split came with negatives.
+        ``query_id`` is the user's id, or ``"user:n"`` under ``target="successive"``.
+
+        >>> sl.leave_one_out(sl.sample()).queries().columns.tolist()
+        ['query_id', 'user_id', 'timestamp', 'history']
+        """
+        require_choice("stage", stage, STAGES)
+        return StageQueries(self.assignment, stage).to_pandas()
 
     def diff(self, other: "Split") -> pd.DataFrame:
         """The rows that ``other`` has ``"added"``, ``"removed"`` or ``"moved"`` inside a tie."""

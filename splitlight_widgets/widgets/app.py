@@ -1,11 +1,12 @@
-"""The page of ``splitlight app``: a bar, and one of the four widgets under it.
+"""The page of ``splitlight app``: a bar, and one of the widgets under it.
 
 The bar's view is ``js/src/app/bar.tsx``.
 """
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -14,11 +15,13 @@ import ipywidgets
 import traitlets
 
 from ..reports.report import report
+from ..splits.split import Split
 from ..units import counted
 from .chooser import Chosen
 from .collision_viewer import CollisionViewer
 from .comparer import SplitComparer
 from .profiler import DatasetProfiler
+from .score_viewer import ScoreViewer
 from .shared.audit_widget import AuditWidget, Say
 from .shared.payloads import Payload
 from .shared.traits import choice, panel
@@ -28,6 +31,7 @@ _WIDGETS: dict[str, Any] = {
     "profile": DatasetProfiler,
     "collisions": CollisionViewer,
     "splits": SplitComparer,
+    "scores": ScoreViewer,
     "experiment": ShuffleExperiment,
 }
 
@@ -42,6 +46,7 @@ class Bar(AuditWidget):
     def __init__(self, show: Callable[[list[AuditWidget]], None]) -> None:
         self._show = show
         self._widgets: dict[str, Any] = {}
+        self._made_for: dict[str, Mapping[str, Split]] = {}
         super().__init__(None, {})
 
     @staticmethod
@@ -53,8 +58,16 @@ class Bar(AuditWidget):
         return {"tab": "splits" if data.splits else "profile"}
 
     def _widget(self, name: str) -> Any:
+        """Scores and experiments are on the splits that the comparer's page has."""
+        chosen = self._chosen
+        if name in ("scores", "experiment") and "splits" in self._widgets:
+            chosen = replace(chosen, splits=dict(self._widgets["splits"].splits))
+        has_runs = name == "experiment" and self._runs_to_lose()
+        if name in self._widgets and chosen.splits != self._made_for[name] and not has_runs:
+            self._widgets.pop(name).close()
         if name not in self._widgets:
-            self._widgets[name] = _WIDGETS[name](_WIDGETS[name]._data_of(self._chosen), still=False)
+            self._widgets[name] = _WIDGETS[name](_WIDGETS[name]._data_of(chosen), still=False)
+            self._made_for[name] = chosen.splits
         return self._widgets[name]
 
     def _build_page(self) -> Payload:
@@ -82,11 +95,13 @@ class Bar(AuditWidget):
         return " and ".join([*lost, "the runs in flight"] if experiment.running else lost)
 
     def _file(self, name: str, ending: str) -> bytes:
-        """The report, with the splits and the experiment as their pages have them."""
+        """The report, with the splits, scores and experiment as their pages have them."""
         experiment = self._widgets.get("experiment")
         chosen: dict[str, Any] = {}
         if experiment and len(experiment.results):
             chosen["experiment"] = experiment
+        if (viewer := self._widgets.get("scores")) and viewer.files:
+            chosen["scores"] = viewer.scores
         if self._chosen.splits or "splits" in self._widgets:
             comparer = self._widget("splits")
             chosen |= {key: getattr(comparer, key) for key in ("splits", "stage", "reference")}

@@ -24,6 +24,7 @@ from ..reading.request import Request
 from ..reading.standard_files import LAYOUTS
 from ..splits.exchange.folders import holds_split, part_files
 from ..splits.exchange.loading import read_split
+from ..splits.exchange.manifest import MANIFEST
 from ..splits.split import Split
 from ..units import show
 from .shared.payloads import Payload, table
@@ -50,7 +51,7 @@ _CONTROLS = (
     (r" Name the files yourself with sl\.Split\(.*\)\.", " Rename or move the files."),
 )
 _DATASET_LOGS = ("raw", "preprocessed")  # as SplitLight names them beside its splits
-_MOST_ENTRIES = 500
+_MOST_ENTRIES, _FILE_DEPTH = 500, 3
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 40
 
 
@@ -71,7 +72,7 @@ class Chooser:
         self._root = root.resolve()
 
     def view(self, choice: Choice) -> Payload:
-        folder = self._inside(choice.get("folder", ""))
+        folder = self.inside(choice.get("folder", ""))
         try:
             entries = sorted(self._entries(folder), key=lambda p: (p.is_file(), natural(p.name)))
         except OSError as error:
@@ -101,17 +102,34 @@ class Chooser:
             return Chosen({"raw": log, "preprocessed": preprocess(log, **filters)}, {})
         return Chosen({log.name: log}, {})
 
+    def files(self) -> list[str]:
+        """Those near the top that could hold a model's lists, without the parts of splits."""
+        found: list[Path] = []
+        folders = [self._root]
+        for _ in range(_FILE_DEPTH):
+            entries: list[Path] = []
+            for folder in folders[:_MOST_ENTRIES]:
+                with suppress(OSError, DataError):
+                    parts = part_files(folder).values() if holds_split(folder) else ()
+                    own = (
+                        p for p in self._entries(folder) if p.name != MANIFEST and p not in parts
+                    )
+                    entries += sorted(own, key=lambda path: natural(path.name))
+            found += filter(Path.is_file, entries)
+            folders = list(filter(Path.is_dir, entries))
+        return [path.relative_to(self._root).as_posix() for path in found[:_MOST_ENTRIES]]
+
     def _is_inside(self, path: Path) -> bool:
         return Path(os.path.realpath(path)).is_relative_to(self._root)
 
-    def _inside(self, relative: object) -> Path:
+    def inside(self, relative: object) -> Path:
         path = self._root / str(relative)
         if "\0" in str(relative) or not self._is_inside(path) or not path.exists():
             raise DataError(f"{relative!r} is not in {self._root.name}. Choose from the list.")
         return path
 
     def _source(self, choice: Choice) -> Path:
-        path = self._inside(choice.get("source"))
+        path = self.inside(choice.get("source"))
         for folder, folders, files in os.walk(path):
             for name in (*folders, *files):
                 if not self._is_inside(Path(folder, name)):
@@ -129,7 +147,7 @@ class Chooser:
         given = choice.get("options", {})
         options = {name: given[name] for name in _OPTIONS if given.get(name) not in (None, "")}
         if isinstance(options.get("time"), str):  # columns come as positions, so this is a file
-            options["time"] = os.fspath(_short(self._inside(options["time"])))
+            options["time"] = os.fspath(_short(self.inside(options["time"])))
         return options
 
     def _preview(self, choice: Choice) -> Payload:

@@ -79,3 +79,50 @@ def test_lenskit(rows, ours, tmp_path):
     test = ItemListCollection.load_parquet(folder / "test.parquet")
     assert_same(sl.read_split(TTSplit(Dataset.load(folder / "train"), test)), ours)
     assert_same(sl.read_split(folder), ours)
+
+
+def test_rectools_lists_score_as_rectools_and_ranx_score_them(log):
+    import ranx
+    from rectools import metrics as m
+    from rectools.dataset import Dataset
+    from rectools.models import EASEModel
+
+    split = sl.global_time_split(log, quantile=0.7, validation=None, target="all")
+    train, targets = split.train.to_pandas(), split.test_target.to_pandas()
+    dataset = Dataset.construct(train.rename(columns={"timestamp": "datetime", "rating": "weight"}))
+    users = sorted(set(split.queries()["user_id"]) & set(train["user_id"]))
+    lists = EASEModel().fit(dataset).recommend(users, dataset, k=20, filter_viewed=True)
+    run = ranx.Run.from_df(
+        lists.assign(
+            q_id=lists["user_id"], doc_id=lists["item_id"].astype(str), score=1 / lists["rank"]
+        )
+    )
+    summary = sl.evaluate(split, {"frame": lists, "run": run}, baselines=[], k=20).summary
+    found = summary.groupby("model")["value"].agg(lambda values: list(values)[:6])
+    wanted = [m.HitRate(20), m.NDCG(20, divide_by_achievable=True), m.MRR(20)]
+    wanted += [m.Recall(20), m.Precision(20), m.MAP(20)]
+    assert found["frame"] == pytest.approx([each.calc(lists, targets) for each in wanted])
+    qrels = ranx.Qrels.from_df(
+        targets.assign(q_id=targets["user_id"], doc_id=targets["item_id"].astype(str), score=1)
+    )
+    names = [f"{name}@20" for name in ("hit_rate", "ndcg", "mrr", "recall", "precision", "map")]
+    theirs = ranx.evaluate(qrels, run, names, make_comparable=True)
+    assert found["run"] == pytest.approx(list(theirs.values()))
+    assert min(found["run"]) > 0
+
+
+def test_lenskit_lists(log):
+    from lenskit import batch, topn_pipeline
+    from lenskit.data import from_interactions_df
+    from lenskit.knn import ItemKNNScorer
+
+    split = sl.leave_one_out(log)
+    pipeline = topn_pipeline(ItemKNNScorer(feedback="implicit"), n=10)
+    pipeline.train(from_interactions_df(split.test_input.to_pandas()[["user_id", "item_id"]]))
+    lists = batch.recommend(pipeline, split.queries()["user_id"].tolist(), n_jobs=1)
+    wanted = split.test_target.to_pandas()
+    hits = len(lists.to_df().merge(wanted, on=["user_id", "item_id"]))
+    forms = {"collection": lists, "dict": {key.user_id: items for key, items in lists}}
+    summary = sl.evaluate(split, forms, baselines=[]).summary.query("metric == 'HR@10'")
+    assert summary["value"].tolist() == pytest.approx([hits / len(wanted)] * 2)
+    assert hits

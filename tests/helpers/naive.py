@@ -252,3 +252,35 @@ def audit(split, stage, reference, successive=False):
         metrics[f"cold_{name}_share"] = share(len(cold), len(distinct))
         metrics[f"cold_{name}_target_share"] = mean([t[field] in cold for t in targets])
     return metrics
+
+
+def list_metrics(listed, wanted, k):
+    """Of one query, as the manual defines them."""
+    wanted = set(wanted)
+    ranks = sorted(listed.index(item) + 1 for item in wanted if item in listed[:k])
+    ideal = sum(1 / math.log2(rank + 1) for rank in range(1, min(k, len(wanted)) + 1))
+    return {
+        f"HR@{k}": float(bool(ranks)),
+        f"NDCG@{k}": sum(1 / math.log2(rank + 1) for rank in ranks) / ideal,
+        f"MRR@{k}": 1 / ranks[0] if ranks else 0.0,
+        f"Recall@{k}": len(ranks) / len(wanted),
+        f"Precision@{k}": len(ranks) / k,
+        f"MAP@{k}": sum(n / rank for n, rank in enumerate(ranks, start=1)) / len(wanted),
+    }
+
+
+def sequential_rules(train, history):
+    """Each item's score after a history, from lists of items."""
+    counts, weights = Counter(item for each in train for item in each), Counter()
+    for each in train:
+        for at, earlier in enumerate(each):
+            for between, later in enumerate(each[at + 1 : at + 11]):
+                weights[earlier, later] += 0.8**between
+                weights[later, earlier] += 0.3 * 0.8**between
+    return {
+        j: sum(
+            0.6**back * weights[i, j] / (counts[i] + 5) ** 0.5 / (counts[j] + 5) ** 0.3
+            for back, i in enumerate(history[::-1][:10])
+        )
+        for j in counts
+    }

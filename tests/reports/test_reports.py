@@ -17,8 +17,8 @@ from markdown_it import MarkdownIt
 from paths import STORED
 
 import splitlight_widgets as sl
-from splitlight_widgets.reports.blocks import Table
-from splitlight_widgets.reports.tables import table_text
+from splitlight_widgets.writing.blocks import Table
+from splitlight_widgets.writing.tables import table_text
 
 
 def compiled(path):

@@ -10,6 +10,7 @@ const PAGES: Options = [
   ["profile", "Profile"],
   ["collisions", "Collisions"],
   ["splits", "Splits"],
+  ["scores", "Scores"],
   ["experiment", "Experiment"],
 ];
 const REPORTS: Options = [

@@ -16,21 +16,13 @@ import { type Details, DetailViews, RowViews, SPLIT_MEANINGS, Verdicts } from ".
 import { useActions, useNewest, usePanel, useTrait } from "../shared/kernel/model";
 import type { Figures, Matrix, TextTable, Verdict } from "../shared/kernel/payloads";
 import { MatrixTable, Table } from "../shared/metrics";
-import { Pager } from "../shared/pager";
+import { type Page, RowCount } from "../shared/pager";
 import { Header } from "../shared/shell";
 import { Code } from "./code";
 import { Designer } from "./designer";
 
 type Names = { names: string[]; selected: string };
 type Topic = Figures & { matrix: Matrix; note: string };
-type Page = {
-  options: Options;
-  finding: string;
-  message: string;
-  count: number;
-  page: number;
-  pages: number;
-};
 
 const SHIFTS: Options = [
   ["successive_gap", "Target gap"],
@@ -239,9 +231,8 @@ function Ledger() {
 
 function Rows() {
   const { names, selected } = usePanel<Names>("names");
-  const { options, finding, message, count, page, pages, table } = usePanel<
-    Page & { table: TextTable }
-  >("rows");
+  const panel = usePanel<Page & { options: Options; finding: string }>("rows");
+  const { options, finding, message, count, table } = panel;
   const { ask } = useActions();
   return (
     <>
@@ -261,18 +252,7 @@ function Rows() {
       </div>
       {message && <div>{message}</div>}
       {count > 0 && <Table table={table} label="Rows" />}
-      <div class="sl-toolbar">
-        <Pager trait="page" page={page} pages={pages} />
-        <span class="sl-muted">
-          {count > 0 ? (
-            <>
-              The widget's <code>.rows</code> is a DataFrame of all {count.toLocaleString("en-US")}.
-            </>
-          ) : (
-            "There are no such rows."
-          )}
-        </span>
-      </div>
+      <RowCount {...panel} />
     </>
   );
 }

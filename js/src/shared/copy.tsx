@@ -12,9 +12,9 @@ const FORMATS: Options = [
   ["csv", "CSV"],
 ];
 
-type Props = { table(): TextTable; label: string; children: ComponentChildren };
+type Props = { table(): TextTable; label: string; caption?: string; children: ComponentChildren };
 
-export function Copyable({ table, label, children }: Props) {
+export function Copyable({ table, label, caption, children }: Props) {
   const request = useRequest();
   const [status, setStatus] = useState("");
   const [refused, setRefused] = useState("");
@@ -50,6 +50,7 @@ export function Copyable({ table, label, children }: Props) {
       >
         {status && <span role="status">{status}</span>}
       </Menu>
+      {caption && <div class="sl-muted">{caption}</div>}
       {refused && (
         <div class="sl-muted">
           This browser keeps its clipboard closed. Copy the table from here:

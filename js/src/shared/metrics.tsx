@@ -161,10 +161,25 @@ export function MatrixTable({ matrix, relative, flat }: Props & { flat?: boolean
   );
 }
 
-export function Table({ table, label }: { table: TextTable; label: string }) {
+type TableProps = { table: TextTable; label: string; onPick?(row: number): void };
+
+/** With `onPick`, each row's first cell is a button. */
+export function Table({ table, label, onPick }: TableProps) {
   const align = (column: number) => (column < table.labels ? undefined : "sl-number");
+  const content = (text: string, row: number, column: number) => {
+    if (onPick && column === 0) {
+      return (
+        <button type="button" class="sl-link" onClick={() => onPick(row)}>
+          {text}
+        </button>
+      );
+    }
+    const [, number = text, mark] = text.match(/^([\d.]+)([*†])$/) ?? [];
+    const bold = table.bold?.some(([r, c]) => r === row && c === column);
+    return [bold ? <b>{number}</b> : number, mark && <span class="sl-mark">{mark}</span>];
+  };
   return (
-    <Copyable table={() => table} label={label}>
+    <Copyable table={() => table} label={label} caption={table.caption}>
       <table class="sl-table" aria-label={label}>
         <thead>
           <tr>
@@ -180,7 +195,7 @@ export function Table({ table, label }: { table: TextTable; label: string }) {
             <tr key={index}>
               {row.map((text, column) => (
                 <td key={column} class={align(column)}>
-                  {text}
+                  {content(text, index, column)}
                 </td>
               ))}
             </tr>

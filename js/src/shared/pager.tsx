@@ -1,5 +1,6 @@
 import { Entry } from "./controls";
 import { useActions, useNewest } from "./kernel/model";
+import type { TextTable } from "./kernel/payloads";
 
 /** `page` is the one that the kernel shows, which may lie before the trait's. */
 export function Pager(props: { trait: string; page: number; pages: number }) {
@@ -25,5 +26,30 @@ export function Pager(props: { trait: string; page: number; pages: number }) {
       of {pages.toLocaleString("en-US")}
       {turn("Previous", page - 1)} {turn("Next", page + 1)}
     </span>
+  );
+}
+
+export type Page = {
+  message: string;
+  count: number;
+  page: number;
+  pages: number;
+  table: TextTable;
+};
+
+export function RowCount({ count, page, pages }: Page) {
+  return (
+    <div class="sl-toolbar">
+      <Pager trait="page" page={page} pages={pages} />
+      <span class="sl-muted">
+        {count > 0 ? (
+          <>
+            The widget's <code>.rows</code> is a DataFrame of all {count.toLocaleString("en-US")}.
+          </>
+        ) : (
+          "There are no such rows."
+        )}
+      </span>
+    </div>
   );
 }

@@ -30,6 +30,7 @@ def grouped(chart: Figure) -> Drawing:
     values = floats(data[chart.x.field])
     table: Columns = {
         "colour": series,
+        "heading": categories,
         "label": [shortened(name, 16) for name in series] if several else categories,
         "x": numbers(np.nan_to_num(values)),
         "x2": [0] * len(data),

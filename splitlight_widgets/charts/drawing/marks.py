@@ -150,7 +150,7 @@ def stack_rows(
     middles, titles, foot = [], [], 0
     for row in range(count):
         if headings and (not row or headings[row] != headings[row - 1]):
-            titles.append({"text": headings[row], "middle": foot + 13})
+            titles.append({"text": headings[row], "heading": headings[row], "middle": foot + 13})
             foot += _HEADING
         middles.append(foot + pitch / 2)
         foot += pitch

@@ -204,6 +204,13 @@ def _dots(chart: Figure) -> Parts:
     return [bq.Scatter(x=values, y=labels, scales={"x": x, "y": y}, **style)], _axes(chart, x, y)
 
 
+def _intervals(chart: Figure) -> Parts:
+    (dots,), axes = _dots(chart)
+    ends = chart.data[["ci_low", "ci_high"]].to_numpy(np.float64)
+    rows = np.array([dots.y, dots.y]).T
+    return [bq.Lines(x=ends, y=rows, scales=dots.scales, colors=SERIES_COLOURS[:1]), dots], axes
+
+
 def _curves(chart: Figure) -> Parts:
     scales, marks = {"x": bq.LinearScale(), "y": bq.LinearScale()}, []
     for rows, style in _series(chart):
@@ -240,4 +247,5 @@ _BUILDERS: dict[Kind, Callable[[Figure], Parts]] = {
     "dots": _dots,
     "curves": _curves,
     "ranks": _ranks,
+    "intervals": _intervals,
 }

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable
 
 from ..figure import Figure, Kind
-from . import bars, boxes, lanes, matrix, plots, seeds
+from . import bars, boxes, intervals, lanes, matrix, plots, seeds
 from .marks import Drawing, Spec, nothing
 from .shading import headroom, shading
 from .theme import CONFIG
@@ -23,6 +23,7 @@ _PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
     "dots": seeds.dots,
     "curves": seeds.curves,
     "ranks": seeds.ranks,
+    "intervals": intervals.intervals,
 }
 
 

@@ -58,7 +58,7 @@ class Planner:
         if not isinstance(settings, Mapping | None):
             raise DataError(f"settings= takes a mapping such as {{'k': 20}}, not {settings!r}.")
         picked = named_models(models, self.models)
-        listed = _seed_list(PRESETS[preset].seeds if seeds is None else seeds)
+        listed = seed_list(PRESETS[preset].seeds if seeds is None else seeds)
         data_design: dict[str, Any] = {
             "preset": preset,
             "predict": predict,
@@ -114,7 +114,7 @@ def _chosen(keyword: str, names: object, known: Sequence[str]) -> list[str]:
     return [name for name in known if name in given]
 
 
-def _seed_list(seeds: Any) -> list[int]:
+def seed_list(seeds: Any) -> list[int]:
     """A count stands for the seeds from 0."""
     if isinstance(seeds, Integral | str) or not isinstance(seeds, Iterable):
         require_whole("seeds", seeds, least=1)

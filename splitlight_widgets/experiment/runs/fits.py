@@ -3,10 +3,14 @@
 import hashlib
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from ...models.training import Training
 from ...scoring.histories import Histories
+from ...scoring.queries import Task
 from .outcomes import Epoch, Outcome
 from .trial import Report, Trial
 from .worker import Worker
@@ -25,8 +29,23 @@ class Fits:
         self._kept: dict[object, _Fit] = {}
 
     def perform(
-        self, worker: Worker, trial: Trial, kind: str, size: Training, report: Report
+        self,
+        worker: Worker,
+        trial: Trial,
+        kind: str,
+        size: Training,
+        report: Report,
+        before_refit: Task | None = None,
     ) -> dict[str, Outcome]:
+        """A refit has no validation, so it takes the epochs that were best ``before_refit``."""
+        if before_refit is not None and size.patience and len(before_refit.validation):
+            first = replace(trial, task=before_refit, conditions=trial.conditions[:1])
+            outcome = self.perform(worker, first, kind, size, report)[first.conditions[0]]
+            if outcome.status != "done":
+                return dict.fromkeys(trial.conditions, outcome)
+            sign = 1 if trial.task.train.ratings is None else -1
+            best = np.argmax([sign * epoch.validation for epoch in outcome.curve])
+            size = replace(size, epochs=int(best) + 1, patience=None)
         task, asked = trial.task, trial.task.validation
         validation = f"{_digest(asked.inputs, asked.targets, asked.had)} {trial.scoring}"
         # Validation shapes a network only by stopping it early.

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ...arrays import Ints
 from ...scoring.scores import Score
 
 
@@ -24,12 +25,15 @@ class Epoch(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
+    """``lists`` are there only if the trial asked for them, and are never stored."""
+
     status: Literal["done", "diverged", "failed"]
     scores: Mapping[str, Score] = field(default_factory=dict)
     curve: Sequence[Epoch] = ()
     seconds: float = 0.0
     device: str = ""
     message: str = ""
+    lists: Ints | None = field(default=None, compare=False)
 
     @property
     def outdated(self) -> bool:

@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from ...errors import DataError
-from ...models.counting import COUNTING
 from ...models.model import INSTALL_HINT, installed_backend
 from ..design.arms import Variant
 from ..design.conditions import TESTS_OF_ORDER
@@ -148,7 +147,7 @@ class Runner:
             )
         if not model.counts:
             return trial.perform(model.fresh(), report)
-        fresh = COUNTING[model.name](self._memory)
+        fresh = model.fresh(self._memory)
         seed = job.seed if trial.depends_on_seed(model.order_free) else 0
         key = (job.split, job.model, conditions, seed)
         outcomes = self._counted.get(key, lambda: trial.perform(fresh, report))

@@ -50,7 +50,7 @@ class Store:
             "format": FORMAT,
             "version": VERSION,
             "run": json.loads(identity),
-            **vars(outcome),
+            **{name: value for name, value in vars(outcome).items() if name != "lists"},
             "scores": {name: score._asdict() for name, score in outcome.scores.items()},
             "curve": [epoch._asdict() for epoch in outcome.curve],
         }

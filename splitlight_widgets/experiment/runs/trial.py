@@ -33,6 +33,7 @@ class Trial:
     seed: int
     scoring: Scoring
     validate_every: int = 1
+    keeps_lists: bool = False
 
     @property
     def shuffle_in_training(self) -> str | None:
@@ -60,11 +61,16 @@ class Trial:
         try:
             if not trained:
                 self._fit(model, validate)
-            scores = self._score(model, report)
+            plain = self._evaluate(model, self.task.test, report)
+            scores = self._under_each_condition(plain, model, report)
         except Exception as error:
             return failure(self.conditions, error, curve, time.perf_counter() - began)
         seconds = time.perf_counter() - began
-        return {name: Outcome("done", scores[name], curve, seconds, device) for name in scores}
+        lists = plain.judged if self.keeps_lists else None
+        return {
+            name: Outcome("done", scores[name], curve, seconds, device, lists=lists)
+            for name in scores
+        }
 
     def depends_on_seed(self, order_free: bool) -> bool:
         """Whether the seed can matter to a model that itself draws nothing."""
@@ -84,9 +90,10 @@ class Trial:
                 "Use 'history' for it."
             )
 
-    def _score(self, model: Any, report: Report) -> dict[str, Mapping[str, Score]]:
+    def _under_each_condition(
+        self, plain: Evaluation, model: Any, report: Report
+    ) -> dict[str, Mapping[str, Score]]:
         task = self.task
-        plain = self._evaluate(model, task.test, report)
         scores: dict[str, Mapping[str, Score]] = {self.conditions[0]: plain.scores}
         if "inference" in self.conditions:
             rng = np.random.default_rng([self.seed, 0, 3])

@@ -43,6 +43,11 @@ def open_table(source: Source, hints: Hints) -> Table:
     return parts.join(list(open_pieces(source, hints)))
 
 
+def open_as_written(source: Source) -> Table:
+    """With any lists left in their cells."""
+    return parts.join(list(_pieces(source, Hints())))
+
+
 def open_pieces(source: Source, hints: Hints) -> Generator[Table]:
     """A table for each file, or several if the hints ask for pieces."""
     with closing(_pieces(source, hints)) as pieces:

@@ -20,10 +20,10 @@ from ...charts.chart import Chart
 from ...charts.drawing.export import export
 from ...errors import DataError, quoted, suggestion
 from ...log.interactions import Interactions
-from ...reports.blocks import Table
-from ...reports.tables import table_text
 from ...shards.progress import listening
 from ...units import listed
+from ...writing import blocks
+from ...writing.tables import Table, table_text
 from ..chooser import Chooser, Chosen, in_controls
 from .cell_progress import CellProgress, in_notebook
 from .payloads import Payload, figures
@@ -33,6 +33,7 @@ from .traits import one_of
 
 Say = Callable[[str], None]
 ChartMakers = dict[str, Callable[[], Chart]]
+TableMakers = dict[str, Callable[[], blocks.Table]]
 Audited = TypeVar("Audited", bound=Result[Any])
 
 _NOTICEABLE_SECONDS = 0.25
@@ -142,6 +143,14 @@ class AuditWidget(anywidget.AnyWidget):
         return {name: self._chart(name) for name in self._chart_makers()}
 
     def _chart_makers(self) -> ChartMakers:
+        raise NotImplementedError
+
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        """Every table by name, as the controls stand now."""
+        return {name: Table(make()) for name, make in self._table_makers().items()}
+
+    def _table_makers(self) -> TableMakers:
         raise NotImplementedError
 
     def _picture(self) -> tuple[str, list[str]]:
@@ -258,7 +267,7 @@ class AuditWidget(anywidget.AnyWidget):
                 self._error = ""
                 self._act(request["action"])
             elif "table" in request:
-                content = [table_text(Table(**request["table"]), request["format"]).encode()]
+                content = [table_text(blocks.Table(**request["table"]), request["format"]).encode()]
             else:
                 content = [self._file(request["chart"], request["format"])]
         except Exception as error:

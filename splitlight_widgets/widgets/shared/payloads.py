@@ -10,7 +10,7 @@ import numpy as np
 from ...audit.log.id_order import judge_id_order
 from ...audit.log.order import describe_tie_order, tie_order
 from ...audit.log.profiling import Profile, describe
-from ...audit.metric import Finding
+from ...audit.metric import Finding, worst
 from ...audit.result import Result
 from ...audit.split.protocol import PROTOCOL_LABELS
 from ...audit.split.split_audit import SplitAudit
@@ -78,20 +78,25 @@ def verdict(name: str, result: Result[Any]) -> Payload:
     for finding in result.findings:
         leading.setdefault(topics[finding.name][0], finding.name)
     first = list(leading.values())[:_LEADING_FINDINGS]
-    statuses = Counter(finding.status for finding in result.findings)
+    judged = judgement(name, result.findings)
+    for finding in judged["findings"]:
+        finding |= {"leads": finding["name"] in first, "detail": topics[finding["name"]][1].detail}
+    return judged | {"caveats": result.caveats()}
+
+
+def judgement(name: str, findings: Sequence[Finding]) -> Payload:
+    statuses = Counter(finding.status for finding in findings)
     counts = [
         counted(statuses["warning"], "warning") if statuses["warning"] else "",
         f"{counted(statuses['attention'], 'point')} for attention" if statuses["attention"] else "",
     ]
     return {
         "name": name,
-        "status": result.verdict,
+        "status": worst(statuses),
         "counts": ", ".join(filter(None, counts)),
-        "caveats": result.caveats(),
+        "caveats": [],
         "findings": [
-            vars(finding)
-            | {"leads": finding.name in first, "detail": topics[finding.name][1].detail}
-            for finding in result.findings
+            vars(finding) | {"leads": at < _LEADING_FINDINGS} for at, finding in enumerate(findings)
         ],
     }
 

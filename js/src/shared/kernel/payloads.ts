@@ -23,6 +23,8 @@ export interface TextTable {
   header: string[];
   rows: string[][];
   labels: number;
+  caption?: string;
+  bold?: [row: number, column: number][];
 }
 
 export interface Finding {

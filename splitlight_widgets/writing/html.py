@@ -47,26 +47,27 @@ def _block(block: Block) -> str:
                 f'<img alt="{escape(title)}" src="{source}"></figure>'
             )
         case Table():
-            return _table(block)
+            return table(block)
 
 
-def _table(table: Table) -> str:
-    def cells(tag: str, row: Iterable[str]) -> str:
+def table(given: Table) -> str:
+    def cells(tag: str, row: Iterable[str], number: int = -1) -> str:
         written = []
         for column, text in enumerate(row):
-            is_number = column >= table.labels
+            is_number = column >= given.labels
             kinds = f"number {_STATUSES.get(text[:1], '')}".strip() if is_number else ""
-            written.append(f'<{tag} class="{kinds}">{escape(text)}</{tag}>')
+            shown = f"<b>{escape(text)}</b>" if given.is_bold(number, column) else escape(text)
+            written.append(f'<{tag} class="{kinds}">{shown}</{tag}>')
         return f"<tr>{''.join(written)}</tr>"
 
     rows = (
-        f'<tr><th class="topic" colspan="{len(table.header)}">{escape(row[0])}</th></tr>'
-        if len(row) < len(table.header)
-        else cells("td", row)
-        for row in table.rows
+        f'<tr><th class="topic" colspan="{len(given.header)}">{escape(row[0])}</th></tr>'
+        if len(row) < len(given.header)
+        else cells("td", row, number)
+        for number, row in enumerate(given.rows)
     )
     body = "\n".join(rows)
     return (
-        f'<div class="scroll"><table><caption>{escape(table.caption)}</caption>'
-        f"<thead>{cells('th', table.header)}</thead><tbody>\n{body}\n</tbody></table></div>"
+        f'<div class="scroll"><table><caption>{escape(given.caption)}</caption>'
+        f"<thead>{cells('th', given.header)}</thead><tbody>\n{body}\n</tbody></table></div>"
     )

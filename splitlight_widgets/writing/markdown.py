@@ -24,8 +24,12 @@ def table(given: Table) -> str:
     width = len(given.header)
     rule = ["---" if column < given.labels else "---:" for column in range(width)]
     rows = [
-        [f"**{text(row[0])}**", *[""] * (width - 1)] if len(row) < width else list(map(text, row))
-        for row in given.rows
+        [
+            f"**{text(cell)}**" if len(row) < width or given.is_bold(number, at) else text(cell)
+            for at, cell in enumerate(row)
+        ]
+        + [""] * (width - len(row))
+        for number, row in enumerate(given.rows)
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in (map(text, given.header), rule, *rows))
 

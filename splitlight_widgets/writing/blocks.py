@@ -29,12 +29,20 @@ class Findings:
 
 @dataclass(frozen=True)
 class Table:
-    """The first ``labels`` columns name a row. A row of one cell heads the rows after it."""
+    """The first ``labels`` columns name a row. A row of one cell heads the rows after it.
+
+    ``bold`` holds the row and column of such cells, and ``keys`` the name of each row's metric.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1
     caption: str = ""
+    bold: Sequence[Sequence[int]] = ()
+    keys: Sequence[str] = ()
+
+    def is_bold(self, row: int, column: int) -> bool:
+        return any((row, column) == tuple(cell) for cell in self.bold)
 
 
 @dataclass(frozen=True)

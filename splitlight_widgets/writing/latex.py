@@ -1,7 +1,10 @@
 """Reports and tables as LaTeX, with booktabs."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import starmap
 
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
 
@@ -24,6 +27,7 @@ _ESCAPES = str.maketrans(
         "≤": r"$\leq$",
         "µ": r"$\mu$",
         "τ": r"$\tau$",
+        "†": r"$\dagger$",
         "▲": r"$\triangle$",
         "■": r"\rule{1ex}{1ex}",
     }
@@ -39,6 +43,8 @@ _PREAMBLE = r"""\documentclass{article}
 # Letters that pdfLaTeX can build from its default fonts, besides ASCII.
 _BUILT = frozenset("ßæœøłÆŒØŁ")
 _ACCENTS = frozenset("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327")
+_MARKS = {"*": "*", "†": r"\dagger"}
+_MARKED = re.compile(r"([\d.]+)([*†])")
 _MOST_ROWS = 44
 _FIGURE_SIZE = r"width=0.85\linewidth,height=0.8\textheight,keepaspectratio"
 
@@ -64,14 +70,24 @@ def page(title: str, blocks: Iterable[Block], figures: str) -> str:
 def table(given: Table) -> str:
     width = len(given.header)
 
-    def line(row: Sequence[str]) -> str:
+    def line(number: int, row: Sequence[str]) -> str:
         if len(row) < width:
             return rf"\addlinespace\multicolumn{{{width}}}{{l}}{{\emph{{{text(row[0])}}}}} \\"
-        return " & ".join(map(text, row)) + r" \\"
+        cells = (_cell(cell, given.is_bold(number, at)) for at, cell in enumerate(row))
+        return " & ".join(cells) + r" \\"
 
     columns = ("l" * given.labels + "r" * width)[:width]
-    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(given.header), r"\midrule"]
-    return "\n".join([*top, *map(line, given.rows), r"\bottomrule", r"\end{tabular}"])
+    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(-1, given.header), r"\midrule"]
+    return "\n".join(
+        [*top, *starmap(line, enumerate(given.rows)), r"\bottomrule", r"\end{tabular}"]
+    )
+
+
+def _cell(plain: str, bold: bool) -> str:
+    """A mark of significance takes no room, so that the digits stay in line."""
+    number, mark = marked.groups() if (marked := _MARKED.fullmatch(plain)) else (plain, "")
+    written = rf"\textbf{{{text(number)}}}" if bold else text(number)
+    return written + (rf"\rlap{{$^{{{_MARKS[mark]}}}$}}" if mark else "")
 
 
 def _is_typeset(letter: str) -> bool:
@@ -99,14 +115,17 @@ def _block(block: Block, figures: str) -> str:
         case Picture(name, title, subtitle):
             graphic = rf"\includegraphics[{_FIGURE_SIZE}]{{{figures}/{name}.pdf}}"
             return _kept_together(rf"\textbf{{{text(title)}.}} {text(subtitle)}", graphic)
-        case Table(header, rows, labels, caption):
-            pages = (rows[at : at + _MOST_ROWS] for at in range(0, len(rows), _MOST_ROWS))
+        case Table():
+            pages = (_from_row(block, at) for at in range(0, len(block.rows), _MOST_ROWS))
             return "\n\n".join(
-                _kept_together(
-                    text(caption), f"\\small\\fit{{%\n{table(Table(header, part, labels))}}}"
-                )
+                _kept_together(text(block.caption), f"\\small\\fit{{%\n{table(part)}}}")
                 for part in pages
             )
+
+
+def _from_row(whole: Table, first: int) -> Table:
+    bold = [(row - first, column) for row, column in whole.bold if row >= first]
+    return replace(whole, rows=whole.rows[first : first + _MOST_ROWS], bold=bold)
 
 
 def _kept_together(caption: str, content: str) -> str:

@@ -1,0 +1,189 @@
+// The view of splitlight_widgets/widgets/score_viewer.py.
+
+import { useEffect } from "preact/hooks";
+import { Figure } from "../shared/charts/figure";
+import type { Plot } from "../shared/charts/plot";
+import { Choice, named, type Options, Select, Tabs } from "../shared/controls";
+import { RowViews, Verdicts } from "../shared/findings";
+import { useActions, usePanel, useTrait } from "../shared/kernel/model";
+import type { Figures, TextTable, Verdict } from "../shared/kernel/payloads";
+import { Table } from "../shared/metrics";
+import { type Page, RowCount } from "../shared/pager";
+import { Header } from "../shared/shell";
+import { Query } from "./query";
+
+type Setup = { splits: string[]; metrics: string[]; ways: Options; offered: string[] | null };
+type Shown = Figures & { table: TextTable };
+
+const MEANINGS = {
+  ok: "no problem found in the lists.",
+  attention: "usable, with caveats.",
+  warning: "these scores can mislead.",
+};
+
+export function ScoreViewer() {
+  const { splits, metrics, offered } = usePanel<Setup>("setup");
+  const { text, notes } = usePanel<{ text: string; notes: string[] }>("conclusion");
+  const { ask } = useActions();
+  const openRows = (_: string, finding: string) => ask({ tab: "rows", finding, page: 1 });
+  return (
+    <RowViews.Provider value={openRows}>
+      <Header title="Scores" subject={useTrait<string>("selected_split")}>
+        <Select trait="metric" label="Metric" options={named(metrics)} />
+      </Header>
+      {offered && <Files splits={splits} offered={offered} />}
+      <p class="sl-conclusion">{text}</p>
+      <Tabs
+        tabs={[
+          ["results", "Results", Results],
+          ["slices", "Slices", Slices],
+          ["differences", "Differences", Differences],
+          ["rows", "Rows", Rows],
+          ["query", "Query", Query],
+        ]}
+      />
+      <div class="sl-muted" role="note">
+        {notes.join(" ")}
+      </div>
+    </RowViews.Provider>
+  );
+}
+
+function Files({ splits, offered }: { splits: string[]; offered: string[] }) {
+  const files = useTrait<string[]>("files");
+  const { ask } = useActions();
+  const others = offered.filter((file) => !files.includes(file));
+  return (
+    <div class="sl-toolbar">
+      {splits.length > 1 && <Select trait="selected_split" label="Split" options={named(splits)} />}
+      <Choice
+        label="Add lists"
+        options={[["", others.length ? "choose a file" : "no file is here"], ...named(others)]}
+        value=""
+        onChange={(file) => ask({ files: [...files, file] })}
+      />
+      {files.map((file) => (
+        <button
+          key={file}
+          type="button"
+          class="sl-button"
+          aria-label={`Remove ${file}`}
+          onClick={() => ask({ files: files.filter((each) => each !== file) })}
+        >
+          {file} ×
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Results() {
+  const panel = usePanel<Shown & { verdict: Verdict | null }>("results");
+  return (
+    <>
+      <Table table={panel.table} label="Results" />
+      {panel.verdict && <Verdicts verdicts={[panel.verdict]} meanings={MEANINGS} />}
+      <Figure of={panel} name="results" />
+    </>
+  );
+}
+
+function SliceBy() {
+  const { ways } = usePanel<Setup>("setup");
+  const { ask } = useActions();
+  return (
+    <Choice
+      label="Divide by"
+      options={ways}
+      value={useTrait<string>("by")}
+      onChange={(by) => ask({ by, slice: "", page: 1 })}
+    />
+  );
+}
+
+function Clicks({ plot, onPick }: { plot: Plot; onPick(slice: string): void }) {
+  useEffect(() => {
+    const pick = (_: unknown, item?: { datum?: { heading?: string } } | null) =>
+      item?.datum?.heading && onPick(item.datum.heading);
+    plot.view.addEventListener("click", pick);
+    return () => void plot.view.removeEventListener("click", pick);
+  });
+  return null;
+}
+
+function Slices() {
+  const panel = usePanel<Shown>("slices");
+  const { ask } = useActions();
+  const open = (slice: string) => ask({ tab: "rows", slice, finding: "", page: 1 });
+  const clicks = (plot: Plot) => <Clicks plot={plot} onPick={open} />;
+  return (
+    <>
+      <div class="sl-toolbar">
+        <SliceBy />
+        <span class="sl-muted">Click a slice for its rows.</span>
+      </div>
+      <div class="sl-row sl-wide-row">
+        <Figure of={panel} name="sources" overlay={clicks} />
+        <Figure of={panel} name="slices" overlay={clicks} />
+      </div>
+      <Table table={panel.table} label="Slices" onPick={(row) => open(panel.table.rows[row][0])} />
+    </>
+  );
+}
+
+function SliceChoice({ slices }: { slices: string[] }) {
+  const slice = useTrait<string>("slice");
+  const { ask } = useActions();
+  return (
+    <>
+      <SliceBy />
+      <Choice
+        label="Slice"
+        options={[["", "all targets"], ...named(slices)]}
+        value={slices.includes(slice) ? slice : ""}
+        onChange={(to) => ask({ slice: to, page: 1 })}
+      />
+    </>
+  );
+}
+
+function Differences() {
+  const panel = usePanel<Shown & { slices: string[] }>("differences");
+  if (!panel.table.rows.length)
+    return <p class="sl-empty">One model has nothing to differ from.</p>;
+  return (
+    <>
+      <div class="sl-toolbar">
+        <SliceChoice slices={panel.slices} />
+      </div>
+      <Figure of={panel} name="differences" />
+      <Table table={panel.table} label="Differences" />
+    </>
+  );
+}
+
+function Rows() {
+  type Listed = Page & { slices: string[]; findings: Options; queries: string[] };
+  const panel = usePanel<Listed>("rows");
+  const finding = useTrait<string>("finding");
+  const { ask } = useActions();
+  const open = (row: number) => ask({ tab: "query", query: panel.queries[row] });
+  return (
+    <>
+      <div class="sl-toolbar">
+        {panel.findings.length > 0 && (
+          <Choice
+            label="Show"
+            options={[["", "Targets"], ...panel.findings]}
+            value={finding}
+            onChange={(to) => ask({ finding: to, page: 1 })}
+          />
+        )}
+        {!finding && <SliceChoice slices={panel.slices} />}
+      </div>
+      {panel.message && <div>{panel.message}</div>}
+      {panel.count > 0 && <Table table={panel.table} label="Rows" onPick={open} />}
+      <RowCount {...panel} />
+    </>
+  );
+}

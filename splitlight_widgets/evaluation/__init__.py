@@ -1,0 +1,1 @@
+"""Scores of lists from anywhere, and what they are made of."""

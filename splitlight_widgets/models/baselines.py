@@ -1,0 +1,60 @@
+"""What a model has to beat: the counting models, and two that only ``evaluate`` has."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import ranks
+from ..scoring.histories import Histories, Train
+from .counting import COUNTING, Counting, Validate, below_zero
+
+_PERIODS, _RECENT_PERIODS = 50, 5
+
+
+class RecentPopularity(Counting):
+    """The most frequent items in the tenth of train that precedes the query."""
+
+    order_free = True
+
+    def fit(self, train: Train, seed: int, validate: Validate) -> None:
+        histories = train.histories
+        assert histories.times is not None
+        times, items, width = histories.times, histories.items, len(histories.item_ids)
+        self._ends = np.sort(times)[(np.arange(1, _PERIODS + 1) * len(times) - 1) // _PERIODS]
+        period = np.searchsorted(self._ends, times)
+        counts = np.bincount(period * width + items, minlength=_PERIODS * width).reshape(-1, width)
+        overall = ranks(counts.sum(axis=0))
+        self._by_periods_past = np.empty((_PERIODS + 1, width), dtype=np.float32)
+        for past in range(_PERIODS + 1):
+            recent = counts[max(0, past - _RECENT_PERIODS) : past].sum(axis=0)
+            self._by_periods_past[past] = ranks(recent * width + overall)
+
+    def score(self, histories: Histories) -> Any:
+        assert histories.asked_at is not None
+        return self._by_periods_past[np.searchsorted(self._ends, histories.asked_at)]
+
+
+class OwnHistory(Counting):
+    """The input's own items: the most frequent first, then the latest. Popularity fills up."""
+
+    order_free = False
+
+    def fit(self, train: Train, seed: int, validate: Validate) -> None:
+        histories = train.histories
+        self._fallback = below_zero(np.bincount(histories.flat, minlength=len(histories.item_ids)))
+
+    def score(self, histories: Histories) -> Any:
+        width = len(self._fallback)
+        cells = (histories.owners * width + histories.flat)[::-1]
+        had, latest, times = np.unique(cells, return_index=True, return_counts=True)
+        scores = np.tile(self._fallback, (len(histories), 1))
+        scores.ravel()[had] = ranks(times * len(cells) - latest)
+        return scores
+
+
+BASELINES: dict[str, Any] = {
+    "popularity": COUNTING["popularity"],
+    "recent_popularity": RecentPopularity,
+    "own_history": OwnHistory,
+    **COUNTING,
+}

@@ -1,0 +1,83 @@
+"""One query of ScoreViewer: its input, its targets, and the models' lists side by side."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from ..charts.drawing.marks import shortened
+from ..errors import DataError
+from ..evaluating import Scores
+from ..log.ids import find_id
+from ..scoring.scores import NO_ITEM
+from ..splits.stage_queries import StageQueries
+from ..units import DASH
+from .shared.payloads import Payload
+
+_MOST_INPUTS, _MOST_TARGETS, _MOST_PLACES, _LONGEST_ID = 20, 20, 20, 24
+
+
+def number_of(asked: StageQueries, query: str) -> int:
+    """A user's id stands for that user's first query."""
+    for ids in (asked.ids, asked.user_ids):
+        if (number := find_id(ids, query)) is not None:
+            return number
+    raise DataError(f"There is no query {query!r}. They have ids such as {str(asked.ids[0])!r}.")
+
+
+def payload(scores: Scores, query: str, leading: Sequence[str]) -> Payload:
+    """Without a ``query``, the first that the best model has a hit for."""
+    results, asked = scores.results, scores.results.asked
+    number = int(asked.query[np.isfinite(results.ranks[leading[0]][0]).argmax()])
+    with suppress(DataError):  # the query may have been another split's
+        number = number_of(asked, query)
+    rows, starts, ends = asked.inputs
+    had = asked.events[rows[starts[number] : ends[number]]]
+    targets = np.arange(*np.searchsorted(asked.query, [number, number + 1]))
+    wanted, item_ids = asked.target_items[targets], asked.assignment.log.item_ids
+    first_time = asked.events.time[asked.first_targets[number]]
+
+    def chip(ids: pd.Index, code: int, kind: str) -> Payload:
+        return {"text": "" if code == NO_ITEM else shortened(ids[code], _LONGEST_ID), "kind": kind}
+
+    def kind_of(code: int) -> str:
+        if code >= len(item_ids):
+            return "unknown"
+        return "target" if code in wanted else "seen" if code in had.item else ""
+
+    shown = had[-_MOST_INPUTS:]
+    tied = (shown.time == first_time) & shown.timed
+    lists = []
+    for name in dict.fromkeys([*leading, *results.models]):
+        run = results.models[name].runs[0]
+        listed = run.items[number, :_MOST_PLACES].tolist()
+        lists.append({"name": name, "items": [chip(run.item_ids, c, kind_of(c)) for c in listed]})
+    return {
+        "id": str(asked.ids[number]),
+        "around": [str(asked.ids[(number + step) % len(asked)]) for step in (-1, 1)],
+        "input": [
+            chip(item_ids, code, "tied" if is_tied else "")
+            for code, is_tied in zip(shown.item.tolist(), tied, strict=True)
+        ],
+        "earlier": len(had) - len(shown),
+        "targets": [chip(item_ids, code, "target") for code in wanted[:_MOST_TARGETS].tolist()],
+        "more": max(0, len(wanted) - _MOST_TARGETS),
+        "flags": [
+            n.replace("_", " ") for n, of in scores.slicer.flags.items() if of[targets].any()
+        ],
+        "lists": lists,
+    }
+
+
+def with_ranks(table: Payload, targets: pd.DataFrame, models: Sequence[str]) -> Payload:
+    """Under each model's first run."""
+    columns = [f"rank_{name}" if f"rank_{name}" in targets else f"rank_{name}_0" for name in models]
+    rows = [
+        [*row, *(DASH if rank != rank else f"{rank:.0f}" for rank in ranks)]
+        for row, ranks in zip(table["rows"], targets[columns].to_numpy(), strict=True)
+    ]
+    return table | {
+        "header": [*table["header"], *(f"rank in {name}" for name in models)],
+        "rows": rows,
+    }

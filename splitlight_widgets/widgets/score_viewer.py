@@ -1,0 +1,234 @@
+"""ScoreViewer. Its view is ``js/src/score_viewer/score-viewer.tsx``."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import traitlets
+
+from ..arrays import Mask
+from ..charts import score_charts
+from ..errors import DataError
+from ..evaluating import Evaluator, Scores
+from ..evaluation.checks import LABELS
+from ..splits.split import Split
+from ..splits.splitters.per_user import leave_one_out
+from ..writing import score_tables
+from ..writing.tables import only
+from . import query_view
+from .chooser import Chooser, Chosen
+from .shared import payloads
+from .shared.audit_widget import AuditWidget, ChartMakers, Say, TableMakers, any_large
+from .shared.payloads import Payload
+from .shared.traits import FromData, choice, one_of, panel
+from .split_tables import PAGE_ROWS, page_table
+
+_SCORED = ("selected_split", "files")
+
+
+class ScoreViewer(AuditWidget):
+    """Models' scores beside baselines, where they come from, and what is wrong with them.
+
+    Args:
+        scores: What :func:`evaluate` gives. Given a split, or several by name, the view offers
+            the files of lists under the working folder; given nothing, a split first.
+        controls: First values for ``tab``, ``metric``, ``by``, ``slice``, ``finding``, ``page``,
+            ``query``, ``selected_split``, ``files`` and ``still``.
+    """
+
+    _kind = "scores"
+    _costly_tabs = frozenset({"slices", "differences", "rows", "query"})
+    _splits = FromData[dict[str, Split]]()
+
+    tab = choice("results", "slices", "differences", "rows", "query")
+    metric = traitlets.Unicode().tag(sync=True)
+    by = traitlets.Unicode("flags").tag(sync=True)
+    slice = traitlets.Unicode().tag(sync=True)
+    finding = traitlets.Unicode().tag(sync=True)
+    page = traitlets.CInt(1, min=1).tag(sync=True)
+    query = traitlets.CUnicode().tag(sync=True)
+    selected_split = traitlets.Unicode().tag(sync=True)
+    files: Any = traitlets.List(traitlets.CUnicode()).tag(sync=True)
+
+    _setup_panel = panel("the scores", *_SCORED, "by")
+    _conclusion_panel = panel("the conclusion", *_SCORED, "metric")
+    _results_panel = panel("the results", *_SCORED, "metric")
+    _slices_panel = panel("the slices", *_SCORED, "metric", "by")
+    _differences_panel = panel("the differences", *_SCORED, "metric", "by", "slice")
+    _rows_panel = panel("the rows", *_SCORED, "metric", "by", "slice", "finding", "page")
+    _query_panel = panel("the query", *_SCORED, "metric", "query")
+
+    def __init__(
+        self, scores: Scores | Split | Mapping[str, Split] | None = None, **controls: Any
+    ) -> None:
+        self._given = scores if isinstance(scores, Scores) else None
+        self._evaluators: dict[Split, Evaluator] = {}
+        self._latest: tuple[object, Scores] | None = None
+        self._folder = Chooser(Path.cwd())
+        super().__init__(scores, controls)
+
+    @staticmethod
+    def _data_of(chosen: Chosen) -> Any:
+        return chosen.splits or {"leave-one-out": leave_one_out(chosen.log)}
+
+    def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
+        split = data.split if isinstance(data, Scores) else data
+        splits = {split.assignment.log.name: split} if isinstance(split, Split) else split
+        if not isinstance(splits, Mapping) or not splits:
+            raise DataError("Pass what sl.evaluate(split, {'name': lists}) gives, or a split.")
+        self._splits = {str(name): each for name, each in splits.items()}
+        self._evaluators = {each: Evaluator(each) for each in splits.values() if not self._given}
+        self._is_large = any_large(each.assignment.log for each in splits.values())
+        metric = self._given.results.metric if self._given else "NDCG@10"
+        return {"selected_split": next(iter(self._splits)), "metric": metric} | controls
+
+    @property
+    def scores(self) -> Scores:
+        """What the view shows."""
+        return self._scored(self.selected_split, self.files)
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The rows behind ``finding``; without one, the targets of ``slice``, or all of them."""
+        if self.finding:
+            return self.scores.rows(self.finding)
+        targets, chosen = self.scores.per_target, self._slices.get(self.slice)
+        return targets if chosen is None else targets[chosen]
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The same as ``scores.summary``."""
+        return self.scores.summary
+
+    def _scored(self, name: str, files: list[str]) -> Scores:
+        split = self._splits.get(name) or next(iter(self._splits.values()))
+        if self._given:
+            return self._given
+        if self._latest is None or self._latest[0] != (split, files):
+            if self.comm:
+                self._progress = "Scoring the lists and the baselines"
+            stems = [Path(file).name.partition(".")[0] for file in files]
+            names = stems if len(set(stems)) == len(stems) else files
+            models = dict(zip(names, map(self._folder.inside, files), strict=True))
+            self._latest = (split, list(files)), self._evaluators[split].score(models)
+        return self._latest[1]
+
+    @property
+    def _slices(self) -> dict[str, Mask]:
+        divided = self.scores.slicer.divide(self._by)
+        return {score_charts.slice_label(self._by, label): rows for label, rows in divided.items()}
+
+    @property
+    def _by(self) -> str:
+        """Another split may lack what the last one was divided by."""
+        return self.by if self._given or self.by in self.scores.slicer.offered else "flags"
+
+    @traitlets.validate("metric", "selected_split", "finding", "slice", "by", "files", "query")
+    def _usable(self, proposal: Any) -> Any:
+        try:
+            match proposal.trait.name:
+                case "selected_split":
+                    self._scored(one_of(proposal, self._splits), self.files)
+                case "files" if self._given and proposal.value:
+                    raise DataError("files= needs a viewer of a split, not of finished scores.")
+                case "files":
+                    self._scored(self.selected_split, proposal.value)
+                case "metric":
+                    one_of(proposal, self.scores.results.accuracy)
+                case "by":
+                    self.scores.slicer.divide(proposal.value)
+                case "finding" if proposal.value:
+                    one_of(proposal, LABELS)
+                case "slice" if proposal.value:
+                    one_of(proposal, self._slices)
+                case "query" if proposal.value:
+                    query_view.number_of(self.scores.results.asked, proposal.value)
+        except DataError as error:
+            raise traitlets.TraitError(str(error)) from None
+        return proposal.value
+
+    def _chart_makers(self) -> ChartMakers:
+        makers = self.scores.chart_makers(self.metric, self._by)
+        if "differences" in makers and (sliced := self._sliced_pairs()) is not None:
+            subject = f"On the slice “{self.slice}”."
+            makers["differences"] = lambda: score_charts.differences(sliced(), self.metric, subject)
+        return makers
+
+    def _table_makers(self) -> TableMakers:
+        makers = self.scores.table_makers(self.metric, self._by)
+        if (sliced := self._sliced_pairs()) is not None:
+            makers["differences"] = lambda: score_tables.differences(sliced(), self.metric)
+        return makers
+
+    def _sliced_pairs(self) -> Any:
+        """What makes the pairs on the chosen slice, if there is one."""
+        scores = self.scores
+
+        def pairs() -> pd.DataFrame:
+            found = scores.results.pairs_in(scores.slicer.slices(self._by), [self.metric])
+            labels = found["slice"].map(lambda each: score_charts.slice_label(self._by, each))
+            return scores.tested(found[labels == self.slice], self.metric)
+
+        return pairs if self.slice and self.slice in self._slices else None
+
+    def _picture(self) -> tuple[str, list[str]]:
+        findings = (f"• {each.message}" for each in self.scores.findings[:3])
+        return "results", [self.scores.conclusion_on(self.metric), *findings]
+
+    def _table(self, name: str) -> Payload:
+        return asdict(self._table_makers()[name]())
+
+    def _build_setup(self) -> Payload:
+        scores = self.scores
+        ways = dict.fromkeys([*scores.slicer.offered, self._by])
+        return {
+            "splits": list(self._splits),
+            "metrics": scores.results.accuracy,
+            "ways": [[by, score_charts.by_label(by)] for by in ways],
+            "offered": None if self._given else self._folder.files(),
+        }
+
+    def _build_conclusion(self) -> Payload:
+        return {"text": self.scores.conclusion_on(self.metric), "notes": self.scores.notes}
+
+    def _build_results(self) -> Payload:
+        scores = self.scores
+        verdict = payloads.judgement("", scores.findings) if scores.results.own else None
+        table, k = self._table_makers()["results"](), self.metric.partition("@")[2]
+        shown = [name for name in table.header if name.endswith(f"@{k}")]
+        if len(scores.results.asked) == len(scores.results.asked.query):
+            shown = [name for name in shown if not name.startswith(("Recall", "MAP"))]
+            equal = "With one target a query, Recall equals HR, and MAP equals MRR."
+            table = replace(table, caption=f"{table.caption} {equal}".strip())
+        return {"verdict": verdict, "table": asdict(only(table, shown)), **self._figures("results")}
+
+    def _build_slices(self) -> Payload:
+        return {"table": self._table("slices"), **self._figures("sources", "slices")}
+
+    def _build_differences(self) -> Payload:
+        table = self._table("differences")
+        return {"slices": list(self._slices), "table": table, **self._figures("differences")}
+
+    def _build_rows(self) -> Payload:
+        rows, findings = self.rows, self.scores.findings
+        pages = max(1, -(-len(rows) // PAGE_ROWS))
+        start = (min(self.page, pages) - 1) * PAGE_ROWS
+        part = rows.iloc[start : start + PAGE_ROWS]
+        table = page_table(part)
+        if "change_chance" in part:
+            table = query_view.with_ranks(table, part, self.scores.leading(self.metric))
+        names = dict.fromkeys([*(each.name for each in findings), *filter(None, [self.finding])])
+        return {
+            "slices": list(self._slices),
+            "findings": [[name, LABELS[name]] for name in names],
+            "message": next((each.message for each in findings if each.name == self.finding), ""),
+            "queries": part["query_id"].astype(str).tolist(),
+            "count": len(rows),
+            "page": min(self.page, pages),
+            "pages": pages,
+            "table": table,
+        }
+
+    def _build_query(self) -> Payload:
+        return query_view.payload(self.scores, self.query, self.scores.leading(self.metric))

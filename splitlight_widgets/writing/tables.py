@@ -1,0 +1,89 @@
+"""A table as text to paste, or as a file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from ..charts.drawing.export import csv_bytes
+from ..errors import DataError, quoted, require_choice, suggestion
+from ..files import PathLike, staged
+from ..public import Public
+from . import blocks, html, latex, markdown
+
+
+def _frame(table: blocks.Table) -> pd.DataFrame:
+    rows = [row for row in table.rows if len(row) == len(table.header)]
+    return pd.DataFrame(rows, columns=list(table.header), dtype=object)
+
+
+_WRITERS: dict[str, Callable[[blocks.Table], str]] = {
+    "latex": latex.table,
+    "markdown": markdown.table,
+    "csv": lambda table: csv_bytes(_frame(table)).decode(),
+}
+_FORMS = {".tex": "latex", ".md": "markdown", ".csv": "csv"}
+
+
+def table_text(table: blocks.Table, form: str) -> str:
+    require_choice("format", form, _WRITERS)
+    return _WRITERS[form](table)
+
+
+class Table(Public):
+    """A table as a view shows it, for the paper."""
+
+    _public = ("caption", "save", "to_pandas")
+
+    def __init__(self, block: blocks.Table) -> None:
+        self.block, self.caption = block, block.caption
+
+    def save(self, path: PathLike, *, metrics: Sequence[str] | None = None) -> Path:
+        """Write it as ``.tex`` (a booktabs ``tabular``), ``.md`` or ``.csv``.
+
+        Args:
+            metrics: Only these rows or columns, in this order, by name or by label.
+        """
+        target = Path(path).expanduser()
+        if target.suffix.lower() not in _FORMS:
+            raise DataError(
+                f"A table cannot be saved as {target.name!r}. End it in {quoted(_FORMS)}."
+            )
+        chosen = self.block if metrics is None else only(self.block, metrics)
+        text = table_text(chosen, _FORMS[target.suffix.lower()]).rstrip("\n") + "\n"
+        with staged(target) as draft:
+            draft.write_bytes(text.encode(errors="replace"))
+        return target
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The cells as they are written."""
+        return _frame(self.block)
+
+    def __repr__(self) -> str:
+        return f"{self.to_pandas().to_string(index=False)}\n{self.caption}".strip()
+
+    def _repr_html_(self) -> str:
+        return f'<div class="tex2jax_ignore mathjax_ignore">{html.table(self.block)}</div>'
+
+
+def only(table: blocks.Table, metrics: Sequence[str]) -> blocks.Table:
+    wanted = [metrics] if isinstance(metrics, str) else list(metrics)
+    by_column = {name: at for at, name in enumerate(table.header) if at >= table.labels}
+    by_row = {row[0]: at for at, row in enumerate(table.rows) if len(row) == len(table.header)}
+    by_row |= {key: at for at, key in enumerate(table.keys) if key}
+    known = by_column if wanted and wanted[0] in by_column else by_row
+    for name in wanted:
+        if name not in known:
+            hint = suggestion(name, [*by_column, *by_row])
+            raise DataError(f"metrics= names {name!r}, which this table lacks.{hint}")
+    rows, columns = list(range(len(table.rows))), list(range(len(table.header)))
+    if known is by_column:
+        columns = [*range(table.labels), *(known[name] for name in wanted)]
+    else:
+        rows = [known[name] for name in wanted]
+    bold = [(rows.index(r), columns.index(c)) for r, c in table.bold if r in rows and c in columns]
+    cells = [[row[at] for at in columns if at < len(row)] for row in (table.rows[r] for r in rows)]
+    return replace(
+        table, header=[table.header[at] for at in columns], rows=cells, bold=bold, keys=()
+    )
