@@ -1,32 +1,138 @@
-"""Trains SASRec on ML-1M and Beauty, and prints our figures beside the published ones.
+"""Trains SASRec, and sets our figures beside the published ones and the stand-in's.
 
-    python benchmarks/reproduce.py DATA RESULTS [case ...] [--seeds 1] [--workers 2]
+    python benchmarks/reproduce.py DATA RESULTS [case ...] [--preset splitlight] [--workers 2]
 
-DATA holds ml-1m/ratings.dat.gz and beauty/interactions.csv.gz. Runs are kept in RESULTS, so the
-script can be stopped and started again.
+DATA holds the real logs. All that has finished is kept in RESULTS, so the script can be stopped
+and started again. Each case replaces its table in docs/reproduction.md.
 """
 
 import argparse
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
-import splitlight_widgets as sl
+import numpy as np
+import pandas as pd
 
-ML_1M, BEAUTY = "ml-1m/ratings.dat.gz", "beauty/interactions.csv.gz"
-RATINGS = {"preset": "pseudo_sequence", "predict": "rating", "shuffles": ["history"]}
-CASES = {
-    "beauty": (BEAUTY, {"preset": "splitlight", "shuffles": ["ties"]}),
-    "ml-1m": (
-        ML_1M,
-        {"preset": "pseudo_sequence", "shuffles": ["history", "train_only", "inputs"]},
-    ),
-    "ratings": (ML_1M, RATINGS),
+import splitlight_widgets as sl
+from splitlight_widgets.experiment.results.wording import signed
+from splitlight_widgets.files import staged
+from splitlight_widgets.writing.blocks import Table
+from splitlight_widgets.writing.tables import table_text
+
+PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
+STAND_IN = "sequential_rules"
+# The file, and how many seeds SASRec gets on it.
+LOGS = {
+    "ml-latest-small": ("ml-latest-small/ratings.csv", 3),
+    "Deskdrop": ("deskdrop/events.csv.gz", 3),
+    "Online Retail": ("online-retail/transactions.csv.gz", 1),
+    "Yelp": ("yelp-2019/interactions.csv.gz", 1),
+    "Beauty": ("beauty/interactions.csv.gz", 3),
+    "ML-1M": ("ml-1m/ratings.dat.gz", 1),
 }
-PUBLISHED = {
-    ("beauty", "original", "NDCG@10"): 0.0566,
-    ("beauty", "ties", "NDCG@10"): 0.0521,
-    ("ml-1m", "original", "HR@10"): 0.825,
-    ("ml-1m", "original", "NDCG@10"): 0.591,
-}
+TABLE_4 = {"Beauty": (0.0566, 0.0521, 0.0348, 0.0280), "ML-1M": (0.1861, 0.1685, 0.0905, 0.0907)}
+CELLS = ("Leave-one-out", "Ties shuffled", "Global 0.9, last", "The same, cold items kept")
+OF_GLOBAL_SPLITS = ["cold_items", "stale_train"]
+
+
+def five_core(data: Path, name: str) -> sl.Interactions:
+    log = sl.read(data / LOGS[name][0], invalid="drop")
+    return sl.preprocess(log, min_user=5, min_item=5, drop_consecutive=name in TABLE_4)
+
+
+def table_4(given: argparse.Namespace) -> Table:
+    rows = []
+    for name, published in TABLE_4.items():
+        log, found = five_core(given.data, name), {}
+        loo = sl.leave_one_out(log, drop_cold_items=True)
+        cuts = {
+            str(drop): sl.global_time_split(log, drop_cold_items=drop) for drop in (True, False)
+        }
+        for model, seeds in (("sasrec", LOGS[name][1]), (STAND_IN, 5)):
+            design = {"preset": given.preset, "folder": given.results, "workers": given.workers}
+            runs = (
+                sl.run_experiment(*each, seeds, **design)
+                for each in ((loo, model, ["ties"]), (cuts, model, []))
+            )
+            summary = pd.concat(each.summary for each in runs)
+            found[model] = summary.loc[summary["metric"] == "NDCG@10", "mean"].tolist()
+        for at, cell in enumerate(CELLS):
+            sides = (published, found["sasrec"], found[STAND_IN])
+            changes = (f" ({signed(s[at] / s[0] - 1)})" if at else "" for s in sides)
+            cells = (f"{side[at]:.4f}{change}" for side, change in zip(sides, changes, strict=True))
+            rows.append([name if not at else "", cell, *cells])
+    header = ["Log", "NDCG@10", "SplitLight", f"Our SASRec, {given.preset}", "Stand-in"]
+    return Table(header, rows, 2)
+
+
+def both_prices(given: argparse.Namespace) -> Iterator[pd.DataFrame]:
+    for name in (name for name in given.logs if name not in TABLE_4):
+        log = five_core(given.data, name)
+        others = ["ties", "leakage", "repeats", "split_baskets", "id_order", "order"]
+        for splitter, causes in (
+            (sl.leave_one_out, others),
+            (sl.global_time_split, OF_GLOBAL_SPLITS),
+        ):
+            split = splitter(log)
+            kept = given.results / f"{name} {splitter.__name__} {given.preset}.csv"
+            if not kept.exists():
+                design = {"seeds": LOGS[name][1], "preset": given.preset, "workers": given.workers}
+                trained = sl.impact(split, causes=causes, model="sasrec", **design)
+                with staged(kept) as draft:
+                    trained.to_pandas().to_csv(draft, index=False)
+            foretold = sl.impact(split, causes=causes).to_pandas()
+            yield (
+                pd.read_csv(kept)
+                .merge(foretold, on="cause", suffixes=("", "_foretold"))
+                .assign(log=name)
+            )
+
+
+def prices(given: argparse.Namespace) -> Table:
+    found = pd.concat(both_prices(given), ignore_index=True)
+    errors = 100 * (found["change_foretold"] - found["change"]).abs()
+    rows = [
+        [
+            *(row.log, row.cause, signed(row.change) + (" *" if row.clear else "")),
+            f"{signed(row.ci_low)} to {signed(row.ci_high)}",
+            signed(row.change_foretold) + (" *" if row.clear_foretold else ""),
+            f"{error:.1f}",
+        ]
+        for row, error in zip(found.itertuples(), errors, strict=True)
+    ]
+    clear = found[found["clear"]]
+    right = (np.sign(clear["change"]) == np.sign(clear["change_foretold"])).sum()
+    caption = (
+        f"Where SASRec's change is clear (*), the stand-in has its sign in {right} of {len(clear)} "
+        f"cases. Its mean error is {errors.mean():.1f} points (median: {errors.median():.1f})."
+    )
+    return Table(
+        ["Log", "Cause", "SASRec", "95% CI", "Stand-in", "Error, points"], rows, 2, caption
+    )
+
+
+def pseudo_sequence(given: argparse.Namespace, **design: object) -> Table:
+    design = {"shuffles": ["history", "train_only", "inputs"]} | design
+    experiment = sl.run_experiment(
+        *(five_core(given.data, "ML-1M"), "sasrec"),
+        **{"seeds": 1, "preset": "pseudo_sequence", "folder": given.results} | design,
+        workers=given.workers,
+    )
+    metrics = ["Accuracy", "RMSE"] if "predict" in design else ["HR@10", "NDCG@10"]
+    summary, rows = experiment.summary.set_index(["condition", "metric"]), []
+    for condition in ("original", *design["shuffles"]):
+        found = summary.loc[condition].loc[metrics, ["mean", "change"]].to_numpy()
+        cells = (f"{mean:.3f}" + (f" ({signed(c)})" if c == c else "") for mean, c in found)
+        rows.append([condition, *cells])
+    return Table(["Condition", *metrics], rows)
+
+
+def ratings(given: argparse.Namespace) -> Table:
+    return pseudo_sequence(given, predict="rating", shuffles=["history"])
+
+
+CASES = {case.__name__: case for case in (table_4, prices, pseudo_sequence, ratings)}
 
 
 def main() -> None:
@@ -34,23 +140,19 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--preset", default="splitlight", help="of table_4 and prices")
+    parser.add_argument("--logs", nargs="+", default=list(LOGS), help="of prices")
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--shuffles", nargs="*", help="instead of the case's own")
     given = parser.parse_args()
     for case in given.cases:
-        file, design = CASES[case]
-        if given.shuffles is not None:
-            design = design | {"shuffles": given.shuffles}
-        log = sl.preprocess(given.data / file, min_user=5, min_item=5, drop_consecutive=True)
-        experiment = sl.ShuffleExperiment(
-            log, "sasrec", seeds=given.seeds, folder=given.results, workers=given.workers, **design
-        ).run()
-        table = experiment.summary[["condition", "metric", "seeds", "mean", "change"]]
-        keys = zip(table["condition"], table["metric"], strict=True)
-        table = table.assign(published=[PUBLISHED.get((case, *key)) for key in keys])
-        print(f"\n{case}", table.round(4).to_string(index=False), sep="\n")
-        print(experiment.runs.to_string(index=False), experiment.conclusion, sep="\n")
+        table = CASES[case](given)
+        text = f"{table_text(table, 'markdown')}\n\n{table.caption}".strip()
+        print(text)
+        place = re.compile(rf"(?s)(<!-- {case} -->\n).*?(\n<!-- end -->)")
+        page = place.sub(
+            lambda found, text=text: found[1] + text + found[2], PAGE.read_text("utf-8")
+        )
+        PAGE.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .charts.chart import Chart
     from .evaluating import Scores, evaluate
     from .experimenting import Experiment, run_experiment
+    from .pricing import Impact, impact
     from .reports.report import Report, read_report, report
     from .widgets.collision_viewer import CollisionViewer
     from .widgets.comparer import SplitComparer
@@ -38,6 +39,7 @@ __all__ = [
     "DatasetProfiler",
     "Experiment",
     "Finding",
+    "Impact",
     "Interactions",
     "Profile",
     "Report",
@@ -51,6 +53,7 @@ __all__ = [
     "audit_split",
     "evaluate",
     "global_time_split",
+    "impact",
     "leave_one_out",
     "load",
     "preprocess",
@@ -70,6 +73,7 @@ _LATER = {
     "Chart": "charts.chart",
     **dict.fromkeys(("Experiment", "run_experiment"), "experimenting"),
     **dict.fromkeys(("Scores", "evaluate"), "evaluating"),
+    **dict.fromkeys(("Impact", "impact"), "pricing"),
     "Table": "writing.tables",
     "ScoreViewer": "widgets.score_viewer",
     **dict.fromkeys(("Report", "read_report", "report"), "reports.report"),

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Ints
 from ..errors import DataError
@@ -20,13 +19,12 @@ from ..experiment.runs.trial import Report, Trial
 from ..experiment.runs.worker import Worker
 from ..models.model import INSTALL_HINT, Model, installed_backend
 from ..models.training import Training
-from ..scoring.histories import Histories, spans
-from ..scoring.queries import Task, make_task
+from ..scoring.queries import Task, among_negatives, given_negatives, make_task, with_times
 from ..scoring.scores import NO_ITEM, Scoring
 from ..splits.assignment import Assignment
 from ..splits.refitting import refitted
 from ..splits.stage_queries import StageQueries
-from .lists import Lists, codes_in
+from .lists import Lists
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,26 +57,14 @@ class Fitter:
 
     @cached_property
     def negatives(self) -> tuple[Ints, Ints] | None:
-        """The query and the item code of each negative that came with the split, by query."""
-        if self.asked.negatives is None:
-            return None
-        users, ids = self.asked.negatives
-        numbers, distinct = ids.factorize()
-        items = codes_in(self.asked.assignment.log.item_ids, pd.Index(distinct))[numbers]
-        users, items = users[items >= 0], items[items >= 0]
-        starts, ends = (np.searchsorted(users, self.asked.users, s) for s in ("left", "right"))
-        query = np.repeat(np.arange(len(self.asked)), ends - starts)
-        return query, items[spans(starts, ends - starts)]
+        return given_negatives(self.asked)
 
     @cached_property
     def task(self) -> Task:
         task = make_task(self.trained_on, "item", stage=self.asked.stage)
         if not len(task.train.items):
             raise DataError("Train has no rows, so no model can be fitted. Pass baselines=[].")
-        events = self.asked.events
-        train = replace(task.train, times=events.time[self.trained_on.rows("train")])
-        inputs = replace(task.test.inputs, asked_at=events.time[self.asked.first_targets])
-        return replace(task, train=train, test=replace(task.test, inputs=inputs))
+        return with_times(task, self.trained_on, self.asked.stage)
 
     def runs(
         self,
@@ -90,7 +76,9 @@ class Fitter:
         scoring, training = self.settled
         if model.name == "own_history" and model.counts:
             scoring = replace(scoring, mask_seen=False)
-        task = self._among_candidates if among_candidates else self.task
+        task = self.task
+        if among_candidates and self.negatives is not None:
+            task = among_negatives(task, self.negatives, self.item_counts > 0)
         if model.counts and scoring.negatives is None:
             seeds = seeds[:1]
         trials = [Trial(task, (ORIGINAL,), seed, scoring, keeps_lists=True) for seed in seeds]
@@ -109,18 +97,6 @@ class Fitter:
         with closing(Worker()) as worker:
             for trial in trials:
                 yield Fits().perform(worker, trial, kind, training, report, before)[ORIGINAL]
-
-    @cached_property
-    def _among_candidates(self) -> Task:
-        assert self.negatives is not None
-        is_warm = self.item_counts > 0
-        query, item = (each[is_warm[self.negatives[1]]] for each in self.negatives)
-        lengths = np.bincount(query, minlength=len(self.asked))
-        numbers = (np.cumsum(is_warm) - 1)[item]
-        negatives = Histories(
-            numbers, lengths.cumsum() - lengths, lengths, self.task.train.item_ids
-        )
-        return replace(self.task, test=replace(self.task.test, negatives=negatives))
 
     def _lists(self, outcome: Outcome) -> Lists:
         if outcome.lists is None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask, among, changes, runs, stable_order
 from ..errors import DataError, quoted
-from ..log.ids import encode_ids, share_ids
+from ..log.ids import codes_in, encode_ids
 from ..scoring.histories import spans
 from ..scoring.scores import NO_ITEM
 from ..shards.threads import in_threads
@@ -50,16 +50,6 @@ class Matched:
 
     def keys(self, query: Ints, item: Ints) -> Ints:
         return query.astype(np.int64) * len(self.item_ids) + item
-
-
-def codes_in(known: pd.Index, ids: pd.Index) -> Ints:
-    """Each id's place among the known ones, or -1. They match as the parts of a split do."""
-    if known.dtype == ids.dtype and (codes := known.get_indexer(ids)).min(initial=0) >= 0:
-        return codes
-    (theirs, ours), shared = share_ids([known, ids])
-    places = np.full(len(shared), -1)
-    places[theirs] = np.arange(len(known))
-    return places[ours]
 
 
 def match(entries: Entries, asked: StageQueries) -> Matched:

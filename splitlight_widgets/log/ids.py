@@ -125,3 +125,13 @@ def share_ids(vocabularies: Sequence[pd.Index]) -> tuple[list[Ints], pd.Index]:
     joined = vocabularies[0].append(list(vocabularies[1:]))
     codes, shared = encode_ids(pa.chunked_array([pa.array(joined.to_numpy())]), holes=False)
     return np.split(codes, np.cumsum([len(ids) for ids in vocabularies[:-1]], dtype=int)), shared
+
+
+def codes_in(known: pd.Index, ids: pd.Index) -> Ints:
+    """Each id's place among the known ones, or -1. They match as the parts of a split do."""
+    if known.dtype == ids.dtype and (codes := known.get_indexer(ids)).min(initial=0) >= 0:
+        return codes
+    (theirs, ours), shared = share_ids([known, ids])
+    places = np.full(len(shared), -1)
+    places[theirs] = np.arange(len(known))
+    return places[ours]

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..arrays import ranks
 from ..scoring.histories import Histories, Train
-from .counting import COUNTING, Counting, Validate, below_zero
+from .counting import COUNTING, Counting, Validate
+from .sequential_rules import below_zero
 
 _PERIODS, _RECENT_PERIODS = 50, 5
 

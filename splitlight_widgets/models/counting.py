@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arrays import Ints, Mask, changes, narrowest, occurrences, pack, ranks, runs
+from ..arrays import occurrences, pack, ranks
 from ..scoring.histories import Histories, Train
+from .sequential_rules import SequentialRules
 
 Validate = Callable[[float], float]
 
@@ -15,10 +16,6 @@ _NEIGHBOURS = 50
 _DENSE_CELLS = 2**26
 _BLOCK_PRODUCTS = 2**24
 _FEW_CHANGES = 0.05
-_DENSE_SHARE = 0.1
-
-# The untuned settings of sequential rules, the same for all data.
-_REACH, _PAIR_DECAY, _INPUT_DECAY, _BACKWARD, _PRIOR_EVENTS = 10, 0.8, 0.6, 0.3, 5.0
 
 
 class Counting:
@@ -70,68 +67,6 @@ class Markov(Counting):
         scores, steps = np.tile(self._popularity, (len(last), 1)), self._steps[last].tocoo()
         scores[steps.row, steps.col] = steps.data
         return scores
-
-
-class SequentialRules(Counting):
-    """Items that stood close to the input's last ones, mostly after them. Popularity fills up."""
-
-    order_free = False
-
-    def fit(self, train: Train, seed: int, validate: Validate) -> None:
-        width = len(train.histories.item_ids)
-        counts = np.bincount(train.histories.flat, minlength=width)
-        self.learn(pair_weights(*train.examples()), counts)
-
-    def learn(self, forward: Any, counts: Ints) -> None:
-        """From ``pair_weights`` and each item's train events."""
-        weights = (forward + _BACKWARD * forward.T).tocsr()
-        damped = counts + _PRIOR_EVENTS
-        weights.data *= np.repeat(damped**-0.5, np.diff(weights.indptr))
-        weights.data *= (damped**-0.3)[weights.indices]
-        weights = weights.astype(np.float32)
-        cells = len(counts) ** 2
-        is_dense = cells <= _DENSE_CELLS and weights.nnz > _DENSE_SHARE * cells
-        self._weights = weights.toarray() if is_dense else weights
-        self._fallback = below_zero(counts)
-
-    def score(self, histories: Histories) -> Any:
-        from scipy.sparse import csr_array
-
-        last = histories.last(_REACH)
-        from_end = np.repeat(last.ends, last.lengths) - last.places - 1
-        offsets = np.append(0, last.lengths.cumsum())
-        decayed = (_INPUT_DECAY**from_end).astype(np.float32)
-        inputs = csr_array((decayed, last.flat, offsets), (len(last), len(self._fallback)))
-        found = inputs @ self._weights
-        if isinstance(found, np.ndarray):
-            return np.where(found > 0, found, self._fallback)
-        scores, found = np.tile(self._fallback, (len(last), 1)), found.tocoo()
-        scores[found.row, found.col] = found.data
-        return scores
-
-
-def pair_weights(inputs: Histories, following: Histories, counted: Mask | None = None) -> Any:
-    """From each item to those up to ten places later; only to the ``counted`` of ``following``."""
-    from scipy.sparse import csr_array
-
-    width, earlier, later = len(inputs.item_ids), inputs.flat, following.flat
-    depth = inputs.places - np.repeat(inputs.starts, inputs.lengths)
-    ends = np.arange(len(later)) if counted is None else np.flatnonzero(counted)
-    total = csr_array((width, width))
-    for between in range(_REACH):
-        ends = ends[depth[ends] >= between]
-        keys = np.sort(earlier[ends - between].astype(narrowest(width**2)) * width + later[ends])
-        starts, times = runs(changes(keys))
-        rows, columns = np.divmod(keys[starts], width)
-        offsets = np.searchsorted(rows, np.arange(width + 1))
-        total += csr_array((times * _PAIR_DECAY**between, columns, offsets), (width, width))
-    return total
-
-
-def below_zero(counts: Ints) -> Any:
-    """Scores in the order of popularity, under those of any item with better evidence."""
-    order = ranks(counts)
-    return (order - order.max() - 1).astype(np.float32)
 
 
 class ItemKNN(Counting):

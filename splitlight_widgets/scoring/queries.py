@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, Mask, pack, seen_before
+from ..log.ids import codes_in
 from ..log.random_keys import id_hashes, uniform, user_keys
 from ..splits.assignment import Assignment, Stage
-from .histories import Histories
+from ..splits.stage_queries import StageQueries
+from .histories import Histories, spans
 from .scores import USER_GROUPS, Target
 
 _VALIDATION_QUERIES = 5_000
@@ -71,6 +73,35 @@ def make_task(
     users = events.user[events.starts][events.count(train) > 0]
     nonrepeats = maker.queries("test", skip_repeats=True) if with_nonrepeats else None
     return Task(maker.histories(train, users), validation, maker.queries(stage), nonrepeats)
+
+
+def with_times(task: Task, assignment: Assignment, stage: Stage = "test") -> Task:
+    """For the models that read the clock."""
+    times = assignment.log.events.time
+    train = replace(task.train, times=times[assignment.rows("train")])
+    asked_at = times[StageQueries(assignment, stage).first_targets]
+    test = replace(task.test, inputs=replace(task.test.inputs, asked_at=asked_at))
+    return replace(task, train=train, test=test)
+
+
+def given_negatives(asked: StageQueries) -> tuple[Ints, Ints] | None:
+    """The query and the item code of each negative that came with the split, by query."""
+    if asked.negatives is None:
+        return None
+    users, ids = asked.negatives
+    numbers, distinct = ids.factorize()
+    items = codes_in(asked.assignment.log.item_ids, pd.Index(distinct))[numbers]
+    users, items = users[items >= 0], items[items >= 0]
+    starts, ends = (np.searchsorted(users, asked.users, side) for side in ("left", "right"))
+    return np.repeat(np.arange(len(asked)), ends - starts), items[spans(starts, ends - starts)]
+
+
+def among_negatives(task: Task, negatives: tuple[Ints, Ints], is_warm: Mask) -> Task:
+    """``is_warm`` says by item code whether train has the item."""
+    query, item = (each[is_warm[negatives[1]]] for each in negatives)
+    lengths, numbers = np.bincount(query, minlength=len(task.test)), np.cumsum(is_warm) - 1
+    listed = Histories(numbers[item], lengths.cumsum() - lengths, lengths, task.train.item_ids)
+    return replace(task, test=replace(task.test, negatives=listed))
 
 
 def ratings_of(assignment: Assignment) -> Floats:

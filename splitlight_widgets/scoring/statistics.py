@@ -22,16 +22,21 @@ class Difference(NamedTuple):
 
 
 def paired(
-    original: Sequence[Score], changed: Sequence[Score], test_of_order: bool = False
+    original: Sequence[Score],
+    changed: Sequence[Score],
+    test_of_order: bool = False,
+    steady: bool = False,
 ) -> Difference:
     """A paired t-test over seeds, widened by the luck of which users are tested.
 
     Seeds alone would mislead: a counting model scores the same on the original under every seed,
-    so with enough seeds any accident of the test users would come out significant.
+    so with enough seeds any accident of the test users would come out significant. One seed gives
+    an interval only if the scores are ``steady``: the same under any seed, or taken to be.
     """
     from scipy.special import stdtr, stdtrit
 
-    before, after = _table(original), _table(changed)
+    copies = 2 if steady and len(original) == 1 else 1
+    before, after = _table(copies * [*original]), _table(copies * [*changed])
     difference = after - before
     seeds, mean = len(difference), float(difference[:, 0].mean())
     if seeds < 2:
@@ -52,6 +57,20 @@ def paired(
     return Difference(
         mean, mean - reach, mean + reach, 2 * float(stdtr(freedom, -abs(mean) / error))
     )
+
+
+def relative(
+    original: Sequence[Score], changed: Sequence[Score], test_of_order: bool = False
+) -> Difference:
+    """The change as a share of the original, whose own luck moves both alike and so cancels."""
+    base = _table(original).mean(axis=0)
+    if not base.all():
+        change = np.mean([score.value for score in changed]) / base[0] - 1 if base[0] else math.nan
+        return Difference(float(change), math.nan, math.nan, math.nan)
+    before, after = (
+        [Score(row[0], row[1:]) for row in _table(s) / base] for s in (original, changed)
+    )
+    return paired(before, after, test_of_order, steady=True)
 
 
 def _table(scores: Sequence[Score]) -> Floats:

@@ -147,6 +147,12 @@ class Assignment:
     def rows(self, subset: str) -> Mask:
         return rows_of(self.roles, subset)
 
+    def without(self, rows: Mask, *subsets: str) -> "Assignment":
+        """These rows leave the subsets; by default all. The ledger is not told."""
+        bits = sum(_BITS[name] for name in subsets or SUBSETS)
+        roles = np.where(rows, self.roles & ~np.uint8(bits), self.roles)
+        return replace(self, shards=shards_with_roles(self.log, roles))
+
     def subset(self, subset: str) -> Interactions:
         return replace(self.log, shards=self.shards.view(SplitShard.subset, subset))
 

@@ -61,7 +61,7 @@ class Table(Public):
         return _frame(self.block)
 
     def __repr__(self) -> str:
-        return f"{self.to_pandas().to_string(index=False)}\n{self.caption}".strip()
+        return f"{self.to_pandas().to_string(index=False)}\n{self.caption}".rstrip()
 
     def _repr_html_(self) -> str:
         return f'<div class="tex2jax_ignore mathjax_ignore">{html.table(self.block)}</div>'

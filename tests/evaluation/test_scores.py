@@ -84,9 +84,7 @@ def test_sequential_rules_follow_their_definition(items):
 
 
 def test_own_history_and_recent_popularity():
-    rows = [
-        (100 + n // 4, 1 if n < 300 else 2, START + 10 * n) for n in range(400)
-    ]
+    rows = [(100 + n // 4, 1 if n < 300 else 2, START + 10 * n) for n in range(400)]
     rows += [(0, item, START + 5_000 + n) for n, item in enumerate([7, 8, 7, 9, 3])]
     rows += [(1, item, START + 1_000 + n) for n, item in enumerate([4, 5])]
     table = pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp"])

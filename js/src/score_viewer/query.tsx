@@ -25,7 +25,7 @@ type Shown = {
 
 function Chip({ text, kind }: Item) {
   return text ? (
-    <span class="sl-chip" data-kind={kind} title={kind ? KINDS[kind] : undefined}>
+    <span class="sl-item" data-kind={kind} title={kind ? KINDS[kind] : undefined}>
       {text}
     </span>
   ) : null;
@@ -33,7 +33,7 @@ function Chip({ text, kind }: Item) {
 
 function Chips({ items }: { items: Item[] }) {
   return (
-    <span class="sl-chips">
+    <span class="sl-items">
       {items.map((item, at) => (
         <Chip key={at} {...item} />
       ))}

@@ -105,6 +105,11 @@ def judge_id_order(log: LogSurvey) -> tuple[Status, str]:
     return "ok", f"{rises}."
 
 
+def is_sorted_by_id(log: LogSurvey) -> bool:
+    found = log.fact(steps)[1]
+    return bool(found.count) and abs(found.up / found.count - 0.5) > _SORTED
+
+
 def _check_id_order(log: LogSurvey) -> tuple[Status, str] | None:
     status, message = judge_id_order(log)
     return None if status == "ok" else (status, message)

@@ -28,7 +28,7 @@ def with_shuffled_history(assignment: Assignment, seed: int) -> Assignment:
     groups = pack(events.user, np.where(is_target, -1 - events.position, roles))
     rng = np.random.default_rng([seed, 0, 2])
     order = _kept_apart(events, _within(groups, rng), groups, rng)
-    return _reordered(assignment, rows[order][event])
+    return reordered(assignment, rows[order][event])
 
 
 def with_shuffled_ties(assignment: Assignment, seed: int) -> Assignment:
@@ -37,12 +37,12 @@ def with_shuffled_ties(assignment: Assignment, seed: int) -> Assignment:
     events = log.events[rows]
     if (splitter := splitter_to_repeat(assignment)) is None:
         order = _kept_apart(events, scramble(events.blocks, rng), events.blocks, rng)
-        return _reordered(assignment, rows[order][event])
+        return reordered(assignment, rows[order][event])
     order = _kept_apart(events, shuffled_tie_order(events, seed), events.blocks, rng)
     return splitter.apply(log.select(order)).assignment
 
 
-def _reordered(assignment: Assignment, sources: Ints) -> Assignment:
+def reordered(assignment: Assignment, sources: Ints) -> Assignment:
     """Each row keeps its time and subsets, and takes the item and rating of its source row."""
     events = replace(assignment.log.events[sources], time=assignment.log.events.time)
     log = replace(assignment.log, shards=InMemory.of(events.shards()))

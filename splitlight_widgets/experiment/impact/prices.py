@@ -1,0 +1,240 @@
+"""Fits one model before and after each change, and compares the two by user."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Ints, ranks, stable_order
+from ...errors import DataError
+from ...log.random_keys import history_keys, uniform
+from ...models.model import INSTALL_HINT, Model, installed_backend
+from ...models.sequential_rules import RulesKnownThen
+from ...models.training import Training
+from ...scoring import metrics
+from ...scoring.queries import Task, among_negatives, given_negatives, make_task, with_times
+from ...scoring.ranking import places
+from ...scoring.scores import Score, Scoring
+from ...scoring.statistics import relative
+from ...shards.threads import in_threads
+from ...splits.assignment import Assignment
+from ...splits.stage_queries import StageQueries
+from ..design.conditions import ORIGINAL
+from ..design.masking import decide_masking
+from ..design.presets import Preset, settle
+from ..runs.fits import Fits
+from ..runs.outcomes import Outcome
+from ..runs.trial import Report, Trial
+from ..runs.worker import Worker
+from .changes import Change
+
+STAND_IN = "sequential_rules"
+LEAST_QUERIES = 10
+
+_MOST_CELLS = 4 * 10**8  # queries times items
+_FEWEST_SAMPLED = 5_000
+_FIRST_SLICES, _MOST_SLICES, _SETTLED = 4, 64, 0.02
+
+
+class Price(NamedTuple):
+    """``change`` and its interval are shares of ``before``."""
+
+    cause: str
+    before: float
+    after: float
+    change: float
+    ci_low: float
+    ci_high: float
+    p: float
+    action: str
+
+
+class TooFewTargetsError(DataError):
+    """A change can leave too little to score."""
+
+
+@dataclass(eq=False)
+class Pricer:
+    """``report`` hears of every epoch and block, and may stop the work by raising."""
+
+    split: Assignment
+    model: Model
+    preset: Preset
+    settings: Mapping[str, Any]
+    seeds: Sequence[int]
+    report: Report
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.model.neural and not installed_backend():
+            raise DataError(INSTALL_HINT)
+        self._fits = Fits()
+        self._idle: list[Worker] = []
+
+    @cached_property
+    def settled(self) -> tuple[Scoring, Training]:
+        """The scoring and the training, which no change moves."""
+        source = self.split.source
+        advised = decide_masking({"": [source]})[""].advised
+        return settle(self.preset, self.settings, "item", len(source) / source.user_count, advised)
+
+    @property
+    def metric(self) -> str:
+        return f"NDCG@{self.settled[0].k}"
+
+    @cached_property
+    def scored_share(self) -> float:
+        """Of the users, those whose targets are scored."""
+        queries, items = len(StageQueries(self.split, "test")), self.split.source.item_counts
+        return min(
+            1.0, max(_MOST_CELLS / np.count_nonzero(items), _FEWEST_SAMPLED) / max(queries, 1)
+        )
+
+    @cached_property
+    def before(self) -> list[Score]:
+        seeds = self.seeds[:1] if self.model.counts else self.seeds
+        return self._each(lambda seed: self._score(self.split, seed), seeds)
+
+    def price(self, cause: str, change: Change) -> Price:
+        before, seeds = self.before, self.seeds[: None if change.shuffles else len(self.before)]
+        if cause == "leakage" and not (self.model.counts and self.model.name == STAND_IN):
+            return self._between_bounds(change.action)
+
+        def score(seed: int) -> Score:
+            if cause == "leakage":
+                return self._knowing_the_past()
+            if change.after is None:
+                return self._score(self.split, seed, with_negatives=False)
+            return self._score(change.after(seed), seed, refit=cause == "stale_train")
+
+        after = self._each(score, seeds)
+        before = before * (len(after) // len(before))
+        was, now = (fmean(each.value for each in scores) for scores in (before, after))
+        return Price(cause, was, now, *relative(before, after, change.shuffles), change.action)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _worker(self) -> Iterator[Worker]:
+        """One that is stopped in the middle of a run is of no more use."""
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            worker = Worker()
+        try:
+            yield worker
+        except BaseException:
+            worker.close()
+            raise
+        self._idle.append(worker)
+
+    def _each(self, score: Callable[[int], Any], seeds: Sequence[int]) -> list[Any]:
+        """The user's own model may not be safe in threads."""
+        return in_threads(score, seeds, 1 if self.model.own is not None else self.workers)
+
+    def _task(self, split: Assignment, with_negatives: bool = True) -> Task:
+        if self.scored_share < 1:
+            events = split.log.events
+            lots = uniform(history_keys(events, 0, "scored"))
+            split = split.without(
+                np.repeat(lots >= self.scored_share, events.lengths), "test_target"
+            )
+        asked = StageQueries(split, "test")
+        if len(asked) < LEAST_QUERIES or split.size("train") < 2:
+            raise TooFewTargetsError(f"It leaves under {LEAST_QUERIES} predictions, or no train.")
+        task = with_times(make_task(split, "item"), split)
+        if with_negatives and (negatives := given_negatives(asked)) is not None:
+            events = split.log.events
+            counts = np.bincount(events.item[split.rows("train")], minlength=events.item_codes)
+            return among_negatives(task, negatives, counts > 0)
+        return task
+
+    def _score(
+        self, split: Assignment, seed: int, with_negatives: bool = True, refit: bool = False
+    ) -> Score:
+        before_refit = self._task(self.split) if refit and self.model.neural else None
+        task = self._task(split, with_negatives)
+        return self._outcome(task, seed, before_refit).scores[self.metric]
+
+    def _outcome(
+        self, task: Task, seed: int, before_refit: Task | None = None, model: Any = None
+    ) -> Outcome:
+        trial = Trial(task, (ORIGINAL,), seed, self.settled[0], keeps_lists=True)
+        if self.model.neural:
+            with self._worker() as worker:
+                arguments = self.model.name, self.settled[1], self.report, before_refit
+                outcome = self._fits.perform(worker, trial, *arguments)[ORIGINAL]
+        else:
+            outcome = trial.perform(model or self.model.fresh(), self.report)[ORIGINAL]
+        if outcome.status != "done":
+            raise DataError(f"{self.model.name} {outcome.status}. {outcome.message}")
+        return outcome
+
+    def _knowing_the_past(self) -> Score:
+        task = self._task(self.split)
+        assert task.test.inputs.asked_at is not None
+        in_time = task.test.take(stable_order(ranks(task.test.inputs.asked_at)))
+        outcome = self._outcome(replace(task, test=in_time), self.seeds[0], model=RulesKnownThen())
+        return outcome.scores[self.metric]
+
+    def _between_bounds(self, action: str) -> Price:
+        """Any other model is fitted at the ends of slices of time. At a slice's start it knows too
+        little and at its end too much. Counting models go on slicing until the two agree.
+        """
+        base, slices = fmean(each.value for each in self.before), _FIRST_SLICES
+        seeds = self.seeds[: len(self.before)]
+        while True:
+            bounds = list(zip(*self._each(partial(self._bounds, slices), seeds), strict=True))
+            low, high = (fmean(each.value for each in side) for side in bounds)
+            if (
+                not self.model.counts
+                or abs(high - low) <= _SETTLED * base
+                or slices >= _MOST_SLICES
+            ):
+                break
+            slices *= 2
+        ends = [relative(self.before, side) for side in bounds]
+        agree = ends[0].mean * ends[1].mean > 0
+        return Price(
+            *("leakage", base, (low + high) / 2, fmean(each.mean for each in ends)),
+            *(min(each.low for each in ends), max(each.high for each in ends)),
+            max(each.p for each in ends) if agree else 1.0,
+            f"{action} (between the ends of {slices} slices of time)",
+        )
+
+    def _bounds(self, slices: int, seed: int) -> tuple[Score, Score]:
+        whole, events = self._task(self.split), self.split.log.events
+        asked_at, query = whole.test.inputs.asked_at, whole.test.targets.owners
+        assert asked_at is not None
+        starts = np.unique(np.quantile(asked_at, np.arange(slices) / slices, method="lower"))
+        own = (np.searchsorted(starts, asked_at, side="right") - 1)[query]
+        found = np.full((2, len(query)), np.inf)
+        for number, start in enumerate([*starts, math.inf]):
+            past = self.split.without(events.time >= start, "train")
+            wanted = (own == number, own == number - 1)
+            ranked = self._ranks(past, query[wanted[0] | wanted[1]], seed)
+            for side, rows in enumerate(wanted):
+                found[side, rows] = ranked[rows]
+        low, high = (
+            metrics.of_ranks(whole.test.table.assign(rank=each), self.settled[0].k)
+            for each in found
+        )
+        return low[self.metric], high[self.metric]
+
+    def _ranks(self, split: Assignment, wanted: Ints, seed: int) -> Floats:
+        """Of all targets, though only those of the wanted queries are ranked."""
+        train = split.log.events[split.rows("train")]
+        if len(train) < 10 * LEAST_QUERIES or not (train.lengths > 1).any():
+            return np.full(len(self._task(self.split).test.targets.flat), np.inf)
+        task, queries = self._task(split), np.unique(wanted)
+        lists = self._outcome(replace(task, test=task.test.take(queries)), seed).lists
+        assert lists is not None
+        at = np.searchsorted(queries, task.test.targets.owners).clip(max=len(queries) - 1)
+        return places(lists, at, task.test.targets.flat)

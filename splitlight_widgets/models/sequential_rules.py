@@ -1,0 +1,154 @@
+"""A counting model that moves as SASRec does when the protocol changes, and so stands in for it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Ints, ranks, stable_order
+from ..scoring.histories import Histories, Train
+from ..shards.threads import chunks
+
+# Untuned, and the same for all data.
+_REACH, _PAIR_DECAY, _INPUT_DECAY, _BACKWARD = 10, 0.8, 0.6, 0.3
+_PRIOR_EVENTS, _SOURCE_DAMPING, _TARGET_DAMPING = 5.0, -0.5, -0.3
+
+_EVENTS_AT_ONCE = 2**20
+_DENSE_CELLS, _DENSE_SHARE = 2**26, 0.1
+
+
+class SequentialRules:
+    """Items that stood close to the input's last ones, mostly after them. Popularity fills up."""
+
+    order_free = False
+
+    def __init__(self, memory: object = None) -> None:
+        """It shares nothing between fits."""
+
+    def fit(self, train: Train, seed: int, validate: Callable[[float], float]) -> None:
+        counts = np.bincount(train.histories.flat, minlength=len(train.histories.item_ids))
+        pairs = _Pairs(*train.examples())
+        parts = (
+            pairs.weights(np.arange(r.start, r.stop)) for r in chunks(len(pairs), _EVENTS_AT_ONCE)
+        )
+        weights = sum(parts, start=pairs.weights(np.arange(0)))
+        damped = counts + _PRIOR_EVENTS
+        weights.data *= np.repeat(damped**_SOURCE_DAMPING, np.diff(weights.indptr))
+        weights.data *= (damped**_TARGET_DAMPING)[weights.indices]
+        weights, cells = weights.astype(np.float32), len(counts) ** 2
+        is_dense = cells <= _DENSE_CELLS and weights.nnz > _DENSE_SHARE * cells
+        self._weights = weights.toarray() if is_dense else weights
+        self._fallback = below_zero(counts)
+
+    def score(self, histories: Histories) -> Any:
+        found = _last_items(histories).astype(np.float32) @ self._weights
+        if isinstance(found, np.ndarray):
+            return np.where(found > 0, found, self._fallback)
+        scores, found = np.tile(self._fallback, (len(histories), 1)), found.tocoo()
+        scores[found.row, found.col] = found.data
+        return scores
+
+
+class RulesKnownThen:
+    """The same model as it would be if fitted anew for each query, on the events before it.
+
+    Train needs its times, and the queries must come in the order of theirs.
+    """
+
+    def fit(self, train: Train, seed: int, validate: Callable[[float], float]) -> None:
+        histories = train.histories
+        assert histories.times is not None
+        self._pairs, self._width = _Pairs(*train.examples()), len(histories.item_ids)
+        pair_times = histories.times[train.examples()[1].places]
+        self._pair_order = stable_order(ranks(pair_times))
+        self._pair_times = pair_times[self._pair_order]
+        order = np.argsort(histories.times)
+        self._times, self._items = histories.times[order], histories.items[order]
+        # What is known at the time of the latest query so far.
+        self._weights, self._counts = self._pairs.weights(np.arange(0)), np.zeros(self._width, "i4")
+        self._pairs_known = self._events_known = 0
+        damped = np.arange(np.bincount(self._items).max() + 1) + _PRIOR_EVENTS
+        self._as_source, self._as_target = damped**_SOURCE_DAMPING, damped**_TARGET_DAMPING
+
+    def score(self, histories: Histories) -> Any:
+        assert histories.asked_at is not None
+        counts, inputs = self._counts_at(histories.asked_at), _last_items(histories).tocoo()
+        inputs.data *= self._as_source[counts[inputs.row, inputs.col]]
+        found = self._rules_at(inputs.tocsr(), histories.asked_at).tocoo()
+        scores = np.where(counts > 0, (counts - len(self._as_target)).astype(np.float32), -np.inf)
+        scores[found.row, found.col] = found.data * self._as_target[counts[found.row, found.col]]
+        return scores
+
+    def _counts_at(self, times: Ints) -> Ints:
+        """A row per query."""
+        new = slice(self._events_known, int(np.searchsorted(self._times, times[-1])))
+        counts = np.zeros((len(times), self._width), dtype=np.int32)
+        first_to_know = np.searchsorted(times, self._times[new], side="right")
+        np.add.at(counts, (first_to_know, self._items[new]), 1)
+        counts[0] += self._counts
+        for row in range(1, len(times)):  # several times as fast as cumsum down the rows
+            counts[row] += counts[row - 1]
+        self._counts, self._events_known = counts[-1].copy(), new.stop
+        return counts
+
+    def _rules_at(self, inputs: Any, times: Ints) -> Any:
+        new = slice(self._pairs_known, int(np.searchsorted(self._pair_times, times[-1])))
+        earlier, later = self._pairs.sides(self._pair_order[new])
+
+        def known(by_pair: Any) -> Any:
+            by_pair = by_pair.tocoo()
+            by_pair.data *= self._pair_times[new][by_pair.col] < times[by_pair.row]
+            by_pair.eliminate_zeros()
+            return by_pair.tocsr()
+
+        found = inputs @ self._weights + known(inputs @ earlier.T) @ later
+        found += _BACKWARD * known(inputs @ later.T) @ earlier
+        self._weights, self._pairs_known = self._weights + _both_ways(earlier, later), new.stop
+        return found
+
+
+class _Pairs:
+    """Each train event that follows another, with the up to ten before it."""
+
+    def __init__(self, inputs: Histories, following: Histories) -> None:
+        self._earlier, self._later, self._width = inputs.flat, following.flat, len(inputs.item_ids)
+        self._depth = inputs.places - np.repeat(inputs.starts, inputs.lengths) + 1
+
+    def __len__(self) -> int:
+        return len(self._later)
+
+    def sides(self, events: Ints) -> tuple[Any, Any]:
+        """Two sparse arrays with a row per event: the items before it, by weight, and its own."""
+        depth = np.minimum(self._depth[events], _REACH)
+        earlier = _decayed(self._earlier, events + 1, depth, _PAIR_DECAY, self._width)
+        return earlier, _decayed(self._later, events + 1, np.ones_like(events), 1, self._width)
+
+    def weights(self, events: Ints) -> Any:
+        return _both_ways(*self.sides(events))
+
+
+def _both_ways(earlier: Any, later: Any) -> Any:
+    backward = later.T.tocsr() @ earlier
+    return backward.T.tocsr() + _BACKWARD * backward
+
+
+def _last_items(histories: Histories) -> Any:
+    lengths, width = np.minimum(histories.lengths, _REACH), len(histories.item_ids)
+    return _decayed(histories.items, histories.ends, lengths, _INPUT_DECAY, width)
+
+
+def _decayed(items: Ints, ends: Ints, lengths: Ints, decay: float, width: int) -> Any:
+    """A sparse row for each span of the items, in which each weighs less than the one after it."""
+    from scipy.sparse import csr_array
+
+    offsets = np.append(0, lengths.cumsum()).astype(np.int32)
+    back = np.arange(offsets[-1], dtype=np.int32) - np.repeat(offsets[:-1], lengths)
+    columns = items[np.repeat(ends - 1, lengths) - back].astype(np.int32, copy=False)
+    weights = (float(decay) ** np.arange(_REACH))[back]
+    return csr_array((weights, columns, offsets), shape=(len(ends), width))
+
+
+def below_zero(counts: Ints) -> Any:
+    """Scores in the order of popularity, under those of any item with better evidence."""
+    order = ranks(counts)
+    return (order - order.max() - 1).astype(np.float32)
