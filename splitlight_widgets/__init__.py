@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from .audit.log.profiling import Profile, profile
 from .audit.metric import Finding
+from .audit.remedies import Remedy
 from .audit.split.split_audit import SplitAudit, audit_split
 from .errors import DataError
 from .log.interactions import Interactions
@@ -22,6 +23,7 @@ from .splits.splitters.per_user import leave_one_out
 if TYPE_CHECKING:
     from .charts.chart import Chart
     from .evaluating import Scores, evaluate
+    from .experiment.design.protocols import protocols
     from .experimenting import Experiment, run_experiment
     from .pricing import Impact, impact
     from .reports.report import Report, read_report, report
@@ -42,6 +44,7 @@ __all__ = [
     "Impact",
     "Interactions",
     "Profile",
+    "Remedy",
     "Report",
     "ScoreViewer",
     "Scores",
@@ -58,6 +61,7 @@ __all__ = [
     "load",
     "preprocess",
     "profile",
+    "protocols",
     "random_split",
     "read",
     "read_report",
@@ -74,6 +78,7 @@ _LATER = {
     **dict.fromkeys(("Experiment", "run_experiment"), "experimenting"),
     **dict.fromkeys(("Scores", "evaluate"), "evaluating"),
     **dict.fromkeys(("Impact", "impact"), "pricing"),
+    "protocols": "experiment.design.protocols",
     "Table": "writing.tables",
     "ScoreViewer": "widgets.score_viewer",
     **dict.fromkeys(("Report", "read_report", "report"), "reports.report"),

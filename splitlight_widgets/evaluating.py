@@ -19,10 +19,11 @@ from .evaluation import wording
 from .evaluation.checks import Checks
 from .evaluation.fitting import Fitter
 from .evaluation.gathering import Gatherer
-from .evaluation.results import ACCURACY, Results, oriented
+from .evaluation.results import ACCURACY, Results
 from .evaluation.slices import Slicer
 from .experiment.design.planner import seed_list
 from .public import Public
+from .scoring.intervals import oriented
 from .scoring.scores import NO_ITEM
 from .splits.assignment import STAGES, Stage
 from .splits.split import Split, require_split

@@ -14,6 +14,7 @@ from .errors import DataError, require_choice, require_whole
 from .experiment.design.planner import Data, Design, Planner
 from .experiment.results import model_ranks
 from .experiment.results.conclusions import conclude
+from .experiment.results.robustness import Robustness
 from .experiment.results.rule_counts import RULES, RuleCounter
 from .experiment.results.summary import Results
 from .experiment.runs.fits import Fits
@@ -33,7 +34,7 @@ class Experiment(Public):
 
     _public = (
         *("run", "start", "stop", "running", "metric", "results", "summary", "conclusion"),
-        *("runs", "curves", "rank_agreement", "rules", "charts", "to_pandas"),
+        *("pairs", "runs", "curves", "rank_agreement", "rules", "charts", "to_pandas"),
     )
 
     def __init__(
@@ -142,6 +143,11 @@ class Experiment(Public):
         return self._handed_out(self.so_far.summary)
 
     @property
+    def pairs(self) -> pd.DataFrame:
+        """``model`` minus ``other`` under each split and condition, with its interval and p."""
+        return self._handed_out(self.so_far.pairs)
+
+    @property
     def conclusion(self) -> str:
         """What the finished runs show, in words."""
         return conclude(self.so_far, self.full_metric)
@@ -159,7 +165,7 @@ class Experiment(Public):
     @property
     def rank_agreement(self) -> pd.DataFrame:
         """Kendall's tau between the models' ranks under every two splits or conditions."""
-        return model_ranks.agreement(model_ranks.ranks(self.so_far, self.full_metric))
+        return model_ranks.agreement(self.so_far, self.full_metric)
 
     @property
     def rules(self) -> pd.DataFrame:
@@ -179,7 +185,9 @@ class Experiment(Public):
         trained = self.study.trained or [""]
         return split or next(iter(self.study.arms)), model if model in trained else trained[0]
 
-    def chart_makers(self, split: str = "", model: str = "") -> dict[str, Callable[[], Chart]]:
+    def chart_makers(
+        self, split: str = "", model: str = "", compared: tuple[str, ...] = ()
+    ) -> dict[str, Callable[[], Chart]]:
         results, metric = self.so_far, self.full_metric
         makers: dict[str, Callable[[], Chart]] = {
             "scores": partial(experiment_charts.scores, results, metric)
@@ -189,6 +197,10 @@ class Experiment(Public):
             makers |= {measure: partial(curve, measure) for measure in ("validation", "loss")}
         if len(self.study.models) > 1:
             makers["ranking"] = partial(experiment_charts.ranking, results, metric)
+        if self.study.has_protocols:
+            makers["protocols"] = lambda: experiment_charts.protocols(
+                Robustness(results, metric, compared)
+            )
         return makers | {name: partial(self._rules_chart, name) for name in RULES}
 
     def __repr__(self) -> str:
@@ -198,7 +210,11 @@ class Experiment(Public):
         return experiment_charts.rules(self.study, self._rule_counter.table(self.study), name)
 
     def _handed_out(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.copy() if self.planner.named else table.drop(columns="split")
+        return (
+            table.copy()
+            if self.planner.named or len(self.study.arms) > 1
+            else table.drop(columns="split")
+        )
 
     def _warn_of_unknown_models(self) -> None:
         for name, model in self.study.models.items():
@@ -224,13 +240,16 @@ def run_experiment(
     folder: PathLike | None = None,
     workers: int | None = None,
     metric: str = "NDCG",
+    refit: bool = False,
 ) -> Experiment:
     """Train models on the original and on shuffled or differently curated data, and wait.
 
     Args:
-        data: A log, which is split by leave-one-out; a split; or several of either by name.
-        model: ``"popularity"``, ``"markov"``, ``"itemknn"``, ``"sasrec"``, ``"gru"``,
-            ``"bert4rec"``, a model of your own, or a list or mapping of these.
+        data: A log, which is split by leave-one-out; a split; or several of either by name, as
+            :func:`protocols` gives them.
+        model: ``"popularity"``, ``"markov"``, ``"itemknn"``, ``"sequential_rules"``,
+            ``"sasrec"``, ``"gru"``, ``"bert4rec"``,
+            a model of your own, or a list or mapping of these.
         shuffles: The tests of order, ``"history"`` and ``"ties"``; also ``"train_only"``,
             ``"inputs"`` and ``"inference"``.
         seeds: A count or a list. By default the preset's count.
@@ -238,13 +257,15 @@ def run_experiment(
         predict: The next ``"item"``, or the ``"rating"`` of each user's last ``holdout`` events.
         curation: Also try ``"repeats"`` and ``"cold"`` items the other way than the data has them.
         settings: Changes to the preset, such as ``{"k": 20, "negatives": 100, "epochs": 30}``.
+            ``k``, ``negatives`` and ``sampling`` may be lists, which takes no further fit.
         folder: Where each finished run is kept, and found again.
         workers: How many runs go at once. By default one per core, up to 8.
         metric: What ``conclusion``, ``rank_agreement`` and the charts are about.
+        refit: After validating, train again on all that precedes the test period.
 
     >>> experiment = sl.run_experiment(sl.sample(), "markov", ["history"], seeds=3)
     >>> experiment.summary.query("metric == 'NDCG@10'")[["condition", "clear"]].values.tolist()
     [['original', False], ['history', True]]
     """
-    design = Design(model, shuffles, seeds, preset, predict, holdout, curation, settings)
+    design = Design(model, shuffles, seeds, preset, predict, holdout, curation, settings, refit)
     return Experiment(data, design, folder, workers, metric).run()

@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Generic, Literal, TypeVar
+from dataclasses import astuple, dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from ..units import Unit, show
+
+if TYPE_CHECKING:
+    from .remedies import Remedy
 
 Status = Literal["ok", "attention", "warning"]
 # What a value depends on that some logs or splits cannot give. It is then left out.
@@ -34,19 +38,42 @@ def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=STATUSES.index, default="ok")
 
 
+class _Mendable:
+    """In a slot, so that a finding's fields stay plain data that can be copied and stored."""
+
+    __slots__ = ("_find_remedy",)
+    _find_remedy: Callable[[], "Remedy | None"]
+
+
 @dataclass(frozen=True)
-class Finding:
-    """Something that needs a look: what was seen, in a sentence, and what to do about it."""
+class Finding(_Mendable):
+    """Something that needs a look: what was seen, in a sentence, and what to do about it.
+
+    Findings with the same ``cause`` are one fault, seen from several sides.
+    """
 
     name: str
     status: Status
     message: str
     advice: str
+    cause: str = ""
+
+    def __post_init__(self) -> None:
+        vars(self)["cause"] = self.cause or self.name
 
     @property
-    def record(self) -> dict[str, Any]:
-        """As views and reports hold it."""
-        return asdict(self)
+    def remedy(self) -> "Remedy | None":
+        """A change that was tried on this data, and cleared or lowered the finding."""
+        return self._find_remedy() if hasattr(self, "_find_remedy") else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Finding, astuple(self)
+
+
+def with_remedy(finding: Finding, find: Callable[[], "Remedy | None"]) -> Finding:
+    """``find`` is called when the remedy is first asked for, since it audits other recipes."""
+    object.__setattr__(finding, "_find_remedy", cache(find))
+    return finding
 
 
 @dataclass(frozen=True)
@@ -85,6 +112,7 @@ class Metric(Generic[Subject]):
     that shows more. ``error`` bounds how far the value may be off, where it can be approximate.
     ``with_types`` adds to the advice if the log has event types. Every metric and check of a
     split names the ``rows`` behind it: a flag of ``split/flags.py``, or ``"targets"`` for all.
+    One of a log may name a flag of ``log/events_behind.py``.
     """
 
     name: str

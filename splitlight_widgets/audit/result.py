@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import suggestion
 from ..public import Public
 from ..units import DASH, show
+from .causes import CAUSE_OF, Allowance, allowances
 from .metric import (
     STATUS_SIGNS,
     STATUSES,
@@ -21,8 +22,10 @@ from .metric import (
     Metric,
     Question,
     Status,
+    with_remedy,
     worst,
 )
+from .remedies import find_remedy
 from .survey import NO_CLOCK, Survey
 
 Subject = TypeVar("Subject", bound=Survey[Any])
@@ -67,7 +70,7 @@ class Metrics(Mapping[str, float]):
 class Result(Public, Generic[Subject]):
     _public: ClassVar[tuple[str, ...]] = (
         *("metrics", "findings", "verdict", "error_bounds"),
-        *("to_pandas", "per_row", "per_user", "per_item"),
+        *("to_pandas", "rows", "per_row", "per_user", "per_item"),
     )
 
     def __init__(
@@ -82,6 +85,7 @@ class Result(Public, Generic[Subject]):
         self.entries: dict[str, Entry] = {e.name: e for each in questions for e in each.entries}
         self.metrics: Mapping[str, float] = Metrics(self.declared, survey)
         self._checked: dict[str, Finding | None] = {}
+        self._reasons: dict[str, str] = {}
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -128,8 +132,50 @@ class Result(Public, Generic[Subject]):
 
     def status(self, name: str) -> Status | None:
         """A metric's grade; ``None`` if it has no limits or no value."""
+        graded = self._by_limits(name)
+        allowance = self._allowance(name, graded)
+        return allowance.status if allowance else graded
+
+    def _by_limits(self, name: str) -> Status | None:
         limits = self.limits[name]
         return limits.grade(self.metrics[name]) if limits else None
+
+    @cached_property
+    def _allowances(self) -> dict[str, Allowance]:
+        """A user's own limits are meant as they are."""
+        own = {name for name, each in self.declared.items() if self.limits[name] != each.limits}
+        found = allowances(self.survey)
+        return {name: each for each in found for name in each.names if name not in own}
+
+    def _allowance(self, name: str, status: Status | None) -> Allowance | None:
+        found = self._allowances.get(name) if status not in (None, "ok") else None
+        return found if found and worst([found.status, status or "ok"]) == status else None
+
+    @property
+    def accepted(self) -> list[str]:
+        """Why some values beyond their limits are no findings."""
+        self.findings  # noqa: B018 - making them notes the reasons
+        return list(
+            dict.fromkeys(self._reasons[name] for name in self.entries if name in self._reasons)
+        )
+
+    @property
+    def subject(self) -> Any:
+        """The log or the split that is audited."""
+        return self.survey.log
+
+    def audit_alike(self, data: Any) -> "Result[Any]":
+        """Of another log or split, by the same limits."""
+        raise NotImplementedError
+
+    def _finding(self, name: str, status: Status, message: str, advice: str) -> Finding | None:
+        if allowance := self._allowance(name, status):
+            status, advice = allowance.status, allowance.reason
+        if status == "ok":
+            self._reasons[name] = advice
+            return None
+        finding = Finding(name, status, message, advice, CAUSE_OF.get(name, name))
+        return with_remedy(finding, partial(find_remedy, self, finding, self.audit_alike))
 
     def shown(self, name: str) -> str:
         unit, error = self.declared[name].unit, self._error(name)
@@ -159,7 +205,7 @@ class Result(Public, Generic[Subject]):
             check = self.entries[name]
             assert isinstance(check, Check)
             raised = None if self.survey.why_left_out(check) else check.run(self.survey)
-            self._checked[name] = Finding(name, *raised, self.advice(check)) if raised else None
+            self._checked[name] = raised and self._finding(name, *raised, self.advice(check))
         return self._checked[name]
 
     def _answer(self, question: Question[Subject]) -> list[Finding]:
@@ -168,17 +214,19 @@ class Result(Public, Generic[Subject]):
         return [finding for finding in (*checked, *graded) if finding]
 
     def _graded(self, metric: Metric[Subject]) -> Finding | None:
-        status, limits = self.status(metric.name), self.limits[metric.name]
+        status, limits = self._by_limits(metric.name), self.limits[metric.name]
         if status is None or status == "ok" or limits is None:
             return None
         value = self.shown(metric.name)
         if metric.limits and metric.limits.bad == limits.bad:
-            return Finding(metric.name, status, metric.says.format(value), self.advice(metric))
+            return self._finding(
+                metric.name, status, metric.says.format(value), self.advice(metric)
+            )
         advice = f"Your thresholds ask for {limits.describe(metric.unit)}."
-        return Finding(metric.name, status, f"{metric.label}: {value}.", advice)
+        return self._finding(metric.name, status, f"{metric.label}: {value}.", advice)
 
     def _summary_lines(self) -> list[str]:
-        return self.caveats()
+        return [*self.caveats(), *self.accepted]
 
     def _lines(self) -> list[tuple[str, str, str]]:
         names = (name for name, metric in self.declared.items() if self.survey.applies(metric))

@@ -83,6 +83,8 @@ class Swept:
             differences.append(f"the target {target!r} instead of {design.target!r}")
         if design.drop_cold_items or design.drop_cold_users:
             differences.append("no cold filter")
+        if design.test_period is not None:
+            differences.append("a test period to the end of the log")
         if not design.holds_out_plain_events:
             differences.append("single events of any type as targets")
         lowest = 500 if quantile_of(split, "test") >= 0.5 else 0

@@ -8,8 +8,9 @@ import pandas as pd
 from ..experiment.design.conditions import CONDITIONS, ORIGINAL
 from ..experiment.design.study import Study
 from ..experiment.results.model_ranks import agreement, ranks
+from ..experiment.results.robustness import UNDECIDED, Robustness
 from ..experiment.results.rule_counts import RULES
-from ..experiment.results.summary import Results
+from ..experiment.results.summary import Results, with_metric
 from ..experiment.results.wording import score_text, signed, tau_text
 from ..units import ratio, show
 from .chart import Chart
@@ -25,7 +26,7 @@ def subject(study: Study, split: str, what: str) -> str:
 
 def scores(results: Results, metric: str) -> Chart:
     keys = ["split", "model", "condition"]
-    values = results.values[results.values["metric"] == metric]
+    values = with_metric(results.values, metric)
     data = values.merge(results.of_metric(metric)[[*keys, "mean", "change"]], on=keys)
     return _dots(results.study, data, "model", f"{metric} by condition", metric, score_text)
 
@@ -83,7 +84,7 @@ def setting(study: Study, split: str, condition: str) -> str:
 def ranking(results: Results, metric: str) -> Chart:
     data = ranks(results, metric)
     settings = list(zip(data["split"], data["condition"], strict=True))
-    pairs = agreement(data).head(max(0, len(set(settings)) - 1))
+    pairs = agreement(results, metric).head(max(0, len(set(settings)) - 1))
     taus = pairs.set_index(["other_split", "other_condition"])["tau"].to_dict()
     data = data.assign(
         setting=[setting(results.study, *each) for each in settings],
@@ -91,7 +92,26 @@ def ranking(results: Results, metric: str) -> Chart:
         text=data["mean"].map(score_text),
     ).reset_index(drop=True)
     data["note"] = ["" if math.isnan(tau) else f"τ = {tau_text(tau)}" for tau in data["tau"]]
-    about = "Lines cross where the ranking flips. Kendall's τ compares each row with the first."
+    about = "Lines cross where ranks change. Kendall's τ compares each row with the first."
     x = Axis("rank", "Rank", "count")
     title = f"Models ranked by mean {metric}"
     return Chart("ranks", data, title, x, Axis("setting"), "model", about, height=90)
+
+
+def protocols(found: Robustness) -> Chart:
+    """A row for each protocol and choice."""
+    table, rows = found.table.sort_values("lead", kind="stable"), []
+    columns = ["split", "lead", "ci_low", "ci_high", "winner"]
+    for choice in found.influence:
+        for place, row in enumerate(table[columns].itertuples(index=False), start=1):
+            if (value := found.choices[choice].get(row[0])) is not None:
+                rows.append((place, *row, choice, value))
+    data = pd.DataFrame(rows, columns=["place", *columns, "choice", "value"])
+    title = f"{found.model} minus {found.other} under each protocol"
+    about = (
+        f"{found.metric}, as a share of the better score, with 95% intervals. Beneath are each "
+        "protocol's choices; the one that moves the difference most comes first."
+    )
+    x, y = Axis("place", "Protocol", "count"), Axis("lead", "Difference", "share")
+    compared = [f"{found.model} wins", f"{found.other} wins", UNDECIDED]
+    return Chart("specifications", data, title, x, y, "winner", about, 150, compared=compared)

@@ -20,6 +20,7 @@ Kind = Literal[
     "curves",
     "ranks",
     "intervals",
+    "specifications",
 ]
 
 
@@ -57,6 +58,8 @@ class Figure:
     - curves: a line for each ``seed`` of a series.
     - intervals: ``ci_low``, ``ci_high`` and a ``note`` for each ``y``, under its series as a
       heading; filled if ``strong``. Here ``compared`` lists values of ``y``, to colour them by.
+    - specifications: ``y`` with ``ci_low`` and ``ci_high`` at each ``x``, whose ``split`` has a row
+      for the ``value`` of each ``choice``.
     - ranks: ``x`` is the rank; ``text`` labels each point and ``note`` each ``y``.
 
     ``rule`` marks a value on the x axis, with its label. A live view draws ``shaded`` itself,

@@ -72,7 +72,7 @@ def _audit(arguments: Namespace) -> int:
             splits[name] = read_split(folder, **_for_splits(flags))
         step("Auditing")
         chosen = {name: getattr(arguments, name) for name in ("stage", "reference", "thresholds")}
-        audit = report(log, splits, **chosen)
+        audit = report(log, splits, impact=not arguments.no_impact, **chosen)
         for output in arguments.output:
             step(f"Writing {output}")
             audit.save(output)

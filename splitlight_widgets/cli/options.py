@@ -124,6 +124,7 @@ EXPERIMENT: Flags = {
     "curation": _flag("also try these the other way", choices=CURATION, nargs="+"),
     "settings": _flag("changes to the preset: k=20", _setting, nargs="+", metavar="NAME=VALUE"),
     "metric": _flag("what to conclude on (NDCG)", choices=metrics.NAMES),
+    "refit": {"help": "train again with the validation period", "action": "store_true"},
     "folder": _flag("keeps each finished run; the same command goes on from there"),
     "workers": _flag("how many runs go at once (one per core, up to 8)", int, metavar="N"),
 }
@@ -193,6 +194,9 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("splits", nargs="*", help="folders that each hold a split")
     audit.add_argument("-o", "--output", **_OUTPUT)
     audit.add_argument("--fail-on", **_FAIL_ON)
+    audit.add_argument(
+        "--no-impact", action="store_true", help="leave prices and remedies out of the report"
+    )
     audit.add_argument(
         "--read-splits-alike", action="store_true", help="use the reading flags for the splits too"
     )

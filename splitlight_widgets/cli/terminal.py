@@ -60,8 +60,13 @@ def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -
     for metric in (part["metrics"][name] for name in (*names, *of_roles)):
         value = restored(metric["value"])
         yield f"  {metric['label']:<28}{show(value, metric['unit']):>12}"
-    for finding in part["findings"]:
-        yield _wrapped(finding["status"], f"{finding['message']} {finding['advice']}")
+    for cause in dict.fromkeys(finding["cause"] for finding in part["findings"]):
+        found = [finding for finding in part["findings"] if finding["cause"] == cause]
+        said = [
+            *(each["message"] for each in found),
+            *dict.fromkeys(each["advice"] for each in found),
+        ]
+        yield _wrapped(found[0]["status"], " ".join(said))
     for row in part["ledger"]:
         if not row["kept"]:
             yield _wrapped("dropped", f"{row['rows']:,}: {row['outcome']}")

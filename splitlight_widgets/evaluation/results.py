@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask, changes, pack, seen_before
 from ..scoring import intervals, metrics
-from ..scoring.intervals import Estimate, Sample
+from ..scoring.intervals import Estimate, Sample, oriented
 from ..scoring.metrics import OF_HITS, Hits
 from ..scoring.ranking import places
 from ..scoring.scores import NO_ITEM, USER_GROUPS
@@ -165,18 +165,6 @@ def _looked_up(by_code: Ints, run: Lists, k: int, otherwise: int) -> Ints:
     """For unknown items and empty places too."""
     padded = np.pad(by_code, (0, len(run.item_ids) - len(by_code) + 1), constant_values=otherwise)
     return padded[run.items[:, :k]]
-
-
-def oriented(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each pair both ways round."""
-    turned = pairs.assign(
-        model=pairs["other"],
-        other=pairs["model"],
-        difference=-pairs["difference"],
-        ci_low=-pairs["ci_high"],
-        ci_high=-pairs["ci_low"],
-    )
-    return pd.concat([pairs, turned], ignore_index=True)
 
 
 def pair(pairs: pd.DataFrame, model: str, other: str, metric: str) -> Any:

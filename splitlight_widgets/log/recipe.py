@@ -51,17 +51,18 @@ class Step:
         """Those that matter. They identify stored runs, so their order must never change."""
         return dict(vars(self))
 
-    def call(self, *positional: str) -> str:
+    def call(self, *positional: str, defaults: bool = True) -> str:
         written = [
             ("" if name == "source" else f"{name}=")
             + ("..." if value == IN_MEMORY else repr(value))
             for name, value in self.arguments.items()
+            if defaults or value != getattr(type(self), name)
         ]
         return f"{self.function}({', '.join([*positional, *written])})"
 
     def clause(self) -> str:
         """What "We ..." did in a methods sentence; empty if nothing."""
-        return f"then applied {self.call()}"
+        return ""
 
     def _set(self, **normalised: Any) -> None:
         vars(self).update(normalised)

@@ -36,6 +36,7 @@ def preprocess(
     min_user: int = 1,
     min_item: int = 1,
     iterate: bool = True,
+    renumber_items: bool = False,
     seed: int = 0,
 ) -> Interactions:
     """Filter a log, in the order of these arguments. The result's ``ledger`` counts the drops.
@@ -57,6 +58,8 @@ def preprocess(
         drop_consecutive: Drop an event whose item is that of the user's event before it.
         min_user, min_item: Drop users, then items, with fewer events.
         iterate: Repeat the last three until nothing changes; otherwise run each once.
+        renumber_items: Number the items from 1 at random, with ``seed``, so that no id tells
+            what comes next. The old ids move to ``source_item_id``.
 
     >>> sl.preprocess(sl.sample(), min_user=5, min_item=5).ledger["outcome"].tolist()
     ['user under 5 events', 'item under 5 events', 'kept']
@@ -89,6 +92,7 @@ class Preprocess(Step):
     min_user: Annotated[int, Option("whole", "drop users with fewer events")] = 1
     min_item: Annotated[int, Option("whole", "drop items with fewer events")] = 1
     iterate: bool = True
+    renumber_items: Annotated[bool, Option("tick", "number the items at random")] = False
     seed: Seed = 0
 
     def __post_init__(self) -> None:
@@ -141,7 +145,8 @@ class Preprocess(Step):
             rearranging.sessionise(draft, ticks)
         core = self.min_user, self.min_item, self.drop_consecutive
         filters.drop_rare(draft, *core, types, self.iterate)
-        return draft.finished(step)
+        kept = draft.finished(step)
+        return rearranging.renumbered(kept, self.seed) if self.renumber_items else kept
 
     def clause(self) -> str:
         return listed(list(self._clauses()))
@@ -177,5 +182,7 @@ class Preprocess(Step):
             yield f"removed {listed([*repeats, *rare])}, {again}"
         elif self.drop_consecutive:
             yield "removed consecutive repeats"
+        if self.renumber_items:
+            yield f"numbered the items at random (seed {self.seed})"
         if self.event_column and (self.drop_duplicates or self.drop_consecutive):
             yield f"treated events that differ in {self.event_column} as distinct"

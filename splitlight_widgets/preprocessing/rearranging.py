@@ -1,4 +1,4 @@
-"""The steps of preprocessing that keep every row: the order of ties, and sessions."""
+"""The steps of preprocessing that keep every row: the order of ties, sessions, and ids."""
 
 import warnings
 from dataclasses import replace
@@ -11,6 +11,7 @@ from ..arrays import Ints, Mask, changes, narrowest, order_by
 from ..errors import DataError
 from ..log.events import Events
 from ..log.ids import IdKind, encode_ids
+from ..log.interactions import Interactions
 from ..log.random_keys import event_keys
 from .draft import Draft, DraftShard
 from .filters import extra_column
@@ -53,9 +54,7 @@ def order_ties(draft: Draft, column: str) -> None:
 
 def sessionise(draft: Draft, longest_gap_ticks: int) -> None:
     """Sessions become the users, numbered from 1. The old ids move to a column."""
-    name = "source_user_id"
-    while name in draft.log.extras:
-        name = f"source_{name}"
+    name = _free_name("source_user_id", draft.log)
 
     def begins(shard: Events) -> Mask:
         return shard.first | (np.diff(shard.time, prepend=shard.time[:1]) > longest_gap_ticks)
@@ -78,6 +77,26 @@ def sessionise(draft: Draft, longest_gap_ticks: int) -> None:
 
     draft.apply(cut)
     draft.log = replace(draft.log, extras=(*draft.log.extras, name))
+
+
+def renumbered(log: Interactions, seed: int) -> Interactions:
+    """The old ids move to a column. Steps before this one know the items by those."""
+    name, ids = _free_name("source_item_id", log), log.item_ids
+    codes = np.random.default_rng([seed, 0, 6]).permutation(len(ids)).astype(np.int32)
+
+    def renumber(shard: Events) -> Events:
+        extras = (
+            shard.extras.iloc[shard.row].reset_index(drop=True).assign(**{name: ids[shard.item]})
+        )
+        row = np.arange(len(shard), dtype=np.int32)
+        return replace(shard, item=codes[shard.item], row=row, extras=extras)
+
+    shards, numbers = log.shards.map(renumber).keep(), pd.Index(np.arange(1, len(ids) + 1))
+    return replace(log, shards=shards, item_ids=numbers, extras=(*log.extras, name))
+
+
+def _free_name(name: str, log: Interactions) -> str:
+    return _free_name(f"source_{name}", log) if name in log.extras else name
 
 
 def _values(shard: Events, column: str) -> pa.ChunkedArray:

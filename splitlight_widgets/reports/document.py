@@ -1,6 +1,7 @@
 """The JSON document of a report. ``docs/formats.md`` describes it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
@@ -14,6 +15,7 @@ from ..charts import (
     collision_charts,
     distributions,
     experiment_charts,
+    impact_charts,
     kind_charts,
     target_charts,
     timeline_charts,
@@ -23,57 +25,69 @@ from ..charts.drawing.export import export
 from ..charts.funnel import funnel
 from ..charts.subset_charts import subset_timeline
 from ..documents import storable
+from ..errors import DataError
 from ..evaluating import Scores
 from ..experiment.results.conclusions import conclude
+from ..experiment.results.robustness import Robustness
 from ..experiment.results.summary import Results
+from ..pricing import Impact, impact
 from ..splits.assignment import SUBSETS
 from ..splits.fingerprint import log_fingerprint
+from ..units import instant
+from .contents import Contents
 from .methods import methods
 
-FORMAT, VERSION = "splitlight_widgets.report", 1
+FORMAT = "splitlight_widgets.report"
+OF_ONE_LOG, OF_SEVERAL = 1, 2  # versions: an older release would show only the first of several
 
 Document = dict[str, Any]
 
 _FIGURE_WIDTH = 560
+_MOST_EVENTS_TO_MEND = 3_000_000  # each remedy is tried, which audits the data again
 
 
-def describe(
-    profile: Profile,
-    audits: Mapping[str, SplitAudit],
-    experiment: Results | None,
-    metric: str,
-    scores: Scores | None,
-) -> Document:
-    """Everything but the figures, which take longer than all the rest."""
-    log = profile.log
+def describe(contents: Contents) -> Document:
+    """All that takes no longer than the audits."""
+    profiles = {name: each.profile for name, each in contents.datasets.items()}
+    logs = [_log(name, profile, applicable(profiles)) for name, profile in profiles.items()]
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": OF_ONE_LOG if len(logs) == 1 else OF_SEVERAL,
         "software": f"splitlight_widgets {version('splitlight_widgets')}",
-        "methods": methods(profile, audits, experiment, scores),
-        "log": {
-            "name": log.name,
-            "fingerprint": log_fingerprint(log),
-            "notes": [*log.notes, *profile.caveats()],
-            "published": profile.published,
-            "recipe": log.recipe,
-            "ledger": _records(log.ledger),
-            **_graded(profile, applicable({"": profile})),
-        },
-        "splits": [_split(name, audit, applicable(audits)) for name, audit in audits.items()],
-        "experiment": experiment and _experiment(experiment, metric),
+        "methods": methods(contents),
+        **({"log": logs[0]} if len(logs) == 1 else {"logs": logs}),
+        "splits": [
+            _split(name, audit, applicable(contents.audits)) | {"log": log}
+            for name, log, audit in contents.splits()
+        ],
+        "experiment": contents.experiment and _experiment(contents.experiment, contents.metric),
     }
-    return storable(document | ({"scores": _scores(scores)} if scores else {}))
+    return storable(document | ({"scores": _scores(contents.scores)} if contents.scores else {}))
 
 
-def draw(
-    profile: Profile,
-    audits: Mapping[str, SplitAudit],
-    experiment: Results | None,
-    metric: str,
-    scores: Scores | None,
-) -> list[Document]:
-    return [
+def logs_of(document: Document) -> list[Document]:
+    return list(document.get("logs") or [document["log"]])
+
+
+def complete(contents: Contents, with_prices: bool) -> Document:
+    """The whole document: also its figures, and the prices and remedies of its findings."""
+    document = describe(contents)
+    impacts: dict[str, Impact] = {}
+    logs = [(each.profile, not each.audits) for each in contents.datasets.values()]
+    results: list[tuple[Result[Any], bool]] = [
+        *logs,
+        *((audit, True) for audit in contents.audits.values()),
+    ]
+    parts = [*logs_of(document), *document["splits"]] if with_prices else []
+    for part, (result, is_priced) in zip(parts, results, strict=False):
+        log = result.survey.log
+        if log.shards.in_memory and len(log) <= _MOST_EVENTS_TO_MEND:
+            for record, finding in zip(part["findings"], result.findings, strict=True):
+                record["remedy"] = finding.remedy and finding.remedy.code
+        with suppress(DataError):  # too little data for a price
+            if is_priced and len((found := impact(result.subject)).table):
+                impacts[part["name"]], part["impact"] = found, storable(_impact(found))
+    figures = [
         {
             "section": section,
             "name": name,
@@ -81,9 +95,30 @@ def draw(
             "subtitle": chart.subtitle,
             "svg": export(chart, "svg", width=_FIGURE_WIDTH, title=False).decode(),
         }
-        for section, name, chart in _charts(profile, audits, experiment, metric, scores)
+        for section, name, chart in _charts(contents, impacts)
         if not chart.data.empty
     ]
+    return document | {"figures": figures}
+
+
+def _impact(found: Impact) -> Document:
+    rows = [row | {"sentence": found.sentences[row["cause"]]} for row in _records(found.table)]
+    return {"model": found.model, "metric": found.metric, "notes": found.notes, "prices": rows}
+
+
+def _log(name: str, profile: Profile, order: list[str]) -> Document:
+    log = profile.log
+    ends = [instant(end // log.ticks_per_second) for end in log.ends or () if log.timed]
+    return {
+        "name": name,
+        "fingerprint": log_fingerprint(log),
+        "notes": [*log.notes, *profile.caveats(), *profile.accepted],
+        "published": profile.published,
+        "period": ends or None,
+        "recipe": log.recipe,
+        "ledger": _records(log.ledger),
+        **_graded(profile, order),
+    }
 
 
 def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -93,7 +128,7 @@ def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
 def _graded(result: Result[Any], order: list[str]) -> Document:
     return {
         "verdict": result.verdict,
-        "findings": [finding.record for finding in result.findings],
+        "findings": [asdict(finding) for finding in result.findings],
         "metrics": {
             metric.name: {
                 "value": result.metrics[metric.name],
@@ -125,7 +160,7 @@ def _split(name: str, audit: SplitAudit, order: list[str]) -> Document:
         "reference": audit.reference_name,
         "fingerprint": split.fingerprint,
         "protocol": audit.protocol.name,
-        "notes": [str(audit.protocol), *split.assignment.notes, *audit.caveats()],
+        "notes": [str(audit.protocol), *split.assignment.notes, *audit.caveats(), *audit.accepted],
         "recipe": split.recipe,
         "ledger": _records(split.ledger),
         "rows": {subset: split.assignment.size(subset) for subset in SUBSETS},
@@ -139,7 +174,7 @@ def _scores(scores: Scores) -> Document:
         "split": scores.split.fingerprint,
         "metric": metric,
         "verdict": scores.verdict,
-        "findings": [finding.record for finding in scores.findings],
+        "findings": [asdict(finding) for finding in scores.findings],
         "conclusion": scores.conclusion,
         "notes": scores.notes,
         "summary": _records(scores.summary),
@@ -156,31 +191,29 @@ def _experiment(results: Results, metric: str) -> Document:
         "notes": results.notes,
         "splits": [
             {"name": name, "data": arm.original.digest}
-            | {"scoring": asdict(arm.scoring), "training": asdict(arm.training)}
+            | {"scoring": arm.scoring.stored, "training": asdict(arm.training)}
             for name, arm in study.arms.items()
         ],
         "summary": _records(results.summary),
         "results": _records(results.values),
+        "pairs": _records(results.pairs),
         "runs": _records(results.runs.drop(columns="seconds")),
     }
 
 
-def _charts(
-    profile: Profile,
-    audits: Mapping[str, SplitAudit],
-    experiment: Results | None,
-    metric: str,
-    scores: Scores | None,
-) -> Iterator[tuple[str, str, Chart]]:
-    logs = {profile.log.name: profile.survey}
-    timed = profile.log.timed
+def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[str, str, Chart]]:
+    logs = {name: each.profile.survey for name, each in contents.datasets.items()}
+    timed = {name: survey for name, survey in logs.items() if survey.log.timed}
     if timed:
-        yield "log", "timeline", timeline_charts.timelines(logs, logs, "auto")["events"]
-    for name in ("sequence_length", "item_popularity", *(["gaps"] if timed else [])):
-        yield "log", name, distributions.distribution(logs, name, log_x=True)
+        yield "log", "timeline", timeline_charts.timelines(timed, timed, "auto")["events"]
+    for name, of in (("sequence_length", logs), ("item_popularity", logs), ("gaps", timed)):
+        if of:
+            chart = distributions.distribution(of, name, log_x=True)
+            yield "log", name, distributions.rescaled(chart, percent=len(of) > 1, log_y=False)
     for name, make in kind_charts.makers(logs).items():
         yield "log", name, make()
     yield "log", "collisions", collision_charts.collision_figure(logs, "recorded", 10, 20, 0, False)
+    audits, experiment, metric = contents.audits, contents.experiment, contents.metric
     if with_clock := {name: audit for name, audit in audits.items() if audit.survey.log.timed}:
         yield "splits", "subsets", subset_timeline(with_clock)
         yield "splits", "leakage", target_charts.over_time(with_clock, "leaked")
@@ -188,9 +221,15 @@ def _charts(
         yield "splits", "gap_shift", target_charts.shift(with_clock, "successive_gap")
     if audits:
         yield "splits", "ledger", funnel({name: audit.split for name, audit in audits.items()})
+    if impacts:
+        first, tables = next(iter(impacts.values())), {n: each.table for n, each in impacts.items()}
+        yield "impact", "impact", impact_charts.impact(tables, first.model, first.metric)
     if experiment is not None:
         yield "experiment", "scores", experiment_charts.scores(experiment, metric)
         if len(experiment.study.models) > 1:
             yield "experiment", "ranking", experiment_charts.ranking(experiment, metric)
-    for name, chart in scores.charts.items() if scores else ():
+        if experiment.study.has_protocols:
+            found = Robustness(experiment, metric)
+            yield "experiment", "protocols", experiment_charts.protocols(found)
+    for name, chart in contents.scores.charts.items() if contents.scores else ():
         yield "scores", f"score_{name}", chart

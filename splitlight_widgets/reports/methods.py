@@ -1,18 +1,23 @@
 """The paragraph for a paper's methods section, from what was really done."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from ..audit.log.profiling import Profile
 from ..audit.split.protocol import PROTOCOL_LABELS
 from ..audit.split.split_audit import SplitAudit
 from ..evaluating import Scores
+from ..experiment.design.arms import Arm
 from ..experiment.design.conditions import CONDITIONS, ORIGINAL
 from ..experiment.results.summary import Results
 from ..log.interactions import Interactions
 from ..log.ledger import Applied
+from ..splits.assignment import Assignment, SplitStep, subset_label
 from ..units import counted, listed
+from .contents import Contents
 
+_MOST_DESCRIBED = 4
 _LOSSES = {
     "bce": "binary cross-entropy with one negative",
     "softmax": "a softmax over all items",
@@ -20,21 +25,43 @@ _LOSSES = {
 }
 
 
-def methods(
-    profile: Profile,
-    audits: Mapping[str, SplitAudit],
-    experiment: Results | None,
-    scores: Scores | None,
-) -> str:
-    log = profile.log
-    sentences = [*_origin(log), _size(profile)]
-    for name, audit in audits.items():
-        sentences += _split(name, audit, log)
-    if scores is not None:
-        sentences += _scores(scores)
-    if experiment is not None:
-        sentences += _experiment(experiment)
+def methods(contents: Contents) -> str:
+    """What holds for all logs or splits is said once."""
+    profiles = {_plain(name): each.profile for name, each in contents.datasets.items()}
+    logs = {name: profile.log for name, profile in profiles.items()}
+    sentences = [_subject(list(logs)), *_shared({n: list(_origin(log)) for n, log in logs.items()})]
+    sentences += _sizes(profiles)
+    sentences += _splits(contents)
+    if contents.scores is not None:
+        sentences += _scores(contents.scores)
+    if contents.experiment is not None:
+        sentences += _experiment(contents.experiment)
     return " ".join(sentences)
+
+
+def _plain(name: str) -> str:
+    """Without a file's endings."""
+    return re.sub(r"(?i)(\.(csv|tsv|txt|dat|inter|jsonl?|parquet|xlsx|zip|gz))+$", "", name)
+
+
+def _subject(names: Sequence[str]) -> str:
+    if names == ["log"]:  # a frame that was given no name
+        return "We use one log of interactions."
+    return f"We use the dataset{'s' if len(names) > 1 else ''} {listed(names)}."
+
+
+def _shared(said: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """Clauses as sentences, each once, with whom it holds for unless that is all."""
+    steps = {
+        name: [(c, own[:at].count(c)) for at, c in enumerate(own)] for name, own in said.items()
+    }
+    places = {step: at for own in steps.values() for at, step in enumerate(own)}
+    for step in sorted(places, key=places.__getitem__):
+        names, clause = [name for name, own in steps.items() if step in own], step[0]
+        is_general = len(names) == len(said)
+        yield (
+            f"{clause[0].upper()}{clause[1:]}." if is_general else f"For {listed(names)}, {clause}."
+        )
 
 
 def _origin(log: Interactions) -> Iterator[str]:
@@ -44,56 +71,98 @@ def _origin(log: Interactions) -> Iterator[str]:
     if not log.raw.ordered:
         ties = "no defined order" if order is None else f"{ties}, which leaves some of them open"
     if log.timed:
-        yield f"We use {log.name}, ordering each user's events by time and equal times in {ties}."
+        yield f"each user's events are ordered by time, and those with equal times are in {ties}"
     else:
-        yield f"We use {log.name}, which has no times, with each user's events in {ties}."
+        yield f"there are no times, and each user's events are in {ties}"
     if unread := sum(first.dropped.values()):
-        yield f"We left out {counted(unread, 'row')} with a missing or unreadable field."
-    yield from map(_step, later)
+        yield f"we left out {counted(unread, 'row')} with a missing or unreadable field"
+    yield from _steps(later)
 
 
-def _step(applied: Applied, subject: str = "We") -> str:
-    rows, done = counted(sum(applied.dropped.values()), "event"), applied.step.clause()
-    if not done:
-        return "No filter was applied."
-    return f"{subject} {done}{applied.attribute}, which left out {rows}."
+def _steps(steps: Sequence[Applied]) -> Iterator[str]:
+    for applied in steps:
+        if isinstance(applied.step, SplitStep):
+            part = subset_label(applied.attribute.removeprefix("."))
+            yield f"we kept the {part} part of {applied.step.protocol({}) or 'a ready-made split'}"
+        elif done := applied.step.clause():
+            yield f"we {done}"
 
 
-def _size(profile: Profile) -> str:
-    events, users, items = map(profile.shown, ("interactions", "users", "items"))
-    size = f"The data has {events} events of {users} users on {items} items"
-    groups = (f"{role}s" for role in ("session", "basket") if role in profile.log.roles)
-    if counts := [f"{profile.shown(name)} {name}" for name in groups]:
-        size += f" in {listed(counts)}"
-    if not profile.log.timed:
-        return f"{size}."
-    return (
-        f"{size}, and {profile.shown('collision_rate')} of the events share a timestamp with the "
-        "user's previous one."
-    )
+def _sizes(profiles: Mapping[str, Profile]) -> Iterator[str]:
+    for name, profile in profiles.items():
+        log = profile.log
+        events, users, items = map(profile.shown, ("interactions", "users", "items"))
+        size = f"{name if len(profiles) > 1 else 'The data'} has {events} events"
+        if lost := sum(sum(applied.dropped.values()) for applied in log.steps[1:]):
+            size += f" ({lost:,} fewer than before)"
+        size += f" of {users} users on {items} items"
+        groups = (f"{role}s" for role in ("session", "basket") if role in log.roles)
+        if counts := [f"{profile.shown(group)} {group}" for group in groups]:
+            size += f" in {listed(counts)}"
+        if len(profiles) == 1 and log.timed and profile.metrics["collision_rate"]:
+            size += (
+                f", and {profile.shown('collision_rate')} of the events share a timestamp with the "
+                "user's previous one"
+            )
+        yield f"{size}."
 
 
-def _split(name: str, audit: SplitAudit, reported: Interactions) -> Iterator[str]:
-    assignment = audit.split.assignment
-    given, how = assignment.splitter.arguments, assignment.splitter.protocol(assignment.cutoffs)
-    how = how or f"ready-made, and its rows look like {PROTOCOL_LABELS[audit.protocol.name]}"
+def _splits(contents: Contents) -> Iterator[str]:
+    """Of several logs, the tables have the numbers."""
+    if len(contents.datasets) == 1:
+        (dataset,) = contents.datasets.values()
+        for name, audit in dataset.audits.items():
+            yield f"{_the_split(name)} is {_protocol(audit.split.assignment, audit)}."
+            yield from _own_steps(audit.split.assignment, dataset.profile.log)
+            yield _targets(audit)
+        return
+    said: dict[str, list[str]] = {}
+    for log, dataset in contents.datasets.items():
+        said[_plain(log)] = own = []
+        for name, audit in dataset.audits.items():
+            assignment, subject = audit.split.assignment, _the_split(name, log)
+            first = f"t{subject[1:]} is {_protocol(assignment, audit, dates=False)}."
+            own.append(" ".join([first, *_own_steps(assignment, dataset.profile.log)])[:-1])
+    yield from _shared(said)
+
+
+def _the_split(name: str, log: str = "split") -> str:
+    own = name.replace(log, "").strip(" ,:-")
+    return f"The split {own}" if own and own != "split" else "The split"
+
+
+def _protocol(assignment: Assignment, audit: SplitAudit | None = None, dates: bool = True) -> str:
+    how = assignment.splitter.protocol(assignment.cutoffs if dates else {})
+    if not how and audit:
+        how = f"ready-made, and its rows look like {PROTOCOL_LABELS[audit.protocol.name]}"
+    given = assignment.splitter.arguments
     if cold := [kind for kind in ("users", "items") if given.get(f"drop_cold_{kind}")]:
         how += f"; {' and '.join(cold)} absent from train were removed"
-    yield f"The split {name} is {how}."
+    return how or "ready-made"
+
+
+def _own_steps(assignment: Assignment, reported: Interactions) -> Iterator[str]:
     theirs, ours = (log.recipe.splitlines() for log in (assignment.log, reported))
     if not assignment.from_parts and theirs != ours:
         shared = theirs[: len(ours)] == ours
+        yield f"It starts from {'that data' if shared else 'the data as read'}."
         own = assignment.log.steps[len(ours) if shared else 1 :]
-        yield f"It starts from {'that data' if shared else assignment.log.name + ' as read'}."
-        yield from (_step(applied, "For it we") for applied in own)
-    leaks = (
-        f"for {audit.shown('leaked_target_share')} of the targets, train holds events of the same "
-        "item from the same time or later, and "
-    )
-    yield (
-        f"Its {audit.stage} stage has {audit.shown('targets')} targets of "
-        f"{audit.shown('target_users')} users; {leaks if assignment.log.timed else ''}"
-        f"{audit.shown('cold_item_target_share')} are items absent from train."
+        yield from (f"For it {clause}." for clause in _steps(own))
+
+
+def _targets(audit: SplitAudit) -> str:
+    size = f"{audit.shown('targets')} targets of {audit.shown('target_users')} users"
+    faults = []
+    if audit.metrics["leaked_target_share"] > 0:
+        faults.append(
+            f"for {audit.shown('leaked_target_share')} of the targets, train holds events of the "
+            "same item from the same time or later"
+        )
+    if audit.metrics["cold_item_target_share"] > 0:
+        faults.append(f"{audit.shown('cold_item_target_share')} are items absent from train")
+    return (
+        "; ".join(filter(None, [f"Its {audit.stage} stage has {size}", ", and ".join(faults)]))
+        + "."
     )
 
 
@@ -114,15 +183,37 @@ def _scores(scores: Scores) -> Iterator[str]:
     )
 
 
+def _scoring(arm: Arm) -> str:
+    if arm.original.target == "rating":
+        return "Each target's rating is predicted from the items up to it."
+    scoring, item_count = arm.scoring, len(arm.original.task.train.item_ids)
+    how = "by popularity" if scoring.sampling == "popularity" else "uniformly"
+    among = (
+        f"{scoring.negatives} items sampled {how}"
+        if scoring.negatives
+        else f"all {item_count:,} items"
+    )
+    refit = " Models were trained again with the validation period." if arm.original.refit else ""
+    return f"Targets are ranked among {among}. {arm.masking.describe(scoring.mask_seen)}{refit}"
+
+
 def _experiment(results: Results) -> Iterator[str]:
     study = results.study
     changes = dict.fromkeys(run.condition for run in study.runs if run.condition != ORIGINAL)
     actions = [CONDITIONS[name].action.lower() for name in changes]
     effect = f", pairing by seed the original with {listed(actions)}" if actions else ""
     yield f"We ran {listed(list(study.models))} with {counted(len(study.seeds), 'seed')}{effect}."
+    if len(study.arms) > _MOST_DESCRIBED:
+        yield f"We did so under {len(study.arms)} protocols of preprocessing, splitting and scoring."
+    described = []
     for name, arm in study.arms.items():
-        yield f"On {name} ({arm.original.assignment.splitter.call()}): {' '.join(arm.notes)}"
-        if any(model.neural for model in study.models.values()):
+        subject = f"The split {name}" if len(study.arms) > 1 else "Their split"
+        if len(study.arms) <= _MOST_DESCRIBED:
+            yield f"{subject} is {_protocol(arm.original.assignment)}."
+            yield _scoring(arm)
+        is_new = arm.training not in described
+        described.append(arm.training)
+        if is_new and any(model.neural for model in study.models.values()):
             stops = arm.training.patience and len(arm.original.task.validation)
             loss = "cross-entropy plus squared error" if study.predicts_ratings else None
             yield (

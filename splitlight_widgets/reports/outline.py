@@ -7,13 +7,14 @@ from ..audit.metric import STATUS_SIGNS
 from ..audit.split.reference import REFERENCES
 from ..documents import restored
 from ..experiment.results.wording import SUMMARY_HEADER, summary_cells
-from ..units import show
+from ..units import listed, show
 from ..writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
-from .document import Document
+from .dataset_tables import dataset_tables, price_table
+from .document import Document, logs_of
 
 _KEY = f"{STATUS_SIGNS['attention']} needs attention, {STATUS_SIGNS['warning']} is a warning."
 _FINGERPRINT = "# SHA-256 of the users, items and times, in order:"
-_SPLITS_ACROSS = 4
+_ACROSS = 4
 _CREDIT = (
     "The audit follows SplitLight (Volodkevich et al., arXiv 2602.19339) and Sequence or "
     "Pseudo-Sequence? (Woolridge, Wilner and Glick, CEUR-WS 2955)."
@@ -21,23 +22,34 @@ _CREDIT = (
 
 
 def title(document: Document) -> str:
-    return f"Audit of {document['log']['name']}"
+    return f"Audit of {listed([log['name'] for log in logs_of(document)])}"
 
 
 def outline(document: Document) -> Iterator[Block]:
-    log, splits, experiment = (document[key] for key in ("log", "splits", "experiment"))
+    logs, splits, experiment = logs_of(document), document["splits"], document["experiment"]
     scores = document.get("scores")
-    verdicts = [_verdict(f"Log {log['name']}", log)]
+    verdicts = [_verdict(f"Log {log['name']}", log) for log in logs]
     verdicts += [_verdict(f"Split {split['name']}", split) for split in splits]
     yield Findings([*verdicts, _verdict("Scores", scores)] if scores else verdicts)
     if scores:
         yield Paragraph(scores["conclusion"])
     if experiment:
         yield Paragraph(" ".join([experiment["conclusion"], *experiment.get("notes", [])]))
-    yield from (Heading("Methods"), Paragraph(document["methods"]), Heading("The log"))
-    yield Paragraph(" ".join(filter(None, [log["published"], *log["notes"]])))
-    yield from _findings(log)
-    yield _metrics([log], "Statistics of the log.")
+    yield from (Heading("Methods"), Paragraph(document["methods"]))
+    if len(logs) > 1:
+        yield from dataset_tables(document).values()
+    if priced := [part for part in (*logs, *splits) if "impact" in part]:
+        yield from (Heading("What each fault does to a score"), price_table(priced))
+        yield from _pictures(document, "impact")
+        if notes := dict.fromkeys(note for part in priced for note in part["impact"]["notes"]):
+            yield Paragraph(" ".join(notes))
+    yield Heading("The logs" if len(logs) > 1 else "The log")
+    for log in logs:
+        yield from [Heading(log["name"], 3)] if len(logs) > 1 else []
+        yield Paragraph(" ".join(filter(None, [log["published"], *log["notes"]])))
+        yield from _findings(log)
+    yield from [Heading("Metrics and figures", 3)] if len(logs) > 1 else []
+    yield from _side_by_side(logs, "Statistics of the log.")
     yield from _pictures(document, "log")
     if splits:
         yield Heading("The splits" if len(splits) > 1 else "The split")
@@ -45,9 +57,8 @@ def outline(document: Document) -> Iterator[Block]:
             yield from (Heading(split["name"], 3), Paragraph(" ".join(split["notes"])))
             yield from _findings(split)
         yield Heading("Metrics and figures", 3)
-        for start in range(0, len(splits), _SPLITS_ACROSS):
-            caption = f"The {splits[0]['stage']} stage, against {_reference(splits[0])}."
-            yield _metrics(splits[start : start + _SPLITS_ACROSS], caption)
+        caption = f"The {splits[0]['stage']} stage, against {_reference(splits[0])}."
+        yield from _side_by_side(splits, caption)
         yield from _pictures(document, "splits")
     if scores:
         yield from (Heading("The scores"), Paragraph(" ".join(scores["notes"])), *_findings(scores))
@@ -58,7 +69,7 @@ def outline(document: Document) -> Iterator[Block]:
         yield from _effects(experiment)
         yield from _pictures(document, "experiment")
     yield Heading("Provenance")
-    for part in (log, *splits):
+    for part in (*logs, *splits):
         yield from (Heading(part["name"], 3), _ledger(part))
         yield Code(f"{part['recipe']}\n{_FINGERPRINT}\n# {part['fingerprint']}")
     yield Paragraph(f"Made with {document['software']}. {_CREDIT}")
@@ -75,8 +86,24 @@ def _reference(split: Document) -> str:
 
 
 def _findings(part: Document) -> Iterator[Block]:
-    if part["findings"]:
-        yield Findings([(f["status"], f["message"], f["advice"]) for f in part["findings"]])
+    """Those with one cause are one entry, with its price and remedy."""
+    prices = {row["cause"]: row["sentence"] for row in part.get("impact", {}).get("prices", [])}
+    groups: dict[str, list[Document]] = {}
+    for finding in part["findings"]:
+        groups.setdefault(finding.get("cause", finding["name"]), []).append(finding)
+    entries = []
+    for cause, found in groups.items():
+        said = [*(each["message"] for each in found), prices.get(cause, "")]
+        remedy = next((f"Remedy: {each['remedy']}" for each in found if each.get("remedy")), "")
+        advice = [*dict.fromkeys(each["advice"] for each in found), remedy]
+        entries.append((found[0]["status"], " ".join(said).strip(), " ".join(advice).strip()))
+    if entries:
+        yield Findings(entries)
+
+
+def _side_by_side(parts: Sequence[Document], caption: str) -> Iterator[Table]:
+    for start in range(0, len(parts), _ACROSS):
+        yield _metrics(parts[start : start + _ACROSS], caption)
 
 
 def _metrics(parts: Sequence[Document], caption: str) -> Table:

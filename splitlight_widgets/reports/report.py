@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -24,13 +24,15 @@ from ..evaluating import Scores
 from ..experiment.results.summary import Results
 from ..experimenting import Experiment
 from ..files import PathLike, staged
-from ..log.interactions import require_events
 from ..public import Public
-from ..reading.read import LogLike, as_log
+from ..reading.read import LogLike
 from ..splits.assignment import STAGES, Stage
-from ..splits.split import Split, require_split
+from ..splits.split import Split
 from ..writing import html, latex, markdown
-from .document import FORMAT, VERSION, Document, describe, draw
+from ..writing.tables import Table
+from .contents import Contents, Dataset, logs_with_splits
+from .dataset_tables import dataset_tables
+from .document import FORMAT, OF_ONE_LOG, OF_SEVERAL, Document, complete, describe, logs_of
 from .outline import outline, title
 
 ENDINGS = (".html", ".md", ".tex", ".json")
@@ -39,10 +41,10 @@ ENDINGS = (".html", ".md", ".tex", ".json")
 class Report(Public):
     """An audit to hand over."""
 
-    _public = ("save", "methods", "verdict")
+    _public = ("save", "methods", "verdict", "tables")
 
-    def __init__(self, facts: Document, figures: Callable[[], list[Document]]) -> None:
-        self.facts, self._draw = facts, figures
+    def __init__(self, facts: Document, whole: Callable[[], Document]) -> None:
+        self.facts, self._whole = facts, whole
 
     @property
     def methods(self) -> str:
@@ -52,8 +54,13 @@ class Report(Public):
     @property
     def verdict(self) -> Status:
         """The worst of the verdicts on the log, the splits and the scores."""
-        parts = self.facts["log"], *self.facts["splits"], self.facts.get("scores")
+        parts = *logs_of(self.facts), *self.facts["splits"], self.facts.get("scores")
         return worst(part["verdict"] for part in parts if part)
+
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        """With a row per log, ``size`` and ``order``; and with a row per split, ``splits``."""
+        return {name: Table(table) for name, table in dataset_tables(self.facts).items()}
 
     def save(self, path: PathLike) -> Path:
         """Write ``.html`` or ``.json``; or ``.md`` or ``.tex``, with a folder of figures beside."""
@@ -87,31 +94,35 @@ class Report(Public):
 
     @cached_property
     def _document(self) -> Document:
-        return self.facts | {"figures": self._draw()}
+        return self._whole()
 
     def __repr__(self) -> str:
         return f"{title(self.facts)}: {self.verdict}. Write it with .save('audit.html')."
 
 
 def report(
-    log: LogLike,
-    splits: Split | Mapping[str, Split] | None = None,
+    log: LogLike | Split | Mapping[str, LogLike | Split],
+    splits: Split | Mapping[str, Split | Mapping[str, Split]] | None = None,
     experiment: Any = None,
     *,
     scores: Any = None,
     stage: Stage = "test",
     reference: Reference | LogLike | None = None,
     thresholds: Thresholds | None = None,
+    impact: bool = True,
 ) -> Report:
-    """Audit a log and its splits, for saving as HTML, Markdown, LaTeX or JSON.
+    """Audit logs and their splits, for saving as HTML, Markdown, LaTeX or JSON.
 
     Args:
-        splits: A split, or several by name.
+        log: A log, or several by name, which gives tables with a row for each.
+        splits: A split, or several by name. With several logs, each goes with the log that it
+            was made from, or under that log's name.
         experiment: From :func:`run_experiment`, or a :class:`ShuffleExperiment`. Its runs that
             have ended by now are reported, and its conclusion is on its chosen metric.
         scores: From :func:`evaluate`, or a :class:`ScoreViewer`.
         stage, reference: As for :func:`audit_split`.
         thresholds: As for :func:`profile`.
+        impact: Whether saving works out each finding's price and remedy, which takes seconds.
 
     >>> log = sl.sample()
     >>> audit = sl.report(log, {"LOO": sl.leave_one_out(log)})
@@ -120,14 +131,12 @@ def report(
     """
     require_choice("stage", stage, STAGES)
     limits, surveys = resolve_limits(thresholds), Surveys()
-    profile = Profile(as_log(log), limits)
-    require_events(profile.log)
-    audits, against = {}, "preprocessed" if reference is None else reference
-    for name, split in (splits if isinstance(splits, Mapping) else _only(splits)).items():
-        require_split(split)
-        audits[str(name)] = SplitAudit(split, stage, against, limits, surveys)
-    parts = profile, audits, *_results_of(experiment), _scores_of(scores)
-    return Report(describe(*parts), lambda: draw(*parts))
+    datasets, against = {}, "preprocessed" if reference is None else reference
+    for name, (own, its_splits) in logs_with_splits(log, splits).items():
+        audits = {n: SplitAudit(s, stage, against, limits, surveys) for n, s in its_splits.items()}
+        datasets[name] = Dataset(Profile(own, limits), audits)
+    contents = Contents(datasets, *_results_of(experiment), _scores_of(scores))
+    return Report(describe(contents), partial(complete, contents, impact))
 
 
 def read_report(path: PathLike) -> Report:
@@ -142,17 +151,17 @@ def read_report(path: PathLike) -> Report:
         document = json.loads(source.read_bytes())
         if document["format"] != FORMAT:
             raise ValueError("it has another format")
-        if (version := document["version"]) == VERSION:
+        if (version := document["version"]) in (OF_ONE_LOG, OF_SEVERAL):
             figures = document["figures"]
             if not all(re.fullmatch(r"\w+", figure["name"]) for figure in figures):
                 raise ValueError("a figure's name is no plain word")
             html.page(title(document), outline(document))  # every part is there
-            return Report(document, lambda: figures)
+            return Report(document, lambda: document)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DataError(
             f"{source} is not a whole JSON report ({error}). Pass one that Report.save wrote."
         ) from error
-    raise unknown_version(source, version, VERSION)
+    raise unknown_version(source, version, OF_SEVERAL)
 
 
 def require_ending(name: str) -> str:
@@ -176,10 +185,6 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         with staged(folder / name) as draft:
             draft.write_bytes(content)
-
-
-def _only(split: Split | None) -> dict[str, Split]:
-    return {} if split is None else {"split": split}
 
 
 def _results_of(given: Any) -> tuple[Results | None, str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
 from .scores import Score
@@ -130,3 +131,15 @@ def _critical(freedom: float) -> float:
 
 def _reach(variance: _Variance) -> float:
     return _critical(variance.freedom) * math.sqrt(variance.size)
+
+
+def oriented(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each pair both ways round."""
+    turned = pairs.assign(
+        model=pairs["other"],
+        other=pairs["model"],
+        difference=-pairs["difference"],
+        ci_low=-pairs["ci_high"],
+        ci_high=-pairs["ci_low"],
+    )
+    return pd.concat([pairs, turned], ignore_index=True)

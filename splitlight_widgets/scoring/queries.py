@@ -32,6 +32,7 @@ class Queries:
     had: Histories
     group: Ints
     numbers: Ints
+    popularity: Ints  # by item number, its train events
     negatives: Histories | None = None
 
     def __len__(self) -> int:
@@ -40,7 +41,8 @@ class Queries:
     def take(self, which: slice | Ints) -> "Queries":
         inputs, targets, had = (each.take(which) for each in (self.inputs, self.targets, self.had))
         negatives = None if self.negatives is None else self.negatives.take(which)
-        return Queries(inputs, targets, had, self.group[which], self.numbers, negatives)
+        group = self.group[which]
+        return Queries(inputs, targets, had, group, self.numbers, self.popularity, negatives)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -113,7 +115,8 @@ class _Maker:
     def __init__(self, assignment: Assignment, target: Target) -> None:
         self._assignment, self._events = assignment, assignment.log.events
         events = self._events
-        known = np.bincount(events.item[assignment.rows("train")], minlength=events.item_codes) > 0
+        counts = np.bincount(events.item[assignment.rows("train")], minlength=events.item_codes)
+        known, self._popularity = counts > 0, counts[counts > 0]
         self._item_ids: pd.Index = assignment.log.item_ids[known]
         self._warm: Mask = known[events.item]
         self._items = np.argsort(np.argsort(~known, kind="stable")).astype(np.int32)[events.item]
@@ -152,7 +155,9 @@ class _Maker:
         keys = user_keys(id_hashes(self._events.user_ids[users]), 0, "group")
         group = (uniform(keys) * USER_GROUPS).astype(np.int64)
         numbers = np.flatnonzero(asked[held])
-        return Queries(inputs, targets, self.histories(had, users), group, numbers)
+        return Queries(
+            inputs, targets, self.histories(had, users), group, numbers, self._popularity
+        )
 
     def _prefixes(self, given: Mask, held: Mask, rows: Ints) -> Histories:
         """For each of the rows, what came before it; to rate it, the row itself too."""

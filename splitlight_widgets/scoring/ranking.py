@@ -98,6 +98,8 @@ def _rank_block(
     lists = _best(scores, targets, scoring.k)
     if block.negatives is not None:
         negatives = block.negatives.owners * width + block.negatives.flat
+    elif scoring.negatives is not None and scoring.sampling == "popularity":
+        negatives = _popular_negatives(block, scoring.negatives, rng)
     elif scoring.negatives is not None:
         negatives = _negatives(block.had, scoring.negatives, rng)
     else:
@@ -123,6 +125,17 @@ def _best(scores: Scores, targets: Ints, k: int) -> Ints:
     lists = np.full((count, k), NO_ITEM, dtype=np.int32)
     lists[rows[top], place[top]] = items[top]
     return lists
+
+
+def _popular_negatives(block: Queries, count: int, rng: np.random.Generator) -> Ints:
+    """Items race with random times, the popular ones faster; the first ``count`` are drawn."""
+    width = len(block.popularity)
+    times = rng.standard_exponential((len(block), width), dtype=np.float32) / block.popularity
+    times[block.had.owners, block.had.flat] = np.inf
+    count = min(count, width)
+    first = np.argpartition(times, count - 1, axis=1)[:, :count]
+    cells: Ints = (np.arange(len(block))[:, None] * width + first).ravel()
+    return cells[np.isfinite(times.ravel()[cells])]
 
 
 def _negatives(had: Histories, count: int, rng: np.random.Generator) -> Ints:

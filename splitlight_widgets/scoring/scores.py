@@ -1,8 +1,8 @@
 """How a model is judged, and what that gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple
 
 from ..errors import DataError, require_choice, require_whole
 
@@ -30,6 +30,7 @@ class Scoring:
     k: int = 10
     negatives: int | None = None
     mask_seen: bool = False
+    sampling: Literal["uniform", "popularity"] = "uniform"
 
     def __post_init__(self) -> None:
         require_whole("k", self.k, least=1)
@@ -41,3 +42,12 @@ class Scoring:
                     f"{self.k}. Lower k= to {self.negatives} or less, or raise negatives=."
                 )
         require_choice("mask_seen", self.mask_seen, (True, False))
+        require_choice("sampling", self.sampling, ("uniform", "popularity"))
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        """``sampling`` only where it is set, so that runs stored without it are found."""
+        values = asdict(self)
+        if self.sampling == "uniform" or self.negatives is None:
+            del values["sampling"]
+        return values

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
-from typing import Any
+from functools import reduce
+from typing import Any, TypeVar
 
 from ..errors import DataError, quoted, require_choice
 from ..log.event_types import TypeCounts
 from ..log.interactions import Interactions
+from ..log.recipe import Step
+from ..preprocessing.preprocess import Preprocess
 from .split import Split
 from .splitters.at_random import RandomSplit
 from .splitters.global_time import GlobalTimeSplit
@@ -14,7 +17,9 @@ from .splitters.holdouts import UNITS
 from .splitters.per_user import LeaveOneOut
 from .splitters.registry import SPLITTERS
 
-Design = dict[str, Any]  # a name, a splitter, and its keywords
+Design = dict[str, Any]  # a name, a splitter, its keywords, and any steps to "preprocess" with
+
+AnyStep = TypeVar("AnyStep", bound=Step)
 
 _MOST_TYPES = 8
 
@@ -28,25 +33,40 @@ def build(
     log: Interactions, designs: Sequence[Design], earlier: Mapping[str, Split]
 ) -> dict[str, Split]:
     """The splits by name. One of ``earlier`` that a design describes is not made again."""
-    known = {split.assignment.splitter.call(): split for split in earlier.values()}
+    known = {(split.log, split.assignment.splitter.call()): split for split in earlier.values()}
+    logs = {repr(_steps(split, log)): split.log for split in earlier.values()} | {"[]": log}
     splits = {}
     for design in designs:
         options = dict(design)
         name, function = str(options.pop("name", "")).strip(), options.pop("splitter", None)
         if not name or name in splits:
             raise DataError("Each split needs a name of its own.")
+        steps = [_checked(Preprocess, each).arguments for each in options.pop("preprocess", [])]
+        if repr(steps) not in logs:
+            logs[repr(steps)] = reduce(
+                lambda so_far, step: Preprocess.of(step).apply(so_far), steps, log
+            )
         require_choice("splitter", function, SPLITTERS)
-        keywords = [field.name for field in fields(SPLITTERS[function])]
-        if unknown := options.keys() - set(keywords):
-            raise DataError(f"{function} takes {quoted(keywords)}, not {quoted(sorted(unknown))}.")
-        splitter = SPLITTERS[function].of(options)
-        splits[name] = known.get(splitter.call()) or splitter.apply(log)
+        splitter, own = _checked(SPLITTERS[function], options), logs[repr(steps)]
+        splits[name] = known.get((own, splitter.call())) or splitter.apply(own)
     return splits
 
 
-def describe(name: str, split: Split) -> Design:
-    splitter = split.assignment.splitter
-    return {"name": name, "splitter": splitter.function, **splitter.arguments}
+def _checked(kind: type[AnyStep], options: Mapping[str, Any]) -> AnyStep:
+    keywords = [field.name for field in fields(kind)]
+    if unknown := options.keys() - set(keywords):
+        raise DataError(f"{kind.function} takes {quoted(keywords)}, not {quoted(sorted(unknown))}.")
+    return kind.of(options)
+
+
+def _steps(split: Split, log: Interactions) -> list[dict[str, Any]]:
+    return [applied.step.arguments for applied in split.log.steps[len(log.steps) :]]
+
+
+def describe(name: str, split: Split, log: Interactions) -> Design:
+    splitter, steps = split.assignment.splitter, _steps(split, log)
+    design = {"name": name, "splitter": splitter.function, **splitter.arguments}
+    return design | {"preprocess": steps} if steps else design
 
 
 def controls(log: Interactions) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Split(Public):
     """
 
     _public = (
-        *(*SUBSETS, "cutoffs", "candidates", "ledger", "dropped", "recipe", "fingerprint"),
+        *(*SUBSETS, "log", "cutoffs", "candidates", "ledger", "dropped", "recipe", "fingerprint"),
         *("queries", "diff", "save", "export"),
     )
 
@@ -78,6 +78,11 @@ class Split(Public):
     @property
     def test_target(self) -> Interactions:
         return self._subset("test_target")
+
+    @property
+    def log(self) -> Interactions:
+        """The log that was split; of given parts, each of their events once."""
+        return self.assignment.source
 
     @property
     def cutoffs(self) -> dict[Stage, pd.Timestamp]:

@@ -76,7 +76,7 @@ class Bar(AuditWidget):
         self._show([self._widget(self.tab)])
         return {"name": self._chosen.log.name}
 
-    def _act(self, action: str) -> None:
+    def _act(self, action: str, about: Payload) -> None:
         """Asked to ``"choose"`` other data, it waits for ``"discard"`` or ``"keep"`` if need be."""
         self._at_stake = self._runs_to_lose() if action == "choose" else ""
         if self._at_stake or action == "keep":

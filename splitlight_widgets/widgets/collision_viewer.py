@@ -15,7 +15,7 @@ from ..charts import collision_charts, kind_charts
 from ..charts.chart import Chart
 from ..log.clocks import CLOCKS, on_clock
 from .shared import payloads
-from .shared.audit_widget import ChartMakers, with_a_clock
+from .shared.audit_widget import ChartMakers, TableMakers, as_tables, with_a_clock
 from .shared.log_widget import LogWidget, surveys
 from .shared.payloads import Payload
 from .shared.traits import choice, one_of, panel
@@ -125,6 +125,13 @@ class CollisionViewer(LogWidget):
         if self.selected_user is not None:
             makers["history"] = lambda: self._history()[0]
         return makers
+
+    def _table_makers(self) -> TableMakers:
+        makers = {
+            "intervals": lambda: payloads.matrix_table(self._build_intervals()),
+            "ids": lambda: payloads.matrix_table(self._build_ids()["matrix"]),
+        }
+        return as_tables(makers)
 
     def _makers_about_time(self, profiles: Mapping[str, Profile]) -> ChartMakers:
         recorded, coarse = {name: self._given[name].survey for name in profiles}, surveys(profiles)

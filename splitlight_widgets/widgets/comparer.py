@@ -33,7 +33,8 @@ from ..splits.split import Split
 from . import split_tables
 from .offenders import Offenders
 from .shared import payloads
-from .shared.audit_widget import AuditWidget, ChartMakers, Say, any_large, with_a_clock
+from .shared.advising import AdvisingWidget
+from .shared.audit_widget import ChartMakers, Say, TableMakers, any_large, as_tables, with_a_clock
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 
@@ -49,7 +50,7 @@ _WHILE_DESIGNING_UNTIMED = (
 _OF_GROUPS = ("split_basket_share", "split_session_share", "mixed_target_types")
 
 
-class SplitComparer(AuditWidget):
+class SplitComparer(AdvisingWidget):
     """Splits side by side, graded; or, given a log, a place to build them by hand.
 
     Args:
@@ -65,7 +66,7 @@ class SplitComparer(AuditWidget):
 
     tab = choice(
         *("summary", "design", "subsets", "leakage", "cold", "shift"),
-        *("ties", "integrity", "ledger", "rows"),
+        *("ties", "integrity", "impact", "ledger", "rows"),
     )
     stage = choice(*STAGES)
     reference = choice(*REFERENCES)
@@ -80,7 +81,7 @@ class SplitComparer(AuditWidget):
 
     _names_panel = panel("the splits", "designs", "selected_split")
     _overview_panel = panel("the overview")
-    _sweep_panel = panel("every cutoff", "_swept")
+    _sweep_panel = panel("every cutoff", "_swept", "_swept_log")
     _design_panel = panel("the designs", *_AUDITED)
     _summary_panel = panel("the metrics", *_AUDITED)
     _subsets_panel = panel("the subsets", "designs", "reference")
@@ -162,6 +163,15 @@ class SplitComparer(AuditWidget):
         except DataError as error:
             raise traitlets.TraitError(str(error)) from None
 
+    @property
+    def _results(self) -> Mapping[str, SplitAudit]:
+        return self.audits
+
+    def _add(self, name: str, mended: Split) -> None:
+        self._comparison.splits[name] = mended
+        if self._log is not None:
+            self._edit({"designs": [*self.designs, by_hand.describe(name, mended, self._log)]})
+
     def _empty_tabs(self) -> set[str]:
         return {"design"} if self._log is None else set()
 
@@ -201,6 +211,10 @@ class SplitComparer(AuditWidget):
             None if self._log is None else cutoff_charts.Swept.nearest(self.splits[self._selected])
         )
 
+    @property
+    def _swept_log(self) -> Interactions:
+        return self.splits[self._selected].assignment.log
+
     def _chart_makers(self) -> ChartMakers:
         audits = self.audits
         repeats = ("seen_target_share", "consecutive_target_share")
@@ -212,13 +226,27 @@ class SplitComparer(AuditWidget):
             },
             "repeats": partial(target_charts.metric_bars, audits, "Repeats", *repeats),
             "ledger": partial(funnel, self.splits),
+            "impact": self._impact_chart,
         }
         if self._log is not None and self._log.timed:
             log, split = self._comparison.surveys.of(self._log), self.splits[self._selected]
             makers["overview"] = partial(cutoff_charts.overview, self._log.name, log, split)
+            own = self._comparison.surveys.of(split.log)
             for name in cutoff_charts.SWEEP_CHARTS if self._swept else ():
-                makers[name] = partial(cutoff_charts.sweep_chart, name, log, split)
+                makers[name] = partial(cutoff_charts.sweep_chart, name, own, split)
         return makers
+
+    def _table_makers(self) -> TableMakers:
+        is_relative = self.relative and self.statistics != "ranges"
+        makers = {
+            "metrics": lambda: payloads.matrix_table(payloads.matrix(self.audits)),
+            "subsets": lambda: split_tables.subset_tables(self.audits)[
+                f"{self.statistics} {is_relative:d}"
+            ],
+            "quantiles": lambda: split_tables.shift_quantiles(self.audits, self.shift),
+            "rows": lambda: self._build_rows()["table"],
+        }
+        return as_tables(makers) | {"impact": self._impact_table}
 
     def _remark(self, chart: str) -> str:
         if chart in cutoff_charts.SWEEP_CHARTS and self._swept:

@@ -8,11 +8,12 @@ from ..experiment.design.conditions import CONDITIONS, SHUFFLES
 from ..experiment.design.planner import Planner
 from ..experiment.design.presets import PRESETS
 from ..experiment.design.study import Study
-from ..experiment.results.model_ranks import agreement, ranks
-from ..experiment.results.summary import Results
+from ..experiment.results.model_ranks import agreement
+from ..experiment.results.summary import Results, with_metric
 from ..experiment.results.wording import SUMMARY_HEADER, score_text, summary_cells, tau_text
 from ..models.model import INSTALL_HINT, installed_backend
 from ..units import DASH, show
+from ..writing.score_tables import DIFFERENCE_HEADER, difference_cells
 from .shared.payloads import Payload, table
 
 _MOST_RUNS = 300
@@ -58,7 +59,7 @@ def summary(results: Results, metric: str) -> Payload:
 
 
 def flips(results: Results, metric: str) -> Payload:
-    pairs, study = agreement(ranks(results, metric)), results.study
+    pairs, study = agreement(results, metric), results.study
     rows = (
         [
             setting(study, row["split"], row["condition"]),
@@ -71,12 +72,28 @@ def flips(results: Results, metric: str) -> Payload:
     return table(["From", "To", "Flips", "Kendall's τ"], rows, 3)
 
 
+def pairs(results: Results, metric: str) -> Payload:
+    study = results.study
+    rows = (
+        [
+            *(setting(study, row["split"], row["condition"]), row["model"], row["other"]),
+            *difference_cells(row),
+        ]
+        for row in with_metric(results.pairs, metric).head(_MOST_RUNS).to_dict("records")
+    )
+    return table(["Setting", "Model", "Other", *DIFFERENCE_HEADER], rows, 3)
+
+
 def runs(results: Results, metric: str) -> Payload:
     listed = []
     for run, (_, row) in zip(
         results.study.runs, results.runs.head(_MOST_RUNS).iterrows(), strict=False
     ):
-        score = results.outcomes[run].scores.get(metric) if run in results.outcomes else None
+        score = (
+            results.outcomes[run].scores.get(results.study.metric_on(run.split, metric))
+            if run in results.outcomes
+            else None
+        )
         listed.append(
             [
                 *_names(results.study, row),

@@ -1,9 +1,10 @@
-"""The rows behind a finding of a split, or behind a line of its ledger."""
+"""The rows behind a finding, or behind a line of its ledger."""
 
 from dataclasses import dataclass
 
 import pandas as pd
 
+from ..audit.log.profiling import Profile
 from ..audit.split.split_audit import SplitAudit
 from ..log.ledger import Applied, DroppedRows, by_step
 from ..log.listing import Listing
@@ -15,9 +16,9 @@ Dropped = list[tuple[Applied, Listing | pd.DataFrame]]
 
 @dataclass(frozen=True)
 class Offenders:
-    """``wanted`` gives way to the first on offer if this split knows no such name."""
+    """``wanted`` gives way to the first on offer if the audit knows no such name."""
 
-    audit: SplitAudit
+    audit: SplitAudit | Profile
     wanted: str = ""
 
     def names(self) -> dict[str, str]:
@@ -51,6 +52,11 @@ class Offenders:
             "table": page_table(shown),
         }
 
+    @property
+    def _steps(self) -> tuple[Applied, ...]:
+        audit = self.audit
+        return audit.log.steps if isinstance(audit, Profile) else audit.split.assignment.steps
+
     def _dropped(self, reason: str) -> Dropped:
         """Each step that dropped rows for the reason, with those rows."""
         return [
@@ -60,16 +66,17 @@ class Offenders:
                 if isinstance(rows, DroppedRows)
                 else rows[rows.reason == reason],
             )
-            for step in self.audit.split.assignment.steps
+            for step in self._steps
             if step.dropped.get(reason) and (rows := step.rows) is not None
         ]
 
     def _reasons(self) -> dict[str, str]:
-        steps = (step for step in self.audit.split.assignment.steps if step.rows is not None)
+        steps = (step for step in self._steps if step.rows is not None)
         return {reason: f"Dropped: {reason}" for step in steps for reason in step.dropped}
 
     def _offered(self) -> list[str]:
-        return [*(finding.name for finding in self.audit.findings), *self._reasons(), "targets"]
+        every = "interactions" if isinstance(self.audit, Profile) else "targets"
+        return [*(finding.name for finding in self.audit.findings), *self._reasons(), every]
 
     def _name(self) -> str:
         return self.wanted if self.wanted in self.names() else self._offered()[0]

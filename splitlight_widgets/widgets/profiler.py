@@ -22,8 +22,10 @@ from ..charts.scorecards import scorecard
 from ..log.interactions import Interactions
 from ..preprocessing.selection import Window, within
 from ..units import DASH, instant, ratio, show
+from .offenders import Offenders
 from .shared import payloads
-from .shared.audit_widget import ChartMakers, with_a_clock
+from .shared.advising import AdvisingWidget
+from .shared.audit_widget import ChartMakers, TableMakers, as_tables, with_a_clock
 from .shared.log_widget import LogWidget, surveys
 from .shared.payloads import Payload
 from .shared.traits import TimeRange, choice, one_of, panel
@@ -42,7 +44,7 @@ _MEASURE_CHARTS = {"events": "timeline", "active_users": "active_users", "new_it
 _RANGE_METRICS = ("interactions", "users", "items", "collision_rate")
 
 
-class DatasetProfiler(LogWidget):
+class DatasetProfiler(LogWidget, AdvisingWidget):
     """What is in a log and what is wrong with it.
 
     Args:
@@ -50,13 +52,16 @@ class DatasetProfiler(LogWidget):
             one, the view offers a file chooser.
         thresholds: As for :func:`profile`.
         controls: First values for ``tab``, ``reference``, ``relative``, ``distribution``,
-            ``log_x``, ``log_y``, ``percent``, ``measure``, ``granularity``, ``selection`` and
-            ``still``.
+            ``log_x``, ``log_y``, ``percent``, ``measure``, ``granularity``, ``selection``,
+            ``selected_log``, ``finding``, ``page`` and ``still``.
     """
 
     _kind = "profiler"
+    _costly_tabs = frozenset({"rows"})
 
-    tab = choice("summary", "distributions", "timeline", "repeats", "ties", "kinds")
+    tab = choice(
+        "summary", "distributions", "timeline", "repeats", "ties", "kinds", "impact", "rows"
+    )
     reference = traitlets.Unicode().tag(sync=True)
     relative = traitlets.Bool(False).tag(sync=True)
     distribution = choice(*DISTRIBUTIONS)
@@ -66,6 +71,9 @@ class DatasetProfiler(LogWidget):
     measure = choice(*timeline_charts.MEASURES)
     granularity = choice("auto", *PERIOD_SECONDS)
     selection = TimeRange()
+    selected_log = traitlets.Unicode().tag(sync=True)
+    finding = traitlets.Unicode().tag(sync=True)
+    page = traitlets.CInt(1, min=1).tag(sync=True)
 
     _overview_panel = panel("the overview")
     _summary_panel = panel("the summary", "selection", "reference")
@@ -74,6 +82,7 @@ class DatasetProfiler(LogWidget):
     _repeats_panel = panel("repeats", "selection")
     _ties_panel = panel("ties", "selection")
     _kinds_panel = panel("types, sessions and baskets", "selection")
+    _rows_panel = panel("the rows", "selection", "selected_log", "finding", "page")
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
@@ -84,6 +93,11 @@ class DatasetProfiler(LogWidget):
     def selected(self) -> Interactions:
         """The reference log's events in the selected range; all of them without a selection."""
         return self.profiles[self.reference].log
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """All the events of ``selected_log`` that are behind ``finding``."""
+        return Offenders(self.profiles[self.selected_log], self.finding).rows()
 
     def to_pandas(self, *, relative: bool = False) -> pd.DataFrame:
         """The metrics and checks, a column per log. A check is 1 if it is raised.
@@ -97,12 +111,24 @@ class DatasetProfiler(LogWidget):
             values.loc[base.index] = values.loc[base.index].div(base.where(base != 0), axis=0)
         return values
 
-    @traitlets.validate("reference")
-    def _known_reference(self, proposal: Any) -> str:
+    @traitlets.validate("finding")
+    def _known_finding(self, proposal: Any) -> str:
+        known = (name for each in self._given.values() for name in Offenders(each).names())
+        return proposal.value and one_of(proposal, dict.fromkeys(known))
+
+    @property
+    def _results(self) -> Mapping[str, Profile]:
+        return self.profiles
+
+    def _add(self, name: str, mended: Interactions) -> None:
+        self._show_also(name, mended)
+
+    @traitlets.validate("reference", "selected_log")
+    def _known_log(self, proposal: Any) -> str:
         return one_of(proposal, self._given)
 
     def _defaults(self, names: list[str]) -> dict[str, Any]:
-        return {"reference": names[0], "percent": len(names) > 1}
+        return {"reference": names[0], "selected_log": names[0], "percent": len(names) > 1}
 
     @traitlets.validate("selection")
     def _selectable(self, proposal: Any) -> Any:
@@ -152,7 +178,34 @@ class DatasetProfiler(LogWidget):
             },
             **with_a_clock(self._makers_about_time, self.profiles),
             **kind_charts.makers(logs),
+            "impact": self._impact_chart,
         }
+
+    def _table_makers(self) -> TableMakers:
+        def metrics() -> Payload:
+            return payloads.matrix_table(
+                payloads.matrix(self.profiles, self.reference), self.relative
+            )
+
+        makers: dict[str, Callable[[], Payload]] = {
+            "metrics": metrics,
+            "quantiles": partial(self._quantiles, self.distribution),
+            "repeats": self._repeat_counts,
+            "rows": lambda: self._build_rows()["table"],
+        }
+        if self._any_clock:
+            makers["range"] = self._range
+        return as_tables(makers) | {"impact": self._impact_table}
+
+    def _quantiles(self, name: str) -> Payload:
+        tallies = {
+            label: DISTRIBUTIONS[name].of(log) for label, log in surveys(self.profiles).items()
+        }
+        return payloads.quantiles("Log", tallies, DISTRIBUTIONS[name].unit)
+
+    def _range(self) -> Payload:
+        rows = ([name, *map(each.shown, _RANGE_METRICS)] for name, each in self.profiles.items())
+        return payloads.table(["Log", *(METRICS[name].label for name in _RANGE_METRICS)], rows)
 
     def _spreads(self, log_x: bool) -> ChartMakers:
         def in_unit(unit: str, profiles: Mapping[str, Profile]) -> ChartMakers:
@@ -217,34 +270,24 @@ class DatasetProfiler(LogWidget):
         }
 
     def _build_distributions(self) -> Payload:
-        logs = surveys(self.profiles)
         charts = {
             f"{name} {log_x:d}": make()
             for log_x in (False, True)
             for name, make in self._spreads(log_x).items()
         }
-        quantiles = {}
-        for name in self._distributions:
-            declared = DISTRIBUTIONS[name]
-            tallies = {label: declared.of(log) for label, log in logs.items()}
-            quantiles[name] = payloads.quantiles("Log", tallies, declared.unit)
+        quantiles = {name: self._quantiles(name) for name in self._distributions}
         return {"quantiles": quantiles, **payloads.figures(_on_every_y_axis(charts))}
 
     def _build_timeline(self) -> Payload:
-        profiles, makers, by_chart = self.profiles, self._chart_makers(), self._measures()
-        declared = profiles[self.reference].declared
-        rows = ([name, *map(each.shown, _RANGE_METRICS)] for name, each in profiles.items())
+        makers, by_chart = self._chart_makers(), self._measures()
         measures = {
             f"{measure} {log_y:d}": rescaled(by_chart[name](), percent=False, log_y=log_y)
             for (measure, name), log_y in product(_MEASURE_CHARTS.items(), (False, True))
         }
         cycles = {name: makers[name]() for name in ("by_hour", "by_weekday")}
-        return {
-            "range": payloads.table(["Log", *(declared[n].label for n in _RANGE_METRICS)], rows),
-            **payloads.figures(measures | cycles),
-        }
+        return {"range": self._range(), **payloads.figures(measures | cycles)}
 
-    def _build_repeats(self) -> Payload:
+    def _repeat_counts(self) -> Payload:
         logs, rows = surveys(self.profiles), []
         for (label, kernel, metric), (name, log) in product(REPEAT_KINDS.values(), logs.items()):
             if log.why_left_out(METRICS[metric]):
@@ -255,11 +298,15 @@ class DatasetProfiler(LogWidget):
             of_events, of_users = (show(share, "share") for share in shares)
             rows.append([label, name, f"{found.events:,}", of_events, f"{found.users:,}", of_users])
         header = ["Kind", "Log", "Events", "Share of events", "Users with any", "Share of users"]
+        return payloads.table(header, rows, 2)
+
+    def _build_repeats(self) -> Payload:
+        logs = surveys(self.profiles)
         charts = {name: distributions.repeat_spread(logs, name) for name in REPEAT_KINDS}
-        return {
-            "counts": payloads.table(header, rows, 2),
-            **payloads.figures(_on_every_y_axis(charts)),
-        }
+        return {"counts": self._repeat_counts(), **payloads.figures(_on_every_y_axis(charts))}
+
+    def _build_rows(self) -> Payload:
+        return Offenders(self.profiles[self.selected_log], self.finding).payload(self.page)
 
     def _build_ties(self) -> Payload:
         return {

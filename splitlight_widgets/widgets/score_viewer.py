@@ -194,7 +194,7 @@ class ScoreViewer(AuditWidget):
 
     def _build_results(self) -> Payload:
         scores = self.scores
-        verdict = payloads.judgement("", scores.findings) if scores.results.own else None
+        verdict = payloads.judgement("", scores.findings, {}) if scores.results.own else None
         table, k = self._table_makers()["results"](), self.metric.partition("@")[2]
         shown = [name for name in table.header if name.endswith(f"@{k}")]
         if len(scores.results.asked) == len(scores.results.asked.query):

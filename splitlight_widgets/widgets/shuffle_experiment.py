@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from typing import Any, Self
 
@@ -16,13 +17,15 @@ from ..experiment.design.planner import Data, Design
 from ..experiment.design.presets import SETTING_NAMES
 from ..experiment.design.study import Study
 from ..experiment.results.conclusions import conclude
+from ..experiment.results.robustness import Robustness
 from ..experiment.results.rule_counts import RULES
 from ..experiment.runs.runner import Runner
 from ..experimenting import Experiment
 from ..files import PathLike
 from ..scoring import metrics
+from ..writing import blocks
 from . import experiment_tables as tables
-from .shared.audit_widget import AuditWidget, ChartMakers, Say, in_words
+from .shared.audit_widget import AuditWidget, ChartMakers, Say, TableMakers, as_tables, in_words
 from .shared.cell_progress import CellProgress, in_notebook
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
@@ -50,24 +53,25 @@ class ShuffleExperiment(AuditWidget):
     a file chooser.
 
     Args:
-        controls: First values for ``tab``, ``metric``, ``selected_model``, ``selected_split``
-            and ``still``.
+        controls: First values for ``tab``, ``metric``, ``selected_model``, ``selected_split``,
+            ``compared`` and ``still``.
     """
 
     _kind = "experiment"
-    _costly_tabs = frozenset({"rules", "ranking"})
+    _costly_tabs = frozenset({"rules", "ranking", "protocols"})
     experiment = FromData[Experiment]()
 
     running, results, summary = map(_of_experiment, ("running", "results", "summary"))
     conclusion, runs, curves = map(_of_experiment, ("conclusion", "runs", "curves"))
-    rank_agreement, rules = map(_of_experiment, ("rank_agreement", "rules"))
+    rank_agreement, rules, pairs = map(_of_experiment, ("rank_agreement", "rules", "pairs"))
 
     models, shuffles, seeds, preset = (_designing() for _ in range(4))
-    predict, holdout, curation, settings = (_designing() for _ in range(4))
-    tab = choice("results", "curves", "ranking", "rules", "runs")
+    predict, holdout, curation, settings, refit = (_designing() for _ in range(5))
+    tab = choice("results", "curves", "ranking", "protocols", "rules", "runs")
     metric = choice(*metrics.NAMES)
     selected_model = traitlets.Unicode().tag(sync=True)
     selected_split = traitlets.Unicode().tag(sync=True)
+    compared: Any = traitlets.List(traitlets.Unicode(), maxlen=2).tag(sync=True)
 
     _setup_panel = panel("the design", "_study")
     _status_panel = panel("progress", "_study", "_ended", "_epochs")
@@ -75,6 +79,7 @@ class ShuffleExperiment(AuditWidget):
     _results_panel = panel("the results", "_study", "_ended", "metric")
     _curves_panel = panel("the curves", "_study", "_ended", "_epochs", "_curve_subject")
     _ranking_panel = panel("the ranking", "_study", "_ended", "metric")
+    _protocols_panel = panel("the protocols", "_study", "_ended", "metric", "compared")
     _rules_panel = panel("the rules", "_study")
     _runs_panel = panel("the runs", "_study", "_ended", "_epochs", "metric")
 
@@ -92,12 +97,12 @@ class ShuffleExperiment(AuditWidget):
         settings: Mapping[str, Any] | None = None,
         folder: PathLike | None = None,
         workers: int | None = None,
+        refit: bool = False,
         **controls: Any,
     ) -> None:
         for name in sorted(controls.keys() & SETTING_NAMES):
             raise TypeError(f"{name} is a setting: pass settings={{{name!r}: {controls[name]!r}}}.")
-        self._lock = threading.RLock()
-        design = Design(model, shuffles, seeds, preset, predict, holdout, curation, settings)
+        design = Design(model, shuffles, seeds, preset, predict, holdout, curation, settings, refit)
         self._keeping = folder, workers
         super().__init__(data, design._asdict() | controls)
 
@@ -105,7 +110,9 @@ class ShuffleExperiment(AuditWidget):
         say("Reading and splitting the data")
         design = Design(*(controls[name] for name in Design._fields))
         self.experiment = Experiment(data, design, *self._keeping, self.metric)
-        return controls | self.experiment.design._asdict()
+        is_grid = self._study.has_protocols and not self._study.shuffles
+        first = {"tab": "protocols"} if is_grid else {}
+        return first | controls | self.experiment.design._asdict()
 
     def run(self) -> Self:
         """Do the unfinished runs and wait for them. An interrupt stops them."""
@@ -156,7 +163,7 @@ class ShuffleExperiment(AuditWidget):
     @traitlets.validate("selected_model", "selected_split")
     def _check_selection(self, proposal: Any) -> str:
         planner, is_model = self.experiment.planner, proposal.trait.name == "selected_model"
-        return one_of(proposal, planner.models if is_model else planner.data)
+        return one_of(proposal, planner.models if is_model else self._study.arms)
 
     @traitlets.observe("metric")
     def _follow_metric(self, _: object) -> None:
@@ -202,7 +209,7 @@ class ShuffleExperiment(AuditWidget):
         with self._lock:
             super().set_state(sync_data)
 
-    def _act(self, action: str) -> None:
+    def _act(self, action: str, about: Payload) -> None:
         (self.start if action == "start" else self.stop)()
 
     def _wait(self, runner: Runner) -> None:
@@ -229,7 +236,14 @@ class ShuffleExperiment(AuditWidget):
         self._draw_still()
 
     def _chart_makers(self) -> ChartMakers:
-        return self.experiment.chart_makers(*self._curve_subject)
+        return self.experiment.chart_makers(*self._curve_subject, tuple(self.compared))
+
+    def _table_makers(self) -> TableMakers:
+        results, metric = self.experiment.so_far, self.experiment.full_metric
+        makers = {"summary": tables.summary, "pairs": tables.pairs, "flips": tables.flips}
+        return as_tables(
+            {name: partial(make, results, metric) for name, make in makers.items()}
+        ) | {"runs": lambda: blocks.Table(**tables.runs(results, metric)["table"])}
 
     def _picture(self) -> tuple[str, list[str]]:
         return "scores", [self.conclusion, *self.experiment.so_far.notes]
@@ -263,8 +277,19 @@ class ShuffleExperiment(AuditWidget):
     def _build_ranking(self) -> Payload | None:
         if len(self._study.models) < 2:
             return None
-        flips = tables.flips(self.experiment.so_far, self.experiment.full_metric)
-        return self._figures("ranking") | {"flips": flips}
+        about = self.experiment.so_far, self.experiment.full_metric
+        return self._figures("ranking") | {
+            "flips": tables.flips(*about),
+            "pairs": tables.pairs(*about),
+        }
+
+    def _build_protocols(self) -> Payload | None:
+        if not self._study.has_protocols:
+            return None
+        results, metric = self.experiment.so_far, self.experiment.full_metric
+        found = Robustness(results, metric, tuple(self.compared))
+        words = {"text": f"{found.conclusion}." if len(found.table) else ""}
+        return self._figures("protocols") | words | {"compared": [found.model, found.other]}
 
     def _build_rules(self) -> Payload:
         return self._figures(*RULES)

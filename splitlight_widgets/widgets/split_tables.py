@@ -53,8 +53,8 @@ def shift_quantiles(audits: Audits, name: str) -> Payload:
 
 
 def page_table(part: pd.DataFrame) -> Payload:
-    """Targets get their flags in one column; other rows show the columns that they fill."""
-    if "change_chance" in part:
+    """Flags go into one column. Rows without any show the columns that they fill."""
+    if {"position", "gap", "tied"} <= set(part):
         flags = part.loc[:, "position":].select_dtypes(bool)
         raised = [", ".join(map(subset_label, flags.columns[row])) for row in flags.to_numpy()]
         gaps = [show(gap, "duration") for gap in part["gap"]]

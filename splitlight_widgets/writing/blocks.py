@@ -31,7 +31,8 @@ class Findings:
 class Table:
     """The first ``labels`` columns name a row. A row of one cell heads the rows after it.
 
-    ``bold`` holds the row and column of such cells, and ``keys`` the name of each row's metric.
+    ``bold`` holds the row and column of such cells, and ``keys`` and ``column_keys`` the name of
+    each row's or column's metric.
     """
 
     header: Sequence[str]
@@ -40,6 +41,7 @@ class Table:
     caption: str = ""
     bold: Sequence[Sequence[int]] = ()
     keys: Sequence[str] = ()
+    column_keys: Sequence[str] = ()
 
     def is_bold(self, row: int, column: int) -> bool:
         return any((row, column) == tuple(cell) for cell in self.bold)

@@ -8,6 +8,56 @@ from itertools import starmap
 
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
 
+_MATH = dict(
+    zip(
+        "×≤≥≠≈±·→∞†▲µαβγδεζηθκλμνξπρστφχψωΓΔΘΛΠΣΦΨΩ",
+        [
+            "times",
+            "leq",
+            "geq",
+            "neq",
+            "approx",
+            "pm",
+            "cdot",
+            "to",
+            "infty",
+            "dagger",
+            "triangle",
+            "mu",
+            "alpha",
+            "beta",
+            "gamma",
+            "delta",
+            "epsilon",
+            "zeta",
+            "eta",
+            "theta",
+            "kappa",
+            "lambda",
+            "mu",
+            "nu",
+            "xi",
+            "pi",
+            "rho",
+            "sigma",
+            "tau",
+            "phi",
+            "chi",
+            "psi",
+            "omega",
+            "Gamma",
+            "Delta",
+            "Theta",
+            "Lambda",
+            "Pi",
+            "Sigma",
+            "Phi",
+            "Psi",
+            "Omega",
+        ],
+        strict=True,
+    )
+)
 _ESCAPES = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -22,19 +72,19 @@ _ESCAPES = str.maketrans(
         "`": r"\textasciigrave{}",
         "–": r"\textendash{}",
         "…": r"\dots{}",
+        "—": r"\textemdash{}",
+        "“": r"\textquotedblleft{}",
+        "”": r"\textquotedblright{}",
+        "‘": r"\textquoteleft{}",  # noqa: RUF001
+        "’": r"\textquoteright{}",  # noqa: RUF001
         "−": "$-$",
-        "×": r"$\times$",
-        "≤": r"$\leq$",
-        "µ": r"$\mu$",
-        "τ": r"$\tau$",
-        "†": r"$\dagger$",
-        "▲": r"$\triangle$",
+        **{sign: f"$\\{name}$" for sign, name in _MATH.items()},
         "■": r"\rule{1ex}{1ex}",
     }
 )
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
-\usepackage{booktabs,graphicx,iftex}
+\usepackage{booktabs,graphicx}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \sloppy
@@ -51,20 +101,15 @@ _FIGURE_SIZE = r"width=0.85\linewidth,height=0.8\textheight,keepaspectratio"
 
 def text(plain: str) -> str:
     visible = "".join(c for c in " ".join(plain.split()) if unicodedata.category(c)[0] != "C")
-    return visible.translate(_ESCAPES).replace("--", "-{}-")
+    escaped = unicodedata.normalize("NFC", visible).translate(_ESCAPES).replace("--", "-{}-")
+    return escaped if escaped.isascii() else "".join(map(_for_any_engine, escaped))
 
 
 def page(title: str, blocks: Iterable[Block], figures: str) -> str:
     """``figures`` is the folder that holds the pictures."""
     parts = [rf"{{\Large\bfseries {text(title)}\par}}", *(_block(b, figures) for b in blocks)]
     body = "\n\n".join(parts)
-    spelt = [
-        rf"\DeclareUnicodeCharacter{{{ord(letter):04X}}}{{[U+{ord(letter):04X}]}}"
-        for letter in sorted(set(body))
-        if not _is_typeset(letter)
-    ]
-    fallback = [r"\ifPDFTeX % it has no glyphs for these", *spelt, r"\fi"] if spelt else []
-    return "\n".join([_PREAMBLE, *fallback, r"\begin{document}", body, r"\end{document}", ""])
+    return "\n".join([_PREAMBLE, r"\begin{document}", body, r"\end{document}", ""])
 
 
 def table(given: Table) -> str:
@@ -88,6 +133,13 @@ def _cell(plain: str, bold: bool) -> str:
     number, mark = marked.groups() if (marked := _MARKED.fullmatch(plain)) else (plain, "")
     written = rf"\textbf{{{text(number)}}}" if bold else text(number)
     return written + (rf"\rlap{{$^{{{_MARKS[mark]}}}$}}" if mark else "")
+
+
+def _for_any_engine(letter: str) -> str:
+    """A copied table cannot change the preamble, so a letter that pdfLaTeX lacks says so itself."""
+    if _is_typeset(letter):
+        return letter
+    return rf"\ifdefined\Umathchar{{{letter}}}\else{{[U+{ord(letter):04X}]}}\fi{{}}"
 
 
 def _is_typeset(letter: str) -> bool:

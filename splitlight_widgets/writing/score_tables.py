@@ -1,16 +1,19 @@
 """Scores as tables for a paper."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import pandas as pd
 
 from ..charts.score_charts import slice_label
-from ..evaluation.results import ACCURACY, oriented
+from ..evaluation.results import ACCURACY
 from ..evaluation.wording import SLICES_DESCRIBE, p_text, signed_score
 from ..experiment.results.wording import score_text
+from ..scoring.intervals import oriented
 from ..units import DASH, show
 from .blocks import Table
 
+DIFFERENCE_HEADER = ["Difference", "95% CI", "p"]
 _TEST = "paired t-test over users, p < 0.05 after Holm's correction"
 
 
@@ -57,17 +60,19 @@ def slices(by_slice: pd.DataFrame, by: str) -> Table:
     return Table(["Slice", "Targets", *models], rows, 1, f"{caption} {SLICES_DESCRIBE}")
 
 
-def differences(pairs: pd.DataFrame, metric: str) -> Table:
-    rows = [
-        [
-            *(row["model"], row["other"], signed_score(row["difference"])),
-            _range(signed_score(row["ci_low"]), signed_score(row["ci_high"])),
-            p_text(row["p"]) + (" *" if row["clear"] else ""),
-        ]
-        for row in pairs[pairs["metric"] == metric].to_dict("records")
+def difference_cells(row: Mapping[Any, Any]) -> list[str]:
+    return [
+        signed_score(row["difference"]),
+        _range(signed_score(row["ci_low"]), signed_score(row["ci_high"])),
+        p_text(row["p"]) + (" *" if row["clear"] else ""),
     ]
+
+
+def differences(pairs: pd.DataFrame, metric: str) -> Table:
+    found = pairs[pairs["metric"] == metric].to_dict("records")
+    rows = [[row["model"], row["other"], *difference_cells(row)] for row in found]
     caption = f"{metric} of the model minus that of the other. * marks a clear one ({_TEST})."
-    return Table(["Model", "Other", "Difference", "95% CI", "p"], rows, 2, caption)
+    return Table(["Model", "Other", *DIFFERENCE_HEADER], rows, 2, caption)
 
 
 def _number(value: float, metric: str) -> str:

@@ -70,6 +70,7 @@ class Table(Public):
 def only(table: blocks.Table, metrics: Sequence[str]) -> blocks.Table:
     wanted = [metrics] if isinstance(metrics, str) else list(metrics)
     by_column = {name: at for at, name in enumerate(table.header) if at >= table.labels}
+    by_column |= {key: at for at, key in enumerate(table.column_keys) if key}
     by_row = {row[0]: at for at, row in enumerate(table.rows) if len(row) == len(table.header)}
     by_row |= {key: at for at, key in enumerate(table.keys) if key}
     known = by_column if wanted and wanted[0] in by_column else by_row
@@ -85,5 +86,10 @@ def only(table: blocks.Table, metrics: Sequence[str]) -> blocks.Table:
     bold = [(rows.index(r), columns.index(c)) for r, c in table.bold if r in rows and c in columns]
     cells = [[row[at] for at in columns if at < len(row)] for row in (table.rows[r] for r in rows)]
     return replace(
-        table, header=[table.header[at] for at in columns], rows=cells, bold=bold, keys=()
+        table,
+        header=[table.header[at] for at in columns],
+        rows=cells,
+        bold=bold,
+        keys=(),
+        column_keys=(),
     )

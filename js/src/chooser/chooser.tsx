@@ -4,8 +4,8 @@ import { Choice, Entry, named, Tick } from "../shared/controls";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import type { TextTable } from "../shared/kernel/payloads";
 import { Line } from "../shared/line";
-import { Table } from "../shared/metrics";
 import { Failure, Header } from "../shared/shell";
+import { Table } from "../shared/table";
 
 type Kind = "file" | "folder" | "split" | "dataset" | "empty";
 type Value = string | number | boolean | null;

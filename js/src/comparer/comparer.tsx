@@ -1,29 +1,23 @@
 // The view of splitlight_widgets/widgets/comparer.py.
 
+import { AskForAdvice, Impact } from "../shared/advice";
 import { Download } from "../shared/charts/download";
 import { Figure } from "../shared/charts/figure";
-import {
-  Choice,
-  named,
-  type Options,
-  Segments,
-  Select,
-  type Tab,
-  Tabs,
-  Toggle,
-} from "../shared/controls";
+import { named, type Options, Segments, Select, type Tab, Tabs, Toggle } from "../shared/controls";
 import { type Details, DetailViews, RowViews, SPLIT_MEANINGS, Verdicts } from "../shared/findings";
-import { useActions, useNewest, usePanel, useTrait } from "../shared/kernel/model";
-import type { Figures, Matrix, TextTable, Verdict } from "../shared/kernel/payloads";
-import { MatrixTable, Table } from "../shared/metrics";
-import { type Page, RowCount } from "../shared/pager";
+import { useActions, usePanel, useTrait } from "../shared/kernel/model";
+import type { Figures, Matrix, MetricRow, TextTable, Verdict } from "../shared/kernel/payloads";
+import { MatrixTable } from "../shared/metrics";
+import { Offenders } from "../shared/offenders";
 import { Header } from "../shared/shell";
+import { Table } from "../shared/table";
 import { Code } from "./code";
 import { Designer } from "./designer";
 
 type Names = { names: string[]; selected: string };
 type Topic = Figures & { matrix: Matrix; note: string };
 
+const ALWAYS_SHOWN = ["leaked_target_share", "cold_item_target_share", "target_users", "targets"];
 const SHIFTS: Options = [
   ["successive_gap", "Target gap"],
   ["gap", "First target gap"],
@@ -43,6 +37,7 @@ const TABS: Tab[] = [
   ["shift", "Shift", Shift],
   ["ties", "Ties", Ties],
   ["integrity", "Integrity", Integrity],
+  ["impact", "Impact", Impact],
   ["ledger", "Ledger", Ledger],
   ["rows", "Rows", Rows],
 ];
@@ -73,6 +68,7 @@ export function SplitComparer() {
             options={named(["preprocessed", "raw", "train"])}
           />
         </Header>
+        <AskForAdvice />
         <Tabs tabs={[["design", "Design", Designer], ...TABS]} />
       </RowViews.Provider>
     </DetailViews.Provider>
@@ -94,11 +90,19 @@ function Metrics({ of }: { of: Topic }) {
 
 function Summary() {
   const { verdicts, matrix } = usePanel<{ verdicts: Verdict[]; matrix: Matrix }>("summary");
+  const matters = ({ name, cells }: MetricRow) =>
+    ALWAYS_SHOWN.includes(name) || cells.some(({ status }) => status && status !== "ok");
+  const groups = matrix.groups.map((group) => ({ ...group, rows: group.rows.filter(matters) }));
+  const raised = { ...matrix, groups: groups.filter(({ rows }) => rows.length) };
   return (
     <>
       <Verdicts verdicts={verdicts} meanings={SPLIT_MEANINGS} />
+      <MatrixTable matrix={raised} flat label="the main metrics" />
       <div class="sl-with-action">
-        <MatrixTable matrix={matrix} />
+        <details>
+          <summary>All metrics</summary>
+          <MatrixTable matrix={matrix} />
+        </details>
         <Download chart="summary" title="the metrics" />
       </div>
     </>
@@ -231,28 +235,5 @@ function Ledger() {
 
 function Rows() {
   const { names, selected } = usePanel<Names>("names");
-  const panel = usePanel<Page & { options: Options; finding: string }>("rows");
-  const { options, finding, message, count, table } = panel;
-  const { ask } = useActions();
-  return (
-    <>
-      <div class="sl-toolbar">
-        <Choice
-          label="Split"
-          options={named(names)}
-          value={useNewest("selected_split", selected)}
-          onChange={(to) => ask({ selected_split: to, page: 1 })}
-        />
-        <Choice
-          label="Finding"
-          options={options}
-          value={useNewest("finding", finding)}
-          onChange={(to) => ask({ finding: to, page: 1 })}
-        />
-      </div>
-      {message && <div>{message}</div>}
-      {count > 0 && <Table table={table} label="Rows" />}
-      <RowCount {...panel} />
-    </>
-  );
+  return <Offenders label="Split" trait="selected_split" names={names} selected={selected} />;
 }

@@ -84,6 +84,9 @@ export function Designer() {
         splitter={splitters[design.splitter]}
         hints={{ quantile: cutoffs.test?.quantile.toFixed(3) }}
       />
+      {Array.isArray(design.preprocess) && (
+        <div class="sl-muted">This design preprocesses the log first; its lines are below.</div>
+      )}
       <Cutting design={design} edit={edit} cutoffs={cutoffs} />
       <MatrixTable matrix={panel.matrix} flat />
       <Verdicts verdicts={panel.verdicts} meanings={SPLIT_MEANINGS} />

@@ -1,5 +1,6 @@
 // The view of splitlight_widgets/widgets/profiler.py.
 
+import { AskForAdvice, Impact } from "../shared/advice";
 import { writeTime } from "../shared/charts/dates";
 import { Download } from "../shared/charts/download";
 import { Figure, Row } from "../shared/charts/figure";
@@ -9,6 +10,7 @@ import {
   DetailViews,
   LOG_MEANINGS,
   OrderVerdicts,
+  RowViews,
   Verdicts,
 } from "../shared/findings";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
@@ -20,8 +22,10 @@ import {
   unpack,
   type Verdict,
 } from "../shared/kernel/payloads";
-import { Cards, MatrixTable, Table } from "../shared/metrics";
+import { Cards, MatrixTable } from "../shared/metrics";
+import { Offenders } from "../shared/offenders";
 import { Header } from "../shared/shell";
+import { Table } from "../shared/table";
 import { Brush, type Range } from "./brush";
 
 type Overview = Figures & { logs: { name: string; notes: string[]; published: string | null }[] };
@@ -54,7 +58,7 @@ function useSelection() {
 export function DatasetProfiler() {
   const { logs } = usePanel<Overview>("overview");
   const { range, select } = useSelection();
-  const { set } = useActions();
+  const { set, ask } = useActions();
   const details: Details = {
     timeline: ["the timeline", () => set({ tab: "timeline" })],
     repeats: ["repeats", () => set({ tab: "repeats" })],
@@ -72,6 +76,8 @@ export function DatasetProfiler() {
     ];
   }
   const names = logs.map((log) => log.name);
+  const openRows = (selected_log: string, finding: string) =>
+    ask({ tab: "rows", selected_log, finding, page: 1 });
   return (
     <DetailViews.Provider value={details}>
       <Header title="Dataset profile" subject={names.join(" · ")}>
@@ -86,16 +92,21 @@ export function DatasetProfiler() {
           </button>
         )}
       </Header>
-      <Tabs
-        tabs={[
-          ["summary", "Summary", Summary],
-          ["distributions", "Distributions", Distributions],
-          ["timeline", "Timeline", Timeline],
-          ["repeats", "Repeats", Repeats],
-          ["ties", "Ties", Ties],
-          ["kinds", "Types and groups", Kinds],
-        ]}
-      />
+      <AskForAdvice />
+      <RowViews.Provider value={openRows}>
+        <Tabs
+          tabs={[
+            ["summary", "Summary", Summary],
+            ["distributions", "Distributions", Distributions],
+            ["timeline", "Timeline", Timeline],
+            ["repeats", "Repeats", Repeats],
+            ["ties", "Ties", Ties],
+            ["kinds", "Types and groups", Kinds],
+            ["impact", "Impact", Impact],
+            ["rows", "Rows", Rows],
+          ]}
+        />
+      </RowViews.Provider>
     </DetailViews.Provider>
   );
 }
@@ -284,4 +295,10 @@ function Kinds() {
       <Row of={panel} />
     </>
   );
+}
+
+function Rows() {
+  const names = usePanel<Overview>("overview").logs.map(({ name }) => name);
+  const selected = useTrait<string>("selected_log");
+  return <Offenders label="Log" trait="selected_log" names={names} selected={selected} />;
 }

@@ -7,9 +7,9 @@ import { Choice, named, type Options, Select, Tabs } from "../shared/controls";
 import { RowViews, Verdicts } from "../shared/findings";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import type { Figures, TextTable, Verdict } from "../shared/kernel/payloads";
-import { Table } from "../shared/metrics";
 import { type Page, RowCount } from "../shared/pager";
 import { Header } from "../shared/shell";
+import { Table } from "../shared/table";
 import { Query } from "./query";
 
 type Setup = { splits: string[]; metrics: string[]; ways: Options; offered: string[] | null };

@@ -1,5 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { Price, Remedy, useAdvice } from "./advice";
+import { costliestFirst } from "./costs";
 import type { Finding, Status, Verdict } from "./kernel/payloads";
 import { Sign } from "./status";
 
@@ -37,6 +39,7 @@ export function RowsLink(props: { result: string; finding: string; label?: strin
 
 function FindingItem(props: { finding: Finding; result: string; prefix?: string }) {
   const { finding, result, prefix } = props;
+  const { also = [], cause = finding.name } = finding;
   return (
     <li class="sl-finding">
       <Sign status={finding.status} />
@@ -45,10 +48,23 @@ function FindingItem(props: { finding: Finding; result: string; prefix?: string 
           {prefix && <b>{prefix} </b>}
           {finding.message}
         </div>
+        {!prefix && <Price result={result} cause={cause} />}
         <div class="sl-muted">
           {finding.advice} <DetailLink detail={finding.detail} />{" "}
-          <RowsLink result={result} finding={finding.name} />
+          {!prefix && <RowsLink result={result} finding={finding.name} />}
         </div>
+        {!prefix && <Remedy result={result} cause={cause} />}
+        {also.length > 0 && (
+          <details class="sl-also">
+            <summary>{also.length} more with this cause</summary>
+            {also.map((each) => (
+              <div key={each.name} class="sl-muted">
+                {each.message} {each.advice !== finding.advice && each.advice}{" "}
+                <RowsLink result={result} finding={each.name} />
+              </div>
+            ))}
+          </details>
+        )}
       </div>
     </li>
   );
@@ -60,6 +76,7 @@ export const LOG_MEANINGS = {
   warning: "results on this log can mislead.",
 };
 export const SPLIT_MEANINGS = { ...LOG_MEANINGS, warning: "scores on this split can mislead." };
+const LEADING = 3;
 const WORDS = { ok: "OK", attention: "Attention", warning: "Warning" };
 
 function Findings({ findings, result }: { findings: Finding[]; result: string }) {
@@ -72,7 +89,7 @@ function Findings({ findings, result }: { findings: Finding[]; result: string })
   );
 }
 
-/** One verdict shows its leading findings; several show one each, and open to show all. */
+/** One verdict shows its three costliest causes; several show one each, and open to show all. */
 export function Verdicts({
   verdicts,
   meanings,
@@ -81,11 +98,24 @@ export function Verdicts({
   meanings: Record<Status, string>;
 }) {
   const several = verdicts.length > 1;
+  const advice = useAdvice();
   return (
     <div class="sl-verdicts">
-      {verdicts.map(({ name, status, counts, findings }) => {
-        const leading = findings.filter((finding) => finding.leads);
-        const others = findings.filter((finding) => !finding.leads);
+      {verdicts.map(({ name, status, counts, accepted, findings: all }) => {
+        const findings = costliestFirst(all, advice?.causes[name]);
+        const [leading, others] = [findings.slice(0, LEADING), findings.slice(LEADING)];
+        const expected = accepted.length > 0 && (
+          <details>
+            <summary>{accepted.length} expected from how the data was made</summary>
+            <ul class="sl-findings sl-muted">
+              {accepted.map((reason) => (
+                <li key={reason} class="sl-finding">
+                  <Sign status="ok" /> {reason}
+                </li>
+              ))}
+            </ul>
+          </details>
+        );
         const words = (
           <div>
             {several && <b class="sl-name">{name}</b>}
@@ -93,16 +123,22 @@ export function Verdicts({
               {WORDS[status]}: {meanings[status]}
             </b>{" "}
             <span class="sl-muted">{counts}</span>
-            {several && <div class="sl-gist">{findings[0]?.message}</div>}
+            {several && (
+              <div class="sl-gist">
+                {findings[0]?.message}{" "}
+                <i>{advice?.causes[name]?.[findings[0]?.cause ?? ""]?.price}</i>
+              </div>
+            )}
           </div>
         );
-        return several && findings.length > 0 ? (
+        return several && (findings.length > 0 || expected) ? (
           <details key={name} class="sl-verdict" data-status={status}>
             <summary class="sl-banner">
               <Sign status={status} />
               {words}
             </summary>
-            <Findings result={name} findings={findings} />
+            {findings.length > 0 && <Findings result={name} findings={findings} />}
+            {expected}
           </details>
         ) : (
           <div key={name} class="sl-verdict" data-status={status}>
@@ -119,6 +155,7 @@ export function Verdicts({
                 <Findings result={name} findings={others} />
               </details>
             )}
+            {expected}
           </div>
         );
       })}

@@ -94,12 +94,13 @@ function asText({ columns, groups }: Matrix, relative?: boolean): TextTable {
   return { header: ["Metric", ...columns], rows, labels: 1 };
 }
 
-export function MatrixTable({ matrix, relative, flat }: Props & { flat?: boolean }) {
+export function MatrixTable(props: Props & { flat?: boolean; label?: string }) {
+  const { matrix, relative, flat, label = "the metrics" } = props;
   const [open, press] = useOneOpen();
   const roomy = matrix.columns.length <= 3;
   const span = matrix.columns.length + (roomy ? 2 : 1);
   return (
-    <Copyable table={() => asText(matrix, relative)} label="the metrics">
+    <Copyable table={() => asText(matrix, relative)} label={label}>
       <table class="sl-table sl-matrix">
         <thead>
           <tr>
@@ -156,51 +157,6 @@ export function MatrixTable({ matrix, relative, flat }: Props & { flat?: boolean
             ))}
           </tbody>
         ))}
-      </table>
-    </Copyable>
-  );
-}
-
-type TableProps = { table: TextTable; label: string; onPick?(row: number): void };
-
-/** With `onPick`, each row's first cell is a button. */
-export function Table({ table, label, onPick }: TableProps) {
-  const align = (column: number) => (column < table.labels ? undefined : "sl-number");
-  const content = (text: string, row: number, column: number) => {
-    if (onPick && column === 0) {
-      return (
-        <button type="button" class="sl-link" onClick={() => onPick(row)}>
-          {text}
-        </button>
-      );
-    }
-    const [, number = text, mark] = text.match(/^([\d.]+)([*†])$/) ?? [];
-    const bold = table.bold?.some(([r, c]) => r === row && c === column);
-    return [bold ? <b>{number}</b> : number, mark && <span class="sl-mark">{mark}</span>];
-  };
-  return (
-    <Copyable table={() => table} label={label} caption={table.caption}>
-      <table class="sl-table" aria-label={label}>
-        <thead>
-          <tr>
-            {table.header.map((text, column) => (
-              <th key={column} scope="col" class={align(column)}>
-                {text}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {table.rows.map((row, index) => (
-            <tr key={index}>
-              {row.map((text, column) => (
-                <td key={column} class={align(column)}>
-                  {content(text, index, column)}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
       </table>
     </Copyable>
   );

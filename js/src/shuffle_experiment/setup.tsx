@@ -1,6 +1,6 @@
 // The controls that design an experiment.
 
-import { Choice, Entry, type Options, Select, Tick, Whole } from "../shared/controls";
+import { Choice, Entry, type Options, Select, Tick, Toggle, Whole } from "../shared/controls";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import { Line } from "../shared/line";
 
@@ -101,6 +101,7 @@ export function Design({ locked }: { locked: boolean }) {
           value={`${Array.isArray(seeds) ? seeds.length : seeds}`}
           onCommit={(text) => text && ask({ seeds: Number(text) })}
         />
+        <Toggle trait="refit" label="Train again with validation" />
         {setup.rated && !setup.install && (
           <Choice
             label="Predict"
@@ -126,6 +127,21 @@ function Scoring() {
   const { ask } = useActions();
   const change = (changes: object) => ask({ settings: { ...settings, ...changes } });
   const sampled = negatives ?? SAMPLED;
+  const mask = (
+    <Tick label="Mask seen items" on={mask_seen} onChange={(on) => change({ mask_seen: on })} />
+  );
+  const lists = Object.entries(settings).filter(([, value]) => Array.isArray(value));
+  if (lists.length) {
+    const words = lists.map(
+      ([name, all]) => `${name}: ${all.map((each: unknown) => each ?? "all items").join(", ")}`,
+    );
+    return (
+      <>
+        <span>{words.join(" · ")}</span>
+        {mask}
+      </>
+    );
+  }
   return (
     <>
       <Entry
@@ -144,7 +160,7 @@ function Scoring() {
         ]}
         onChange={(to) => change({ negatives: to === "all" ? null : sampled })}
       />
-      <Tick label="Mask seen items" on={mask_seen} onChange={(on) => change({ mask_seen: on })} />
+      {mask}
     </>
   );
 }

@@ -2,12 +2,12 @@
 
 import { Figure } from "../shared/charts/figure";
 import { Buttons, Choice, named, Tabs } from "../shared/controls";
-import { useActions, useNewest, usePanel } from "../shared/kernel/model";
+import { useActions, useNewest, usePanel, useTrait } from "../shared/kernel/model";
 import type { Figures, TextTable } from "../shared/kernel/payloads";
 import { useRequest } from "../shared/kernel/requests";
-import { Table } from "../shared/metrics";
 import { Header } from "../shared/shell";
 import { Sign } from "../shared/status";
+import { Table } from "../shared/table";
 import { Design, type Setup } from "./setup";
 
 const ACTIONS = {
@@ -27,7 +27,10 @@ export function ShuffleExperiment() {
   const { text, notes, troubles } = usePanel<Conclusion>("conclusion");
   return (
     <>
-      <Header title="Shuffle experiment" subject={splits.join(" · ")} />
+      <Header
+        title="Shuffle experiment"
+        subject={splits.length > 4 ? `${splits.length} protocols` : splits.join(" · ")}
+      />
       <Design locked={status.state === "running"} />
       <Progress {...status} />
       {troubles.map((trouble) => (
@@ -46,6 +49,7 @@ export function ShuffleExperiment() {
           ["results", "Results", Results],
           ["curves", "Learning curves", Curves],
           ["ranking", "Model ranking", Ranking],
+          ["protocols", "Protocols", Protocols],
           ["rules", "Rules", Rules],
           ["runs", "Runs", Runs],
         ]}
@@ -177,13 +181,52 @@ function Curves() {
 }
 
 function Ranking() {
-  const panel = usePanel<(Figures & { flips: TextTable }) | null>("ranking");
+  const panel = usePanel<(Figures & { flips: TextTable; pairs: TextTable }) | null>("ranking");
   if (!panel) return <p class="sl-empty">Choose two or more models to see their ranking.</p>;
   return (
     <>
       <Metrics />
       <Figure of={panel} name="ranking" />
       {panel.flips.rows.length > 0 && <Table table={panel.flips} label="Flips" />}
+      <details>
+        <summary>Every two models, tested</summary>
+        <div class="sl-long">
+          <Table table={panel.pairs} label="Pairs" />
+        </div>
+        <div class="sl-muted">* marks a clear difference. A flip is a clear one that reverses.</div>
+      </details>
+    </>
+  );
+}
+
+function Protocols() {
+  const panel = usePanel<(Figures & { text: string; compared: string[] }) | null>("protocols");
+  const conclusion = usePanel<Conclusion>("conclusion").text;
+  const models = named(useTrait<string[]>("models"));
+  const { ask } = useActions();
+  if (!panel?.text) {
+    return (
+      <p class="sl-empty">
+        Run two or more models on several splits, such as those of <code>sl.protocols</code>.
+      </p>
+    );
+  }
+  const [model, other] = panel.compared;
+  const compare = (a: string, b: string) => ask({ compared: a === b ? [other, model] : [a, b] });
+  return (
+    <>
+      <div class="sl-toolbar">
+        <Choice
+          label="Compare"
+          options={models}
+          value={model}
+          onChange={(a) => compare(a, other)}
+        />
+        <Choice label="with" options={models} value={other} onChange={(b) => compare(model, b)} />
+      </div>
+      <Metrics />
+      {panel.text !== conclusion && <div>{panel.text}</div>}
+      <Figure of={panel} name="protocols" />
     </>
   );
 }

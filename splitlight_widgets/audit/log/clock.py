@@ -146,6 +146,7 @@ CLOCK = Question[LogSurvey](
             _check_precision,
             "The cast made ties that were not there. Export the times again as integers.",
             detail="gaps",
+            rows="in_tie",
         ),
         Check(
             "implausible_time",
@@ -155,6 +156,7 @@ CLOCK = Question[LogSurvey](
             check_plausibility,
             ODD_TIMES_ADVICE,
             detail="timeline",
+            rows="implausible_time",
         ),
         Check(
             "coarse_clock",
@@ -163,6 +165,7 @@ CLOCK = Question[LogSurvey](
             _check_resolution,
             "The order inside a step was not recorded. Use finer times or order=, if you can.",
             detail="gaps",
+            rows="in_tie",
         ),
     ),
 ).needing("clock")

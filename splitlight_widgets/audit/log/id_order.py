@@ -148,6 +148,7 @@ ID_ORDER = Question[LogSurvey](
             "of steps go to the next id, 10 times chance and 3 times as many as go back by one.",
             _check_id_order,
             ADVICE,
+            rows="follows_by_id",
         ),
     ),
 ).needing("tie_order")

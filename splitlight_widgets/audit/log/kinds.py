@@ -115,6 +115,7 @@ KINDS = Question[LogSurvey](
             "Predict the next basket: split with hold_out='basket'.",
             detail="kinds",
             needs=("basket",),
+            rows="in_tie",
         ),
     ),
 )

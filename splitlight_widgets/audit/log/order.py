@@ -174,6 +174,7 @@ ORDER = Question[LogSurvey](
             "the row order to be real, shuffle ties with a seed.",
             detail="tie_order",
             needs=("clock", "tie_order"),
+            rows="in_tie",
         ),
     ),
 )

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints, pack, seen_before
+from ...errors import require_choice
 from ...log.events import Events, stacked
 from ...log.interactions import Interactions
+from ...log.listing import Listing
 from ...log.ticks import to_datetimes
 from ...reading.read import LogLike, as_log
 from ...shards.tally import Tally
@@ -19,7 +20,7 @@ from ..questions import LOG_QUESTIONS
 from ..result import Result
 from ..survey import LogSurvey
 from ..thresholds import Thresholds, resolve_limits
-from .clock import implausible, plausibility
+from .events_behind import behind
 from .published import compare_with_published
 from .repeats import repeats_per_user
 from .size import item_popularity, item_times, sequence_lengths
@@ -70,7 +71,10 @@ class Profile(Result[LogSurvey]):
         return compare_with_published(self.log)
 
     def _summary_lines(self) -> list[str]:
-        return [*filter(None, [self.published]), *self.caveats()]
+        return [*filter(None, [self.published]), *super()._summary_lines()]
+
+    def audit_alike(self, data: Interactions) -> "Profile":
+        return Profile(data, self.limits)
 
     @property
     def quantiles(self) -> pd.DataFrame:
@@ -102,10 +106,15 @@ class Profile(Result[LogSurvey]):
     @property
     def per_row(self) -> pd.DataFrame:
         """The log's rows, in history order, with each one's gap and flags."""
-        table = self.log.table(_row_flags, *plausibility(self.survey))
-        if not self.log.timed:
-            table[["block_size", "tied", "duplicate", "implausible_time"]] = np.nan
-        return table if self.log.ordered else table.drop(columns="consecutive_repeat")
+        return self.rows("interactions")
+
+    def rows(self, finding: str) -> pd.DataFrame:
+        """The events behind a finding or a metric, by its name; all, if it is about the whole."""
+        return self.listing(finding).to_pandas()
+
+    def listing(self, finding: str) -> Listing:
+        require_choice("finding", finding, self.entries)
+        return self.survey.fact(behind, self.entries[finding].rows)
 
 
 def profile(log: LogLike, *, thresholds: Thresholds | None = None) -> Profile:
@@ -139,19 +148,4 @@ def _user_table(shard: Events) -> pd.DataFrame:
             "single_day": days == 1,
             "tied_last": shard.tied[shard.lasts],
         }
-    )
-
-
-def _row_flags(shard: Events, stray_days: Ints, today: int) -> pd.DataFrame:
-    gap = np.full(len(shard), np.nan)
-    gap[~shard.first] = shard.seconds(shard.gaps)
-    return shard.to_pandas(
-        position=shard.position + 1,
-        gap=gap,
-        block_size=shard.block_sizes,
-        tied=shard.tied,
-        repeat=seen_before(pack(shard.user, shard.item)),
-        consecutive_repeat=shard.consecutive_repeat,
-        duplicate=seen_before(shard.identities),
-        implausible_time=implausible(shard, stray_days, today),
     )

@@ -82,6 +82,7 @@ REPEATS = Question[LogSurvey](
             with_types=KEEPS_OTHER_TYPES,
             detail="repeats",
             needs=("tie_order",),
+            rows="consecutive_repeat",
         ),
         Metric(
             "repeat_rate",
@@ -94,6 +95,7 @@ REPEATS = Question[LogSurvey](
             advice="Do not mask seen items when ranking, and add a baseline that recommends the "
             "user's own history.",
             detail="repeats",
+            rows="repeat",
         ),
     ),
     (
@@ -107,6 +109,7 @@ REPEATS = Question[LogSurvey](
             with_types=KEEPS_OTHER_TYPES,
             detail="repeats",
             needs=("clock",),
+            rows="duplicate",
         ),
     ),
 )

@@ -190,6 +190,7 @@ SIZE = Question[LogSurvey](
             "It may be a crawler, a test account or a placeholder for unknown users. Drop it with "
             "preprocess(max_user=...).",
             detail="sequence_length",
+            rows="of_longest",
         ),
     ),
 )

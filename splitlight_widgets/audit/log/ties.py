@@ -58,6 +58,7 @@ TIES = Question[LogSurvey](
             "not give their order.",
             advice="State how ties are ordered, and check that results survive shuffling them.",
             detail="block_sizes",
+            rows="tied",
         ),
         Metric(
             "tied_last_share",
@@ -68,8 +69,9 @@ TIES = Question[LogSurvey](
             Limits(0.05, 0.25),
             says="For {} of users the last event is tied, so their leave-one-out target is "
             "arbitrary.",
-            advice="Report scores on untied targets too, or take the first event after a cutoff.",
+            advice="Report scores on untied targets too, with evaluate(...).by('tied').",
             detail="block_sizes",
+            rows="tied_last",
         ),
         Metric(
             "zero_gap_share",

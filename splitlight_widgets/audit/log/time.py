@@ -104,6 +104,7 @@ TIME = Question[LogSurvey](
             advice="That is normal for sessions. For ratings it means that the order is the one "
             "they were entered in, not consumed in: avoid claims about evolving taste.",
             detail="user_lifetime",
+            rows="of_single_day_user",
         ),
         Metric(
             "gap_mean",

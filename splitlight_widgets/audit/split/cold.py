@@ -35,12 +35,12 @@ def cold_items(split: StageSurvey) -> Cold:
 
 
 _ITEM_ADVICE = (
-    "A model that knows items by id cannot rank these. Pass drop_cold_items=True, or count them "
-    "as misses, and say which."
+    "A model that knows items by id cannot rank these. Drop them, or count them as misses, and "
+    "say which."
 )
 _USER_ADVICE = (
     "A sequential model can score them from their input; one with user embeddings cannot. For "
-    "those, pass drop_cold_users=True."
+    "those, drop them, unless that leaves too few targets."
 )
 
 COLD = Question[StageSurvey](

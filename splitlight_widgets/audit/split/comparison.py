@@ -40,7 +40,7 @@ class Comparison:
         if self.log is None or not designs:
             raise DataError("designs= needs at least one split, and a widget made from a log.")
         self.splits = by_hand.build(self.log, designs, self.splits)
-        return [by_hand.describe(*named) for named in self.splits.items()]
+        return [by_hand.describe(*named, self.log) for named in self.splits.items()]
 
     def audits(self, stage: Stage, reference: Reference) -> dict[str, SplitAudit]:
         keys = {name: (split, stage, reference) for name, split in self.splits.items()}

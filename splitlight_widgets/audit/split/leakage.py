@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...arrays import Ints, Mask
-from ...units import ratio
+from ...units import DAY, ratio
 from ..log.repeats import KEEPS_OTHER_TYPES
 from ..metric import Limits, Metric, Question
 from .stage import StageShard, StageSurvey, Subset
@@ -39,6 +39,12 @@ def overlap_share(subset: Subset, other: Subset) -> float:
     if start == end:
         return float(other_start <= start <= other_end)
     return max(0, min(end, other_end) - max(start, other_start)) / (end - start)
+
+
+def _gap(split: StageSurvey) -> float:
+    if split.train.ends is None or split.target.ends is None:
+        return math.nan
+    return max(0, split.target.ends[0] - split.train.ends[1]) / split.ticks_per_second
 
 
 _USE_A_CUTOFF = "Use global_time_split, so that all of training precedes every target."
@@ -99,6 +105,20 @@ LEAKAGE = Question[StageSurvey](
             detail="timeline",
             needs=("clock", "train", "targets"),
             rows="train_among_targets",
+        ),
+        Metric(
+            "train_test_gap",
+            "Gap after train",
+            "duration",
+            "From the last train event to the first target, or 0 if that comes earlier.",
+            _gap,
+            Limits(7 * DAY, None),
+            says="Train ends {} before the first target.",
+            advice="The model is stale when it is tested. Tune on validation, then train again up "
+            "to the cutoff, as refit=True does; or validate on each user's last train event.",
+            detail="timeline",
+            needs=("clock", "train", "targets"),
+            rows="targets",
         ),
     ),
 )

@@ -162,8 +162,8 @@ SHIFT = Question[StageSurvey](
             Limits(0.5, None),
             "The wait from a user's last input to their first target is unlike ordinary gaps "
             "(KS distance {}).",
-            "A cutoff tends to fall between sessions. Prefer target='last', 'random' or "
-            "'successive' to predicting across it.",
+            "A cutoff tends to fall between sessions. Say that the task is to predict a return, or "
+            "take targets from later in the holdout.",
         ),
         *_distances(
             "position",

@@ -26,7 +26,7 @@ class SplitAudit(Result[StageSurvey]):
 
     _public = (
         *(*Result._public, "split", "stage", "protocol"),
-        *("subsets", "subset_shares", "overlaps", "rows"),
+        *("subsets", "subset_shares", "overlaps"),
     )
 
     def __init__(
@@ -45,7 +45,7 @@ class SplitAudit(Result[StageSurvey]):
         super().__init__(title, survey, SPLIT_QUESTIONS, limits)
         for entry in self.entries.values():
             flags.require_rows(entry)
-        self.split, self.stage = split, stage
+        self.split, self.stage, self._reference = split, stage, reference
         named = isinstance(reference, str) and reference in REFERENCES
         self.reference_name = reference if named else against.log.name
 
@@ -95,8 +95,15 @@ class SplitAudit(Result[StageSurvey]):
         require_choice("finding", finding, self.entries)
         return self.survey.fact(flags.behind, self.entries[finding].rows)
 
+    @property
+    def subject(self) -> Split:
+        return self.split
+
+    def audit_alike(self, data: Split) -> "SplitAudit":
+        return SplitAudit(data, self.stage, self._reference, self.limits, Surveys())
+
     def _summary_lines(self) -> list[str]:
-        return [str(self.protocol), *self.split.assignment.notes, *self.caveats()]
+        return [str(self.protocol), *self.split.assignment.notes, *super()._summary_lines()]
 
     def _counted(self, column: str) -> pd.DataFrame:
         rows = self.listing("targets").to_pandas()

@@ -73,8 +73,7 @@ TARGET_SIZE = Question[StageSurvey](
             lambda split: split.target_users,
             Limits(3_000, 500, "under"),
             says="Few users have a target: {}.",
-            advice="Small differences between models will be noise. Report confidence "
-            "intervals, or move the cutoff earlier.",
+            advice="Small differences between models will be noise. Report confidence intervals.",
             detail="timeline",
             needs=("targets",),
             rows="targets",
@@ -127,7 +126,8 @@ TARGET_TIES = Question[StageSurvey](
             lambda split: ratio(split.count(tied), split.targets),
             Limits(0.05, 0.5),
             says="{} of targets share a timestamp with their input, so row order chose them.",
-            advice="Report scores on untied targets too, or shuffle ties over several seeds.",
+            advice="Report scores on untied targets too, with evaluate(...).by('tied'), or "
+            "shuffle the ties.",
             detail="ties",
             needs=("clock", "input", "targets"),
             rows="tied",
@@ -155,7 +155,7 @@ TARGET_TIES = Question[StageSurvey](
             Limits(0.01, 0.5),
             says="{} of targets are items that the user's input already holds.",
             advice="Masking seen items makes these certain misses, and not masking rewards "
-            "copying. Score repeat and new targets apart.",
+            "copying. evaluate(...).by('seen') scores repeat and new targets apart.",
             detail="ties",
             needs=("input", "targets", "whole_ties"),
             rows="seen",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import bqplot as bq
@@ -24,7 +25,7 @@ Parts = tuple[list[Any], list[Any]]  # marks and axes
 
 def to_bqplot(chart: Figure) -> Any:
     marks, axes = ([], []) if chart.data.empty else _BUILDERS[chart.kind](chart)
-    labelled_rows = chart.y.unit == "text"
+    labelled_rows = chart.y.unit == "text" or chart.kind == "specifications"
     margin = {"top": 50, "bottom": 55, "left": 240 if labelled_rows else 90, "right": 40}
     figure = bq.Figure(marks=marks, axes=axes, title=chart.title, fig_margin=margin)
     rows = len(axes[1].scale.domain) if axes and labelled_rows else 0
@@ -211,6 +212,12 @@ def _intervals(chart: Figure) -> Parts:
     return [bq.Lines(x=ends, y=rows, scales=dots.scales, colors=SERIES_COLOURS[:1]), dots], axes
 
 
+def _specifications(chart: Figure) -> Parts:
+    """A row per protocol, whose name has its choices."""
+    rows = chart.data.drop_duplicates("split").sort_values(chart.x.field).assign(group="")
+    return _intervals(replace(chart, data=rows, x=chart.y, y=Axis("split"), series="group"))
+
+
 def _curves(chart: Figure) -> Parts:
     scales, marks = {"x": bq.LinearScale(), "y": bq.LinearScale()}, []
     for rows, style in _series(chart):
@@ -248,4 +255,5 @@ _BUILDERS: dict[Kind, Callable[[Figure], Parts]] = {
     "curves": _curves,
     "ranks": _ranks,
     "intervals": _intervals,
+    "specifications": _specifications,
 }

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable
 
 from ..figure import Figure, Kind
-from . import bars, boxes, intervals, lanes, matrix, plots, seeds
+from . import bars, boxes, intervals, lanes, matrix, plots, seeds, specifications
 from .marks import Drawing, Spec, nothing
 from .shading import headroom, shading
 from .theme import CONFIG
@@ -24,6 +24,7 @@ _PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
     "curves": seeds.curves,
     "ranks": seeds.ranks,
     "intervals": intervals.intervals,
+    "specifications": specifications.specifications,
 }
 
 

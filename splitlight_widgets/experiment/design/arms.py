@@ -17,12 +17,13 @@ from ...scoring.queries import Task, make_task, ratings_of
 from ...scoring.scores import Scoring, Target
 from ...splits.assignment import Assignment, shards_with_roles
 from ...splits.fingerprint import fingerprint
+from ...splits.refitting import refitted
 from ...splits.split import Split
 from ...splits.splitters.per_user import LastEvents, LeaveOneOut
 from ...units import counted
 from .conditions import ORIGINAL, curated_otherwise
 from .masking import Masking, decide_masking
-from .presets import Preset, settle
+from .presets import Preset, scorings, settle
 from .shuffles import with_shuffled_history, with_shuffled_ties
 
 _LEAST_TARGETS = 10
@@ -36,12 +37,14 @@ class Variant:
     assignment: Assignment
     target: Target
     with_nonrepeats: bool = False
+    refit: bool = False
 
     @cached_property
     def task(self) -> Task:
         if self.target == "rating":
             _require_ratings(self.assignment)
-        task = make_task(self.assignment, self.target, self.with_nonrepeats)
+        trained_on = refitted(self.assignment) if self.refit else self.assignment
+        task = make_task(trained_on, self.target, self.with_nonrepeats)
         _require_enough(task, self.assignment.log.name)
         return task
 
@@ -53,6 +56,7 @@ class Variant:
             assignment, shards=shards_with_roles(assignment.log, np.ones_like(assignment.roles))
         )
         how = "" if assignment.from_parts else assignment.splitter.call()
+        how += " refit" if self.refit else ""
         digest = hashlib.sha256(f"{fingerprint(assignment)} {fingerprint(whole)} {how}".encode())
         if self.target == "rating":
             digest.update(ratings_of(assignment).astype("<f8").tobytes())
@@ -60,17 +64,21 @@ class Variant:
 
     def shuffled(self, test_of_order: str, seed: int) -> "Variant":
         shuffle = with_shuffled_ties if test_of_order == "ties" else with_shuffled_history
-        return Variant(shuffle(self.assignment, seed), self.target)
+        return Variant(shuffle(self.assignment, seed), self.target, refit=self.refit)
 
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    """``variants`` are by condition: the original, and one for each curation factor."""
+    """``variants`` are by condition: the original, and one for each curation factor.
+
+    Arms that differ only in scoring share their variants and fits, which are ``validated_by`` one.
+    """
 
     variants: Mapping[str, Variant]
     scoring: Scoring
     training: Training
     masking: Masking
+    validated_by: Scoring | None = None
 
     @property
     def original(self) -> Variant:
@@ -97,7 +105,13 @@ class Arm:
         if task.train.ratings is not None:
             return [f"The ratings of {sizes} are predicted from the items up to each."]
         rivals = f"{scoring.negatives} sampled" if scoring.negatives else f"all {item_count:,}"
-        notes = [f"{sizes} ranked among {rivals} items.", self.masking.describe(scoring.mask_seen)]
+        how = ", drawn by popularity" if "sampling" in scoring.stored else ""
+        notes = [
+            f"{sizes} ranked among {rivals} items{how}.",
+            self.masking.describe(scoring.mask_seen),
+        ]
+        if self.original.refit:
+            notes.append("Models are trained again with the validation period.")
         if not scoring.negatives and scoring.k >= item_count:
             notes.append(f"The top {scoring.k} hold every item, so HR and coverage say nothing.")
         assignment = self.original.assignment
@@ -122,9 +136,12 @@ def make_arms(
     settings: Mapping[str, Any],
     holdout: int | None,
     curation: Sequence[str],
+    refit: bool,
 ) -> dict[str, Arm]:
     """With a ``holdout``, the task is to predict ratings."""
-    variants = {name: _variants(each, preset, holdout, curation) for name, each in data.items()}
+    variants = {
+        name: _variants(each, preset, holdout, curation, refit) for name, each in data.items()
+    }
     masking = decide_masking(
         {name: [v.assignment.source for v in own.values()] for name, own in variants.items()}
     )
@@ -132,13 +149,24 @@ def make_arms(
     for name, own in variants.items():
         original = own[ORIGINAL]
         mean_length = len(original.assignment.source) / original.assignment.source.user_count
-        settled = settle(preset, settings, original.target, mean_length, masking[name].advised)
-        arms[name] = Arm(own, *settled, masking[name])
+        first = None
+        for label, plain in scorings(settings).items():
+            scoring, training = settle(
+                preset, plain, original.target, mean_length, masking[name].advised
+            )
+            first = first or scoring
+            arms[f"{name}, {label}" if label else name] = Arm(
+                own, scoring, training, masking[name], first
+            )
     return arms
 
 
 def _variants(
-    data: Interactions | Split, preset: Preset, holdout: int | None, curation: Sequence[str]
+    data: Interactions | Split,
+    preset: Preset,
+    holdout: int | None,
+    curation: Sequence[str],
+    refit: bool,
 ) -> dict[str, Variant]:
     target: Target = "item" if holdout is None else "rating"
     if isinstance(data, Split):
@@ -151,7 +179,7 @@ def _variants(
     assignments |= dict(curated_otherwise(split.assignment, factor) for factor in curation)
     repeating = "repeats_kept" if "repeats_kept" in assignments else ORIGINAL
     variants = {
-        name: Variant(assignment, target, "repeats" in curation and name == repeating)
+        name: Variant(assignment, target, "repeats" in curation and name == repeating, refit)
         for name, assignment in assignments.items()
     }
     for variant in variants.values():

@@ -13,7 +13,8 @@ from ...reading.read import LogLike, as_log
 from ...splits.split import Split
 from .arms import Arm, make_arms
 from .conditions import CURATION, SHUFFLES
-from .presets import PRESETS
+from .presets import PRESETS, scorings
+from .protocols import Protocols
 from .study import Study
 
 Data = LogLike | Split
@@ -32,6 +33,7 @@ class Design(NamedTuple):
     holdout: int
     curation: Iterable[str]
     settings: Mapping[str, Any] | None
+    refit: bool = False
 
 
 class Planner:
@@ -40,6 +42,7 @@ class Planner:
     def __init__(self, data: Data | Mapping[str, Data]) -> None:
         self.named = isinstance(data, Mapping)
         self.data = _by_name(data)
+        self._scoring = data.scoring if isinstance(data, Protocols) else {}
         self.models = {name: Model(name, identity=name) for name in BUILT_IN}
         self._arms: tuple[object, dict[str, Arm]] = (None, {})
         self._study: tuple[object, Study] | None = None
@@ -51,7 +54,8 @@ class Planner:
 
     def plan(self, asked: Design) -> tuple[Design, Study]:
         """The design in plain JSON values, and its study."""
-        models, shuffles, seeds, preset, predict, holdout, curation, settings = asked
+        models, shuffles, seeds, preset, predict, holdout, curation, settings, refit = asked
+        require_choice("refit", refit, (True, False))
         require_choice("preset", preset, PRESETS)
         require_choice("predict", predict, ("item", "rating"))
         require_whole("holdout", holdout, least=1)
@@ -66,8 +70,9 @@ class Planner:
             "curation": _chosen("curation", curation, CURATION),
             "settings": {
                 name: value.item() if isinstance(value, np.generic) else value
-                for name, value in (settings or {}).items()
+                for name, value in {**self._scoring, **(settings or {})}.items()
             },
+            "refit": bool(refit),
         }
         design: dict[str, Any] = data_design | {
             "models": list(picked),
@@ -82,15 +87,23 @@ class Planner:
         return Design(**design), self._study[1]
 
     def _make_arms(
-        self, preset: str, predict: str, holdout: int, curation: list[str], settings: dict[str, Any]
+        self,
+        preset: str,
+        predict: str,
+        holdout: int,
+        curation: list[str],
+        settings: dict[str, Any],
+        refit: bool,
     ) -> dict[str, Arm]:
         if predict == "rating" and curation:
             raise DataError("curation= is about predicting items. Leave it out for ratings.")
         has_splits = any(isinstance(each, Split) for each in self.data.values())
         if holdout > 1 and (predict == "item" or has_splits):
             raise DataError("holdout= applies only to predict='rating' on a log. Leave it at 1.")
+        if predict == "rating" and len(scorings(settings)) > 1:
+            raise DataError("Ratings are not ranked, so they take no list of k or negatives.")
         held = holdout if predict == "rating" else None
-        return make_arms(self.data, PRESETS[preset], settings, held, curation)
+        return make_arms(self.data, PRESETS[preset], settings, held, curation, refit)
 
 
 def _by_name(data: Data | Mapping[str, Data]) -> dict[str, Interactions | Split]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
+from itertools import product
 from typing import Any
 
-from ...errors import DataError, suggestion
+from ...errors import DataError, quoted, suggestion
 from ...models.training import Training
 from ...scoring.scores import Scoring, Target
 
@@ -12,6 +13,7 @@ _LONG_HISTORY = 50
 _RATING_EPOCHS = 20
 
 
+LISTABLE = ("k", "negatives", "sampling")  # scoring again takes no new fit
 SETTING_NAMES = {field.name for kind in (Scoring, Training) for field in fields(kind)}
 
 
@@ -55,6 +57,32 @@ PRESETS = {
         drop_cold_items=True,
     ),
 }
+
+
+def scorings(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The settings once for each combination of those that are lists, by a label."""
+    listed = {
+        name: settings[name] for name in LISTABLE if isinstance(settings.get(name), list | tuple)
+    }
+    found: dict[str, dict[str, Any]] = {}
+    for values in product(*listed.values()):
+        chosen = dict(zip(listed, values, strict=True))
+        plain = {**settings, **chosen}
+        labels = (
+            choice_text(name, value)
+            for name, value in chosen.items()
+            if len(listed[name]) > 1 and (name != "sampling" or plain.get("negatives", True))
+        )
+        found.setdefault(", ".join(labels), plain)
+    if not found:
+        raise DataError(f"One of {quoted(listed)} is an empty list. Give it at least one value.")
+    return found
+
+
+def choice_text(name: str, value: Any) -> str:
+    if name == "negatives":
+        return f"{value} negatives" if value else "all items"
+    return f"{value} sampling" if name == "sampling" else f"{name}={value}"
 
 
 def settle(

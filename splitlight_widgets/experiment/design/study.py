@@ -10,24 +10,35 @@ from ...errors import DataError, quoted
 from ...models.model import RATING_MODELS, Model
 from ...scoring.metrics import OF_RANKS, OF_RATINGS
 from ..runs.outcomes import Run
-from .arms import Arm
+from .arms import Arm, Variant
 from .conditions import CONDITIONS, ORIGINAL
 
 _MOST_SOFTMAX_CELLS = 2**30
+_MOST_NOTES = 4
 
 
 @dataclass(frozen=True)
 class Job:
-    """One fit. The first of ``conditions`` is trained, and the others score the same model."""
+    """One fit. The first of ``conditions`` is trained, and the others score the same model.
+
+    So do the arms that are ``rescored``: they differ from ``split`` only in their scoring.
+    """
 
     split: str
     model: str
     conditions: tuple[str, ...]
     seed: int
+    rescored: tuple[str, ...] = ()
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return self.split, *self.rescored
 
     @property
     def runs(self) -> list[Run]:
-        return [Run(self.split, self.model, name, self.seed) for name in self.conditions]
+        return [
+            Run(s, self.model, name, self.seed) for s in self.splits for name in self.conditions
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,20 +69,27 @@ class Study:
     def metrics(self) -> list[str]:
         if self.predicts_ratings:
             return list(OF_RATINGS)
-        k = next(iter(self.arms.values())).scoring.k
+        cutoffs = {arm.scoring.k for arm in self.arms.values()}
+        k = cutoffs.pop() if len(cutoffs) == 1 else "K"
         names = [*OF_RANKS, "Coverage"]
         if "inference" in self.shuffles:
             names.append("Jaccard")
         return [f"{name}@{k}" for name in names]
 
+    def metric_on(self, split: str, metric: str) -> str:
+        return metric.replace("@K", f"@{self.arms[split].scoring.k}")
+
     @cached_property
     def jobs(self) -> list[Job]:
         """Seed by seed, so that whole pairs are ready early."""
+        sharing: dict[Variant, list[str]] = {}
+        for name, arm in self.arms.items():
+            sharing.setdefault(arm.original, []).append(name)
         return [
-            Job(split, model, conditions, seed)
+            Job(split, model, conditions, seed, tuple(rescored))
             for seed in self.seeds
-            for split, arm in self.arms.items()
-            for conditions in self._fits(arm)
+            for split, *rescored in sharing.values()
+            for conditions in self._fits(self.arms[split])
             for model in self.models
         ]
 
@@ -97,6 +115,11 @@ class Study:
         }
 
     @property
+    def has_protocols(self) -> bool:
+        """Whether two models can be compared under several."""
+        return len(self.arms) > 1 and len(self.models) > 1
+
+    @property
     def comparisons(self) -> int:
         return len({run[:3] for run in self.runs if run.condition != ORIGINAL})
 
@@ -105,6 +128,12 @@ class Study:
         """For each split, what a reader has to know about its numbers."""
         if len(self.arms) == 1:
             return [" ".join(arm.notes) for arm in self.arms.values()]
+        if len(self.arms) > _MOST_NOTES:
+            return list(
+                dict.fromkeys(
+                    arm.masking.describe(arm.scoring.mask_seen) for arm in self.arms.values()
+                )
+            )
         return [f"{name}: {' '.join(arm.notes)}" for name, arm in self.arms.items()]
 
     @property
@@ -113,15 +142,18 @@ class Study:
 
     def _identity(self, run: Run) -> dict[str, Any]:
         arm, model = self.arms[run.split], self.models[run.model]
-        return {
+        identity = {
             "data": arm.variant(run.condition).digest,
             "target": arm.original.target,
             "model": model.identity,
             "condition": run.condition,
             "seed": run.seed,
-            "scoring": None if self.predicts_ratings else asdict(arm.scoring),
+            "scoring": None if self.predicts_ratings else arm.scoring.stored,
             "training": asdict(arm.training) if model.neural else None,
         }
+        if arm.validated_by not in (None, arm.scoring) and not model.counts:
+            identity["validated_by"] = arm.validated_by and arm.validated_by.stored
+        return identity
 
     def _fits(self, arm: Arm) -> list[tuple[str, ...]]:
         fits: dict[str, tuple[str, ...]] = {

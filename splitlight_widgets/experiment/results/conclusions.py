@@ -8,6 +8,7 @@ from ...units import counted
 from ..design.conditions import CONDITIONS, ORIGINAL, SHUFFLES, TESTS_OF_ORDER
 from ..design.masking import masked_or_not
 from ..design.study import Study
+from .robustness import Robustness
 from .summary import LEAST_SEEDS, Results
 from .wording import score_text, signed
 
@@ -92,6 +93,8 @@ def _nothing_compared(results: Results, metric: str) -> str:
             f"is {row['mean']:.2f} ({counted(row['seeds'], 'seed')}), where 1 means the same items"
         )
     if all(run.condition == ORIGINAL for run in results.study.runs):
+        if results.study.has_protocols and len((found := Robustness(results, metric)).table):
+            return found.conclusion
         return f"{_best(table, metric)}; choose a shuffle to see whether order matters"
     if (table.loc[table["condition"] == ORIGINAL, "mean"] == 0).any():
         return f"{metric} is zero on the original, so no relative change can be given"

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import combinations, groupby, product
 from statistics import fmean
 
+import numpy as np
 import pandas as pd
 
+from ...scoring.intervals import holm
 from ...scoring.scores import Score
 from ...scoring.statistics import LEVEL, paired
 from ...units import counted, ratio
@@ -69,7 +71,7 @@ class Results:
         rows = []
         for (split, model, condition), runs in groupby(self.outcomes, lambda run: run[:3]):
             seeds = [run.seed for run in runs]
-            for metric in self.study.metrics:
+            for metric in (self.study.metric_on(split, name) for name in self.study.metrics):
                 if own := self._scores(split, model, condition, seeds, metric):
                     before = self._scores(split, model, ORIGINAL, list(own), metric)
                     values = [score.value for score in own.values()]
@@ -80,6 +82,37 @@ class Results:
         # Among many comparisons one is bound to look significant, so they share the level.
         compared = max(1, self.study.comparisons)
         return table.assign(clear=(table["pairs"] >= LEAST_SEEDS) & (table["p"] < LEVEL / compared))
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """Every two models in each setting, whose comparisons on one metric share the level."""
+        study = self.study
+        rows: list[tuple[object, ...]] = []
+        settings = dict.fromkeys((run.split, run.condition) for run in self.outcomes)
+        for (split, condition), name in product(settings, study.metrics):
+            metric = study.metric_on(split, name)
+            found = {
+                m: self._scores(split, m, condition, study.seeds, metric) for m in study.models
+            }
+            family = []
+            for model, other in combinations(found, 2):
+                if seeds := [seed for seed in found[model] if seed in found[other]]:
+                    ours, theirs = (
+                        [found[each][seed] for seed in seeds] for each in (model, other)
+                    )
+                    steady = study.models[model].counts and study.models[other].counts
+                    difference = paired(theirs, ours, steady=steady)
+                    is_judged = steady or len(seeds) >= LEAST_SEEDS
+                    family.append((split, condition, model, other, metric, *difference, is_judged))
+            stands = holm(np.array([row[-2] for row in family], dtype=float))
+            rows += [
+                (*row[:-1], row[-1] and clear) for row, clear in zip(family, stands, strict=True)
+            ]
+        numbers = ["difference", "ci_low", "ci_high", "p", "clear"]
+        table = pd.DataFrame(
+            rows, columns=["split", "condition", "model", "other", "metric", *numbers]
+        )
+        return table.astype({"clear": bool})
 
     @property
     def notes(self) -> list[str]:
@@ -102,13 +135,19 @@ class Results:
         ]
 
     def of_metric(self, metric: str) -> pd.DataFrame:
-        return self.summary[self.summary["metric"] == metric]
+        return with_metric(self.summary, metric)
 
     def _scores(
         self, split: str, model: str, condition: str, seeds: Sequence[int], metric: str
     ) -> dict[int, Score]:
         found = ((seed, self.outcomes.get(Run(split, model, condition, seed))) for seed in seeds)
         return {seed: one.scores[metric] for seed, one in found if one and metric in one.scores}
+
+
+def with_metric(table: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """At whichever cutoff each row has."""
+    name = metric.partition("@")[0]
+    return table[[each.partition("@")[0] == name for each in table["metric"]] or slice(0)]
 
 
 def _mean(values: Sequence[float]) -> float:

@@ -39,7 +39,9 @@ class Fits:
     ) -> dict[str, Outcome]:
         """A refit has no validation, so it takes the epochs that were best ``before_refit``."""
         if before_refit is not None and size.patience and len(before_refit.validation):
-            first = replace(trial, task=before_refit, conditions=trial.conditions[:1])
+            first = replace(
+                trial, task=before_refit, conditions=trial.conditions[:1], rescorings=()
+            )
             outcome = self.perform(worker, first, kind, size, report)[first.conditions[0]]
             if outcome.status != "done":
                 return dict.fromkeys(trial.conditions, outcome)

@@ -17,7 +17,7 @@ from ..design.study import Job, Study
 from .fits import Fits
 from .outcomes import Epoch, Outcome
 from .store import Store
-from .trial import Report, Stopped, Trial, failure
+from .trial import Report, Stopped, Trial, failure, outcome_key
 from .worker import Worker
 
 T = TypeVar("T")
@@ -126,7 +126,9 @@ class Runner:
                 report(None)  # a worker that was stopped has not failed
                 outcomes = failure(job.conditions, error, curve, 0.0)
             for run in job.runs:
-                self._store.put(self._study.identities[run], outcomes[run.condition])
+                key = outcome_key(run.condition, job.splits.index(run.split))
+                outcome = outcomes.get(key) or outcomes[run.condition]  # a failure is that of all
+                self._store.put(self._study.identities[run], outcome)
         finally:
             del self._curves[job]
 
@@ -138,20 +140,25 @@ class Runner:
         variant = arm.variant(conditions[0])
         if conditions[0] in TESTS_OF_ORDER:
             variant = self._shuffled(variant, conditions[0], job.seed)
-        trial = Trial(variant.task, conditions, job.seed, arm.scoring)
+        rescorings = tuple(self._study.arms[name].scoring for name in job.rescored)
+        trial = Trial(variant.task, conditions, job.seed, arm.scoring, rescorings=rescorings)
         if model.neural:
             if arm.training.patience is None:  # validation then only draws the curve
                 trial = replace(trial, validate_every=max(1, arm.training.epochs // _CURVE_POINTS))
-            return self._fits.perform(
-                self._worker(workers), trial, model.name, arm.training, report
-            )
+            before_refit = replace(variant, refit=False).task if variant.refit else None
+            arguments = trial, model.name, arm.training, report, before_refit
+            return self._fits.perform(self._worker(workers), *arguments)
         if not model.counts:
             return trial.perform(model.fresh(), report)
         fresh = model.fresh(self._memory)
         seed = job.seed if trial.depends_on_seed(model.order_free) else 0
         key = (job.split, job.model, conditions, seed)
         outcomes = self._counted.get(key, lambda: trial.perform(fresh, report))
-        return outcomes | {job.conditions[0]: outcomes[conditions[0]]}
+        keys = (
+            (outcome_key(job.conditions[0], n), outcome_key(conditions[0], n))
+            for n in range(len(job.splits))
+        )
+        return outcomes | {ours: outcomes[theirs] for ours, theirs in keys if theirs in outcomes}
 
     def _original_of(self, job: Job) -> Job:
         return next(other for other in self._study.jobs if other.split == job.split)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,10 @@ class Stopped(BaseException):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """``conditions`` begins with the one that is trained; the others only score it differently."""
+    """``conditions`` begins with the one that is trained; the others only score it differently.
+
+    So do ``rescorings``, whose outcomes are under ``outcome_key``. Validation follows ``scoring``.
+    """
 
     task: Task
     conditions: tuple[str, ...]
@@ -34,6 +37,7 @@ class Trial:
     scoring: Scoring
     validate_every: int = 1
     keeps_lists: bool = False
+    rescorings: tuple[Scoring, ...] = ()
 
     @property
     def shuffle_in_training(self) -> str | None:
@@ -63,6 +67,11 @@ class Trial:
                 self._fit(model, validate)
             plain = self._evaluate(model, self.task.test, report)
             scores = self._under_each_condition(plain, model, report)
+            for number, scoring in enumerate(self.rescorings, start=1):
+                again = replace(self, scoring=scoring)
+                first = again._evaluate(model, self.task.test, report)
+                found = again._under_each_condition(first, model, report)
+                scores |= {outcome_key(name, number): each for name, each in found.items()}
         except Exception as error:
             return failure(self.conditions, error, curve, time.perf_counter() - began)
         seconds = time.perf_counter() - began
@@ -75,7 +84,8 @@ class Trial:
     def depends_on_seed(self, order_free: bool) -> bool:
         """Whether the seed can matter to a model that itself draws nothing."""
         shuffles = {"ties"} if order_free else set(SHUFFLES)
-        return self.scoring.negatives is not None or bool(shuffles & set(self.conditions))
+        draws = any(each.negatives for each in (self.scoring, *self.rescorings))
+        return draws or bool(shuffles & set(self.conditions))
 
     def _fit(self, model: Any, validate: Callable[[float], float]) -> None:
         trained, histories = self.shuffle_in_training, self.task.train
@@ -124,6 +134,10 @@ class Trial:
         if ratings is None:
             return rank(score, queries, self.scoring, self.seed)
         return rate(score, queries, np.unique(ratings))
+
+
+def outcome_key(condition: str, rescoring: int) -> str:
+    return f"{condition} {rescoring}" if rescoring else condition
 
 
 def failure(

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import LATEST, Ints, Mask
 from ...errors import DataError, require_choice, require_share, require_whole
@@ -16,7 +17,7 @@ from ...log.random_keys import history_keys, limits_for, ranked_keys, uniform
 from ...log.recipe import Option, Seed
 from ...log.ticks import in_ticks, to_datetimes
 from ...reading.read import LogLike, as_log
-from ...reading.times.date_arguments import DateLike, to_timestamp
+from ...reading.times.date_arguments import DateLike, Duration, to_seconds, to_timestamp
 from ...units import instant, show
 from ..assignment import TARGET_RULES, Cutoffs, Stage, TargetRule
 from ..cutoffs.quantiles import (
@@ -64,6 +65,7 @@ def global_time_split(
     seed: int = 0,
     hold_out: Unit = "event",
     target_events: Collection[object] | str | int | None = None,
+    test_period: Duration | None = None,
 ) -> Split:
     """Train on the events up to a cutoff and test on those after it.
 
@@ -80,6 +82,7 @@ def global_time_split(
         hold_out: With ``"basket"`` or ``"session"``, ``target`` chooses among whole ones. One
             that crosses a cutoff serves only as input.
         target_events: Only events of these types are targets; all types serve as input.
+        test_period: Test only on this long after the cutoff, in seconds or like ``"7D"``.
 
     >>> str(sl.global_time_split(sl.sample(), quantile=0.9).cutoffs["test"].date())
     '2023-11-14'
@@ -121,6 +124,7 @@ class GlobalTimeSplit(Splitter):
     seed: Seed = 0
     hold_out: HoldOut = "event"
     target_events: TargetEvents = None
+    test_period: Annotated[float | None, Option("text", "test only this long, such as 7D")] = None
 
     def __post_init__(self) -> None:
         self._set(target_events=checked_types(self.hold_out, self.target_events))
@@ -139,13 +143,15 @@ class GlobalTimeSplit(Splitter):
         if self.cutoff is None:
             quantile = 0.9 if self.quantile is None else self.quantile
             self._set(quantile=float(require_share("quantile", quantile)))
+        if self.test_period is not None:
+            self._set(test_period=to_seconds(self.test_period, "test_period"))
         for name in ("cutoff", "validation_cutoff"):
             if (date := getattr(self, name)) is not None:
                 self._set(**{name: to_timestamp(date, name).isoformat()})
 
     @property
     def arguments(self) -> dict[str, Any]:
-        dates = ("quantile", "cutoff", "validation_cutoff")
+        dates = ("quantile", "cutoff", "validation_cutoff", "test_period")
         matters = {name: getattr(self, name) is not None for name in dates}
         matters["validation_share"] = self.validation == "user"
         matters["seed"] = self.validation == "user" or self.target == "random"
@@ -176,8 +182,13 @@ class GlobalTimeSplit(Splitter):
             count = math.ceil(require_share("validation_share", self.validation_share) * len(keys))
             (moved_under,) = limits_for(keys, count)
 
+        per_second = log.ticks_per_second
+
         def held_out(shard: Events) -> tuple[Mask, Stages]:
             train, test = _cut(shard, np.ones(len(shard), dtype=bool), cuts["test"], holdout)
+            if self.test_period is not None:
+                end = cuts["test"] + math.floor(Fraction(str(self.test_period)) * per_second)
+                test.drop(shard.time > min(end, LATEST), "after the test period")
             stages: Stages = {"test": test}
             if "validation" in cuts:
                 train, stages["validation"] = _cut(shard, train, cuts["validation"], holdout)
@@ -224,23 +235,27 @@ class GlobalTimeSplit(Splitter):
         return {"test": test} if end is None else {"test": test, "validation": end}
 
     def protocol(self, cutoffs: Cutoffs) -> str:
-        at = "" if self.quantile is None else f" (the {self.quantile} quantile of all times)"
+        """Without ``cutoffs``, in words that hold for any log."""
+        at = f"the {self.quantile} quantile of all times"
+        if date := cutoffs.get("test") or (self.cutoff and pd.Timestamp(self.cutoff)):
+            at = f"{instant(date.timestamp())} UTC" + ("" if self.quantile is None else f" ({at})")
         validation = "no validation"
         if "validation" in cutoffs:
             validation = f"validation from {instant(cutoffs['validation'].timestamp())} UTC"
+        elif self.validation == "time" and not cutoffs:
+            validation = "validation on the period before the cutoff"
         elif self.validation == "user":
             validation = f"validation on {show(self.validation_share, 'share')} of the users"
         elif self.validation == "last":
             validation = "validation on each user's last training event"
         seed = f", drawn with seed {self.seed}" if "seed" in self.arguments else ""
+        if self.test_period is not None:
+            at += f" and a test period of {show(self.test_period, 'duration')}"
         one = target_phrase(self.hold_out, self.target_events)
         targets = _TARGETS[self.target].format(one)
         if self.target == "all" and not self.holds_out_plain_events:
             targets = f"every holdout {one} among the targets of one prediction"
-        return (
-            f"a global time split at {instant(cutoffs['test'].timestamp())} UTC{at}, with "
-            f"{targets}, and {validation}{seed}"
-        )
+        return f"a global time split at {at}, with {targets}, and {validation}{seed}"
 
 
 def _cut(events: Events, pool: Mask, cutoff: int, units: Holdout | None) -> tuple[Mask, StageRows]:

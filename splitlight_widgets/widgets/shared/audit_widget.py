@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -26,6 +27,7 @@ from ...writing import blocks
 from ...writing.tables import Table, table_text
 from ..chooser import Chooser, Chosen, in_controls
 from .cell_progress import CellProgress, in_notebook
+from .lazy import Lazy
 from .payloads import Payload, figures
 from .runtime import bundled, runtime
 from .still import Still
@@ -75,6 +77,7 @@ class AuditWidget(anywidget.AnyWidget):
                 f"{type(self).__name__} has no option {name!r}.{suggestion(name, known)} Its "
                 f"controls are {quoted(known)}; keywords for reading go to sl.read()."
             )
+        self._lock = threading.RLock()  # threads of its own may update it too
         self._from_view, self._first_controls = False, controls
         self._chooser: Chooser | None = None
         state: Payload = {}
@@ -140,7 +143,13 @@ class AuditWidget(anywidget.AnyWidget):
     @property
     def charts(self) -> Mapping[str, Chart]:
         """Every chart by name, as the controls stand now."""
-        return {name: self._chart(name) for name in self._chart_makers()}
+        # Prices take seconds, so only that chart waits until it is asked for.
+        made = {name: self._chart(name) for name in self._chart_makers() if name != "impact"}
+
+        def chart(name: str) -> Chart:
+            return made.get(name) or self._chart(name)
+
+        return Lazy({name: partial(chart, name) for name in self._chart_makers()})
 
     def _chart_makers(self) -> ChartMakers:
         raise NotImplementedError
@@ -148,7 +157,8 @@ class AuditWidget(anywidget.AnyWidget):
     @property
     def tables(self) -> Mapping[str, Table]:
         """Every table by name, as the controls stand now."""
-        return {name: Table(make()) for name, make in self._table_makers().items()}
+        makers = self._table_makers().items()
+        return Lazy({name: partial(lambda make: Table(make()), make) for name, make in makers})
 
     def _table_makers(self) -> TableMakers:
         raise NotImplementedError
@@ -247,7 +257,7 @@ class AuditWidget(anywidget.AnyWidget):
         """Whether it worked. Nobody would see an exception here, so the view shows it."""
         self._from_view, self._error = True, ""
         try:
-            with listening(self._advance):
+            with self._lock, listening(self._advance):
                 change()
         except (Exception, KeyboardInterrupt) as error:
             self._error = in_words(error)
@@ -265,7 +275,7 @@ class AuditWidget(anywidget.AnyWidget):
         try:
             if "action" in request:
                 self._error = ""
-                self._act(request["action"])
+                self._act(request["action"], request)
             elif "table" in request:
                 content = [table_text(blocks.Table(**request["table"]), request["format"]).encode()]
             else:
@@ -274,7 +284,7 @@ class AuditWidget(anywidget.AnyWidget):
             self._error = in_words(error)
         self.send({"id": request.get("id")}, content)
 
-    def _act(self, action: str) -> None:
+    def _act(self, action: str, about: Payload) -> None:
         raise NotImplementedError
 
     def _file(self, name: str, ending: str) -> bytes:
@@ -318,6 +328,13 @@ def with_a_clock(
 
     made = makers(timed) if timed else {}
     return {name: partial(noted, make) for name, make in made.items()} if untimed else made
+
+
+def as_tables(makers: Mapping[str, Callable[[], Payload]]) -> TableMakers:
+    """From what the view is sent, so that a saved table is the one that it shows."""
+    return {
+        name: partial(lambda make: blocks.Table(**make()), make) for name, make in makers.items()
+    }
 
 
 def any_large(logs: Iterable[Interactions]) -> bool:

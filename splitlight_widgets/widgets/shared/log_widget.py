@@ -41,6 +41,9 @@ class LogWidget(AuditWidget):
         self._is_large = any_large(named.values())
         return self._defaults(list(named)) | controls
 
+    def _show_also(self, name: str, log: Interactions) -> None:
+        self._given, self._last_view = self._given | {name: Profile(log, self._limits)}, (None, {})
+
     def _defaults(self, names: list[str]) -> Payload:
         raise NotImplementedError
 

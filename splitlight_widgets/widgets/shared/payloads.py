@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...audit.causes import by_cause
 from ...audit.log.id_order import judge_id_order
 from ...audit.log.order import describe_tie_order, tie_order
 from ...audit.log.profiling import Profile, describe
@@ -68,42 +69,33 @@ def quantiles(series: str, tallies: Mapping[str, Tally], unit: Unit) -> Payload:
 
 
 def verdict(name: str, result: Result[Any]) -> Payload:
-    """Findings for a reader in a hurry: the worst of each topic leads, and the rest follow."""
-    topics = {
-        entry.name: (question.title, entry)
-        for question in result.questions
-        for entry in question.entries
-    }
-    leading: dict[str, str] = {}
-    for finding in result.findings:
-        leading.setdefault(topics[finding.name][0], finding.name)
-    first = list(leading.values())[:_LEADING_FINDINGS]
-    judged = judgement(name, result.findings)
-    for finding in judged["findings"]:
-        finding |= {"leads": finding["name"] in first, "detail": topics[finding["name"]][1].detail}
-    return judged | {"caveats": result.caveats()}
+    details = {each: entry.detail for each, entry in result.entries.items()}
+    judged = judgement(name, result.findings, details)
+    return judged | {"caveats": result.caveats(), "accepted": result.accepted}
 
 
-def judgement(name: str, findings: Sequence[Finding]) -> Payload:
-    statuses = Counter(finding.status for finding in findings)
+def judgement(name: str, findings: Sequence[Finding], details: Mapping[str, str]) -> Payload:
+    """Findings with one cause count as one: the first leads, and the others go ``also`` with it."""
+    groups = by_cause(findings)
+    statuses = Counter(group[0].status for group in groups)
     counts = [
         counted(statuses["warning"], "warning") if statuses["warning"] else "",
         f"{counted(statuses['attention'], 'point')} for attention" if statuses["attention"] else "",
     ]
+    listed = [[vars(each) | {"detail": details.get(each.name)} for each in g] for g in groups]
     return {
         "name": name,
         "status": worst(statuses),
         "counts": ", ".join(filter(None, counts)),
         "caveats": [],
-        "findings": [
-            vars(finding) | {"leads": at < _LEADING_FINDINGS} for at, finding in enumerate(findings)
-        ],
+        "accepted": [],
+        "findings": [first | {"also": others} for first, *others in listed],
     }
 
 
 def verdict_in_words(name: str, result: Result[Any]) -> str:
-    leading = (each for each in verdict(name, result)["findings"] if each["leads"])
-    return "\n".join([f"{name}: {result.verdict}.", *(f"• {each['message']}" for each in leading)])
+    leading = by_cause(result.findings)[:_LEADING_FINDINGS]
+    return "\n".join([f"{name}: {result.verdict}.", *(f"• {each[0].message}" for each in leading)])
 
 
 def tie_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
@@ -142,6 +134,20 @@ def matrix(
             groups.setdefault(topic, []).append(_row(name, results, reference))
     listed = [{"title": title, "rows": rows} for title, rows in groups.items()]
     return {"columns": list(results), "groups": listed}
+
+
+def matrix_table(shown: Payload, relative: bool = False) -> Payload:
+    """What ``matrix`` gives, as the view copies it."""
+    rows, keys = [], []
+    for group in shown["groups"]:
+        if len(shown["groups"]) > 1:
+            rows.append([group["title"]])
+            keys.append("")
+        for row in group["rows"]:
+            cells = ((relative and cell.get("share")) or cell["text"] for cell in row["cells"])
+            rows.append([row["label"], *cells])
+            keys.append(row["name"])
+    return table(["Metric", *shown["columns"]], rows) | {"keys": keys}
 
 
 def _row(name: str, results: Mapping[str, Result[Any]], reference: str | None) -> Payload:

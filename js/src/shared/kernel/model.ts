@@ -45,7 +45,7 @@ export function useWaiting() {
 
 export function usePanel<T>(name: string): T {
   const json = useTrait<string>(`_${name}_panel`);
-  return useMemo(() => JSON.parse(json), [json]);
+  return useMemo(() => JSON.parse(json ?? "null"), [json]);
 }
 
 /** anywidget hides whether its own connection lives, but the layout's ends along with it. */

@@ -32,7 +32,8 @@ export interface Finding {
   status: Status;
   message: string;
   advice: string;
-  leads?: boolean;
+  cause?: string;
+  also?: Finding[];
   detail?: string;
 }
 
@@ -41,6 +42,7 @@ export interface Verdict {
   status: Status;
   counts: string;
   caveats: string[];
+  accepted: string[];
   findings: Finding[];
 }
 

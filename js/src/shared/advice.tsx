@@ -1,0 +1,128 @@
+// Prices and remedies. splitlight_widgets/widgets/shared/advising.py works them out.
+import { useEffect, useRef } from "preact/hooks";
+import { Figure } from "./charts/figure";
+import { usePanel } from "./kernel/model";
+import type { Figures, TextTable } from "./kernel/payloads";
+import { useRequest } from "./kernel/requests";
+import { Table } from "./table";
+
+type Cause = {
+  price?: string;
+  cost?: number;
+  trained?: string;
+  training?: boolean;
+  code?: string;
+  mended?: boolean;
+};
+type Advice = Figures & {
+  state: "asleep" | "working" | "done";
+  causes: Record<string, Record<string, Cause>>;
+  trains: boolean;
+  notes: string[];
+  table: TextTable | null;
+};
+type Of = { result: string; cause: string };
+
+export function useAdvice() {
+  return usePanel<Advice | null>("advice");
+}
+
+/** Asks for them once the view is on the screen, so that unseen views cost nothing. */
+export function AskForAdvice() {
+  const request = useRequest();
+  const marker = useRef<HTMLSpanElement>(null);
+  useEffect(() => {
+    const observer = new IntersectionObserver((seen) => {
+      if (!seen.some(({ isIntersecting }) => isIntersecting)) return;
+      observer.disconnect();
+      request({ action: "advise" });
+    });
+    observer.observe(marker.current?.parentElement as HTMLElement);
+    return () => observer.disconnect();
+  }, []);
+  return <span ref={marker} hidden />;
+}
+
+export function Price({ result, cause }: Of) {
+  const advice = useAdvice();
+  const request = useRequest();
+  const { price, trained, training } = advice?.causes[result]?.[cause] ?? {};
+  if (!price) return null;
+  const act = (action: string, label: string) => (
+    <button type="button" class="sl-link" onClick={() => request({ action, result, cause })}>
+      {label}
+    </button>
+  );
+  return (
+    <div class="sl-price">
+      <b>{price}</b> <span role="status">{trained}</span>{" "}
+      {training
+        ? act("stop", "Stop")
+        : advice?.trains && !trained && act("train", "Check with SASRec")}
+    </div>
+  );
+}
+
+export function Remedy({ result, cause }: Of) {
+  const request = useRequest();
+  const { code, mended } = useAdvice()?.causes[result]?.[cause] ?? {};
+  return code ? (
+    <div class="sl-remedy">
+      <button
+        type="button"
+        class="sl-button"
+        disabled={mended}
+        title="Adds the result of this line beside the original"
+        onClick={() => request({ action: "mend", result, cause })}
+      >
+        {mended ? "Added" : "Mend"}
+      </button>
+      <code>{code}</code>
+    </div>
+  ) : null;
+}
+
+export function Impact() {
+  const advice = useAdvice();
+  const request = useRequest();
+  if (advice?.state === "asleep") {
+    return (
+      <p class="sl-empty">
+        On a log this large, prices and remedies take a while.{" "}
+        <button
+          type="button"
+          class="sl-button"
+          onClick={() => request({ action: "advise", insist: true })}
+        >
+          Work them out
+        </button>
+      </p>
+    );
+  }
+  const named = Object.entries(advice?.causes ?? {});
+  return (
+    <>
+      {advice?.table && <Figure of={advice} name="impact" />}
+      {advice?.table && <Table table={advice.table} label="Prices" />}
+      {advice?.state !== "done" && (
+        <p class="sl-empty" role="status">
+          Fitting a counting model with and without each cause…
+        </p>
+      )}
+      {advice?.table && advice.trains && (
+        <details>
+          <summary>Check one with SASRec, which takes minutes</summary>
+          {named.map(([result, causes]) => (
+            <div key={result}>
+              {named.length > 1 && <div class="sl-figure-title">{result}</div>}
+              {Object.keys(causes).map((cause) => (
+                <Price key={cause} result={result} cause={cause} />
+              ))}
+            </div>
+          ))}
+        </details>
+      )}
+      <div class="sl-muted">{advice?.notes.join(" ")}</div>
+    </>
+  );
+}

@@ -1,0 +1,112 @@
+"""Which findings are one fault, and which are no fault because of how the data was made."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ..log.interactions import Interactions
+from ..preprocessing.preprocess import Preprocess
+from ..splits.splitters.global_time import GlobalTimeSplit
+from ..splits.splitters.per_user import LeaveOneOut
+from .metric import Finding, Status
+from .split.cold import cold_users
+from .split.stage import StageSurvey
+from .survey import Survey
+
+# A finding that is not listed is its own cause.
+CAUSES = {
+    "ties": (
+        *("collision_rate", "tied_last_share", "tie_order", "coarse_clock", "basket_ties"),
+        *("tied_target_share", "reshuffled_target_share"),
+    ),
+    "repeats": (
+        *("consecutive_repeat_rate", "repeat_rate", "duplicate_rows"),
+        *("consecutive_target_share", "seen_target_share"),
+    ),
+    "leakage": ("leaked_target_share", "overlap_share_of_target", "overlap_share_of_train"),
+    "cold_items": ("cold_item_target_share", "cold_item_share"),
+    "cold_users": ("cold_user_target_share", "cold_user_share"),
+    "stale_train": ("train_test_gap",),
+    "split_baskets": ("split_basket_share",),
+    "target_gaps": ("successive_gap_ks", "gap_ks"),
+}
+CAUSE_OF = {name: cause for cause, names in CAUSES.items() for name in names}
+
+_MOST_COLD_USERS, _EARLY_CUTOFF = 0.5, 0.5
+_ENOUGH_USERS, _ENOUGH_QUERIES = 50, 1_000
+
+
+class Allowance(NamedTuple):
+    """For this ``reason``, the findings of these ``names`` are no worse than ``status``."""
+
+    names: Iterable[str]
+    status: Status
+    reason: str
+
+
+def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """The first of each leads."""
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.cause, []).append(finding)
+    return list(groups.values())
+
+
+def preprocessing(log: Interactions) -> list[Preprocess]:
+    return [each.step for each in log.steps if isinstance(each.step, Preprocess)]
+
+
+def allowances(survey: Survey[Any]) -> Iterator[Allowance]:
+    yield from _of_recipe(survey.log)
+    if isinstance(survey, StageSurvey):
+        yield from _of_protocol(survey)
+
+
+def _of_recipe(log: Interactions) -> Iterator[Allowance]:
+    steps = preprocessing(log)
+    orders = [step.order or step.ties for step in steps if step.order or step.ties == "shuffle"]
+    if orders[-1:] == ["shuffle"]:
+        reason = "Ties were shuffled, so their order teaches a model nothing."
+        yield Allowance(set(CAUSES["ties"]) - {"tie_order", "basket_ties"}, "ok", reason)
+        yield Allowance(["basket_ties"], "attention", "Split with hold_out='basket'.")
+    elif (orders[-1] if orders else log.steps[0].step.arguments.get("order")) not in (
+        None,
+        "item_id",
+    ):
+        reason = "A column orders the ties. If it holds their true order, they do no harm."
+        yield Allowance(CAUSES["ties"], "attention", reason)
+    if any(step.drop_consecutive for step in steps):
+        reason = (
+            "Consecutive repeats were dropped, and the others may be what users do. Leave seen "
+            "items unmasked, and compare with the baseline own_history."
+        )
+        yield Allowance(["repeat_rate", "seen_target_share"], "attention", reason)
+
+
+def _of_protocol(split: StageSurvey) -> Iterator[Allowance]:
+    splitter = split.assignment.splitter
+    if not isinstance(splitter, GlobalTimeSplit | LeaveOneOut):
+        return
+    if splitter.target_rule == "last":
+        reason = "Targets stand late in their histories, since each is its user's last."
+        yield Allowance(["position_ks"], "ok", reason)
+    if isinstance(splitter, LeaveOneOut):
+        reason = "Leave-one-out spreads its targets over the whole log."
+        yield Allowance(["target_timeframe_share"], "ok", reason)
+        return
+    are_few = split.summary(cold_users).distinct <= _MOST_COLD_USERS * split.target_users
+    if splitter.target != "all" and are_few:
+        reason = (
+            "Some users are new after the cutoff. A sequential model scores them from their input."
+        )
+        yield Allowance(CAUSES["cold_users"], "ok", reason)
+    if (splitter.quantile or 1) <= _EARLY_CUTOFF and split.target_users >= _ENOUGH_USERS:
+        reason = "The cutoff is early already, so the log has few more to give. Report intervals."
+        yield Allowance(["target_users"], "attention", reason)
+    if splitter.target == "successive":
+        reason = "Only each user's first target lies across the cutoff."
+        yield Allowance(["gap_ks"], "ok", reason)
+        if split.target_users >= _ENOUGH_USERS and split.targets >= _ENOUGH_QUERIES:
+            reason = (
+                "Each has many targets. Take the user as the unit of intervals, as evaluate does."
+            )
+            yield Allowance(["target_users"], "attention", reason)

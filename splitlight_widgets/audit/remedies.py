@@ -1,0 +1,197 @@
+"""Changed recipes that may mend a finding. One is offered only after it has worked on the data."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from ..errors import DataError
+from ..log.interactions import Interactions
+from ..preprocessing.preprocess import Preprocess
+from ..public import Public
+from ..splits.splitters.global_time import GlobalTimeSplit
+from ..splits.splitters.splitter import Splitter
+from .causes import preprocessing
+from .log.id_order import is_sorted_by_id
+from .log.size import sequence_lengths
+from .metric import STATUSES, Finding
+from .split.stage import StageSurvey
+from .survey import LogSurvey
+
+if TYPE_CHECKING:
+    from .result import Result
+
+_NOTICEABLY_LESS = 0.9
+_LEAST_USERS, _LEAST_KEPT = 50, 0.1
+_EARLIER = (0.9, 0.8, 0.7, 0.5)
+
+Changes = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Remedy(Public):
+    """``code`` is a Python expression, in which ``log`` is the log that was audited or split."""
+
+    _public = ("code", "apply")
+
+    label: str
+    log: Interactions
+    step: Preprocess | None = None
+    splitter: Splitter | None = None
+    written: str = "log"
+
+    @property
+    def code(self) -> str:
+        log = f"sl.{self.step.call(self.written)}" if self.step else self.written
+        return f"sl.{self.splitter.call(log, defaults=False)}" if self.splitter else log
+
+    def apply(self) -> Any:
+        """A new log or split. The audited one stays as it is."""
+        log = self.step.apply(self.log) if self.step else self.log
+        return self.splitter.apply(log) if self.splitter else log
+
+    def __repr__(self) -> str:
+        return f"Remedy: {self.code}"
+
+
+def find_remedy(
+    before: "Result[Any]", finding: Finding, audit: Callable[[Any], "Result[Any]"]
+) -> Remedy | None:
+    """The first that raises no new warning; or else the first that leaves no more of them."""
+    warned, second_best = _warned(before), None
+    for remedy in _candidates(before.survey, finding):
+        try:
+            after = audit(remedy.apply())
+        except DataError:  # such as when it leaves no event
+            continue
+        if _is_usable(before, after) and _is_lowered(finding, before, after):
+            if _warned(after) <= warned:
+                return remedy
+            if (
+                second_best is None
+                and finding.status == "warning"
+                and len(_warned(after)) <= len(warned)
+            ):
+                second_best = remedy
+    return second_best
+
+
+def _warned(result: "Result[Any]") -> set[str]:
+    return {finding.cause for finding in result.findings if finding.status == "warning"}
+
+
+def _is_usable(before: "Result[Any]", after: "Result[Any]") -> bool:
+    if not isinstance(after.survey, StageSurvey):
+        return len(after.survey.log) >= _LEAST_KEPT * len(before.survey.log)
+    users, were = after.survey.target_users, before.survey.target_users
+    return bool(after.survey.train.events) and users >= max(1, min(were, _LEAST_USERS))
+
+
+def _is_lowered(finding: Finding, before: "Result[Any]", after: "Result[Any]") -> bool:
+    now = after.cell(finding.name)
+    if now.status is None:  # it could not be told
+        return False
+    if now.status != finding.status:
+        return STATUSES.index(now.status) < STATUSES.index(finding.status)
+    limits, was = before.limits.get(finding.name), before.cell(finding.name).value
+    if limits is None or finding.status == "warning":
+        return False
+    less, more = (now.value, was) if limits.bad == "over" else (was, now.value)
+    return less < _NOTICEABLY_LESS * more
+
+
+def _candidates(survey: Any, finding: Finding) -> Iterator[Remedy]:
+    if not isinstance(survey, StageSurvey):
+        for label, changes in _filters(survey, finding):
+            yield Remedy(label, survey.log, _keeping_promises(survey.log, changes))
+        return
+    assignment, source = survey.assignment, survey.source.log
+    splitter = assignment.splitter if isinstance(assignment.splitter, Splitter) else None
+    written = "log" if splitter and not assignment.has_copies else "split.log"
+    for label, changes in _filters(survey.source, finding) if splitter else ():
+        yield Remedy(label, source, _keeping_promises(source, changes), splitter, written)
+    for label, kind, arguments in _splitters(splitter, finding):
+        try:
+            yield Remedy(label, source, None, kind.of(arguments), written)
+        except DataError:  # these arguments do not go together
+            continue
+
+
+def _keeping_promises(log: Interactions, changes: Changes) -> Preprocess:
+    """A further step must not bring back what earlier ones removed."""
+    step, earlier = Preprocess(**changes), preprocessing(log)
+    if step.renumber_items:
+        return step
+    return replace(
+        step,
+        drop_consecutive=any(each.drop_consecutive for each in (step, *earlier)),
+        min_user=max(each.min_user for each in (step, *earlier)),
+        min_item=max(each.min_item for each in (step, *earlier)),
+    )
+
+
+def _filters(log: LogSurvey, finding: Finding) -> Iterator[tuple[str, Changes]]:
+    name = finding.name
+    of_any_type: list[Changes] = [{}, {"event_column": False}] if "event" in log.log.roles else [{}]
+    if finding.cause == "ties":
+        yield "ties shuffled", {"ties": "shuffle"}
+    if name in ("duplicate_rows", "shared_interactions", "target_in_input", "stage_overlap"):
+        yield from (("no duplicates", {"drop_duplicates": True} | more) for more in of_any_type)
+    elif finding.cause == "repeats":
+        if name.startswith("consecutive") or finding.status == "warning":
+            for more in of_any_type:
+                yield "no consecutive repeats", {"drop_consecutive": True} | more
+        yield "no repeats", {"drop_repeats": True}
+    # Where histories were sorted by id, new numbers would only hide that the order is made up.
+    if name == "id_order" and not is_sorted_by_id(log):
+        yield "items renumbered", {"renumber_items": True}
+    if name == "dominant_user":
+        yield "no dominant user", {"max_user": int(sequence_lengths(log).values[-2:].min())}
+    if name == "sequence_length_mean" and finding.status == "warning":
+        yield "longer histories", {"min_user": 5}
+
+
+def _splitters(
+    splitter: Splitter | None, finding: Finding
+) -> Iterator[tuple[str, type[Splitter], Changes]]:
+    given = splitter.arguments if splitter else {}
+    if finding.cause == "leakage":
+        kept = {name: given[name] for name in ("hold_out", "target_events") if name in given}
+        for more, drop in product(_with_more_targets(0.9), (False, True)):
+            fresh = {"validation": "last", "drop_cold_items": drop}
+            yield "global time split", GlobalTimeSplit, kept | fresh | more
+    if splitter is None:
+        return
+    for label, changes in _changed_options(splitter, finding):
+        if changes.keys() <= splitter.options().keys():
+            yield label, type(splitter), given | changes
+
+
+def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[tuple[str, Changes]]:
+    others = list(_with_more_targets(splitter.arguments.get("quantile") or 0.9))
+    match finding.cause:
+        case "cold_items":
+            yield from (
+                ("no cold items", {"drop_cold_items": True} | more) for more in ({}, *others)
+            )
+        case "cold_users":
+            yield "no cold users", {"drop_cold_users": True}
+        case "stale_train":
+            yield "train up to the cutoff", {"validation": "last", "validation_cutoff": None}
+        case "split_baskets" | "split_session_share":
+            unit = "basket" if finding.cause == "split_baskets" else "session"
+            yield f"whole {unit}s", {"hold_out": unit}
+            yield f"whole {unit}s", {"hold_out": unit, "target": "last"}
+        case "target_gaps" | "position_ks":
+            yield from (
+                (f"{rule} targets", {"target": rule}) for rule in ("successive", "random", "last")
+            )
+        case "target_users":
+            yield from (("more targets", more) for more in others)
+
+
+def _with_more_targets(latest: float) -> Iterator[Changes]:
+    """Earlier cutoffs, with one target a user and then with all."""
+    quantiles = [latest, *(each for each in _EARLIER if each < latest)]
+    for rule, quantile in product(({}, {"target": "successive"}), quantiles):
+        yield {"quantile": quantile, "cutoff": None, "validation_cutoff": None} | rule

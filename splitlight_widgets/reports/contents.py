@@ -1,0 +1,86 @@
+"""What a report is about: logs, the splits of each, and any experiment and scores."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..audit.log.profiling import Profile
+from ..audit.split.split_audit import SplitAudit
+from ..errors import DataError, quoted
+from ..evaluating import Scores
+from ..experiment.results.summary import Results
+from ..log.interactions import Interactions, require_events
+from ..reading.read import as_log
+from ..splits.split import Split, require_split
+
+
+@dataclass(frozen=True)
+class Dataset:
+    profile: Profile
+    audits: Mapping[str, SplitAudit]
+
+
+@dataclass(frozen=True)
+class Contents:
+    datasets: Mapping[str, Dataset]
+    experiment: Results | None
+    metric: str
+    scores: Scores | None
+
+    @property
+    def audits(self) -> dict[str, SplitAudit]:
+        """Of all logs, by names that tell them apart."""
+        return {name: audit for name, _, audit in self.splits()}
+
+    def splits(self) -> Iterator[tuple[str, str, SplitAudit]]:
+        """Each one's name, its log's, and its audit."""
+        for log, dataset in self.datasets.items():
+            for name, audit in dataset.audits.items():
+                if len(self.datasets) > 1 and log not in name:
+                    name = log if name == "split" else f"{log}, {name}"
+                yield name, log, audit
+
+
+def logs_with_splits(logs: Any, splits: Any) -> dict[str, tuple[Interactions, dict[str, Split]]]:
+    if not isinstance(logs, Mapping):
+        log = _log(logs)
+        return {log.name: (log, _named(logs if isinstance(logs, Split) else None) | _named(splits))}
+    if not logs:
+        raise DataError("There is no log to report on. Pass one, or several as {'name': log}.")
+    found = {
+        str(name): (_log(each, str(name)), _named(each if isinstance(each, Split) else None))
+        for name, each in logs.items()
+    }
+    for name, given in (splits if isinstance(splits, Mapping) else _named(splits)).items():
+        if str(name) in found:
+            found[str(name)][1].update(_named(given))
+            continue
+        require_split(given)
+        owners = [own for log, own in found.values() if len(found) == 1 or _stems_from(given, log)]
+        if not owners:
+            raise DataError(
+                f"The split {name!r} was not made from {quoted(found)}. Say whose it is: "
+                f"splits={{{next(iter(found))!r}: {{{name!r}: split}}}}."
+            )
+        owners[-1][str(name)] = given
+    return found
+
+
+def _log(given: Any, name: str = "") -> Interactions:
+    log = given.log if isinstance(given, Split) else as_log(given, name)
+    require_events(log)
+    return log
+
+
+def _named(splits: Any) -> dict[str, Split]:
+    named = splits if isinstance(splits, Mapping) else {} if splits is None else {"split": splits}
+    for split in named.values():
+        require_split(split)
+    return {str(name): split for name, split in named.items()}
+
+
+def _stems_from(split: Split, log: Interactions) -> bool:
+    ancestor: Interactions | None = split.assignment.log
+    while ancestor is not None and ancestor is not log:
+        ancestor = ancestor.parent
+    return ancestor is log

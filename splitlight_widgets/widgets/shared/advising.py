@@ -1,0 +1,132 @@
+"""What the widgets that show findings have in common: a price and a remedy for each cause."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import traitlets
+
+from ...audit.result import Result
+from ...charts import impact_charts
+from ...charts.chart import Chart
+from ...errors import DataError
+from ...models.model import installed_backend
+from ...pricing import Impact, impact_table
+from ...writing import blocks
+from .advisor import Advisor
+from .audit_widget import AuditWidget
+from .payloads import Payload, figures
+
+
+class AdvisingWidget(AuditWidget):
+    """Nothing is worked out until a view asks, which it does once it is drawn."""
+
+    _advice_panel = traitlets.Unicode("null").tag(sync=True)
+    _is_advising = False
+
+    @property
+    def _results(self) -> Mapping[str, Result[Any]]:
+        raise NotImplementedError
+
+    def _add(self, name: str, mended: Any) -> None:
+        """Show a mended log or split beside the others."""
+        raise NotImplementedError
+
+    @cached_property
+    def _advisor(self) -> Advisor:
+        return Advisor(self._send_advice)
+
+    @property
+    def impacts(self) -> Mapping[str, Impact]:
+        """By name, what :func:`impact` gives for each that has enough data. It waits for them."""
+        found = {name: self._advisor.impact(each.subject) for name, each in self._results.items()}
+        return {name: each for name, each in found.items() if isinstance(each, Impact)}
+
+    def _priced(self) -> dict[str, Impact]:
+        """Those that are known by now."""
+        found = {n: self._advisor.impacts.get(r.subject) for n, r in self._advisor.results.items()}
+        return {
+            n: each for n, each in found.items() if isinstance(each, Impact) and len(each.table)
+        }
+
+    def _impact_chart(self, impacts: Mapping[str, Impact] | None = None) -> Chart:
+        impacts = impacts or self._some_impacts()
+        first, tables = next(iter(impacts.values())), {n: each.table for n, each in impacts.items()}
+        return impact_charts.impact(tables, first.model, first.metric)
+
+    def _impact_table(self) -> blocks.Table:
+        return impact_table(self._some_impacts())
+
+    def _some_impacts(self) -> Mapping[str, Impact]:
+        if not (found := self.impacts):
+            raise DataError("There is too little data for a price. sl.impact() says what it needs.")
+        return found
+
+    def _update(self, **acknowledgement: int) -> None:
+        with self._lock:
+            super()._update(**acknowledgement)
+            if self._is_advising and not self._chooser:
+                self._advisor.want(self._results)
+                self._send_advice()
+
+    def _act(self, action: str, about: Payload) -> None:
+        if action == "advise" and (about.get("insist") or not self._is_large):
+            self._is_advising = True
+        elif action == "train":
+            self._advisor.train(self._results[about["result"]].subject, about["cause"])
+        elif action == "stop":
+            self._advisor.stop_training()
+        elif action == "mend":
+            remedy = self._advisor.remedies[self._results[about["result"]]][about["cause"]]
+            assert remedy is not None
+            if (name := f"{about['result']}, {remedy.label}") not in self._results:
+                self._add(name, remedy.apply())
+                self._built.clear()
+        self._update()
+        self._send_advice()
+
+    def _send_advice(self) -> None:
+        with self._lock:
+            if self.comm:
+                self._advice_panel = json.dumps(self._advice(), separators=(",", ":"))
+
+    def _advice(self) -> Payload:
+        advisor, priced = self._advisor, self._priced()
+        is_working = any(each.subject not in advisor.impacts for each in advisor.results.values())
+        found = ((name, advisor.impacts.get(r.subject)) for name, r in advisor.results.items())
+        notes = {
+            name: each.notes if isinstance(each, Impact) else [each] for name, each in found if each
+        }
+        return {
+            "state": "working" if is_working else "done" if self._is_advising else "asleep",
+            "causes": {name: self._causes(name, each) for name, each in advisor.results.items()},
+            "trains": bool(installed_backend()),
+            "notes": list(dict.fromkeys(note for each in notes.values() for note in each)),
+            "table": asdict(impact_table(priced)) if priced else None,
+            **figures({"impact": self._impact_chart(priced)} if priced else {}),
+        }
+
+    def _causes(self, name: str, result: Result[Any]) -> Payload:
+        advisor = self._advisor
+        causes: Payload = {}
+        for cause, remedy in advisor.remedies.get(result, {}).items():
+            if remedy:
+                is_shown = f"{name}, {remedy.label}" in advisor.results
+                causes[cause] = {"code": remedy.code, "mended": is_shown}
+        if impact := self._priced().get(name):
+            for row in impact.table.to_dict("records"):
+                cause, key = row["cause"], (result.subject, row["cause"])
+                causes[cause] = causes.get(cause, {}) | {
+                    "price": impact.sentences[cause],
+                    "cost": abs(row["change"]) if row["clear"] else 0,
+                    "trained": advisor.trained.get(key, ""),
+                    "training": advisor.training == key,
+                }
+        return causes
+
+    def close(self) -> None:
+        if "_advisor" in vars(self):
+            self._advisor.close()
+        super().close()

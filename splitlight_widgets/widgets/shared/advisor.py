@@ -1,0 +1,121 @@
+"""Works out the prices and remedies of findings in the background, while the view is up."""
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ...audit.causes import by_cause
+from ...audit.metric import Finding
+from ...audit.remedies import Remedy
+from ...audit.result import Result
+from ...errors import DataError
+from ...experiment.runs.outcomes import Epoch
+from ...experiment.runs.trial import Stopped
+from ...pricing import Impact, price
+from ...shards.progress import listening
+
+_SECONDS_TO_SETTLE = 0.4  # a dragged cutoff may move again
+_ONE_AT_A_TIME = threading.Lock()  # of all widgets, so that cells keep a core
+
+
+class Advisor:
+    """A newer request ends an older one. ``changed`` is called from other threads."""
+
+    def __init__(self, changed: Callable[[], None]) -> None:
+        self._changed = changed
+        self.results: dict[str, Result[Any]] = {}
+        self.remedies: dict[Result[Any], dict[str, Remedy | None]] = {}
+        self.impacts: dict[object, Impact | str] = {}  # by log or split; or why it has none
+        self.trained: dict[tuple[object, str], str] = {}  # also by cause, what SASRec says
+        self.training: tuple[object, str] | None = None
+        self._outdated, self._training_stopped = threading.Event(), threading.Event()
+
+    def want(self, results: Mapping[str, Result[Any]]) -> None:
+        if results == self.results:
+            return
+        self._outdated.set()
+        self.results, self._outdated = dict(results), threading.Event()
+        subjects = [result.subject for result in results.values()]
+        self.impacts = {key: found for key, found in self.impacts.copy().items() if key in subjects}
+        self.remedies = {
+            r: found for r, found in self.remedies.copy().items() if r in results.values()
+        }
+        work = [*results.values()], self._outdated
+        threading.Thread(target=self._work, args=work, daemon=True).start()
+
+    def impact(self, subject: Any, outdated: threading.Event | None = None) -> Impact | str:
+        def report(_: object) -> None:
+            if outdated and outdated.is_set():
+                raise Stopped
+
+        if (found := self.impacts.get(subject)) is None:
+            try:
+                found = price(subject, None, report, report, workers=1 if outdated else None)
+            except DataError as error:
+                found = str(error)
+            self.impacts[subject] = found
+        return found
+
+    def train(self, subject: Any, cause: str) -> None:
+        """The same comparison with SASRec."""
+        self.stop_training()
+        self.training, self._training_stopped = (subject, cause), threading.Event()
+        self.trained[subject, cause] = "SASRec: starting"
+        work = subject, cause, self._training_stopped
+        threading.Thread(target=self._train, args=work, daemon=True).start()
+
+    def stop_training(self) -> None:
+        self._training_stopped.set()
+        if self.training:
+            self.trained.pop(self.training, None)
+        self.training = None
+
+    def close(self) -> None:
+        self._outdated.set()
+        self.stop_training()
+
+    def _work(self, results: list[Result[Any]], outdated: threading.Event) -> None:
+        outdated.wait(_SECONDS_TO_SETTLE)
+        with _ONE_AT_A_TIME, listening(lambda *_: None), suppress(Stopped):
+            for step in (self._find_remedies, self._find_prices):
+                for result in (result for result in results if not outdated.is_set()):
+                    try:
+                        step(result, outdated)
+                    except Exception as error:  # nobody would see it in this thread
+                        self.impacts[result.subject] = f"{type(error).__name__}: {error}"
+                    self._changed()
+
+    def _find_remedies(self, result: Result[Any], outdated: threading.Event) -> None:
+        def first(findings: list[Finding]) -> Remedy | None:
+            if outdated.is_set():
+                raise Stopped
+            return next(filter(None, (finding.remedy for finding in findings)), None)
+
+        self.remedies[result] = {
+            group[0].cause: first(group) for group in by_cause(result.findings)
+        }
+
+    def _find_prices(self, result: Result[Any], outdated: threading.Event) -> None:
+        self.impact(result.subject, outdated)
+
+    def _train(self, subject: Any, cause: str, stopped: threading.Event) -> None:
+        epochs = 0
+
+        def report(epoch: Epoch | None) -> None:
+            nonlocal epochs
+            if stopped.is_set():
+                raise Stopped
+            epochs += epoch is not None
+            self.trained[subject, cause] = f"SASRec: {epochs:,} epochs so far"
+            self._changed()
+
+        with suppress(Stopped):
+            try:
+                found = price(subject, [cause], lambda _: None, report, "sasrec")
+                words = " ".join([*found.sentences.values()] or found.notes)
+            except Exception as error:
+                words = f"SASRec failed. {error}"
+            if not stopped.is_set():
+                self.trained[subject, cause], self.training = words, None
+                self._changed()
