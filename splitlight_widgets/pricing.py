@@ -39,7 +39,7 @@ class Impact(Public):
     _public = ("to_pandas", "conclusion", "notes", "charts", "tables")
 
     def __init__(self, prices: list[Price], model: str, metric: str, notes: list[str]) -> None:
-        table = pd.DataFrame(prices, columns=Price._fields)
+        table = pd.DataFrame(prices, columns=Price._fields).astype({"change": float})
         table.insert(6, "clear", holm(table["p"].to_numpy(float)))
         self.table, self.model, self.metric, self.notes = table, model, metric, notes
 
@@ -67,7 +67,7 @@ class Impact(Public):
     @property
     def charts(self) -> Mapping[str, Chart]:
         """``impact``: all causes with their intervals."""
-        return {"impact": impact_charts.impact({"": self.table}, self.model, self.metric)}
+        return {"impact": impact_chart({"": self})}
 
     @property
     def tables(self) -> Mapping[str, Table]:
@@ -82,7 +82,17 @@ class Impact(Public):
         return f"{words}{self.tables['impact']._repr_html_()}<p>{escape(' '.join(self.notes))}</p>"
 
 
+_NONE = {"": Impact([], STAND_IN, "NDCG@10", [])}
+
+
+def impact_chart(impacts: Mapping[str, Impact]) -> Chart:
+    impacts = impacts or _NONE
+    first, tables = next(iter(impacts.values())), {n: each.table for n, each in impacts.items()}
+    return impact_charts.impact(tables, first.model, first.metric)
+
+
 def impact_table(impacts: Mapping[str, Impact]) -> blocks.Table:
+    impacts = impacts or _NONE
     rows: list[list[str]] = []
     keys: list[str] = []
     for name, each in impacts.items():

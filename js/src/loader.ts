@@ -11,7 +11,7 @@ export default {
   async render(props: RenderProps) {
     try {
       const runtime = await props.host.getWidget<Runtime>(props.model.get("_runtime"));
-      (await runtime.exports.load()).mount(props);
+      (await runtime.exports.load()).mount(props, runtime.exports.css);
     } catch (error) {
       props.el.textContent = `The view could not be loaded. Run the cell again. (${error})`;
     }

@@ -2,7 +2,7 @@
 import type { InitializeProps } from "@anywidget/types";
 
 type Views = typeof import("./views");
-export type Runtime = { load(): Promise<Views> };
+export type Runtime = { load(): Promise<Views>; css: string };
 
 async function importSource(source: string): Promise<Views> {
   const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
@@ -14,8 +14,8 @@ async function importSource(source: string): Promise<Views> {
 }
 
 export default {
-  initialize({ model }: InitializeProps<{ source: string }>): Runtime {
+  initialize({ model }: InitializeProps<{ source: string; _css: string }>): Runtime {
     let views: Promise<Views> | undefined;
-    return { load: () => (views ??= importSource(model.get("source"))) };
+    return { load: () => (views ??= importSource(model.get("source"))), css: model.get("_css") };
   },
 };

@@ -32,8 +32,26 @@ function View() {
   return <Current />;
 }
 
-export function mount({ model, el, signal }: RenderProps) {
+let sheet: CSSStyleSheet | undefined;
+
+/** marimo puts each view into a shadow root, which the page's styles do not reach. */
+function style(el: HTMLElement, css: string) {
+  const root = el.getRootNode();
+  if (!(root instanceof ShadowRoot)) return;
+  if (!sheet) {
+    sheet = new CSSStyleSheet();
+    sheet.replaceSync(css);
+  }
+  for (const each of [root, document].filter(
+    (each) => !each.adoptedStyleSheets.includes(sheet as CSSStyleSheet),
+  )) {
+    each.adoptedStyleSheets = [...each.adoptedStyleSheets, sheet];
+  }
+}
+
+export function mount({ model, el, signal }: RenderProps, css: string) {
   if (signal.aborted) return;
+  style(el, css);
   render(
     <Model.Provider value={model}>
       <Shell>

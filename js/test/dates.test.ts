@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { snapStep, writeTime } from "../src/shared/charts/dates";
+import { moved, snapInside, snapStep, writeTime } from "../src/shared/charts/dates";
 
 const DAY = 86_400_000;
 
@@ -15,4 +15,13 @@ test("a time is written in UTC, to its last part that is not zero", () => {
 test("a drag snaps to days on years, and to seconds on minutes", () => {
   const spans = [400 * DAY, 30 * DAY, DAY, 600_000];
   assert.deepEqual(spans.map(snapStep), [DAY, 3_600_000, 60_000, 1000]);
+});
+
+test("a moved range stays on the log, and a handle inside its bounds", () => {
+  assert.deepEqual(moved([2, 5], 9, [0, 10]), [7, 10]);
+  assert.deepEqual(moved([2, 5], -9, [0, 10]), [0, 3]);
+  assert.deepEqual(
+    [-50, 44, 500].map((to) => snapInside(to, 10, [13, 90])),
+    [20, 40, 80],
+  );
 });

@@ -9,6 +9,7 @@ from ..splits.splitters.global_time import GlobalTimeSplit
 from ..splits.splitters.per_user import LeaveOneOut
 from .metric import Finding, Status
 from .split.cold import cold_users
+from .split.protocol import protocol
 from .split.stage import StageSurvey
 from .survey import Survey
 
@@ -83,22 +84,25 @@ def _of_recipe(log: Interactions) -> Iterator[Allowance]:
 
 
 def _of_protocol(split: StageSurvey) -> Iterator[Allowance]:
-    splitter = split.assignment.splitter
-    if not isinstance(splitter, GlobalTimeSplit | LeaveOneOut):
+    """Given parts are judged by what their rows look like."""
+    splitter, is_given = split.assignment.splitter, split.assignment.from_parts
+    looks = split.fact(protocol).name if is_given else ""
+    is_leave_one_out = isinstance(splitter, LeaveOneOut) or looks == "leave_one_out"
+    if not (is_leave_one_out or isinstance(splitter, GlobalTimeSplit) or looks == "global_time"):
         return
-    if splitter.target_rule == "last":
+    if splitter.target_rule == "last" or (is_given and split.targets == split.target_users):
         reason = "Targets stand late in their histories, since each is its user's last."
         yield Allowance(["position_ks"], "ok", reason)
-    if isinstance(splitter, LeaveOneOut):
+    if is_leave_one_out:
         reason = "Leave-one-out spreads its targets over the whole log."
         yield Allowance(["target_timeframe_share"], "ok", reason)
         return
     are_few = split.summary(cold_users).distinct <= _MOST_COLD_USERS * split.target_users
-    if splitter.target != "all" and are_few:
-        reason = (
-            "Some users are new after the cutoff. A sequential model scores them from their input."
-        )
+    if are_few and not split.count(lambda shard: ~shard.user_has(shard.is_input)):
+        reason = "Some users are new to train. A sequential model scores them from their input."
         yield Allowance(CAUSES["cold_users"], "ok", reason)
+    if not isinstance(splitter, GlobalTimeSplit):
+        return
     if (splitter.quantile or 1) <= _EARLY_CUTOFF and split.target_users >= _ENOUGH_USERS:
         reason = "The cutoff is early already, so the log has few more to give. Report intervals."
         yield Allowance(["target_users"], "attention", reason)

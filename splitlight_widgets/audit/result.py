@@ -119,7 +119,7 @@ class Result(Public, Generic[Subject]):
     def cell(self, name: str) -> Cell:
         if name in self.declared:
             return Cell(self.metrics[name], self.shown(name), self.status(name))
-        if self.survey.why_left_out(self.entries[name]):
+        if self.survey.why_left_out(self.entries[name]) or not len(self.survey.log):
             return Cell(math.nan, DASH, None)
         finding = self.check(name)
         return Cell(1, "yes", finding.status) if finding else Cell(0, "no", "ok")
@@ -137,7 +137,8 @@ class Result(Public, Generic[Subject]):
         return allowance.status if allowance else graded
 
     def _by_limits(self, name: str) -> Status | None:
-        limits = self.limits[name]
+        """Without any event nothing is in order, so only their number is graded."""
+        limits = self.limits[name] if len(self.survey.log) or name == "interactions" else None
         return limits.grade(self.metrics[name]) if limits else None
 
     @cached_property

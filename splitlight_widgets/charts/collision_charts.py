@@ -78,12 +78,12 @@ def history(
     data.insert(0, "log", name)
     line, column = np.divmod(data["position"].to_numpy() - 1, HISTORY_COLUMNS)
     data["from_event"], data["column"] = line * HISTORY_COLUMNS + 1, column + 1
-    subtitle = (
-        f"{counted(place.length, 'event')} at {counted(timestamps, 'timestamp')}, "
-        f"the first at the top left; the largest block has {largest:,}."
-    )
-    if not log.log.timed:
-        subtitle = f"{counted(place.length, 'event')}, the first at the top left."
+    first, last = data["position"].iloc[[0, -1]]
+    subtitle = counted(place.length, "event")
+    if log.log.timed:
+        subtitle += f" at {counted(timestamps, 'timestamp')}; the largest block has {largest:,}"
+    shown = "The first is" if len(data) == place.length else f"Events {first:,} to {last:,} begin"
+    subtitle += f". {shown} at the top left."
     x, y = Axis("column", "Event in the line", "count"), Axis("from_event")
     title = f"History of user {data['user_id'].iloc[0]} in {name}"
     return Chart("blocks", data, title, x, y, "log", subtitle)

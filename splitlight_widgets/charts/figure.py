@@ -11,6 +11,7 @@ from ..units import Unit
 Kind = Literal[
     "histogram",
     "steps",
+    "ridges",
     "bars",
     "funnel",
     "blocks",
@@ -49,6 +50,7 @@ class Figure:
 
     - histogram: ``to`` ends a bin and ``bin`` labels it; a bin from 0 to 0 stands apart.
     - steps: ``until`` ends each step.
+    - ridges: the same, with each series on a line and a scale of its own.
     - bars: ``x`` is the value and ``y`` the category.
     - funnel: like bars, each starting at ``from`` and coloured by its ``fate``.
     - blocks: ``x`` is the column, ``y`` the row; also those of ``audit.blocks.histories``.
@@ -64,7 +66,8 @@ class Figure:
 
     ``rule`` marks a value on the x axis, with its label. A live view draws ``shaded`` itself,
     as something to drag. ``compared`` lists all the series of the view, also any that have no
-    rows here, so that each keeps its colour from chart to chart.
+    rows here, so that each keeps its colour from chart to chart. ``width`` is the room in a file,
+    while it is drawn for one of a given width.
     """
 
     kind: Kind
@@ -78,6 +81,7 @@ class Figure:
     rule: tuple[float, str] | None = None
     shaded: Sequence[Shaded] = ()
     compared: Sequence[str] = ()
+    width: int | None = None
 
     @property
     def palette(self) -> list[str]:

@@ -19,7 +19,7 @@ from .distributions import category_bars, defined, histogram, rescaled
 from .figure import Axis
 from .subset_charts import Audits, clipped_periods, equal_periods
 
-_PERIODS = 50
+_PERIODS, _SLIVER = 50, 4
 _TITLES: dict[Flag, tuple[str, str, str]] = {
     "leaked": ("Leaked targets", "Leaked items", "items"),
     "cold_item": ("Targets on cold items", "Cold items", "items"),
@@ -36,8 +36,14 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Chart:
     known, unknown = _defined(audits, _METRICS[flag])
     spans = list(filter(None, map(_target_span, audits.values())))
     edges = equal_periods(spans or [(0, 0)], _PERIODS)
-    tables = []
+    # Beside leave-one-out, a global split would be a sliver. Each then has its own time.
+    longest = max((last - first for first, last in spans), default=0)
+    apart = any(_SLIVER * (last - first) < longest for first, last in spans)
+    tables, per = [], f"Per {show(edges[1] - edges[0], 'duration')}"
     for name, audit in audits.items():
+        if apart:
+            first, last = _target_span(audit) or (0, 0)
+            edges = equal_periods([(first, last)], _PERIODS // 2)
         flagged, total = flagged_by_period(audit.survey, flag, edges, distinct)
         starts, untils = clipped_periods(audit, f"{audit.stage}_target", edges)
         columns = {
@@ -48,9 +54,15 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Chart:
             "of": total,
             "share": list(map(ratio, flagged.tolist(), total.tolist())),
         }
+        if apart:
+            since, until = (
+                ((ends - first) / (last + 1 - first)).clip(0, 1) for ends in (starts, untils)
+            )
+            columns |= {"progress": since, "until": until}
         tables.append(pd.DataFrame(columns))
     data = pd.concat(tables, ignore_index=True)
-    subtitle = f"Per {show(edges[1] - edges[0], 'duration')}; blank where there are no targets."
+    per = "Each split over its own period" if apart else per
+    subtitle = f"{per}; blank where there are no targets."
     if not distinct and (
         left_out := sum(a.survey.targets for a in audits.values()) - data["of"].sum()
     ):
@@ -61,7 +73,9 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Chart:
         "steps",
         data[data["split"].isin(known)] if spans else data[:0],
         f"{title} over time",
-        Axis("period", "", "time"),
+        Axis("progress", "From the first target to the last", "share")
+        if apart
+        else Axis("period", "", "time"),
         Axis("share", f"Share of {among}", "share"),
         "split",
         f"{subtitle} {unknown}".strip(),

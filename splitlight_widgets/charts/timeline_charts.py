@@ -27,6 +27,8 @@ from .figure import Axis
 MEASURES = {"events": "Events", "active_users": "Active users", "new_items": "New items"}
 MOST_PERIODS = 4_500  # in all logs together; more would be finer than the screen
 AUTO_PERIODS = 220
+_MOST_OVERLAID = 3
+_DWARFS = 4  # a log with so many times another's peak would flatten it
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -50,23 +52,27 @@ def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) ->
     data = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["log"])
     if left_out := sum(len(log.log) for log in surveys) - sum(t["events"].sum() for t in tables):
         notes.append(f"Not shown: {counted(left_out, 'event')} years away from all others.")
-    if spans := [span for span in map(span_seconds, surveys) if span]:
+    # A selected range is named by the view that selected it.
+    is_whole = all(log.log is wholes[name].log for name, log in logs.items())
+    if is_whole and (spans := [span for span in map(span_seconds, surveys) if span]):
         first, last = min(span[0] for span in spans), max(span[1] for span in spans)
         notes.insert(0, f"{instant(first)[:10]} to {instant(last)[:10]}, UTC.")
-    return {
-        field: Chart(
-            "steps",
+    charts = {}
+    for field, label in MEASURES.items():
+        peaks = data.groupby("log")[field].max() if len(tables) > 1 else pd.Series([1])
+        apart = len(tables) > _MOST_OVERLAID or peaks.max() > _DWARFS * peaks.min()
+        charts[field] = Chart(
+            "ridges" if apart else "steps",
             data,
             f"{label} per {granularity}",
             Axis("period", "", "time"),
             Axis(field, label, "count"),
             "log",
-            subtitle=" ".join(notes),
+            subtitle=" ".join([*notes, "Each log is scaled to its own peak."] if apart else notes),
             height=170,
             compared=list(logs),
         )
-        for field, label in MEASURES.items()
-    }
+    return charts
 
 
 def overview(logs: Logs, height: int = 60) -> Chart:

@@ -15,7 +15,6 @@ from ..charts import (
     collision_charts,
     distributions,
     experiment_charts,
-    impact_charts,
     kind_charts,
     target_charts,
     timeline_charts,
@@ -30,7 +29,7 @@ from ..evaluating import Scores
 from ..experiment.results.conclusions import conclude
 from ..experiment.results.robustness import Robustness
 from ..experiment.results.summary import Results
-from ..pricing import Impact, impact
+from ..pricing import Impact, impact, impact_chart
 from ..splits.assignment import SUBSETS
 from ..splits.fingerprint import log_fingerprint
 from ..units import instant
@@ -222,8 +221,7 @@ def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[st
     if audits:
         yield "splits", "ledger", funnel({name: audit.split for name, audit in audits.items()})
     if impacts:
-        first, tables = next(iter(impacts.values())), {n: each.table for n, each in impacts.items()}
-        yield "impact", "impact", impact_charts.impact(tables, first.model, first.metric)
+        yield "impact", "impact", impact_chart(impacts)
     if experiment is not None:
         yield "experiment", "scores", experiment_charts.scores(experiment, metric)
         if len(experiment.study.models) > 1:

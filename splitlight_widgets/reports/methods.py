@@ -204,7 +204,7 @@ def _experiment(results: Results) -> Iterator[str]:
     effect = f", pairing by seed the original with {listed(actions)}" if actions else ""
     yield f"We ran {listed(list(study.models))} with {counted(len(study.seeds), 'seed')}{effect}."
     if len(study.arms) > _MOST_DESCRIBED:
-        yield f"We did so under {len(study.arms)} protocols of preprocessing, splitting and scoring."
+        yield f"We did so under {len(study.arms)} protocols of splitting and scoring."
     described = []
     for name, arm in study.arms.items():
         subject = f"The split {name}" if len(study.arms) > 1 else "Their split"

@@ -94,9 +94,9 @@ class Bar(AuditWidget):
         lost = [counted(finished, "finished run")] if finished else []
         return " and ".join([*lost, "the runs in flight"] if experiment.running else lost)
 
-    def _file(self, name: str, ending: str) -> bytes:
+    def _file(self, asked: Payload) -> bytes:
         """The report, with the splits, scores and experiment as their pages have them."""
-        experiment = self._widgets.get("experiment")
+        experiment, ending = self._widgets.get("experiment"), asked["format"]
         chosen: dict[str, Any] = {}
         if experiment and len(experiment.results):
             chosen["experiment"] = experiment

@@ -91,9 +91,20 @@ class CollisionViewer(LogWidget):
             f"There is no user {proposal.value!r} in {' or '.join(self._given)}."
         )
 
-    def _locate(self, user: object) -> tuple[str, HistorySlice, object] | None:
+    def _edit(self, changes: Payload) -> None:
+        """In the view a user is looked for only in the chosen log."""
+        name, user = (changes.get(n, getattr(self, n)) for n in ("selected_log", "selected_user"))
+        found = None if self._chooser or user is None else self._locate(user, name)
+        if found and found[0] != name and "selected_user" in changes:
+            self._error = f"There is no user {user!r} in {name}, but there is one in {found[0]}."
+        else:
+            super()._edit(
+                changes | {"selected_user": None} if found and found[0] != name else changes
+            )
+
+    def _locate(self, user: object, first: str = "") -> tuple[str, HistorySlice, object] | None:
         """The log, the history and the id of a user, looking in the selected log first."""
-        for name in sorted(self._given, key=lambda name: name != self.selected_log):
+        for name in sorted(self._given, key=lambda name: name != (first or self.selected_log)):
             if found := self._given[name].survey.fact(find_user, str(user)):
                 return name, *found
         return None

@@ -259,6 +259,17 @@ class SplitComparer(AdvisingWidget):
             return f"{self.stage.capitalize()} stage, against the {self.reference} data."
         return f"{self.stage.capitalize()} stage."
 
+    def _charts_of_tab(self) -> list[str]:
+        return {
+            "subsets": ["timeline"],
+            "leakage": ["leaked_over_time"],
+            "cold": ["cold_items"],
+            "shift": [f"{self.shift}_shift"],
+            "ties": ["ties", "repeats"],
+            "ledger": ["ledger"],
+            "impact": ["impact"] if self._has_all_prices else [],
+        }.get(self.tab, [])
+
     def _picture(self) -> tuple[str, list[str]]:
         return "summary", [payloads.verdict_in_words(*named) for named in self.audits.items()]
 
@@ -281,7 +292,8 @@ class SplitComparer(AdvisingWidget):
     def _build_overview(self) -> Payload | None:
         if self._log is None:
             return None
-        return {"splitters": self._splitters, **self._figures("overview")}
+        ends = payloads.ends([self._log])
+        return {"splitters": self._splitters, "ends": ends, **self._figures("overview")}
 
     def _build_sweep(self) -> Payload | None:
         if self._swept is None:

@@ -252,6 +252,16 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
             return f"The shaded range is from {start} until {end}."
         return f"Only events from {start} until {end}."
 
+    def _charts_of_tab(self) -> list[str]:
+        return {
+            "distributions": [self.distribution],
+            "timeline": [_MEASURE_CHARTS[self.measure]],
+            "repeats": ["repeats"],
+            "ties": ["block_sizes"],
+            "kinds": list(kind_charts.makers(surveys(self.profiles))),
+            "impact": ["impact"] if self._has_all_prices else [],
+        }.get(self.tab, [])
+
     def _picture(self) -> tuple[str, list[str]]:
         return "cards", [payloads.verdict_in_words(*named) for named in self.profiles.items()]
 
@@ -260,7 +270,8 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
             {"name": name, "notes": each.log.remarks(), "published": each.published}
             for name, each in self._given.items()
         ]
-        return {"logs": logs, **self._figures("overview")}
+        ends = payloads.ends(each.log for each in self._given.values())
+        return {"logs": logs, "ends": ends, **self._figures("overview")}
 
     def _build_summary(self) -> Payload:
         return {

@@ -172,6 +172,9 @@ class ScoreViewer(AuditWidget):
 
         return pairs if self.slice and self.slice in self._slices else None
 
+    def _charts_of_tab(self) -> list[str]:
+        return ["sources" if self.tab == "slices" else self.tab]
+
     def _picture(self) -> tuple[str, list[str]]:
         findings = (f"• {each.message}" for each in self.scores.findings[:3])
         return "results", [self.scores.conclusion_on(self.metric), *findings]

@@ -233,7 +233,6 @@ class ShuffleExperiment(AuditWidget):
             pause = max(_SECONDS_BETWEEN_UPDATES, (time.thread_time() - began) / _VIEWS_SHARE)
         if runner.error:
             self._error = in_words(runner.error)
-        self._draw_still()
 
     def _chart_makers(self) -> ChartMakers:
         return self.experiment.chart_makers(*self._curve_subject, tuple(self.compared))
@@ -244,6 +243,13 @@ class ShuffleExperiment(AuditWidget):
         return as_tables(
             {name: partial(make, results, metric) for name, make in makers.items()}
         ) | {"runs": lambda: blocks.Table(**tables.runs(results, metric)["table"])}
+
+    @property
+    def _redraws_still(self) -> bool:
+        return not self._chooser and not self.running
+
+    def _charts_of_tab(self) -> list[str]:
+        return [{"curves": "validation", "rules": "rules_2"}.get(self.tab, self.tab)]
 
     def _picture(self) -> tuple[str, list[str]]:
         return "scores", [self.conclusion, *self.experiment.so_far.notes]

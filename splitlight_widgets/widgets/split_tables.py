@@ -63,11 +63,12 @@ def page_table(part: pd.DataFrame) -> Payload:
             part = part.drop(columns=["timestamp", "gap"])
     else:
         part = part.dropna(axis=1, how="all").iloc[:, :8]
-    cells = (map(_written, row) for row in part.itertuples(index=False))
+    longest = [None if name == "flags" else 80 for name in part.columns]
+    cells = (map(_written, row, longest) for row in part.itertuples(index=False))
     return table(list(map(str, part.columns)), cells, len(part.columns))
 
 
-def _written(value: object) -> str:
+def _written(value: object, longest: int | None = None) -> str:
     if isinstance(value, pd.Timestamp):
         return instant(value.timestamp())
-    return DASH if value is None or value != value else shortened(value, 80)
+    return DASH if value is None or value != value else shortened(value, longest or len(str(value)))

@@ -8,56 +8,14 @@ from itertools import starmap
 
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
 
-_MATH = dict(
-    zip(
-        "×≤≥≠≈±·→∞†▲µαβγδεζηθκλμνξπρστφχψωΓΔΘΛΠΣΦΨΩ",
-        [
-            "times",
-            "leq",
-            "geq",
-            "neq",
-            "approx",
-            "pm",
-            "cdot",
-            "to",
-            "infty",
-            "dagger",
-            "triangle",
-            "mu",
-            "alpha",
-            "beta",
-            "gamma",
-            "delta",
-            "epsilon",
-            "zeta",
-            "eta",
-            "theta",
-            "kappa",
-            "lambda",
-            "mu",
-            "nu",
-            "xi",
-            "pi",
-            "rho",
-            "sigma",
-            "tau",
-            "phi",
-            "chi",
-            "psi",
-            "omega",
-            "Gamma",
-            "Delta",
-            "Theta",
-            "Lambda",
-            "Pi",
-            "Sigma",
-            "Phi",
-            "Psi",
-            "Omega",
-        ],
-        strict=True,
-    )
-)
+_SIGNS = {"×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "±": "pm", "·": "cdot"}
+_SIGNS |= {"→": "to", "∞": "infty", "†": "dagger", "▲": "triangle", "µ": "mu"}
+# TeX calls Greek letters as Unicode does, but for one spelling.
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθκλμνξπρστφχψω"
+}
+_MATH = _SIGNS | _GREEK | {name.upper(): _GREEK[name].capitalize() for name in "γδθλπσφψω"}
 _ESCAPES = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},

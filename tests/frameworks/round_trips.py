@@ -1,4 +1,6 @@
-"""Splits through the real RePlay, RecTools and LensKit. Not in the default run: see ./run."""
+"""Splits through the real packages of other frameworks. Not in the default run: see ./run."""
+
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -126,3 +128,60 @@ def test_lenskit_lists(log):
     summary = sl.evaluate(split, forms, baselines=[]).summary.query("metric == 'HR@10'")
     assert summary["value"].tolist() == pytest.approx([hits / len(wanted)] * 2)
     assert hits
+
+
+def recbole_data(folder, model):
+    from recbole.config import Config
+    from recbole.data import create_dataset, data_preparation
+
+    own = {"data_path": str(folder.parent), "checkpoint_dir": str(folder.parent), "use_gpu": False}
+    own |= {"train_neg_sample_args": None} if model == "SASRec" else {}
+    with patch("sys.argv", ["recbole"]):
+        config = Config(
+            model, folder.name, [str(folder / f"{folder.name}.yaml")], own | {"epochs": 1}
+        )
+    dataset = create_dataset(config)
+    return config, dataset, *data_preparation(config, dataset)
+
+
+def test_recbole_reads_the_histories_that_were_written(log, tmp_path):
+    split = sl.leave_one_out(log)
+    folder = split.save(tmp_path / "toy", layout="recbole_sequential")
+    _, dataset, _, _, test = recbole_data(folder, "SASRec")
+    rows, wanted = test.dataset.inter_feat, split.queries().set_index("user_id")["history"]
+    assert len(rows) == len(wanted)
+    for user, items, length in zip(
+        rows["user_id"], rows["item_id_list"], rows["item_length"], strict=True
+    ):
+        read = dataset.id2token("item_id", items[:length].numpy()).astype(int).tolist()
+        assert read == wanted[dataset.id2token("user_id", int(user))][-50:]
+
+
+@pytest.mark.parametrize(
+    ("model", "layout"), [("SASRec", "recbole_sequential"), ("BPR", "recbole")]
+)
+def test_recbole_trains_without_validation(ours, tmp_path, monkeypatch, model, layout):
+    from recbole.trainer import Trainer
+    from recbole.utils import get_model
+
+    monkeypatch.chdir(tmp_path)
+    config, _, train, valid, test = recbole_data(ours.save(tmp_path / "toy", layout=layout), model)
+    trainer = Trainer(config, get_model(model)(config, train.dataset))
+    trainer.fit(train, valid, saved=False)
+    assert len(test.dataset) == len(ours.test_target)
+    assert 0 <= trainer.evaluate(test, load_best_model=False)["hit@10"] <= 1
+
+
+def test_recommenders_sar_with_time_decay(ours):
+    from recommenders.models.sar import SAR
+
+    parts = (each.to_pandas().drop(columns="rating") for each in (ours.train, ours.test_target))
+    split = sl.Split(**dict(zip(("train", "test_target"), parts, strict=True)))
+    train, test = split.export("recommenders")
+    model = SAR(timedecay_formula=True, time_decay_coefficient=30)
+    model.fit(train)
+    lists = model.recommend_k_items(test, top_k=10, remove_seen=True)
+    scores = sl.evaluate(split, {"SAR": lists}, baselines=[])
+    assert len(scores.lists("SAR")) == len(lists)
+    assert scores.summary["value"][0] > 0
+    assert_same(sl.read_split([train, test]), split)

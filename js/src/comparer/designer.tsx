@@ -4,12 +4,13 @@ import { snapStep, writeTime } from "../shared/charts/dates";
 import { Figure } from "../shared/charts/figure";
 import { horizontal, type Plot } from "../shared/charts/plot";
 import { Readout } from "../shared/charts/readout";
-import { Buttons, Choice, Entry, named } from "../shared/controls";
+import { Buttons, Choice, Entry } from "../shared/controls";
 import { SPLIT_MEANINGS, Verdicts } from "../shared/findings";
 import type { Changes } from "../shared/kernel/edits";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import type { Figures, Matrix, Verdict } from "../shared/kernel/payloads";
 import { MatrixTable } from "../shared/metrics";
+import { useHeldWhilePressed } from "../shared/pressing";
 import { Sign } from "../shared/status";
 import { Code } from "./code";
 import { type Design, edited, freeName, type Splitter } from "./designs";
@@ -33,6 +34,7 @@ export function Designer() {
   const { splitters } = usePanel<{ splitters: Record<string, Splitter> }>("overview");
   const { ask } = useActions();
   const design = designs.find((each) => each.name === selected) ?? (designs.at(-1) as Design);
+  const labels = useHeldWhilePressed(designs.map((each) => each.name));
   const cutoffs = panel.cutoffs[design.name] ?? {};
   const change = (to: Design[], name: string) => ask({ designs: to, selected_split: name });
 
@@ -49,9 +51,9 @@ export function Designer() {
       <div class="sl-toolbar">
         <Buttons
           label="Split to edit"
-          options={named(designs.map((each) => each.name))}
-          value={design.name}
-          onChange={(name) => ask({ selected_split: name })}
+          options={labels.map((name, at) => [`${at}`, name])}
+          value={`${designs.indexOf(design)}`}
+          onChange={(at) => ask({ selected_split: designs[Number(at)].name })}
         />
         <Choice
           label="Add a split"
@@ -96,7 +98,7 @@ export function Designer() {
 }
 
 function Cutting({ design, edit, cutoffs }: Editor) {
-  const overview = usePanel<Figures>("overview");
+  const overview = usePanel<Figures & { ends: [number, number] }>("overview");
   const sweep = usePanel<(Figures & { note: string; differs: boolean }) | null>("sweep");
 
   const dates = (plot: Plot): Handle[] => {
@@ -112,7 +114,7 @@ function Cutting({ design, edit, cutoffs }: Editor) {
     const write = (time: number) => writeTime(time - (time % step));
     const named = (label: string, known?: Cutoff) => {
       const flag = (at: number) => (at === known?.start ? known.label : `${label} ${write(at)}`);
-      return { label, step, write, flag };
+      return { label, step, write, flag, low: overview.ends[0], high: overview.ends[1] - 1000 };
     };
     const handles: Handle[] = [];
     if (test !== undefined) {
@@ -126,7 +128,7 @@ function Cutting({ design, edit, cutoffs }: Editor) {
     if (validation !== undefined) {
       const onMove = (to: number) => edit({ validation_cutoff: new Date(to).toISOString() });
       const common = named("Validation after", cutoffs.validation);
-      handles.push({ ...common, value: validation, high: test, onMove });
+      handles.push({ ...common, value: validation, high: test ?? common.high, onMove });
     }
     return handles;
   };

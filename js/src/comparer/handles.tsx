@@ -1,5 +1,6 @@
 // Cutoffs on a chart that can be dragged, or moved with the arrow keys.
 import { useEffect, useState } from "preact/hooks";
+import { snapInside } from "../shared/charts/dates";
 import { horizontal, type Plot } from "../shared/charts/plot";
 import { useWaiting } from "../shared/kernel/model";
 
@@ -16,28 +17,32 @@ export interface Handle {
   onMove(value: number): void;
 }
 
+const GRIP = 8; // pixels on each side, as in figure.css
+
 type Props = { plot: Plot; handles: Handle[] };
 
 export function Handles({ plot, handles }: Props) {
   return (
     <div class="sl-overlay sl-handles">
       {handles.map((handle, line) => (
-        <Slider key={handle.label} plot={plot} handle={handle} line={line} />
+        <Slider key={handle.label} plot={plot} handle={handle} line={line} all={handles} />
       ))}
     </div>
   );
 }
 
-function Slider(props: { plot: Plot; handle: Handle; line: number }) {
+function Slider(props: { plot: Plot; handle: Handle; line: number; all: Handle[] }) {
   const { label, step, write, flag, onMove } = props.handle;
   const axis = horizontal(props.plot);
   const [drag, setDrag] = useState<{ grip: number; value: number; sent: number }>();
   const waiting = useWaiting();
   const value = drag?.value ?? props.handle.value;
-  const low = Math.max(axis.low, props.handle.low ?? -Infinity) + step;
-  const high = Math.min(axis.high, props.handle.high ?? Infinity) - step;
-  const allowed = (wanted: number) =>
-    Math.round(Math.min(high, Math.max(low, wanted)) / step) * step;
+  const bounds: [number, number] = [
+    Math.max(axis.low, props.handle.low ?? -Infinity),
+    Math.min(axis.high, props.handle.high ?? Infinity),
+  ];
+  const allowed = (wanted: number) => snapInside(wanted, step, bounds);
+  const [low, high] = bounds.map(allowed);
 
   const follow = (event: PointerEvent) => {
     if (!drag) return;
@@ -62,6 +67,16 @@ function Slider(props: { plot: Plot; handle: Handle; line: number }) {
     onMove(allowed(value + steps * step));
   };
   const [left, right] = [axis.pixel(value), axis.pixel(axis.high)];
+  // Two close handles part the space between them, so that the nearer one is grabbed.
+  const others = props.all.filter((each) => each !== props.handle);
+  const reach = (side: number) =>
+    Math.min(
+      GRIP,
+      ...others
+        .map((each) => (side * (axis.pixel(each.value) - left)) / 2)
+        .filter((half) => half > 0),
+    );
+  const grip = { left: `${GRIP - reach(-1)}px`, right: `${GRIP - reach(1)}px` };
   const tall = { top: `${axis.top}px`, height: `${axis.height}px`, left: `${left}px` };
   return (
     <>
@@ -86,6 +101,7 @@ function Slider(props: { plot: Plot; handle: Handle; line: number }) {
         onPointerMove={follow}
         onLostPointerCapture={release}
       >
+        <i style={grip} />
         <span>{flag?.(value)}</span>
       </div>
     </>

@@ -1,6 +1,6 @@
 // Dragging across a time chart selects a range; dragging inside the range moves it.
 import { useState } from "preact/hooks";
-import { snapStep } from "../shared/charts/dates";
+import { moved, snapStep } from "../shared/charts/dates";
 import { horizontal, type Plot, pointerX } from "../shared/charts/plot";
 
 export type Range = [number, number];
@@ -17,7 +17,7 @@ export function Brush({ plot, range, onSelect }: Props) {
 
   const dragged = ({ from, to, moving }: Drag): Range => {
     const [a, b] = [snap(axis.value(from)), snap(axis.value(to))];
-    if (moving && range) return [range[0] + b - a, range[1] + b - a];
+    if (moving && range) return moved(range, b - a, [axis.low, axis.high]);
     return [Math.min(a, b), Math.max(a, b, Math.min(a, b) + step)];
   };
   const start = (event: PointerEvent) => {

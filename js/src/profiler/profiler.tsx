@@ -14,21 +14,17 @@ import {
   Verdicts,
 } from "../shared/findings";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
-import {
-  type Figures,
-  type Finding,
-  type Matrix,
-  type TextTable,
-  unpack,
-  type Verdict,
-} from "../shared/kernel/payloads";
+import type { Figures, Finding, Matrix, TextTable, Verdict } from "../shared/kernel/payloads";
 import { Cards, MatrixTable } from "../shared/metrics";
 import { Offenders } from "../shared/offenders";
 import { Header } from "../shared/shell";
 import { Table } from "../shared/table";
 import { Brush, type Range } from "./brush";
 
-type Overview = Figures & { logs: { name: string; notes: string[]; published: string | null }[] };
+type Overview = Figures & {
+  logs: { name: string; notes: string[]; published: string | null }[];
+  ends: Range;
+};
 
 const DISTRIBUTIONS: Options = [
   ["sequence_length", "Sequence length"],
@@ -210,16 +206,16 @@ function Timeline() {
   const measure = useTrait<string>("measure");
   const { range, select } = useSelection();
   const { ask } = useActions();
-  const times = unpack(overview.tables[0]).map((row) => +row.x);
-  const whole = times.length ? [Math.min(...times), Math.max(...times)] : [0, 0];
-  const ends = (range ?? whole).map(writeTime);
+  const whole = overview.ends.map(writeTime);
+  const ends = range?.map(writeTime) ?? whole;
+  const type = (typed: string[]) => ask({ selection: `${typed}` === `${whole}` ? null : typed });
   const entry = (label: string, end: number) => (
     <Entry
       label={label}
-      size={16}
-      value={range ? ends[end] : ""}
-      placeholder={ends[end]}
-      onCommit={(text) => ask({ selection: ends.with(end, text || writeTime(whole[end])) })}
+      size={19}
+      value={ends[end] === whole[end] ? "" : ends[end]}
+      placeholder={whole[end]}
+      onCommit={(text) => type(ends.with(end, text || whole[end]))}
     />
   );
   return (

@@ -9,14 +9,16 @@ type Props = {
   icon: string;
   options: Options;
   onPick(option: string): void;
+  settings?: ComponentChildren;
   children?: ComponentChildren;
 };
 
-export function Menu({ label, title, icon, options, onPick, children }: Props) {
+export function Menu({ label, title, icon, options, onPick, settings, children }: Props) {
   const menu = useRef<HTMLDetailsElement>(null);
   useEffect(() => {
     const dismiss = (event: Event) => {
-      if (!menu.current?.contains(event.target as Node)) menu.current?.removeAttribute("open");
+      // In a shadow root, the event's target is that root's host.
+      if (menu.current && !event.composedPath().includes(menu.current)) menu.current.open = false;
     };
     document.addEventListener("pointerdown", dismiss);
     document.addEventListener("focusin", dismiss);
@@ -48,6 +50,7 @@ export function Menu({ label, title, icon, options, onPick, children }: Props) {
             {text}
           </button>
         ))}
+        {settings}
       </div>
     </details>
   );

@@ -7,8 +7,9 @@ import { Sign } from "./status";
 export const Dark = createContext(false);
 
 function pageIsDark() {
-  const { jpThemeLight, vscodeThemeKind } = document.body.dataset;
-  return jpThemeLight === "false" || vscodeThemeKind === "vscode-dark";
+  const { jpThemeLight, vscodeThemeKind, theme } = document.body.dataset;
+  const named = theme ?? document.documentElement.getAttribute("theme"); // marimo, Colab
+  return jpThemeLight === "false" || vscodeThemeKind === "vscode-dark" || named === "dark";
 }
 
 function useDarkTheme() {
@@ -39,6 +40,7 @@ export function Shell({ children }: { children: ComponentChildren }) {
     <div
       class="sl-root mathjax_ignore"
       data-theme={dark ? "dark" : "light"}
+      data-still={useTrait<boolean>("_has_still")}
       aria-busy={busy}
       data-lm-suppress-shortcuts="true"
     >
@@ -47,12 +49,14 @@ export function Shell({ children }: { children: ComponentChildren }) {
       </div>
       {!live && (
         <p class="sl-error" role="alert" data-status="attention">
-          <Sign status="attention" /> The kernel has restarted, so this view no longer answers. Run
-          the cell again.
+          <Sign status="attention" /> This view has no kernel, so it stays as it was left. Run the
+          cell again to use it.
         </p>
       )}
       {error && !(shownBelow && !crash) && <Failure>{error}</Failure>}
-      <Dark.Provider value={dark}>{!crash && children}</Dark.Provider>
+      <fieldset class="sl-content" disabled={!live} role="presentation">
+        <Dark.Provider value={dark}>{!crash && children}</Dark.Provider>
+      </fieldset>
     </div>
   );
 }

@@ -35,7 +35,10 @@ export function Table({ table, label, onPick }: TableProps) {
           {table.rows.map((row, index) => (
             <tr key={index}>
               {row.map((text, column) => (
-                <td key={column} class={align(column)}>
+                <td
+                  key={column}
+                  class={table.header[column] === "flags" ? "sl-wraps" : align(column)}
+                >
                   {content(text, index, column)}
                 </td>
               ))}

@@ -63,10 +63,12 @@ def choose_users(
 ) -> list[HistorySlice]:
     """Random users, or those with the highest collision rate on a clock; untimed, the most runs."""
     ids = log.fact(id_places)
+    # Versions of one log draw the same users, and other logs draw others.
+    purpose = f"collision figure of {len(log.log.raw)}"
 
     def leaders(hashed: tuple[Events, Hashes]) -> _Leaders:
         shard, hashes = hashed
-        keys: list[NDArray[Any]] = [user_keys(hashes, seed, "collision figure")]
+        keys: list[NDArray[Any]] = [user_keys(hashes, seed, purpose)]
         if worst_on:
             links = floored(shard, worst_on).tied if shard.timed else _runs(shard, ids)[0]
             ties = shard.count(links)

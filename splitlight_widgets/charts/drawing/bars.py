@@ -12,6 +12,7 @@ from .marks import (
     expr,
     floats,
     gutter,
+    label_letters,
     number_format,
     numbers,
     shortened,
@@ -31,7 +32,9 @@ def grouped(chart: Figure) -> Drawing:
     table: Columns = {
         "colour": series,
         "heading": categories,
-        "label": [shortened(name, 16) for name in series] if several else categories,
+        "label": [shortened(name, label_letters(chart)) for name in series]
+        if several
+        else categories,
         "x": numbers(np.nan_to_num(values)),
         "x2": [0] * len(data),
         "text": [show(value, chart.x.unit) for value in values],
@@ -76,7 +79,9 @@ def _rows(
         "scale": {"domain": [0, top], "range": [left, expr(f"max({left + 20}, width - {right})")]},
         "axis": {
             "format": number_format(chart.x.unit),
-            "tickCount": expr("floor(width / 110) + 1"),
+            "tickCount": expr(f"floor((width - {left + right}) / 110) + 2"),
+            "labelOverlap": "greedy",
+            "labelFlush": False,
         },
     }
     half = min(0.4 * pitch, 11)

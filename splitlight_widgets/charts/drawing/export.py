@@ -39,7 +39,7 @@ def export(chart: Figure, file_format: str, width: int | None = None, title: boo
 def png(spec: Spec, dpi: int, scale: float = 1) -> bytes:
     import vl_convert
 
-    return vl_convert.vegalite_to_png(_drawable(spec), scale=scale, ppi=dpi)
+    return vl_convert.vegalite_to_png(drawable(spec), scale=scale, ppi=dpi)
 
 
 def pdf(svg: str) -> bytes:
@@ -48,12 +48,12 @@ def pdf(svg: str) -> bytes:
     return vl_convert.svg_to_pdf(printable(svg))
 
 
-def _drawable(spec: Any) -> Any:
+def drawable(spec: Any) -> Any:
     """A control character in any text would abort the whole process inside vl-convert."""
     if isinstance(spec, dict):
-        return {key: _drawable(value) for key, value in spec.items()}
+        return {key: drawable(value) for key, value in spec.items()}
     if isinstance(spec, list | tuple):
-        return [_drawable(value) for value in spec]
+        return [drawable(value) for value in spec]
     return printable(spec) if isinstance(spec, str) else spec
 
 
@@ -63,14 +63,16 @@ def _svg(spec: Spec, scale: float) -> str:
     def scaled(size: re.Match[str]) -> str:
         return f'{size[1]}="{float(size[2]) * scale:g}"'
 
-    svg = vl_convert.vegalite_to_svg(_drawable(spec))
+    svg = vl_convert.vegalite_to_svg(drawable(spec))
+    # Vega keeps the labels that it has hidden, and a reader's search or copy would find them.
+    svg = re.sub(r'<text [^>]* opacity="0"[^>]*>[^<]*</text>', "", svg)
     # The first two sizes are the root's, and its viewBox stays.
     return re.sub(r'( width| height)="([\d.]+)"', scaled, svg, count=2)
 
 
 def _page(title: str, spec: Spec, script: str) -> bytes:
     # vl-convert's own page pastes the data into a script as it is, so an id could close the tag.
-    data = json.dumps(_drawable(spec)).replace("<", "\\u003c")
+    data = json.dumps(drawable(spec)).replace("<", "\\u003c")
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<script>{script}</script><body><div id="chart"></div>'

@@ -12,6 +12,7 @@ from .marks import (
     expr,
     floats,
     gutter,
+    label_letters,
     number_format,
     numbers,
     shortened,
@@ -20,7 +21,6 @@ from .marks import (
 )
 
 _PITCH = 17
-_LONGEST_LABEL = 34
 
 
 def intervals(chart: Figure) -> Drawing:
@@ -35,7 +35,7 @@ def intervals(chart: Figure) -> Drawing:
     table: Columns = {
         "colour": rows if chart.compared else [""] * len(rows),
         "heading": headings,
-        "label": [shortened(row, _LONGEST_LABEL) for row in rows],
+        "label": [shortened(row, label_letters(chart, 34)) for row in rows],
         "x": numbers(values),
         "low": numbers(low),
         "high": numbers(high),
@@ -62,6 +62,7 @@ def intervals(chart: Figure) -> Drawing:
             "labelExpr": "datum.value == 0 ? '0' : datum.label",
             "tickCount": expr(f"max(2, floor((width - {left + right}) / 70))"),
             "labelFlush": False,
+            "labelOverlap": "greedy",
             "grid": True,
         },
     }

@@ -85,6 +85,13 @@ def lanes(chart: Figure) -> Drawing:
         bars,
         text_layer(labels, style="muted", align="left", x=-100, y=baseline),
         text_layer(totals, style="muted", align="left", x=expr("width + 8"), y=baseline),
-        text_layer(headings, fontWeight="bold", align="left", x=-100, y=expr("datum.top + 16")),
+        text_layer(
+            headings,
+            fontWeight="bold",
+            align="left",
+            x=-100,
+            y=expr("datum.top + 16"),
+            limit=expr("width + 100"),
+        ),
     ]
     return {"layer": layers, "height": foot + 6, "width": 560, **at_least(320)}, table

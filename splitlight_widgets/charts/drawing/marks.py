@@ -59,6 +59,11 @@ def gutter(labels: Sequence[str]) -> int:
     return round(_CHARACTER_WIDTH * max(map(len, labels))) + 12
 
 
+def label_letters(chart: Figure, live: int = 18) -> int:
+    """How long the name of a row may be: in a file, up to two fifths of its width."""
+    return live if chart.width is None else min(40, max(18, chart.width // 14))
+
+
 def number_format(unit: Unit) -> str:
     return ".2~%" if unit == "share" else ",~f"
 
@@ -66,7 +71,7 @@ def number_format(unit: Unit) -> str:
 def labelled_ticks(labels: Mapping[float, str]) -> Spec:
     values = [float(value) for value in labels]
     lookup = f"{json.dumps(list(labels.values()))}[indexof({json.dumps(values)}, datum.value)]"
-    crowding = {"labelOverlap": "greedy", "labelSeparation": 3, "labelFlush": False}
+    crowding = {"labelOverlap": "greedy", "labelSeparation": 5, "labelFlush": False}
     return {"values": values, "labelExpr": lookup, **crowding}
 
 
@@ -118,6 +123,7 @@ def series_lines(chart: Figure) -> Spec:
     # `width` shrinks while the chart is fitted, and a legend that then wrapped would be cut off.
     across = expr(f"max(1, floor((outerWidth - 45) / {round(0.9 * min(gutter(names), 210)) + 30}))")
     legend = {"symbolType": "stroke", "symbolSize": 420, "columns": across, "values": names}
+    legend["labelLimit"] = expr("min(200, outerWidth - 90)")
     return {
         "color": {**by_name, "scale": {"domain": palette}, "legend": legend},
         "strokeDash": {**by_name, "scale": {"domain": palette, "range": SERIES_DASHES}},

@@ -246,6 +246,7 @@ def _ranks(chart: Figure) -> Parts:
 _BUILDERS: dict[Kind, Callable[[Figure], Parts]] = {
     "histogram": _histogram,
     "steps": _steps,
+    "ridges": _steps,
     "bars": _bars,
     "funnel": _bars,
     "blocks": _blocks,

@@ -7,16 +7,20 @@ from ..scales import histogram_layout
 from .marks import (
     Columns,
     Drawing,
+    expr,
     floats,
     milliseconds,
     nothing,
     numbers,
     series_lines,
+    text_layer,
     time_x,
     tooltip,
     value_x,
     value_y,
 )
+
+_LEAST_RIDGE = 36
 
 
 def histogram(chart: Figure) -> Drawing:
@@ -69,7 +73,7 @@ def steps(chart: Figure) -> Drawing:
         closing, np.array(encode(data["until"]))[rows], np.array(encode(data[chart.x.field]))[rows]
     )
     table: Columns = {"series": series[rows].tolist(), "x": at.tolist()}
-    for name in data.columns.difference([chart.series, chart.x.field, "until"]):
+    for name in data.columns.difference([chart.series, chart.x.field, "until", "period"]):
         table[name] = numbers(data[name].to_numpy()[rows])
     if blank.all():
         return nothing()
@@ -89,3 +93,37 @@ def steps(chart: Figure) -> Drawing:
         "layer": layers,
         "usermeta": {"hover": hover | {"named": len(chart.palette) > 1}},
     }, table
+
+
+def ridges(chart: Figure) -> Drawing:
+    spec, table = steps(chart)
+    names, field = chart.names, chart.y.field
+    pitch = max(_LEAST_RIDGE, chart.height // len(names))
+    peaks = chart.data.groupby(chart.series)[field].max().clip(lower=1)
+    line = np.array([names.index(name) for name in table["series"]])
+    table["foot"] = ((line + 1) * pitch).tolist()
+    rise = (pitch - 17) * np.array(table[field]) / peaks[names].to_numpy()[line]
+    table["top"] = numbers(((line + 1) * pitch - rise).round(1))
+    height = pitch * len(names)
+    y = {"field": "top", "type": "quantitative", "scale": {"domain": [height, 0], "nice": False}}
+    colour = {"field": "series", "scale": {"domain": chart.palette}, "legend": None}
+    areas = {
+        "mark": {"type": "area", "interpolate": "step-after", "opacity": 0.75, "aria": False},
+        "encoding": {
+            "x": time_x(chart.x),
+            "y": y | {"axis": None, "stack": None},
+            "y2": {"field": "foot"},
+            "color": colour,
+        },
+    }
+    labels = [{"text": name, "middle": n * pitch + 10} for n, name in enumerate(names)]
+    tops = [
+        each | {"text": f"peak {peaks[name]:,}"} for each, name in zip(labels, names, strict=True)
+    ]
+    middle = expr("datum.middle")
+    layers = [
+        areas,
+        text_layer(labels, align="left", x=0, y=middle, fontSize=11, limit=expr("width - 80")),
+        text_layer(tops, style="muted", align="right", x=expr("width"), y=middle),
+    ]
+    return spec | {"layer": layers, "height": height}, table

@@ -11,6 +11,7 @@ from .marks import (
     expr,
     floats,
     gutter,
+    label_letters,
     numbers,
     series_lines,
     shortened,
@@ -20,7 +21,7 @@ from .marks import (
 )
 
 _DOT_PITCH = 21
-_RANK_PITCH = 44
+_RANK_PITCH, _TAG_WIDTH = 44, 42
 
 
 def dots(chart: Figure) -> Drawing:
@@ -58,7 +59,12 @@ def dots(chart: Figure) -> Drawing:
             "domain": [float(end) for end in domain],
             "range": [left + 6, expr(f"max({left + 40}, width - {right + 6})")],
         },
-        "axis": {"format": ",~f", "tickCount": expr("floor(width / 130) + 1"), "grid": True},
+        "axis": {
+            "format": ",~f",
+            "tickCount": expr(f"floor((width - {left + right}) / 100) + 2"),
+            "grid": True,
+        }
+        | {"labelOverlap": "greedy", "labelFlush": False},
     }
     # The original stands out from its shuffles, whose rows also name them.
     colour = {"field": "changed", "scale": {"domain": [False, True]}, "legend": None}
@@ -135,18 +141,19 @@ def ranks(chart: Figure) -> Drawing:
     middles, _, foot = stack_rows(len(firsts), None, _RANK_PITCH)
     table: Columns = {
         "series": data[chart.series].tolist(),
-        "x": numbers(data[chart.x.field]),
+        # Models of equal rank stand side by side, or one would hide the other.
+        "x": numbers(data.groupby(chart.y.field)[chart.x.field].rank(method="first")),
         "y": np.array(middles)[data[chart.y.field].factorize()[0]].tolist(),
         "text": data["text"].tolist(),
     }
-    labels = [shortened(label, 28) for label in firsts[chart.y.field]]
+    labels = [shortened(label, label_letters(chart, 28)) for label in firsts[chart.y.field]]
     left, right = round(0.9 * gutter(labels)), gutter(firsts["note"].tolist())
     x = {
         "field": "x",
         "type": "quantitative",
         "title": chart.x.title,
         "scale": {
-            "domain": [0.7, len(names) + 0.6],
+            "domain": [0.5, len(names) + 0.5],
             "nice": False,
             "range": [left, expr(f"max({left + 40}, width - {right})")],
         },
@@ -154,7 +161,15 @@ def ranks(chart: Figure) -> Drawing:
     }
     y = {"field": "y", "type": "quantitative", "scale": {"domain": [foot, 0]}, "axis": None}
     lines = series_lines(chart)
-    beside = {"type": "text", "align": "left", "baseline": "middle", "dx": 8, "fontSize": 11}
+    # The lines pass behind each score.
+    tag = {"type": "rect", "width": _TAG_WIDTH, "height": 16, "cornerRadius": 8}
+    inside = {
+        "type": "text",
+        "baseline": "middle",
+        "fontSize": 10,
+        "style": "inverse",
+        "aria": False,
+    }
 
     def margin(texts: list[str], **mark: object) -> Spec:
         rows = [{"text": text, "middle": at} for text, at in zip(texts, middles, strict=True)]
@@ -166,14 +181,14 @@ def ranks(chart: Figure) -> Drawing:
             "encoding": {"x": x, "y": y, "order": {"field": "y"}, **lines},
         },
         {
-            "mark": {"type": "circle", "size": 90, "opacity": 1},
+            "mark": tag,
             "encoding": {"x": x, "y": y, "fill": {**lines["color"], "legend": None}}
             | {"tooltip": tooltip(chart, ("text", "Mean", "text"))},
         },
-        {"mark": beside, "encoding": {"x": x, "y": y, "text": {"field": "text"}}},
+        {"mark": inside, "encoding": {"x": x, "y": y, "text": {"field": "text"}}},
         margin(labels, style="muted", x=left - 6),
         margin(firsts["note"].tolist(), x=expr("width")),
     ]
     apart = dict.fromkeys(("fill", "color", "strokeDash"), "independent")
-    room = at_least(left + right + 60 * len(names))
+    room = at_least(left + right + (_TAG_WIDTH + 4) * len(names))
     return {"layer": layers, "height": foot, "resolve": {"legend": apart}, **room}, table

@@ -81,7 +81,9 @@ def specifications(chart: Figure) -> Drawing:
     layers: list[Spec] = [
         {
             "data": {"values": labels},
-            "mark": {**across, "y": middle, "y2": middle, "opacity": 0.15},
+            "mark": across
+            | {"type": "rect", "y": middle, "height": 1, "fill": _UNDECIDED, "opacity": 0.3},
+            "encoding": {},
         },
         {
             "data": {"values": [{"y": 0}]},

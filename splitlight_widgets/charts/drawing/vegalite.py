@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 
 from ..figure import Figure, Kind
 from . import bars, boxes, intervals, lanes, matrix, plots, seeds, specifications
@@ -15,6 +16,7 @@ _SUBTITLE_CHARACTER_WIDTH = 5.8
 _PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
     "histogram": plots.histogram,
     "steps": plots.steps,
+    "ridges": plots.ridges,
     "bars": bars.grouped,
     "funnel": bars.funnel,
     "blocks": boxes.blocks,
@@ -42,7 +44,7 @@ def draw(chart: Figure) -> Drawing:
 
 
 def standalone(chart: Figure, width: int | None = None, title: bool = True) -> Spec:
-    spec, table = draw(chart)
+    spec, table = draw(replace(chart, width=width and width - _PADDING["left"] - _PADDING["right"]))
     rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
     width = max(int(width or spec["width"]), spec.get("usermeta", {}).get("narrowest", 0))
     spec |= {"datasets": {"table": rows}, "config": CONFIG, "width": width, "padding": _PADDING}
@@ -61,5 +63,5 @@ def standalone(chart: Figure, width: int | None = None, title: bool = True) -> S
 def heading(title: str, subtitle: str, width: int) -> Spec:
     characters = int(width / _SUBTITLE_CHARACTER_WIDTH)
     lines = [line for part in subtitle.splitlines() for line in textwrap.wrap(part, characters)]
-    text = textwrap.wrap(title, int(characters * 0.75))
+    text = textwrap.wrap(title, int(characters * 0.68))
     return {"text": text, "frame": "bounds"} | ({"subtitle": lines} if lines else {})

@@ -121,7 +121,7 @@ def _choices(arm: Arm) -> Iterator[tuple[str, Any]]:
     yield from filters.items()
     if isinstance(splitter := assignment.splitter, Splitter):
         yield "splitter", splitter.label
-        plain = {name: getattr(splitter, name, None) for name in ("hold_out", "target_events")}
+        plain = {n: v for n, v in vars(splitter).items() if n in ("hold_out", "target_events")}
         yield from (plain | splitter.arguments).items()
     yield from (("k", arm.scoring.k), ("negatives", arm.scoring.negatives))
     if arm.scoring.negatives:

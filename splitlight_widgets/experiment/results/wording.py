@@ -31,12 +31,13 @@ def summary_cells(row: Mapping[Any, Any]) -> list[str]:
     """A row of ``Results.summary`` under ``SUMMARY_HEADER``."""
     p = row["p"]
     tested, varied = not math.isnan(p), row["min"] < row["max"]
+    has_interval = not math.isnan(row["ci_low"])
     return [
         str(row["seeds"]),
         score_text(row["mean"]),
         f"{score_text(row['min'])} to {score_text(row['max'])}" if varied else DASH,
         signed(row["change"]),
-        f"{signed(row['ci_low'])} to {signed(row['ci_high'])}" if tested else DASH,
+        f"{signed(row['ci_low'])} to {signed(row['ci_high'])}" if has_interval else DASH,
         ("<0.001" if p < 0.001 else f"{p:.3f}") + (" *" if row["clear"] else "")
         if tested
         else DASH,

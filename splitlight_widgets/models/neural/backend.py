@@ -1,5 +1,6 @@
 """The few things that ``keras.ops`` leaves to the backend."""
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -18,7 +19,9 @@ def compiled(function: Callable[..., Any]) -> Any:
     """The function under XLA, compiled once for each set of shapes."""
     if NAME == "jax":
         return _library.jit(function)
-    return _library.function(function, jit_compile=True, autograph=False)
+    # TensorFlow has no XLA for Apple's GPUs.
+    is_metal = sys.platform == "darwin" and bool(_library.config.get_visible_devices("GPU"))
+    return _library.function(function, jit_compile=not is_metal, autograph=False)
 
 
 def value_and_gradient(function: Callable[[Any], Any], at: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ...errors import DataError
 from ...log.budget import MOST_SHARD_ROWS
 from ...log.interactions import Interactions
 from ...shards.base import Shards
@@ -24,6 +25,11 @@ _SHARD_BYTES = 1 << 26  # of the source; a shard is one value of a Spark row
 
 def read_on_spark(frame: Any, request: Request) -> tuple[Interactions, Span | None]:
     hints = replace(request.hints, in_pieces=True)
+    if not hasattr(type(frame), "toArrow"):
+        raise DataError(
+            "Reading on Spark needs PySpark 4.0 or later. Upgrade it, or write the frame as "
+            "Parquet and read that folder."
+        )
     head = _unnested(_table(frame.limit(_HEAD_ROWS).toArrow()), hints)
     pieces: Shards[Table] = OnSpark(frame, None, _pieces).map(_unnested, hints)
     return read_in_shards(pieces, head, request, Partitioner(_shard_rows, False))

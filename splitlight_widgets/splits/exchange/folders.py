@@ -14,6 +14,8 @@ from ...reading.formats.parts import LOG_ENDING, TEXT_ENDING, is_log_name
 from ...reading.read import LogLike
 from ..assignment import Stage
 
+ID_FILES = {"user_id": "user_ids.csv", "item_id": "item_ids.csv"}
+
 _TABLE_ENDING = re.compile(r"\.(csv|tsv|txt|dat|inter|rating|parquet|pq)(\.gz)?$")
 _STAGE_WORDS = {
     "train": "train",
@@ -56,6 +58,7 @@ def unused_files(folder: Path, used: Collection[Path]) -> list[str]:
     if _is_lenskits(folder):
         return []
     paths = {*_files(folder), *folder.glob("[0-9]*/**/*.tsv")} - set(used)
+    paths -= {folder / ID_FILES[column] for column in _original_ids(folder)}
     return sorted(p.relative_to(folder).as_posix() for p in paths if is_log_name(p.name))
 
 
@@ -90,11 +93,27 @@ def _candidates(folder: Path) -> dict[str, dict[Path, int]]:
 
 
 def find_parts(folder: Path) -> dict[str, LogLike]:
-    return (
-        _lenskit_parts(folder)
-        if _is_lenskits(folder)
-        else _with_recbole_histories(part_files(folder))
-    )
+    if _is_lenskits(folder):
+        return _lenskit_parts(folder)
+    if original := _original_ids(folder):
+        return {name: _with_ids(path, original) for name, path in part_files(folder).items()}
+    return _with_recbole_histories(part_files(folder))
+
+
+def _original_ids(folder: Path) -> "dict[str, pd.Series[str]]":
+    """By column, the id behind each number that saving gave out."""
+    found = {}
+    for column, name in ID_FILES.items():
+        if (folder / name).is_file():
+            listed = pd.read_csv(folder / name, dtype=str, keep_default_na=False)
+            if list(listed.columns) == [column, f"source_{column}"]:
+                found[column] = listed.set_index(column)[f"source_{column}"]
+    return found
+
+
+def _with_ids(path: Path, original: "dict[str, pd.Series[str]]") -> pd.DataFrame:
+    rows = pd.read_csv(path, dtype=dict.fromkeys(["user_id", "item_id", "timestamp"], str))
+    return rows.assign(**{column: rows[column].map(ids) for column, ids in original.items()})
 
 
 def part_files(folder: Path) -> dict[str, Path]:

@@ -15,6 +15,8 @@ from ...reading.read import LogLike
 from ...units import counted
 from ..assignment import Assignment, Stage
 
+_SECOND = pd.Timedelta("1s")
+
 
 def warn_of_unplaced_inputs(assignment: Assignment, stage: Stage, written: Sequence[str]) -> None:
     """Most frameworks have no input part, and predict from the parts they were given."""
@@ -59,8 +61,14 @@ def _to_replay(assignment: Assignment, stage: Stage) -> Any:
 
 
 def _to_recommenders(assignment: Assignment, stage: Stage) -> Any:
-    names = {"user_id": "userID", "item_id": "itemID"}
-    return [frame.rename(columns=names) for frame in _pair(assignment, stage)]
+    """SAR needs a rating, and subtracts times as numbers."""
+    frames = _pair(assignment, stage)
+    for frame in frames:
+        since = frame["timestamp"] - pd.Timestamp(0)
+        is_whole = assignment.log.ticks_per_second == 1
+        frame["timestamp"] = since // _SECOND if is_whole else since / _SECOND
+        frame["rating"] = frame.get("rating", 1.0)
+    return [frame.rename(columns={"user_id": "userID", "item_id": "itemID"}) for frame in frames]
 
 
 def _to_rectools(assignment: Assignment, stage: Stage) -> Any:

@@ -1,6 +1,8 @@
 """A split as the files that other frameworks read, with the original ids."""
 
 import csv
+import json
+import pickle
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,6 +23,7 @@ from ...log.listing import with_item_ids
 from ...shards.base import Shards
 from ...units import counted
 from ..assignment import SUBSETS, Assignment
+from .folders import ID_FILES
 from .frameworks import to_lenskit, warn_of_unplaced_inputs
 
 RECBOLE_HISTORY = 50  # RecBole's default MAX_ITEM_LIST_LENGTH
@@ -101,8 +104,27 @@ def _stream_to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Pa
 
 
 def _splitlight(assignment: Assignment, folder: Path) -> None:
+    numbered = _numbering(assignment, folder, least_item=0)
     for subset in SUBSETS:
-        _write(_in_seconds(assignment, assignment.rows(subset)), folder / f"{subset}.csv")
+        _write(numbered(_in_seconds(assignment, assignment.rows(subset))), folder / f"{subset}.csv")
+
+
+def _numbering(
+    assignment: Assignment, folder: Path, least_item: int
+) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """Ids that could not index an embedding become numbers from 1, listed in a file beside."""
+    known = {"user_id": assignment.log.events.user_ids, "item_id": assignment.log.item_ids}
+    unfit = {
+        column: ids
+        for column, ids in known.items()
+        if ids.dtype.kind not in "iu" or (column == "item_id" and ids.min() < least_item)
+    }
+    for column, ids in unfit.items():
+        listed = {column: np.arange(len(ids)) + 1, f"source_{column}": ids}
+        _write(pd.DataFrame(listed), folder / ID_FILES[column])
+    return lambda rows: rows.assign(
+        **{column: ids.get_indexer(pd.Index(rows[column])) + 1 for column, ids in unfit.items()}
+    )
 
 
 def _elliot(assignment: Assignment, folder: Path) -> None:
@@ -120,7 +142,11 @@ def _elliot(assignment: Assignment, folder: Path) -> None:
 
 
 def _time_to_split(assignment: Assignment, folder: Path) -> None:
-    _write(_in_seconds(assignment, assignment.rows("train")), folder / "train.csv")
+    numbered = _numbering(assignment, folder, least_item=1)  # 0 is its padding
+    _write(numbered(_in_seconds(assignment, assignment.rows("train"))), folder / "train.csv")
+    for stage, moment in assignment.cutoffs.items():
+        name = "time_threshold.pkl" if stage == "test" else "val_time_threshold.pkl"
+        (folder / name).write_bytes(pickle.dumps(moment.timestamp(), protocol=4))
     for stage in ("validation", "test"):
         targets = assignment.rows(f"{stage}_target")
         whole = assignment.rows(f"{stage}_input") | targets
@@ -129,7 +155,7 @@ def _time_to_split(assignment: Assignment, folder: Path) -> None:
                 "In whole histories the last event is the target, and this split has other "
                 "targets. Choose layout='splitlight'."
             )
-        _write(_in_seconds(assignment, whole), folder / f"{stage}.csv")
+        _write(numbered(_in_seconds(assignment, whole)), folder / f"{stage}.csv")
 
 
 def _recbole(assignment: Assignment, folder: Path, *, sequential: bool) -> None:
@@ -149,7 +175,22 @@ def _recbole(assignment: Assignment, folder: Path, *, sequential: bool) -> None:
                 )
         header = [f"{column}:{_RECBOLE_TYPES[column]}" for column in rows.columns]
         path = folder / f"{folder.name}.{name}.inter"
-        _write(rows, path, sep="\t", header=header, quoting=csv.QUOTE_NONE)
+        if len(rows) or name != "valid":  # an empty file would stop its loader
+            _write(rows, path, sep="\t", header=header, quoting=csv.QUOTE_NONE)
+    _recbole_settings(folder, list(rows.columns), sequential)
+
+
+def _recbole_settings(folder: Path, columns: list[str], sequential: bool) -> None:
+    settings: dict[str, Any] = {"benchmark_filename": ["train", "valid", "test"]}
+    settings["load_col"] = {"inter": columns}
+    if not (folder / f"{folder.name}.valid.inter").exists():
+        # It needs three parts. Train stands in for validation, which is then never scored.
+        settings |= {"benchmark_filename": ["train", "train", "test"], "eval_step": 0}
+    if sequential:
+        # Without the alias, histories are numbered apart from the items that they name.
+        settings |= {"alias_of_item_id": ["item_id_list"], "MAX_ITEM_LIST_LENGTH": RECBOLE_HISTORY}
+    lines = [f"{name}: {json.dumps(value)}\n" for name, value in settings.items()]
+    (folder / f"{folder.name}.yaml").write_text("".join(lines), encoding="utf-8")
 
 
 def _with_histories(assignment: Assignment, subset: str) -> pd.DataFrame:

@@ -42,13 +42,20 @@ def combine(
     log = _on_one_axis(concatenate(list(logs.values())), sizes, histories, is_vouched)
     log, notes = replace(log, notes=()), list(log.notes)
     subsets, repeated = part_masks(log, sizes), dict[str, int]()
+    # Where test holds whole histories, so does a validation of users who were moved out of train.
+    test = subsets["test_target"]
+    their_train = subsets["train"] & log.events.of_users_with(test)
+    is_test_whole = "test_input" not in subsets and copied_train(
+        log.events.identities, test, their_train
+    )
     for stage, earlier in _EARLIER_PARTS.items():
         given = subsets.get(f"{stage}_target")
         if given is None or f"{stage}_input" in subsets:
             continue
         theirs = log.events.of_users_with(given)
         copied = copied_train(log.events.identities, given, subsets["train"] & theirs)
-        if histories or (histories is None and copied):
+        were_moved = is_test_whole and not (subsets["train"] & theirs).any()
+        if histories or (histories is None and (copied or were_moved)):
             last = log.events.last_of(given)
             subsets |= {f"{stage}_input": given & ~last, f"{stage}_target": last}
             repeated |= {} if histories else {stage: copied}

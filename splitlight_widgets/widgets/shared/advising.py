@@ -9,11 +9,9 @@ from typing import Any
 import traitlets
 
 from ...audit.result import Result
-from ...charts import impact_charts
 from ...charts.chart import Chart
-from ...errors import DataError
 from ...models.model import installed_backend
-from ...pricing import Impact, impact_table
+from ...pricing import Impact, impact_chart, impact_table
 from ...writing import blocks
 from .advisor import Advisor
 from .audit_widget import AuditWidget
@@ -44,6 +42,10 @@ class AdvisingWidget(AuditWidget):
         found = {name: self._advisor.impact(each.subject) for name, each in self._results.items()}
         return {name: each for name, each in found.items() if isinstance(each, Impact)}
 
+    @property
+    def _has_all_prices(self) -> bool:
+        return all(each.subject in self._advisor.impacts for each in self._results.values())
+
     def _priced(self) -> dict[str, Impact]:
         """Those that are known by now."""
         found = {n: self._advisor.impacts.get(r.subject) for n, r in self._advisor.results.items()}
@@ -51,18 +53,11 @@ class AdvisingWidget(AuditWidget):
             n: each for n, each in found.items() if isinstance(each, Impact) and len(each.table)
         }
 
-    def _impact_chart(self, impacts: Mapping[str, Impact] | None = None) -> Chart:
-        impacts = impacts or self._some_impacts()
-        first, tables = next(iter(impacts.values())), {n: each.table for n, each in impacts.items()}
-        return impact_charts.impact(tables, first.model, first.metric)
+    def _impact_chart(self) -> Chart:
+        return impact_chart(self.impacts)
 
     def _impact_table(self) -> blocks.Table:
-        return impact_table(self._some_impacts())
-
-    def _some_impacts(self) -> Mapping[str, Impact]:
-        if not (found := self.impacts):
-            raise DataError("There is too little data for a price. sl.impact() says what it needs.")
-        return found
+        return impact_table(self.impacts)
 
     def _update(self, **acknowledgement: int) -> None:
         with self._lock:
@@ -91,6 +86,8 @@ class AdvisingWidget(AuditWidget):
         with self._lock:
             if self.comm:
                 self._advice_panel = json.dumps(self._advice(), separators=(",", ":"))
+            if self._still and self.tab == "impact":
+                self._still.redraw()
 
     def _advice(self) -> Payload:
         advisor, priced = self._advisor, self._priced()
@@ -105,7 +102,7 @@ class AdvisingWidget(AuditWidget):
             "trains": bool(installed_backend()),
             "notes": list(dict.fromkeys(note for each in notes.values() for note in each)),
             "table": asdict(impact_table(priced)) if priced else None,
-            **figures({"impact": self._impact_chart(priced)} if priced else {}),
+            **figures({"impact": impact_chart(priced)} if priced else {}),
         }
 
     def _causes(self, name: str, result: Result[Any]) -> Payload:

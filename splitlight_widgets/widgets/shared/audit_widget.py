@@ -55,6 +55,7 @@ class AuditWidget(anywidget.AnyWidget):
 
     _id = traitlets.Unicode().tag(sync=True)  # by which the loader finds its own connection
     _runtime = anywidget.WidgetTrait().tag(sync=True)
+    _has_still = traitlets.Bool(False).tag(sync=True)
     _view = traitlets.Unicode().tag(sync=True)
     _progress = traitlets.Unicode().tag(sync=True)
     _error = traitlets.Unicode().tag(sync=True)
@@ -209,6 +210,12 @@ class AuditWidget(anywidget.AnyWidget):
             with self.hold_sync():
                 for trait, value in {**changes, **acknowledgement, "_progress": ""}.items():
                     setattr(self, trait, value)
+        if self._still and self._redraws_still:
+            self._still.redraw()
+
+    @property
+    def _redraws_still(self) -> bool:
+        return True
 
     def _advance(self, text: str, _: float | None) -> None:
         """A long pass over shards on disk has come this far."""
@@ -279,7 +286,7 @@ class AuditWidget(anywidget.AnyWidget):
             elif "table" in request:
                 content = [table_text(blocks.Table(**request["table"]), request["format"]).encode()]
             else:
-                content = [self._file(request["chart"], request["format"])]
+                content = [self._file(request)]
         except Exception as error:
             self._error = in_words(error)
         self.send({"id": request.get("id")}, content)
@@ -287,26 +294,37 @@ class AuditWidget(anywidget.AnyWidget):
     def _act(self, action: str, about: Payload) -> None:
         raise NotImplementedError
 
-    def _file(self, name: str, ending: str) -> bytes:
-        return export(self._chart(name), ending)
+    def _file(self, asked: Payload) -> bytes:
+        chart = self._chart(asked["chart"])
+        return export(chart, asked["format"], asked.get("width"), asked.get("title", True))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}: run the notebook for the live view."
 
     def _ipython_display_(self) -> None:
         self._runtime = runtime()
+        self._has_still = bool(self.still and in_notebook())
         bundle, metadata = self._repr_mimebundle_() or ({}, {})
         display(bundle, metadata=metadata, raw=True)
-        if self.still and in_notebook() and not self._chooser:
-            self._still = Still()
-            self._draw_still()
+        if self._has_still:
+            if self._still:
+                self._still.cancel()
+            self._still = Still(self._pictured)
 
-    def _draw_still(self) -> None:
-        if self._still and self.comm:
-            name, lines = self._picture()
-            self._still.show(self._chart(name), lines)
+    def _pictured(self) -> tuple[Chart, list[str]]:
+        """The chart of the open tab, under the lines that sum the view up."""
+        with self._lock:
+            summary, lines = self._picture()
+            wanted = (name for name in self._charts_of_tab() if name in self._chart_makers())
+            return self._chart(next(wanted, summary)), lines
+
+    def _charts_of_tab(self) -> list[str]:
+        """The first of these that there is takes the place of the chart of ``_picture``."""
+        return []
 
     def close(self) -> None:
+        if self._still:
+            self._still.cancel()
         # ipywidgets would keep the layout that it made open for as long as the kernel lives.
         if self._own_layout:
             self._own_layout.close()

@@ -19,6 +19,7 @@ from ...charts import scorecards
 from ...charts.chart import Chart
 from ...charts.drawing.marks import Columns
 from ...charts.drawing.vegalite import draw
+from ...log.interactions import Interactions
 from ...shards.tally import Tally
 from ...units import Unit, counted, show
 
@@ -57,6 +58,12 @@ def _packed(column: list[Any]) -> list[Any] | Payload:
 def table(header: Sequence[str], rows: Iterable[Iterable[str]], labels: int = 1) -> Payload:
     """Rows of text, of which the first ``labels`` columns name the row."""
     return {"header": list(header), "rows": [list(row) for row in rows], "labels": labels}
+
+
+def ends(logs: Iterable[Interactions]) -> list[int] | None:
+    """In milliseconds: the second of the first event, and the one after the last."""
+    seconds = [end // log.ticks_per_second for log in logs if log.timed for end in log.ends or ()]
+    return [1000 * min(seconds), 1000 * (max(seconds) + 1)] if seconds else None
 
 
 def quantiles(series: str, tallies: Mapping[str, Tally], unit: Unit) -> Payload:

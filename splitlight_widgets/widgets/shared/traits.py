@@ -47,7 +47,7 @@ class TimeRange(traitlets.TraitType):  # type: ignore[type-arg]  # generic only 
         try:
             start, end = (to_timestamp(moment, str(self.name)) for moment in value)
         except DataError as error:
-            raise traitlets.TraitError(str(error)) from None
+            raise traitlets.TraitError(str(error).removeprefix(f"{self.name}=")) from None
         if start >= end:
             raise traitlets.TraitError(f"The {self.name} must end after it starts.")
         return start, end

@@ -1,5 +1,5 @@
 // The values under the pointer on a step chart, which has too many points for a tooltip each.
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Row } from "../kernel/payloads";
 import { writeTime } from "./dates";
 import { horizontal, type Plot, pointerX } from "./plot";
@@ -14,6 +14,15 @@ function write(value: number, unit: string) {
 export function Readout({ plot }: { plot: Plot }) {
   const [pixel, setPixel] = useState<number>();
   const hover = plot.spec.usermeta?.hover;
+  // On the whole plot, so that a handle above it does not take the pointer away.
+  const box = plot.view.container()?.closest<HTMLElement>(".sl-plot");
+  useEffect(() => {
+    const ending = new AbortController();
+    const { signal } = ending;
+    box?.addEventListener("pointermove", (event) => setPixel(pointerX(event)), { signal });
+    box?.addEventListener("pointerleave", () => setPixel(undefined), { signal });
+    return () => ending.abort();
+  }, [box]);
   if (!hover) return null;
   const axis = horizontal(plot);
   const at = axis.value(pixel ?? 0);
@@ -23,11 +32,7 @@ export function Readout({ plot }: { plot: Plot }) {
     return filled && next?.series === row.series && +row.x <= at && at < +next.x;
   });
   return (
-    <div
-      class="sl-overlay"
-      onPointerMove={(event) => setPixel(pointerX(event))}
-      onPointerLeave={() => setPixel(undefined)}
-    >
+    <div class="sl-overlay">
       {steps.length > 0 && (
         <div
           class="sl-crosshair"

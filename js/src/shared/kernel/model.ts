@@ -31,7 +31,7 @@ function useEdits() {
 /** A control's newest edit, until the kernel has answered it; then `settled`. */
 export function useNewest<T>(name: string, settled: T): T {
   const edit = useEdits().unanswered(useContext(Model), name);
-  return edit ? (edit.value as T) : settled;
+  return useLiveKernel() && edit ? (edit.value as T) : settled;
 }
 
 export function useTrait<T>(name: string): T {
@@ -48,24 +48,38 @@ export function usePanel<T>(name: string): T {
   return useMemo(() => JSON.parse(json ?? "null"), [json]);
 }
 
+type Layout = {
+  comm_live?: boolean;
+  on?(event: string, listener: () => void): void;
+  off?(event: string, listener: () => void): void;
+};
+
 /** anywidget hides whether its own connection lives, but the layout's ends along with it. */
+export function isLive(model: AnyModel) {
+  return (model.get("layout") as Layout | undefined)?.comm_live !== false;
+}
+
+/** Returns what stops listening. */
+export function onKernelChange(model: AnyModel, listener: () => void) {
+  const layout: Layout | undefined = model.get("layout");
+  layout?.on?.("comm_live_update", listener);
+  return () => layout?.off?.("comm_live_update", listener);
+}
+
 export function useLiveKernel() {
-  const layout = useContext(Model).get("layout");
-  const [live, setLive] = useState(true);
-  useLayoutEffect(() => {
-    const update = () => setLive(layout.comm_live);
-    layout?.on?.("comm_live_update", update);
-    return () => layout?.off?.("comm_live_update", update);
-  }, [layout]);
-  return live;
+  const model = useContext(Model);
+  const [, changed] = useState({});
+  useLayoutEffect(() => onKernelChange(model, () => changed({})), [model]);
+  return isLive(model);
 }
 
 /** `set` is for controls that the view applies itself; `ask` waits for the kernel's answer. */
 export function useActions() {
   const model = useContext(Model);
   return useMemo(() => {
-    const set = (changes: Changes) => editsOf(model).make(model, changes, false);
-    const ask = (changes: Changes) => editsOf(model).make(model, changes, true);
-    return { set, ask };
+    const edit = (wait: boolean) => (changes: Changes) => {
+      if (isLive(model)) editsOf(model).make(model, changes, wait);
+    };
+    return { set: edit(false), ask: edit(true) };
   }, [model]);
 }

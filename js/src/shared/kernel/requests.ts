@@ -1,18 +1,23 @@
 // Asking the kernel for a file or a text, so that it is the very one that Python would write.
 import { useContext } from "preact/hooks";
-import { Model } from "./model";
+import { isLive, Model, onKernelChange } from "./model";
 
-/** The answer is missing if the kernel failed; the view then shows its error. */
+/** The answer is missing if the kernel failed or has gone; the view then says so. */
 export function useRequest() {
   const model = useContext(Model);
   return (request: object) =>
     new Promise<DataView<ArrayBuffer> | undefined>((answered) => {
+      if (!isLive(model)) return answered(undefined);
       const id = Math.random().toString(36);
-      const receive = (reply: { id: string }, buffers: DataView[]) => {
-        if (reply.id !== id) return;
+      const end = (answer?: DataView) => {
         model.off("msg:custom", receive);
-        answered(buffers[0] as DataView<ArrayBuffer> | undefined);
+        stopListening();
+        answered(answer as DataView<ArrayBuffer> | undefined);
       };
+      const receive = (reply: { id: string }, buffers: DataView[]) => {
+        if (reply.id === id) end(buffers[0]);
+      };
+      const stopListening = onKernelChange(model, () => end());
       model.on("msg:custom", receive);
       model.send({ id, ...request });
     });
