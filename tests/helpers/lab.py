@@ -32,6 +32,9 @@ def find_chromium():
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
+        if firefox := os.environ.get("SPLITLIGHT_FIREFOX"):  # a stock build, driven through BiDi
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+            return
         yield playwright.chromium.launch(executable_path=find_chromium(), args=BROWSER_FLAGS)
 
 
@@ -84,14 +87,15 @@ class Notebook:
     A ``page`` that an earlier notebook was in keeps its JupyterLab, which takes seconds to load.
     """
 
-    def __init__(self, browser, server, cells, width=1200, height=1400, lab=True, page=None):
+    def __init__(
+        self, browser, server, cells, width=1200, height=1400, lab=True, page=None, metadata=None
+    ):
         self.name = f"{secrets.token_hex(4)}.ipynb"
         self.path = Path(server["root_dir"], self.name)
         kernel = {"name": "python3", "display_name": "Python 3"}
         cells = [nbformat.v4.new_code_cell(c) if isinstance(c, str) else c for c in cells]
-        nbformat.write(
-            nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), self.path
-        )
+        about = {**(metadata or {}), "kernelspec": kernel}
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=about), self.path)
         self.page, self._owns_page = page or browser.new_page(), page is None
         self.page.set_viewport_size({"width": width, "height": height})
         self.problems = []
@@ -109,6 +113,8 @@ class Notebook:
         place = f"lab/workspaces/{self.path.stem}/tree" if lab else "notebooks"
         self.page.goto(f"{server['url']}{place}/{self.name}?token={server['token']}")
         self._wait_for_kernel()
+        if metadata:  # saved widgets are drawn only in a trusted notebook
+            self.page.evaluate(f"{{ for (const cell of {PANEL}.model.cells) cell.trusted = true }}")
         if lab:
             self.command("application:toggle-left-area")
 

@@ -3,7 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { Figure } from "./charts/figure";
 import { usePanel } from "./kernel/model";
 import type { Figures, TextTable } from "./kernel/payloads";
-import { useRequest } from "./kernel/requests";
+import { usePolling, useRequest } from "./kernel/requests";
 import { Table } from "./table";
 
 type Cause = {
@@ -30,6 +30,9 @@ export function useAdvice() {
 /** Asks for them once the view is on the screen, so that unseen views cost nothing. */
 export function AskForAdvice() {
   const request = useRequest();
+  const advice = useAdvice();
+  const causes = Object.values(advice?.causes ?? {}).flatMap((each) => Object.values(each));
+  usePolling(advice?.state === "working" || causes.some(({ training }) => training));
   const marker = useRef<HTMLSpanElement>(null);
   useEffect(() => {
     const observer = new IntersectionObserver((seen) => {

@@ -4,7 +4,7 @@ import { Figure } from "../shared/charts/figure";
 import { Buttons, Choice, named, Tabs } from "../shared/controls";
 import { useActions, useNewest, usePanel, useTrait } from "../shared/kernel/model";
 import type { Figures, TextTable } from "../shared/kernel/payloads";
-import { useRequest } from "../shared/kernel/requests";
+import { usePolling, useRequest } from "../shared/kernel/requests";
 import { Header } from "../shared/shell";
 import { Sign } from "../shared/status";
 import { Table } from "../shared/table";
@@ -59,6 +59,7 @@ export function ShuffleExperiment() {
 }
 
 function Progress({ state, text, share, training }: Status) {
+  usePolling(state === "running");
   const request = useRequest();
   return (
     <div class="sl-run" data-state={state}>

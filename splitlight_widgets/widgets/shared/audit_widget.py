@@ -274,13 +274,16 @@ class AuditWidget(anywidget.AnyWidget):
         return True
 
     def _heard(self, request: Payload) -> None:
-        """The view edits, presses a button, or asks for a file or a table's text."""
+        """The view edits, presses a button, or asks for news, a file or a table's text."""
         if "edit" in request:
             self._edit(request["edit"])
             return
         content = []
         try:
-            if "action" in request:
+            if "poll" in request:
+                with self._lock:
+                    self.send_state([name for name in self.keys if name.endswith("_panel")])
+            elif "action" in request:
                 self._error = ""
                 self._act(request["action"], request)
             elif "table" in request:

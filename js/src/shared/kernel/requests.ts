@@ -1,5 +1,5 @@
 // Asking the kernel for a file or a text, so that it is the very one that Python would write.
-import { useContext } from "preact/hooks";
+import { useContext, useEffect } from "preact/hooks";
 import { isLive, Model, onKernelChange } from "./model";
 
 /** The answer is missing if the kernel failed or has gone; the view then says so. */
@@ -21,4 +21,21 @@ export function useRequest() {
       model.on("msg:custom", receive);
       model.send({ id, ...request });
     });
+}
+
+const POLL_MILLISECONDS = 1000;
+
+/** Jupyter passes on what the kernel's threads send. marimo does not, so elsewhere the view asks. */
+export function usePolling(isWorking: boolean) {
+  const request = useRequest();
+  useEffect(() => {
+    if (!isWorking || document.body.dataset.jpThemeName) return;
+    let isOver = false;
+    const poll = (): unknown =>
+      isOver || request({ poll: true }).then(() => setTimeout(poll, POLL_MILLISECONDS));
+    setTimeout(poll, POLL_MILLISECONDS);
+    return () => {
+      isOver = true;
+    };
+  }, [isWorking]);
 }

@@ -1,0 +1,122 @@
+"""ScoreViewer, prices, remedies and protocols, in real JupyterLab."""
+
+import pytest
+from lab import button, chart, tab, type_into
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+SMALL = "small = sl.preprocess(log, sample_users=500); split = sl.leave_one_out(small)"
+
+
+def test_from_a_file_of_lists_to_a_slice_its_rows_and_one_query(notebook):
+    lists = "sl.evaluate(split, 'markov', baselines=[]).lists('markov')[30:].to_csv('mine.csv')"
+    book = notebook(f"{SMALL}; {lists}", "w = sl.ScoreViewer(split, still=False); w", width=880)
+    view = book.widget()
+    view.get_by_label("Add lists").select_option("mine.csv")
+    expect(view.locator(".sl-conclusion")).to_contain_text("mine scores NDCG@10")
+    expect(view).to_contain_text("mine has no list for 3 of the queries")
+    view.get_by_label("Copy Results").click()
+    button(view, "LaTeX").click()
+    expect(view.get_by_text("Copied")).to_be_visible()
+    assert "\\textbf{0." in book.page.evaluate("navigator.clipboard.readText()")
+    view.locator(".sl-finding", has_text="no list").get_by_role("button").click()
+    expect(view.get_by_role("table", name="Rows").locator("tbody tr")).to_have_count(3)
+    tab(view, "Slices")
+    chart(view, "sources").get_by_text("tied", exact=True).click()
+    expect(view.get_by_label("Slice", exact=True)).to_have_value("tied")
+    book.settle()
+    assert (
+        book.value("w.rows['tied'].all(), len(w.rows) == w.scores.per_target['tied'].sum()")
+        == "True True"
+    )
+    view.get_by_role("table", name="Rows").get_by_role("button").first.click()
+    expect(view).to_contain_text("same time as the target")
+    assert book.value("w.query == str(w.rows['query_id'].iloc[0])") == "True"
+    type_into(view, "Query", "nobody")
+    expect(view.get_by_role("alert")).to_contain_text("There is no query 'nobody'")
+    for each in view.get_by_role("tab").all():
+        each.click()
+        book.settle()
+        assert book.violations(view) == []
+
+
+def test_a_finding_gets_its_price_and_one_click_mends_it(notebook):
+    cells = (
+        "p = sl.DatasetProfiler(small, still=False); p",
+        "c = sl.SplitComparer(small, still=False); c",
+    )
+    book = notebook(SMALL, *cells, height=2600)
+    profiler, comparer = book.widget(0), book.widget(1)
+    ties = profiler.locator(".sl-finding", has_text="share their timestamp")
+    expect(ties).to_contain_text("Shuffling ties")
+    ties.get_by_role("button", name="See the rows").first.click()
+    expect(profiler.get_by_role("table", name="Rows")).to_contain_text("tied")
+    tab(profiler, "Impact")
+    expect(chart(profiler, "impact")).to_contain_text("leakage")
+    assert book.violations(profiler) == []
+    tab(profiler, "Summary")
+    button(ties, "Mend").click()
+    expect(profiler.locator(".sl-header")).to_contain_text("ties shuffled")
+    assert book.value("[*p.profiles.values()][1].log.recipe").endswith("ties='shuffle')")
+
+    comparer.get_by_text("leave-one-out", exact=True).last.click()
+    button(comparer.locator(".sl-finding", has_text="share a timestamp").first, "Mend").click()
+    expect(button(comparer, "leave-one-out, ties shuffled")).to_be_visible()
+    assert book.value("c.designs[-1]['preprocess']") == "[{'ties': 'shuffle'}]"
+
+
+def test_the_protocols_of_an_experiment(notebook):
+    grid = "sl.protocols(small, quantile=[0.7, 0.8], drop_cold_items=[False, True])"
+    run = f"w = sl.ShuffleExperiment({grid}, ['popularity', 'markov', 'itemknn'], [], 1, still=False); w.run()"
+    view = notebook(SMALL, run).widget()
+    expect(chart(view, "protocols")).to_contain_text("drop_cold_items")
+    view.get_by_label("with", exact=True).select_option("popularity")
+    expect(view).to_contain_text("markov wins under 4 of 4 protocols, popularity under none")
+
+
+def test_the_small_things(notebook):
+    logs = "{'a': small, 'b': sl.preprocess(log, sample_users=20, seed=5)}"
+    cells = (
+        f"v = sl.CollisionViewer({logs}, selected_log='b', still=False); v",
+        "p = sl.DatasetProfiler(small, tab='timeline', still=False); p",
+        "c = sl.SplitComparer(small, still=False); c",
+    )
+    book = notebook(SMALL, *cells, height=3600)
+    viewer, profiler, comparer = map(book.widget, range(3))
+    only_in_a = "min(set(small.to_pandas().user_id) - set(v.profiles['b'].per_user.index))"
+    type_into(viewer, "Find user", book.value(only_in_a))
+    expect(viewer.get_by_role("alert")).to_contain_text("in b, but there is one in a")
+    chart(viewer, "collisions").get_by_title("Download").click()
+    chart(viewer, "collisions").get_by_label("Width").select_option("240")
+    chart(viewer, "collisions").get_by_label("With title").uncheck()
+    with book.page.expect_download() as download:
+        button(viewer, "SVG").click()
+    book.python("v.charts['collisions'].save('narrow.svg', width=240, title=False)")
+    assert download.value.path().read_bytes() == book.path.with_name("narrow.svg").read_bytes()
+
+    type_into(profiler, "Until", "soon")
+    expect(profiler.get_by_role("alert")).to_have_text(
+        "Error 'soon' is not a date. Write it like '2014-05-31 18:00'."
+    )
+    type_into(profiler, "Until", "2030-01-01")
+    book.settle()
+    expect(profiler.get_by_label("From", exact=True)).to_have_value("")
+    assert book.value("len(p.selected) == len(small)") == "True"
+
+    comparer.get_by_label("Name", exact=True).fill("a much longer name than it had before")
+    button(comparer, "leave-one-out").click()
+    book.settle()
+    assert book.value("c.selected_split, len(c.designs[1]['name'])") == "leave-one-out 37"
+    comparer.get_by_role("button", name="a much longer").click()
+    book.settle()
+    for edge in (0, 2000):
+        box = comparer.get_by_role("slider", name="Test after").bounding_box()
+        book.page.mouse.move(box["x"] + 8, box["y"] + box["height"] - 5)
+        book.page.mouse.down()
+        book.page.mouse.move(edge, box["y"])
+        book.page.mouse.up()
+        book.settle()
+        expect(comparer.get_by_role("alert")).to_have_count(0)
+    assert book.value("c.designs[1]['cutoff'][:7]") == "2023-12"
+    comparer.get_by_role("slider", name="Cutoff quantile").first.hover()
