@@ -15,7 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from reproduce import BEAUTY, ML_1M
+from reproduce import five_core
 
 import splitlight_widgets as sl
 from splitlight_widgets.experiment.runs.runner import default_workers
@@ -46,11 +46,11 @@ def theirs(log: sl.Interactions, settings: dict[str, object], python: str) -> fl
 
 def main(data: Path, python: str) -> None:
     workers = default_workers()
-    for file in (BEAUTY, ML_1M):
-        log = sl.preprocess(data / file, min_user=5, min_item=5, drop_consecutive=True)
+    for name in ("Beauty", "ML-1M"):
+        log = five_core(data, name)
         alone, settings = ours(log, 1)
         padded = theirs(log, settings, python)
-        print(f"{file}: seconds an epoch, leaving out the first")
+        print(f"{name}: seconds an epoch, leaving out the first")
         print(f"  RecTools, all cores  {padded:6.2f}")
         print(f"  ours, one core       {alone:6.2f}  {padded / alone:.1f}x")
         together = ours(log, workers)[0]

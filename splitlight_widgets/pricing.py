@@ -15,7 +15,7 @@ from .experiment.design.presets import PRESETS
 from .experiment.impact.changes import CHANGES
 from .experiment.impact.prices import LEAST_QUERIES, STAND_IN, Price, Pricer, TooFewTargetsError
 from .experiment.impact.sampling import sampled
-from .experiment.impact.wording import doubt, sentence, whose
+from .experiment.impact.wording import doubts, sentence, whose
 from .experiment.results.wording import score_text, signed
 from .experiment.runs.trial import Report
 from .log.interactions import Interactions, require_events
@@ -204,7 +204,7 @@ def price(
             f"The targets of {show(pricer.scored_share, 'share')} of the users are scored."
         )
     if name == STAND_IN and chosen.counts:
-        notes += doubt(split, [each.cause for each in prices])
+        notes += doubts([each.cause for each in prices])
     elif len(pricer.seeds) == 1 and not chosen.counts:
         notes.append("With one seed, the intervals leave out the luck of training.")
     return Impact(prices, name, pricer.metric, notes)

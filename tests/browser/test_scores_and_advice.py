@@ -68,7 +68,8 @@ def test_a_finding_gets_its_price_and_one_click_mends_it(notebook):
 
 def test_the_protocols_of_an_experiment(notebook):
     grid = "sl.protocols(small, quantile=[0.7, 0.8], drop_cold_items=[False, True])"
-    run = f"w = sl.ShuffleExperiment({grid}, ['popularity', 'markov', 'itemknn'], [], 1, still=False); w.run()"
+    models = ["popularity", "markov", "itemknn"]
+    run = f"w = sl.ShuffleExperiment({grid}, {models}, [], 1, still=False); w.run()"
     view = notebook(SMALL, run).widget()
     expect(chart(view, "protocols")).to_contain_text("drop_cold_items")
     view.get_by_label("with", exact=True).select_option("popularity")
@@ -120,3 +121,4 @@ def test_the_small_things(notebook):
         expect(comparer.get_by_role("alert")).to_have_count(0)
     assert book.value("c.designs[1]['cutoff'][:7]") == "2023-12"
     comparer.get_by_role("slider", name="Cutoff quantile").first.hover()
+    expect(comparer.locator(".sl-readout")).to_be_visible()

@@ -96,6 +96,7 @@ def test_baskets_ids_and_given_negatives():
     ]
     shop = pd.DataFrame(rows, columns=["user", "item", "time", "basket"])
     assert priced(shop, "split_baskets").change < -0.8
+    assert "Where ties are baskets, it understates them." in sl.impact(shop).notes
     sorted_by_id = shop.sort_values(["user", "item"])[["user", "item"]]
     assert priced(sorted_by_id, "id_order").change < -0.3
     assert (
@@ -120,6 +121,7 @@ def test_a_large_log_is_sampled_and_says_so(sample, monkeypatch, memory_budget):
     found = sl.impact(sl.global_time_split(log), causes="cold_items")
     assert "On a sample of 9.73% of the users." in found.notes
     assert len(found.to_pandas()) == 1
+    assert "trust its sign" in found.notes[-1]
 
 
 def test_too_little_data_is_refused():

@@ -223,6 +223,9 @@ def audit(split, stage, reference, successive=False):
         "leaked_target_share": mean(
             [any(e[1] == t[1] and e[2] >= t[2] for e in train) for t in targets]
         ),
+        "train_test_gap": max(0, min(t[2] for t in targets) - max(e[2] for e in train))
+        if train and targets
+        else NAN,
         "tied_target_share": mean(tied),
         "next_id_target_share": mean(next_ids),
         "seen_target_share": mean(seen),

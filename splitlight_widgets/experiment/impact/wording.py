@@ -4,9 +4,19 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ...splits.assignment import Assignment
 from ..results.wording import signed
 from .prices import STAND_IN
+
+# How the stand-in missed a trained SASRec; docs/reproduction.md has the figures.
+_IN_GENERAL = "A counting model stands in for SASRec: trust its sign, but not its size."
+_DOUBTS = {
+    "ties": "Where ties are baskets, it understates them.",
+    "leakage": "It understates leakage.",
+    "repeats": "It understates repeats.",
+    "stale_train": "It can overstate a stale train.",
+    "id_order": "On order from ids it has not been set beside SASRec.",
+    "sampled_negatives": "On sampled negatives it has not been set beside SASRec.",
+}
 
 
 def whose(model: str) -> str:
@@ -24,5 +34,8 @@ def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
     return f"{action} does not clearly move {score} ({ends})."
 
 
-def doubt(split: Assignment, causes: Collection[str]) -> list[str]:
-    return []
+def doubts(causes: Collection[str]) -> list[str]:
+    """Where the stand-in's figures for these causes cannot be trusted."""
+    apply = {*causes} - (set() if "split_baskets" in causes else {"ties"})
+    found = [text for cause, text in _DOUBTS.items() if cause in apply]
+    return [_IN_GENERAL, *found] if causes else []

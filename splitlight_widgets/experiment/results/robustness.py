@@ -99,15 +99,16 @@ class Robustness:
         return sentence
 
     def _shared_by(self, splits: list[str]) -> str:
-        """The value that they all have and the fewest others do."""
+        """The value that they all have and the fewest others do; of several, the weightiest."""
         shared = []
         for choice, values in self.choices.items() if len(splits) > 1 else ():
             value = values.get(splits[0])
             if value is not None and all(values.get(name) == value for name in splits):
-                shared.append((list(values.values()).count(value), choice, value))
+                weight = self.influence[choice]
+                shared.append((list(values.values()).count(value), -weight, choice, value))
         if not shared:
             return ""
-        _, choice, value = min(shared)
+        *_, choice, value = min(shared)
         plain = f"use the {value} split" if choice == "splitter" else f"have {choice}={value}"
         return _PHRASES.get((choice, value), plain)
 
