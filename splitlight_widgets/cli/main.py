@@ -106,7 +106,8 @@ def _evaluate(arguments: Namespace) -> int:
         written = [scores.tables["results"].save(arguments.table)] if arguments.table else []
         if arguments.output:
             splits, stage = {_names([arguments.split])[0]: split}, scores.results.asked.stage
-            audit = report(split.assignment.source, splits, scores=scores, stage=stage)
+            source, priced = split.assignment.source, not arguments.no_impact
+            audit = report(source, splits, scores=scores, stage=stage, impact=priced)
             written += map(audit.save, arguments.output)
     _say("\n\n".join([terminal.evaluation(scores), *(f"Wrote {path}" for path in written)]))
     return _gated(scores.verdict, arguments.fail_on)
@@ -166,7 +167,7 @@ def _experiment(arguments: Namespace) -> int:
         first = data[names[0]]
         log = first.assignment.source if isinstance(first, Split) else first
         splits = {name: each for name, each in data.items() if isinstance(each, Split)}
-        audit = report(log, splits, experiment)
+        audit = report(log, splits, experiment, impact=not arguments.no_impact)
         for output in arguments.output:
             audit.save(output)
             _say(f"Wrote {output}")

@@ -192,11 +192,7 @@ def _parser() -> argparse.ArgumentParser:
     audit = command("audit", "Audit a log, and splits of it.", **steps)
     audit.add_argument("log", help="a file, a folder of parts, or a quoted pattern")
     audit.add_argument("splits", nargs="*", help="folders that each hold a split")
-    audit.add_argument("-o", "--output", **_OUTPUT)
     audit.add_argument("--fail-on", **_FAIL_ON)
-    audit.add_argument(
-        "--no-impact", action="store_true", help="leave prices and remedies out of the report"
-    )
     audit.add_argument(
         "--read-splits-alike", action="store_true", help="use the reading flags for the splits too"
     )
@@ -222,7 +218,6 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "lists", nargs="*", help="FILE or NAME=FILE; files under one name are that model's seeds"
     )
-    evaluate.add_argument("-o", "--output", **_OUTPUT)
     evaluate.add_argument("--table", metavar="FILE", help="write the results: .tex, .md or .csv")
     evaluate.add_argument("--fail-on", **_FAIL_ON)
 
@@ -230,7 +225,12 @@ def _parser() -> argparse.ArgumentParser:
         "experiment", "Train and score models under shuffles.", **steps, design=EXPERIMENT
     )
     experiment.add_argument("data", nargs="+", help="logs, or folders that each hold a split")
-    experiment.add_argument("-o", "--output", **_OUTPUT)
+
+    for reporting in (audit, evaluate, experiment):
+        reporting.add_argument("-o", "--output", **_OUTPUT)
+        reporting.add_argument(
+            "--no-impact", action="store_true", help="leave prices and remedies out of the report"
+        )
 
     app = command("app", "Serve the widgets as a page on this computer.")
     app.add_argument("folder", nargs="?", default=".", help="the only folder that is read (.)")

@@ -112,7 +112,7 @@ def test_from_choosing_a_file_to_the_report_in_two_tabs(address, browser, sample
     assert "events.csv" not in theirs
 
     button(first, "Other data").click()
-    expect(first.get_by_role("alert")).to_contain_text("discards the experiment's 15 finished runs")
+    expect(first.get_by_role("alert")).to_contain_text("discards the experiment's 30 finished runs")
     button(first, "Keep working").click()
     expect(first.get_by_role("alert")).to_have_count(0)
     expect(first.locator(".sl-conclusion")).to_contain_text("order matters")

@@ -16,7 +16,9 @@ def test_an_untimed_log_has_only_the_tabs_that_it_can_fill(notebook):
     path = str(CASES / "sorted_by_item_id.csv")
     book = notebook(*(f"sl.{name}({path!r}, still=False)" for name in widgets), height=3200)
     profiler, viewer, comparer = map(book.widget, range(3))
-    expect(profiler.get_by_role("tab")).to_have_text(["Summary", "Distributions", "Repeats"])
+    expect(profiler.get_by_role("tab")).to_have_text(
+        ["Summary", "Distributions", "Repeats", "Impact", "Rows"]
+    )
     expect(viewer).to_contain_text("Histories are sorted by item id")
     expect(chart(viewer, "collisions")).to_contain_text("ascending ids")
     assert book.violations(viewer) == []

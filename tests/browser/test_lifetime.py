@@ -75,7 +75,7 @@ def test_a_view_says_when_its_kernel_has_restarted(notebook, options):
     book = notebook("w = sl.CollisionViewer(log); w", **options)
     view = book.widget()
     book.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
-    expect(view.get_by_role("alert")).to_contain_text("The kernel has restarted")
+    expect(view.get_by_role("alert")).to_contain_text("This view has no kernel")
     book.run_all()
     expect(view.get_by_role("alert")).to_have_count(0)
     button(view, "Resample").click()

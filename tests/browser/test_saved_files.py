@@ -40,9 +40,8 @@ def test_every_figure_is_saved_with_the_words_colours_and_shading_of_its_view(no
                 if (name := (number, figure.get_attribute("data-chart"))) in seen:
                     continue
                 seen.add(name)
-                book.python(
-                    f"_ = open({file.name!r}, 'wb').write(w{number}._file({name[1]!r}, 'svg'))"
-                )
+                asked = {"chart": name[1], "format": "svg"}
+                book.python(f"_ = open({file.name!r}, 'wb').write(w{number}._file({asked}))")
                 svg, text = file.read_text(), words(file)
                 assert [
                     w for w in figure.evaluate(VIEWS_WORDS) if w.strip("…") not in text
@@ -92,7 +91,7 @@ def test_html_reads_offline_and_without_scripts(audit, browser, tmp_path):
     assert page.locator("h1").inner_text() == f"Audit of {ODD}"
     assert page.locator("script, a, img:not([src^='data:'])").count() == 0
     heights = [image.bounding_box()["height"] for image in page.locator("img").all()]
-    assert len(heights) == 12
+    assert len(heights) == 13
     assert min(heights) > 80
     assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
     page.close()

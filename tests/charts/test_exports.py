@@ -140,10 +140,10 @@ def test_the_apps_report_follows_and_names_the_reference(tmp_path, monkeypatch):
     (comparer,) = below.children
     for reference in ("preprocessed", "train"):
         comparer.reference = reference
-        for split in json.loads(bar._file("audit", "json"))["splits"]:
+        for split in json.loads(bar._file({"format": "json"}))["splits"]:
             ours = comparer.audits[split["name"]].metrics["position_ks"]
             assert (split["reference"], split["metrics"]["position_ks"]["value"]) == (
                 reference,
                 ours,
             )
-    assert b"against the train data" in bar._file("audit", "html")
+    assert b"against the train data" in bar._file({"format": "html"})

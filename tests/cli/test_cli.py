@@ -118,7 +118,7 @@ def test_untimed_logs_roles_and_holdouts(capsys):
         == 0
     )
     assert "no clock" in capsys.readouterr().out
-    assert "which has no times" in Path("a.html").read_text("utf-8")
+    assert "There are no times" in Path("a.html").read_text("utf-8")
     assert main(["audit", str(CASES / "two_quotes.tsv")]) == 2
     assert "pass --quoted False" in capsys.readouterr().err
     assert (

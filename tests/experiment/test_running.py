@@ -280,11 +280,14 @@ def test_every_chart_draws_before_and_after_running(tmp_path):
     for chart in [*experiment.charts.values(), *experiment.run().charts.values()]:
         text = " ".join(ElementTree.parse(chart.save(tmp_path / "a.svg")).getroot().itertext())
         assert chart.title in text
-        assert (name in text) != chart.data.empty or chart.kind == "curves"
+        assert (name in text.replace(chart.title, "")) != chart.data.empty or chart.kind in (
+            "curves",
+            "specifications",  # names a model in its title alone
+        )
         assert "NaN" not in (tmp_path / "a.svg").read_text(), chart
         assert bool(chart.to_bqplot().marks) != chart.data.empty
     assert not any(chart.data.empty for chart in experiment.charts.values())
-    assert len(experiment.charts) == 6
+    assert len(experiment.charts) == 7
 
 
 def test_a_results_folder_gains_only_runs(tmp_path):

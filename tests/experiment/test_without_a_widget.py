@@ -54,7 +54,7 @@ def test_the_command_goes_on_from_its_folder(monkeypatch, capsys):
     assert main([*words.split(), "2"]) == 0
     fitted.clear()
     capsys.readouterr()
-    assert main([*words.split(), "3", "-o", "a.json"]) == 0
+    assert main([*words.split(), "3", "-o", "a.json", "--no-impact"]) == 0
     assert set(fitted) == {2}
     wanted = sl.run_experiment("log.parquet", "markov", ["history"], 3, settings={"k": 5})
     stored = json.loads(Path("a.json").read_text())["experiment"]

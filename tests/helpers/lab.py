@@ -224,8 +224,9 @@ def chart(view, name):
 
 
 def type_into(view, label, text):
-    view.get_by_label(label, exact=True).fill(text)
-    view.get_by_label(label, exact=True).press("Enter")
+    field = view.get_by_label(label, exact=True).and_(view.locator("input"))
+    field.fill(text)
+    field.press("Enter")
 
 
 def point(locator, across=0.5):

@@ -66,7 +66,7 @@ def test_the_methods_say_what_was_done(audit):
     cutoff = splits["GTS"].assignment.cutoffs["test"]
     for words in (
         "removed consecutive repeats, users with fewer than 5 events and items with fewer than 5",
-        f"which left out {len(log.raw) - len(log):,} events",
+        f"({len(log.raw) - len(log):,} fewer than before)",
         f"a global time split at {cutoff:%Y-%m-%d %H:%M:%S} UTC (the 0.9 quantile",
         "items absent from train were removed",
         "popularity and markov with 3 seeds",
@@ -100,7 +100,7 @@ def test_markdown_keeps_names_as_text_and_finds_its_figures(audit, tmp_path):
     assert not re.search("<a |<em>|<img src=x", html)
     assert f'<th>Metric</th>\n<th style="text-align:right">{escape(ODD)}' in html
     images = re.findall('<img src="([^"]+)"', html)
-    assert len(images) == 12
+    assert len(images) == 13
     assert all((tmp_path / image).is_file() for image in images)
 
 
@@ -137,7 +137,7 @@ def test_version_1_opens(tmp_path):
     page = report.save(tmp_path / "a.html").read_text(encoding="utf-8")
     assert stored["splits"][0]["fingerprint"] in page
     assert "NDCG@10, and its change" in page
-    for changes, words in [({"version": 2}, "Upgrade"), ({"log": {}}, "not a whole")]:
+    for changes, words in [({"version": 3}, "Upgrade"), ({"log": {}}, "not a whole")]:
         (tmp_path / "b.json").write_text(json.dumps(stored | changes))
         with pytest.raises(sl.DataError, match=words):
             sl.read_report(tmp_path / "b.json")

@@ -98,7 +98,7 @@ def test_without_order_what_depends_on_it_is_left_out(spark):
         assert "Left out: " in repr(result)
     with pytest.raises(sl.DataError, match="depends on the order"):
         sl.preprocess(log, drop_consecutive=True)
-    assert "equal times in no defined order" in sl.report(log).methods
+    assert "equal times are in no defined order" in sl.report(log).methods
     settled = sl.preprocess(log, order="place")
     assert sl.profile(settled).metrics["rules_2"] == sl.profile(ROWS).metrics["rules_2"]
 

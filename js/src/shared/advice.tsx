@@ -40,7 +40,7 @@ export function AskForAdvice() {
       observer.disconnect();
       request({ action: "advise" });
     });
-    observer.observe(marker.current?.parentElement as HTMLElement);
+    observer.observe(marker.current?.closest(".sl-root") as HTMLElement);
     return () => observer.disconnect();
   }, []);
   return <span ref={marker} hidden />;

@@ -100,14 +100,21 @@ def ridges(chart: Figure) -> Drawing:
     names, field = chart.names, chart.y.field
     pitch = max(_LEAST_RIDGE, chart.height // len(names))
     peaks = chart.data.groupby(chart.series)[field].max().clip(lower=1)
-    line = np.array([names.index(name) for name in table["series"]])
-    table["foot"] = ((line + 1) * pitch).tolist()
-    rise = (pitch - 17) * np.array(table[field]) / peaks[names].to_numpy()[line]
-    table["top"] = numbers(((line + 1) * pitch - rise).round(1))
+    lines = [
+        {"series": name, "foot": (n + 1) * pitch, "scale": (pitch - 17) / float(peaks[name])}
+        for n, name in enumerate(names)
+    ]
+    # The heights are left to Vega, so that the charts of all measures share one table.
+    source = {"data": {"values": lines}, "key": "series", "fields": ["foot", "scale"]}
+    heights = [
+        {"lookup": "series", "from": source},
+        {"calculate": f"datum.foot - datum.scale * datum.{field}", "as": "top"},
+    ]
     height = pitch * len(names)
     y = {"field": "top", "type": "quantitative", "scale": {"domain": [height, 0], "nice": False}}
     colour = {"field": "series", "scale": {"domain": chart.palette}, "legend": None}
     areas = {
+        "transform": heights,
         "mark": {"type": "area", "interpolate": "step-after", "opacity": 0.75, "aria": False},
         "encoding": {
             "x": time_x(chart.x),
