@@ -1,6 +1,7 @@
 """Time and peak memory beside plain pandas, Polars and DuckDB, on generated logs.
 
-Each measurement has a new process, and starts from a frame in its library's own format.
+Each measurement has a new process, and starts from a CSV file or from a frame in its library's
+own format.
 Memory is read from /proc, so this needs Linux.
 """
 
@@ -26,6 +27,7 @@ from pyarrow import feather
 from synthetic import SHAPES, SKEWS
 
 import splitlight_widgets as sl
+from splitlight_widgets.shards.progress import listening
 
 SPREADS = ("sequence_length", "item_popularity", "gap", "user_lifetime", "item_lifetime")
 STATISTICS = (
@@ -35,9 +37,17 @@ STATISTICS = (
 )
 
 
-def statistics(frame: pd.DataFrame, _: int) -> plain.Values:
+def statistics(frame: pd.DataFrame | Path, _: int) -> plain.Values:
     metrics = sl.profile(frame).metrics
     return {name: metrics[name] for name in STATISTICS}
+
+
+def statistics_from_csv(path: Path, ticks: int) -> plain.Values:
+    return statistics(path, ticks)
+
+
+def polars_from_csv(path: Path, ticks: int) -> plain.Values:
+    return plain.with_polars(pl.read_csv(path), ticks)
 
 
 def whole_profile(frame: pd.DataFrame, _: int) -> plain.Values:
@@ -70,7 +80,9 @@ def resident(field: str) -> int:
 def _measure(work: Callable, path: Path) -> Measured:
     table = feather.read_table(path)
     ticks = 1_000 if table["timestamp"][0].as_py() > 10**11 else 1
-    if work is plain.with_polars:
+    if work in (statistics_from_csv, polars_from_csv):
+        frame, table = path.with_suffix(".csv"), None
+    elif work is plain.with_polars:
         frame = pl.from_arrow(table)
     elif work is plain.with_duckdb:
         frame = pa.Table.from_batches(
@@ -81,7 +93,8 @@ def _measure(work: Callable, path: Path) -> Measured:
     pa.default_memory_pool().release_unused()
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, start = resident("VmRSS"), time.perf_counter()
-    values = work(frame, ticks)
+    with listening(lambda *_: None):
+        values = work(frame, ticks)
     return Measured(time.perf_counter() - start, resident("VmHWM") - before, values)
 
 
@@ -101,6 +114,7 @@ def measure(work: Callable, path: Path, repeats: int) -> Measured:
 def generate(shape: str, rows: int, path: Path) -> None:
     table = (SHAPES | SKEWS)[shape](rows)
     feather.write_feather(table, path, compression="uncompressed", chunksize=rows)
+    pl.from_arrow(table).write_csv(path.with_suffix(".csv"))
 
 
 def require_agreement(ours: plain.Values, theirs: plain.Values, who: str) -> None:
@@ -117,11 +131,14 @@ def line(name: str, run: Measured, rows: int, base: Measured | None = None, of: 
     print(text, flush=True)
 
 
-def compare(shape: str, sizes: list[int], repeats: int, rivals: bool, path: Path) -> None:
+def compare(shape: str, sizes: list[int], repeats: int, rivals: str, path: Path) -> None:
     jobs = {statistics: [], whole_profile: [], unfiltered_audits if shape in SKEWS else audit: []}
-    if rivals and shape in SHAPES:
+    if rivals != "none" and shape in SHAPES:
         jobs[statistics] = [plain.with_polars, plain.with_duckdb, plain.with_pandas]
         jobs[audit] = [plain.audit_with_pandas]
+        jobs[statistics_from_csv] = [polars_from_csv]
+    if rivals == "polars":
+        jobs = {job: jobs[job][:1] for job in (statistics, statistics_from_csv) if job in jobs}
     smallest = {}
     for rows in sizes:
         print(f"{shape}, {rows:,} rows")
@@ -131,7 +148,7 @@ def compare(shape: str, sizes: list[int], repeats: int, rivals: bool, path: Path
             line(job.__name__, ours, rows, smallest.get(job), f"{sizes[0]:,} rows")
             smallest.setdefault(job, ours)
             for other in others:
-                theirs = measure(other, path, repeats if other is plain.with_polars else 1)
+                theirs = measure(other, path, repeats if "polars" in other.__name__ else 1)
                 require_agreement(ours.values, theirs.values, other.__name__)
                 line(f"  {other.__name__}", theirs, rows, ours, "ours")
 
@@ -147,11 +164,11 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[2_000_000, 20_000_000])
     parser.add_argument("--shapes", nargs="+", choices=SHAPES | SKEWS, default=[*SHAPES, *SKEWS])
     parser.add_argument("--repeats", type=int, default=3, help="of ours and Polars")
-    parser.add_argument("--alone", action="store_true", help="leave out the other libraries")
+    parser.add_argument("--rivals", choices=["all", "polars", "none"], default="all")
     given = parser.parse_args()
     with TemporaryDirectory() as folder:
         for shape in given.shapes:
-            compare(shape, given.rows, given.repeats, not given.alone, Path(folder, "log.arrow"))
+            compare(shape, given.rows, given.repeats, given.rivals, Path(folder, "log.arrow"))
     ours, base = import_seconds("splitlight_widgets"), import_seconds("pandas")
     print(f"import: {ours:.2f} s, {ours / base:.1f}x that of pandas")
 

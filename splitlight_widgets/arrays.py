@@ -10,6 +10,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 EARLIEST, LATEST = int(np.iinfo(np.int64).min), int(np.iinfo(np.int64).max)
+RADIX_BITS = 16  # NumPy's stable sort of integers this short is a radix sort
 
 
 def changes(values: NDArray[Any]) -> Mask:
@@ -63,6 +64,11 @@ def distinct(values: NDArray[Any]) -> NDArray[Any]:
 
 def ranks(values: NDArray[Any]) -> Ints:
     return np.unique(values, return_inverse=True)[1]
+
+
+def radix_order(keys: Ints) -> Ints:
+    """The rows that sort the keys by their last ``RADIX_BITS`` bits alone, in linear time."""
+    return np.argsort(keys.astype(np.uint16), kind="stable")
 
 
 def stable_order(keys: Ints) -> Ints:

@@ -199,14 +199,13 @@ class Events:
         return self.time // (seconds * self.ticks_per_second)
 
     def shards(self) -> list["Events"]:
-        return [replace(self[rows], number=n) for n, rows in enumerate(shard_rows(self.user))]
+        return [replace(self[rows], number=n) for n, rows in enumerate(_shard_rows(self.user))]
 
 
-def shard_rows(keys: Ints, user_shift: int = 0) -> list[slice]:
-    """Slices that cut through no history; always at least one. ``keys`` ascend with the user."""
-    firsts = keys[SHARD_ROWS::SHARD_ROWS] >> user_shift << user_shift
-    cuts = np.unique(np.searchsorted(keys, firsts))
-    return [slice(*ends) for ends in pairwise([0, *cuts[cuts > 0].tolist(), len(keys)])]
+def _shard_rows(user: Ints) -> list[slice]:
+    """Slices that cut through no history; always at least one."""
+    cuts = np.unique(np.searchsorted(user, user[SHARD_ROWS::SHARD_ROWS]))
+    return [slice(*ends) for ends in pairwise([0, *cuts[cuts > 0].tolist(), len(user)])]
 
 
 def joined(shards: Sequence[Events]) -> Events:

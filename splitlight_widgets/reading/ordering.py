@@ -1,39 +1,29 @@
 """From the rows of a source to histories. This is the only time that a log is sorted."""
 
 from dataclasses import replace
-from itertools import chain
+from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Ints, changes, narrowest, order_by, pack
-from ..log.events import Events, shard_rows
-from ..shards.threads import CHUNK_ROWS, chunks, cores, in_threads
+from ..arrays import Ints, RADIX_BITS, changes, narrowest, order_by, pack, radix_order
+from ..log import events as sharding
+from ..log.events import Events
+from ..shards.threads import chunks, in_threads
 
 
 def into_histories(empty: Events, user: Ints, item: Ints, time: Ints, ties: Ints | None) -> Events:
     """The rows whose user is not -1: by user, time, their rank in ``ties``, and place.
 
-    ``empty`` has all else that the events need. ``user`` is overwritten, as is each sort key by
-    its row's time, which saves twelve bytes a row.
+    ``empty`` has all else that the events need. The rows are first dealt into buckets of
+    neighbouring users, each small enough to be sorted inside the processor's cache.
     """
-    size, shift = len(user), len(user).bit_length()
-    keys = np.empty(size, dtype=np.int64)
-
-    def fill(rows: slice) -> None:
-        np.left_shift(user[rows], shift, out=keys[rows], dtype=np.int64)
-        keys[rows] |= np.arange(rows.start, rows.stop)
-
-    in_threads(fill, chunks(size))
-    _sort(keys)
-    keys = keys[np.searchsorted(keys, 0) :]
-    size = len(keys)
-    columns = user[:size], np.empty(size, item.dtype), keys, np.empty(size, narrowest(len(user)))
+    users_per_bucket = sharding.SHARD_ROWS * len(empty.user_ids) // max(len(user), 1)
+    shift = min(RADIX_BITS, max(users_per_bucket.bit_length() - 1, 0))
+    columns, ends = _dealt(user, item, time, shift, buckets=(len(empty.user_ids) >> shift) + 2)
 
     def settle(part: slice) -> None:
-        row = keys[part] & ((1 << shift) - 1)
-        shard = replace(
-            empty, user=keys[part] >> shift, item=item.take(row), time=time.take(row), row=row
-        )
+        order = radix_order(columns[0][part])
+        shard = _with_columns(empty, [column[part].take(order) for column in columns])
         if ((shard.time[1:] < shard.time[:-1]) & ~shard.first[1:]).any():
             shard = shard[shard.history_order()]
         if ties is not None and shard.tied.any():
@@ -42,8 +32,45 @@ def into_histories(empty: Events, user: Ints, item: Ints, time: Ints, ties: Ints
         for whole, values in zip(columns, settled, strict=True):
             whole[part] = values
 
-    in_threads(settle, shard_rows(keys, shift))
+    in_threads(settle, [slice(start, end) for start, end in pairwise(ends) if start < end])
+    return _with_columns(empty, [column[ends[0] :] for column in columns])
+
+
+def _with_columns(empty: Events, columns: list[Ints]) -> Events:
     return replace(empty, user=columns[0], item=columns[1], time=columns[2], row=columns[3])
+
+
+def _dealt(user: Ints, item: Ints, time: Ints, shift: int, buckets: int) -> tuple[list[Ints], Ints]:
+    """The columns and the rows' numbers by bucket, and where each ends. The first is for -1.
+
+    ``user`` and ``item`` are overwritten once they have been moved, which saves eight bytes a row.
+    """
+
+    def bucket(rows: slice) -> Ints:
+        numbers: Ints = ((user[rows] >> shift) + 1).astype(np.min_scalar_type(buckets))
+        return numbers
+
+    parts = chunks(len(user))
+    counts = np.array(in_threads(lambda rows: np.bincount(bucket(rows), minlength=buckets), parts))
+    ends = np.cumsum(counts.sum(axis=0))
+    starts = ends - np.cumsum(counts[::-1], axis=0)[::-1]  # of each chunk's rows in each bucket
+    moved = [np.empty_like(column) for column in (user, item, time)]
+    places = user.astype(narrowest(len(user)), copy=False)
+
+    def deal(number: int) -> None:
+        rows, sizes = parts[number], counts[number]
+        by_bucket = np.repeat(starts[number] - (np.cumsum(sizes) - sizes), sizes)
+        by_bucket += np.arange(len(by_bucket))
+        place = np.empty_like(by_bucket)
+        place[np.argsort(bucket(rows), kind="stable")] = by_bucket
+        for target, column in zip(moved, (user, item, time), strict=True):
+            target[place] = column[rows]
+        places[rows] = place
+
+    in_threads(deal, range(len(parts)))
+    row = item.astype(places.dtype, copy=False)
+    in_threads(lambda rows: row.put(places[rows], np.arange(rows.start, rows.stop)), parts)
+    return [*moved, row], ends
 
 
 def without_row_order(events: Events, ties: Ints | None) -> tuple[Events, int]:

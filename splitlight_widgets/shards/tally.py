@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from ..arrays import LATEST, Floats, Ints, Mask, changes, narrowest, runs
 from ..units import ratio
 
+_MANY = 1 << 16
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
@@ -29,10 +31,22 @@ class Tally:
             if high - low < len(values):
                 counts = np.bincount(np.subtract(values, low, dtype=np.intp))
                 return Tally(np.flatnonzero(counts) + low, counts[counts > 0])
+            if len(values) >= _MANY and np.median(values[:: len(values) // 100]) < low + _MANY:
+                return Tally._of_mostly_small(values, low)
             ordered = values.astype(narrowest(max(high, -low)))
             ordered.sort()
         starts, counts = runs(changes(ordered))
         return Tally(ordered[starts].astype(np.promote_types(values.dtype, np.int64)), counts)
+
+    @staticmethod
+    def _of_mostly_small(values: Ints, low: int) -> "Tally":
+        """Such as gaps: the many short ones are counted, and only the others are sorted."""
+        counts = np.bincount(np.minimum(values, low + _MANY, dtype=np.intp) - low)[:_MANY]
+        rest = Tally.of(values.compress(values >= low + _MANY))
+        return Tally(
+            np.append(np.flatnonzero(counts) + low, rest.values),
+            np.append(counts[counts > 0], rest.counts),
+        )
 
     @staticmethod
     def weighted(values: NDArray[Any], counts: Ints) -> "Tally":

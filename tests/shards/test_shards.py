@@ -4,6 +4,7 @@ import time
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -128,3 +129,24 @@ def test_text_is_coded_in_its_order(prefix, texts):
     places, values = distinct_values(pa.chunked_array([texts], pa.string()))
     assert values.to_pylist() == sorted(set(texts) - {None})
     assert [None if place < 0 else values[place].as_py() for place in places] == texts
+
+
+def test_a_long_tally_of_mostly_small_values():
+    random = np.random.default_rng(0)
+    values = (random.pareto(0.4, 200_000) * 1000).clip(max=2**50).astype(np.int64) - 7
+    values[:3] = [2**16 - 8, 2**16 - 7, -7]
+    tally, (distinct, counts) = Tally.of(values), np.unique(values, return_counts=True)
+    assert (tally.values.tolist(), tally.counts.tolist()) == (distinct.tolist(), counts.tolist())
+
+
+@pytest.mark.parametrize(("users", "items"), [(3, 50), (5_000, 900), (300_000, 100_000)])
+def test_many_rows_are_ordered_and_their_repeats_counted_as_by_pandas(users, items):
+    draw, size = np.random.default_rng(users).integers, 400_000
+    rows = pd.DataFrame({"user_id": draw(0, users, size), "item_id": draw(0, items, size)})
+    rows = rows.assign(timestamp=1_600_000_000 + 9999 * draw(0, 99, size), place=np.arange(size))
+    rows["user_id"] = rows["user_id"].where(draw(0, 50, size) > 0)
+    log = sl.read(rows, invalid="drop")
+    wanted = rows.dropna().sort_values(["user_id", "timestamp"], kind="stable")
+    columns = ["user_id", "item_id", "place"]
+    assert np.array_equal(log.to_pandas()[columns], wanted[columns])
+    assert sl.profile(log).metrics["repeat_rate"] == wanted.duplicated(columns[:2]).mean()

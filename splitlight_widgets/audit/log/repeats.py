@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Ints, changes, pack
+from ...arrays import RADIX_BITS, Ints, changes, pack, radix_order
 from ...log.events import Events
 from ...shards.tally import Tally
 from ...units import counted, ratio, show
@@ -36,8 +36,15 @@ def _summarise(shard: Events, per_user: Ints) -> Repeats:
 
 
 def repeats_per_user(shard: Events) -> Ints:
-    # Sorting by (user, item) leaves every history in its place.
-    return shard.count(~changes(np.sort(pack(shard.user, shard.item))))
+    if shard.item_codes > 1 << RADIX_BITS:
+        # Sorting by (user, item) leaves every history in its place.
+        return shard.count(~changes(np.sort(pack(shard.user, shard.item))))
+    # Sorted by item alone, a user's events with one item are still next to each other.
+    order = radix_order(shard.item)
+    again = ~(changes(shard.user.take(order)) | changes(shard.item.take(order)))
+    repeated = np.zeros(len(shard), dtype=bool)
+    repeated[order.compress(again)] = True
+    return shard.count(repeated)
 
 
 def repeated(shard: Events) -> Repeats:
