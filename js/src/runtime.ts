@@ -1,4 +1,4 @@
-// The hidden widget's module. It stays small, and imports the views only when one is drawn.
+// The hidden widget's module. It stays small, and imports the views once it has started.
 import type { InitializeProps } from "@anywidget/types";
 
 type Views = typeof import("./views");
@@ -16,6 +16,8 @@ async function importSource(source: string): Promise<Views> {
 export default {
   initialize({ model }: InitializeProps<{ source: string; _css: string }>): Runtime {
     let views: Promise<Views> | undefined;
-    return { load: () => (views ??= importSource(model.get("source"))), css: model.get("_css") };
+    const load = () => (views ??= importSource(model.get("source")));
+    setTimeout(() => load().catch(() => {})); // a view that needs them reports the failure
+    return { load, css: model.get("_css") };
   },
 };

@@ -58,6 +58,7 @@ class Metrics(Mapping[str, float]):
         return self._values[name]
 
     def __iter__(self) -> Iterator[str]:
+        self._survey.shards.prepare([partial(self.get, name) for name in self._declared])
         return iter(self._declared)
 
     def __len__(self) -> int:
@@ -90,6 +91,7 @@ class Result(Public, Generic[Subject]):
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """Everything that is not ok: warnings first."""
+        self._prepare()
         found = [finding for question in self.questions for finding in self._answer(question)]
         return tuple(sorted(found, key=lambda finding: -STATUSES.index(finding.status)))
 
@@ -105,6 +107,7 @@ class Result(Public, Generic[Subject]):
 
     def to_pandas(self) -> pd.DataFrame:
         """One row per metric and check, indexed by name. A check is 1 if it is raised."""
+        self._prepare()
         rows = []
         for name, entry in self.entries.items():
             value, _, status = self.cell(name)
@@ -115,6 +118,14 @@ class Result(Public, Generic[Subject]):
         if bounds := self.error_bounds:
             table["error_bound"] = [bounds.get(name, 0.0) for name in table.index]
         return table
+
+    def _prepare(self) -> None:
+        cells = (partial(self.cell, name) for name in self.entries)
+        self.survey.shards.prepare([*cells, self._introduction])
+
+    def _introduction(self) -> object:
+        """What is shown above the findings, if that takes passes of its own."""
+        return None
 
     def cell(self, name: str) -> Cell:
         if name in self.declared:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Ints, RADIX_BITS, changes, narrowest, order_by, pack, radix_order
+from ..arrays import RADIX_BITS, Ints, changes, narrowest, order_by, pack, radix_order
 from ..log import events as sharding
 from ..log.events import Events
 from ..shards.threads import chunks, in_threads
@@ -82,19 +82,3 @@ def without_row_order(events: Events, ties: Ints | None) -> tuple[Events, int]:
     mixed = (events.item + events.periods(1) * 0x2545F491) * 0x5851F42D4C957F2D >> 40
     events = events[order_by(np.cumsum(~tied), pack(mixed, events.item))]
     return events, int(np.count_nonzero(tied & ~events.consecutive_repeat))
-
-
-def _sort(keys: Ints) -> None:
-    """In place: halved until each core has a part. Many sources come grouped by user already."""
-    some = keys[:: 1 + len(keys) // 1000]
-    if (some[1:] > some[:-1]).all() and (keys[1:] > keys[:-1]).all():
-        return
-    parts = [keys]
-    while len(parts) < cores() and len(parts[0]) > CHUNK_ROWS:
-        parts = list(chain.from_iterable(in_threads(_halves, parts)))
-    in_threads(np.ndarray.sort, parts)
-
-
-def _halves(keys: Ints) -> list[Ints]:
-    keys.partition(len(keys) // 2)
-    return [keys[: len(keys) // 2], keys[len(keys) // 2 :]]

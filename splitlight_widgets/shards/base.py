@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Ints, rows_by_group
 from ..errors import DataError
+from .progress import stop_if_unwanted
 from .summaries import Summary
 
 Shard = TypeVar("Shard")
@@ -68,7 +69,11 @@ class Shards(ABC, Generic[Shard]):
 
     def reduce(self, kernel: Callable[[Shard, *Shared], Summary], *shared: *Shared) -> Summary:
         """The merged summaries of all shards."""
+        stop_if_unwanted()
         return self.map(kernel, *shared)._merged()
+
+    def prepare(self, tasks: Sequence[Callable[[], object]]) -> None:
+        """Where a pass is dear, run these tasks, which keep their results, in shared passes."""
 
     def gather(self, numbers: Sequence[int] | None = None) -> list[Shard]:
         """All the shards, or some, in order. For what is small or was asked for."""

@@ -1,5 +1,6 @@
-"""How far a long pass over the shards has come."""
+"""How far a long pass over the shards has come, and whether it is still wanted."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +10,26 @@ Listener = Callable[[str, float | None], None]
 
 PATIENCE_SECONDS, SECONDS_BETWEEN = 1.0, 0.2
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_unwanted: ContextVar[threading.Event | None] = ContextVar("unwanted", default=None)
+
+
+class Outdated(BaseException):
+    """Nobody waits for this work any more."""
+
+
+@contextmanager
+def until(unwanted: threading.Event) -> Iterator[None]:
+    """Within the block, no pass begins once the event is set."""
+    token = _unwanted.set(unwanted)
+    try:
+        yield
+    finally:
+        _unwanted.reset(token)
+
+
+def stop_if_unwanted() -> None:
+    if (unwanted := _unwanted.get()) and unwanted.is_set():
+        raise Outdated
 
 
 @contextmanager
@@ -29,6 +50,7 @@ def progress() -> Iterator[Listener]:
 
         def report(text: str, share: float | None) -> None:
             nonlocal due, listener
+            stop_if_unwanted()
             if (now := time.monotonic()) >= due:
                 due = now + SECONDS_BETWEEN
                 listener = listener or stack.enter_context(_bar())

@@ -8,8 +8,9 @@ from typing import Any, cast
 
 import pyarrow as pa
 
-from . import base
+from . import base, fusing
 from .base import Other, Shard, Shards
+from .fusing import Route, follow
 from .summaries import fold
 
 Numbered = Iterator[tuple[int, Any]]
@@ -29,8 +30,15 @@ class OnSpark(Shards[Shard]):
     The pieces of a user's own frame have no ``count`` yet, and can only be merged or exchanged.
     """
 
-    def __init__(self, frame: Any, count: int | None, opened: Opener) -> None:
+    def __init__(
+        self, frame: Any, count: int | None, opened: Opener, route: Route | None = None
+    ) -> None:
         self._frame, self._count, self._opened = frame, count, opened
+        self._made_by = route
+
+    @property
+    def _route(self) -> Route:
+        return self._made_by or Route(self)
 
     def __len__(self) -> int:
         assert self._count is not None
@@ -55,7 +63,10 @@ class OnSpark(Shards[Shard]):
             return (piece for _, shard in opened(batches) for piece in enumerate(shard))
 
         moved = _written(self._frame, pieces).repartition(count, "number")
-        return OnSpark(moved.sortWithinPartitions("number"), count, _grouped)
+        route = self._route
+        fits = route.after is None and count == self._count
+        made_by = Route(route.source, route.before, ()) if fits else None
+        return OnSpark(moved.sortWithinPartitions("number"), count, _grouped, made_by)
 
     def _mapped(self, change: Callable[[Shard], Other]) -> Shards[Other]:
         opened = self._opened
@@ -63,9 +74,42 @@ class OnSpark(Shards[Shard]):
         def changed(batches: Iterator[pa.RecordBatch]) -> Numbered:
             return ((number, change(shard)) for number, shard in opened(batches))
 
-        return OnSpark(self._frame, self._count, changed)
+        return OnSpark(self._frame, self._count, changed, self._route.then(change))
+
+    def prepare(self, tasks: Sequence[Callable[[], object]]) -> None:
+        fusing.in_shared_passes(tasks)
+
+    def merged_along(self, routes: Sequence[Route]) -> tuple[Any, ...]:
+        """The summaries at the ends of several routes from here, in one pass."""
+        steps, opened, count = [(r.before, r.after) for r in routes], self._opened, len(self)
+        if all(after is None for _, after in steps):
+            return self.map(lambda shard: tuple(follow(s, shard) for s, _ in steps))._merged()
+
+        def dealt(number: int, shard: Shard) -> list[tuple[Any, ...]]:
+            """A summary that needs no exchange travels as the only piece of its shard's number."""
+            columns = []
+            for before, after in steps:
+                made = follow(before, shard)
+                alone = [made if n == number else None for n in range(count)]
+                columns.append(alone if after is None else made)
+            return list(zip(*columns, strict=True))
+
+        def finished(group: tuple[int, list[tuple[Any, ...]]]) -> tuple[Any, ...]:
+            return tuple(
+                next(piece for piece in pieces if piece is not None)
+                if after is None
+                else follow(after, (group[0], list(pieces)))
+                for (_, after), pieces in zip(steps, zip(*group[1], strict=True), strict=True)
+            )
+
+        pieces: OnSpark[list[tuple[Any, ...]]] = OnSpark(
+            self._frame, count, lambda batches: ((n, dealt(n, s)) for n, s in opened(batches))
+        )
+        return pieces.exchange(count).map(finished)._merged()
 
     def _merged(self) -> Shard:
+        if shared := fusing.current.get():
+            return cast(Shard, shared.summary(self._route))
         frame, tasks = _written(self._frame, _folding(self._opened)), self._count or _FAN_IN**2
         while tasks > 1:
             tasks = -(-tasks // _FAN_IN)

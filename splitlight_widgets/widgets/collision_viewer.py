@@ -15,7 +15,7 @@ from ..charts import collision_charts, kind_charts
 from ..charts.chart import Chart
 from ..log.clocks import CLOCKS, on_clock
 from .shared import payloads
-from .shared.audit_widget import ChartMakers, TableMakers, as_tables, with_a_clock
+from .shared.lazy import ChartMakers, TableMakers, as_tables, with_a_clock
 from .shared.log_widget import LogWidget, surveys
 from .shared.payloads import Payload
 from .shared.traits import choice, one_of, panel

@@ -34,7 +34,8 @@ from . import split_tables
 from .offenders import Offenders
 from .shared import payloads
 from .shared.advising import AdvisingWidget
-from .shared.audit_widget import ChartMakers, Say, TableMakers, any_large, as_tables, with_a_clock
+from .shared.audit_widget import Say, any_large
+from .shared.lazy import ChartMakers, TableMakers, as_tables, with_a_clock
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 

@@ -25,7 +25,7 @@ from ..units import DASH, instant, ratio, show
 from .offenders import Offenders
 from .shared import payloads
 from .shared.advising import AdvisingWidget
-from .shared.audit_widget import ChartMakers, TableMakers, as_tables, with_a_clock
+from .shared.lazy import ChartMakers, TableMakers, as_tables, with_a_clock
 from .shared.log_widget import LogWidget, surveys
 from .shared.payloads import Payload
 from .shared.traits import TimeRange, choice, one_of, panel

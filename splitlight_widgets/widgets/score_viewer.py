@@ -20,7 +20,8 @@ from ..writing.tables import only
 from . import query_view
 from .chooser import Chooser, Chosen
 from .shared import payloads
-from .shared.audit_widget import AuditWidget, ChartMakers, Say, TableMakers, any_large
+from .shared.audit_widget import AuditWidget, Say, any_large
+from .shared.lazy import ChartMakers, TableMakers
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 from .split_tables import PAGE_ROWS, page_table

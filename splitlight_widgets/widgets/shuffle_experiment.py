@@ -25,8 +25,9 @@ from ..files import PathLike
 from ..scoring import metrics
 from ..writing import blocks
 from . import experiment_tables as tables
-from .shared.audit_widget import AuditWidget, ChartMakers, Say, TableMakers, as_tables, in_words
+from .shared.audit_widget import AuditWidget, Say, in_words
 from .shared.cell_progress import CellProgress, in_notebook
+from .shared.lazy import ChartMakers, TableMakers, as_tables
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 
@@ -191,10 +192,10 @@ class ShuffleExperiment(AuditWidget):
     def _curve_subject(self) -> tuple[str, str]:
         return self.experiment.curve_subject(self.selected_split, self.selected_model)
 
-    def _update(self, **acknowledgement: int) -> None:
+    def _update(self, all_tabs: bool = False, **acknowledgement: int) -> None:
         with self._lock:
             self._follow_design()
-            super()._update(**acknowledgement)
+            super()._update(all_tabs, **acknowledgement)
 
     def _edit(self, changes: Payload) -> None:
         with self._lock:

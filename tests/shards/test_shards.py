@@ -20,6 +20,7 @@ from splitlight_widgets.shards.durations import Durations
 from splitlight_widgets.shards.memory import InMemory
 from splitlight_widgets.shards.ranks import Ranked
 from splitlight_widgets.shards.summaries import fold
+from splitlight_widgets.shards.tally import Tally
 from splitlight_widgets.shards.threads import in_threads
 
 seeds = st.integers(0, 10**6)

@@ -136,3 +136,19 @@ def test_an_untimed_shop_and_list_columns(spark):
     assert_same(*({"rows": rows, "baskets": count} for rows, count in (ours, theirs)))
     lists = spark.sql("select 1 as user, array(5, 6) as items, array(1600000009, 1600000001) as ts")
     assert sl.read(lists).to_pandas()["item_id"].tolist() == [6, 5]
+
+
+def test_a_profile_and_an_audit_take_few_passes(logs, monkeypatch):
+    log = sl.preprocess(logs[0], min_user=2)
+    split, jobs, collected = sl.global_time_split(log), [], on_spark._collected
+    monkeypatch.setattr(on_spark, "_collected", lambda frame: jobs.append(1) or collected(frame))
+    for audited in (lambda: sl.audit_split(split), lambda: sl.profile(log)):
+        jobs.clear()
+        assert repr(audited())
+        assert 0 < len(jobs) <= 4
+
+
+def test_spark_3_gets_a_message():
+    old = type("DataFrame", (), {"__module__": "pyspark.sql.dataframe", "mapInArrow": None})
+    with pytest.raises(sl.DataError, match=r"needs PySpark 4\.0"):
+        sl.read(old())

@@ -2,8 +2,10 @@
 
 import gc
 import json
+import queue
 import subprocess
 import sys
+import threading
 import uuid
 import weakref
 from datetime import date
@@ -18,6 +20,8 @@ from logs import START, frame
 from traitlets import TraitError
 
 import splitlight_widgets as sl
+from splitlight_widgets.shards.memory import InMemory
+from splitlight_widgets.widgets.shared import audit_widget
 
 WIDGETS = [sl.DatasetProfiler, sl.CollisionViewer, sl.SplitComparer]
 
@@ -215,3 +219,29 @@ def test_a_splits_cutoffs_make_it_again(sample):
     again = sl.global_time_split(sample, cutoff=test, validation_cutoff=validation)
     assert again.fingerprint == split.fingerprint
     assert sl.leave_one_out(sample).cutoffs == {}
+
+
+def test_a_newer_edit_ends_the_work_on_an_older_one(sample, monkeypatch):
+    monkeypatch.setattr(audit_widget, "_LARGE_ROWS", 10)
+    monkeypatch.setattr(audit_widget, "in_notebook", lambda: True)
+    widget, answers, passes = sl.DatasetProfiler(sample), queue.Queue(), []
+    widget.observe(lambda change: answers.put(change.new), "_answered")
+    began, merged = threading.Event(), InMemory._merged
+
+    def slow(shards):
+        passes.append(threading.current_thread())
+        if len(passes) == 1:
+            began.set()
+            assert widget._newer_edit.wait(30)
+        return merged(shards)
+
+    monkeypatch.setattr(InMemory, "_merged", slow)
+    for number, end in enumerate(("2023-02-01", "2023-03-01"), 1):
+        widget._heard({"edit": {"selection": ["2023-01-01", end]}})
+        widget.set_state({"_asked": number})
+        assert began.wait(30)
+    assert answers.get(timeout=30) == 2
+    assert passes.count(passes[0]) == 1 < len(passes)
+    monkeypatch.undo()
+    fresh = sl.DatasetProfiler(sample, selection=("2023-01-01", "2023-03-01"))
+    assert (widget._summary_panel, widget._error) == (fresh._summary_panel, "")

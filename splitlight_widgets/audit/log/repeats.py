@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import RADIX_BITS, Ints, changes, pack, radix_order
+from ...arrays import RADIX_BITS, Ints, Mask, changes, pack, radix_order
 from ...log.events import Events
 from ...shards.tally import Tally
 from ...units import counted, ratio, show
@@ -35,16 +35,20 @@ def _summarise(shard: Events, per_user: Ints) -> Repeats:
     return Repeats(int(per_user.sum()), Tally.of(per_user / shard.lengths))
 
 
-def repeats_per_user(shard: Events) -> Ints:
+def _repeats_within(groups: Ints, shard: Events) -> Mask:
+    """In each of the ascending groups, as many marks as it has events with an earlier item."""
     if shard.item_codes > 1 << RADIX_BITS:
-        # Sorting by (user, item) leaves every history in its place.
-        return shard.count(~changes(np.sort(pack(shard.user, shard.item))))
-    # Sorted by item alone, a user's events with one item are still next to each other.
+        return ~changes(np.sort(pack(groups, shard.item)))
+    # Sorted by item alone, a group's events with one item are still next to each other.
     order = radix_order(shard.item)
-    again = ~(changes(shard.user.take(order)) | changes(shard.item.take(order)))
-    repeated = np.zeros(len(shard), dtype=bool)
-    repeated[order.compress(again)] = True
-    return shard.count(repeated)
+    again = ~(changes(groups.take(order)) | changes(shard.item.take(order)))
+    marks = np.zeros(len(shard), dtype=bool)
+    marks[order.compress(again)] = True
+    return marks
+
+
+def repeats_per_user(shard: Events) -> Ints:
+    return shard.count(_repeats_within(shard.user, shard))
 
 
 def repeated(shard: Events) -> Repeats:
@@ -58,7 +62,7 @@ def consecutive(shard: Events) -> Repeats:
 def _duplicates(shard: Events) -> int:
     if not shard.tied.any():
         return 0
-    return int(np.count_nonzero(~changes(np.sort(shard.identities))))
+    return int(np.count_nonzero(_repeats_within(shard.blocks, shard)))
 
 
 def _check_duplicates(log: LogSurvey) -> tuple[Status, str] | None:

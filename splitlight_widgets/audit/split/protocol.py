@@ -43,14 +43,18 @@ def before_own_train(shard: StageShard) -> int:
     return int(np.count_nonzero(shard.targets.time < shard.latest(shard.is_train)))
 
 
+def _targets_against_train(shard: StageShard, ends: int) -> tuple[int, int]:
+    return _after(shard, f"{shard.stage}_target", ends - 1), before_own_train(shard)
+
+
 def protocol(split: StageSurvey) -> Protocol:
     train, targets = split.train, split.target
     if train.ends is None or targets.ends is None:
         return Protocol("unknown", ("Train or the targets have no rows.",))
     begins, ends = targets.ends[0], train.ends[1]
     late_train = split.assignment.shards.reduce(_after, "train", begins) / train.events
-    early_targets = 1 - split.run(_after, f"{split.stage}_target", ends - 1) / split.targets
-    out_of_order = split.run(before_own_train) / split.targets
+    late_targets, misplaced = split.run(_targets_against_train, ends)
+    early_targets, out_of_order = 1 - late_targets / split.targets, misplaced / split.targets
     strangers = ratio(split.summary(cold_users).distinct, split.target_users)
     one_each = split.targets == split.target_users
 

@@ -102,6 +102,9 @@ class SplitAudit(Result[StageSurvey]):
     def audit_alike(self, data: Split) -> "SplitAudit":
         return SplitAudit(data, self.stage, self._reference, self.limits, Surveys())
 
+    def _introduction(self) -> object:
+        return self.protocol
+
     def _summary_lines(self) -> list[str]:
         return [str(self.protocol), *self.split.assignment.notes, *super()._summary_lines()]
 

@@ -59,9 +59,9 @@ class AdvisingWidget(AuditWidget):
     def _impact_table(self) -> blocks.Table:
         return impact_table(self.impacts)
 
-    def _update(self, **acknowledgement: int) -> None:
+    def _update(self, all_tabs: bool = False, **acknowledgement: int) -> None:
         with self._lock:
-            super()._update(**acknowledgement)
+            super()._update(all_tabs, **acknowledgement)
             if self._is_advising and not self._chooser:
                 self._advisor.want(self._results)
                 self._send_advice()

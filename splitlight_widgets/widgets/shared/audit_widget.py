@@ -1,5 +1,6 @@
 """What all widgets do: keep their panels up to date, and answer their views."""
 
+import contextvars
 import json
 import math
 import threading
@@ -9,34 +10,29 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 from uuid import uuid4
 
 import anywidget
 import traitlets
 from IPython.display import display
 
-from ...audit.result import Result
 from ...charts.chart import Chart
 from ...charts.drawing.export import export
 from ...errors import DataError, quoted, suggestion
 from ...log.interactions import Interactions
-from ...shards.progress import listening
-from ...units import listed
+from ...shards.progress import Outdated, listening, until
 from ...writing import blocks
 from ...writing.tables import Table, table_text
 from ..chooser import Chooser, Chosen, in_controls
 from .cell_progress import CellProgress, in_notebook
-from .lazy import Lazy
+from .lazy import ChartMakers, Lazy, TableMakers
 from .payloads import Payload, figures
-from .runtime import bundled, runtime
+from .runtime import bundled, runtime, warm_up
 from .still import Still
 from .traits import one_of
 
 Say = Callable[[str], None]
-ChartMakers = dict[str, Callable[[], Chart]]
-TableMakers = dict[str, Callable[[], blocks.Table]]
-Audited = TypeVar("Audited", bound=Result[Any])
 
 _NOTICEABLE_SECONDS = 0.25
 _LARGE_ROWS = 3_000_000
@@ -79,6 +75,9 @@ class AuditWidget(anywidget.AnyWidget):
                 f"controls are {quoted(known)}; keywords for reading go to sl.read()."
             )
         self._lock = threading.RLock()  # threads of its own may update it too
+        self._newer_edit = threading.Event()
+        if in_notebook():
+            warm_up()
         self._from_view, self._first_controls = False, controls
         self._chooser: Chooser | None = None
         state: Payload = {}
@@ -122,7 +121,7 @@ class AuditWidget(anywidget.AnyWidget):
                     setattr(self, name, value)
         finally:
             self._from_view = False
-        self._refresh(state, lambda text, _: say(text), all_tabs=True)
+        self._refresh(state, lambda text, _: say(text), all_tabs=not in_notebook())
         self._chooser, state["_view"] = None, self._kind
 
     def _browse(self, state: Payload, say: Say) -> None:
@@ -189,20 +188,24 @@ class AuditWidget(anywidget.AnyWidget):
             self._error = ""
             self._update()
 
-    def _update(self, **acknowledgement: int) -> None:
+    def _update(self, all_tabs: bool = False, **acknowledgement: int) -> None:
         """Send all that has changed in one message, so that the view redraws once."""
 
         def say(text: str, expected_seconds: float) -> None:
-            if expected_seconds > _NOTICEABLE_SECONDS:
+            if expected_seconds > _NOTICEABLE_SECONDS and not all_tabs:
                 self._progress = text
 
         changes: Payload = {"_outdated": []}
         try:
-            with listening(self._advance):
+            with self._lock, listening(self._advance):
                 if self._chooser:
                     self._browse(changes, lambda text: say(text, math.inf))
                 else:
-                    self._refresh(changes, say, all_tabs=False)
+                    self._refresh(changes, say, all_tabs)
+        except Outdated:
+            del changes["_outdated"]
+            acknowledgement = {}
+            raise
         except (Exception, KeyboardInterrupt) as error:
             changes["_error"] = in_controls(in_words(error)) if self._chooser else in_words(error)
             raise
@@ -246,8 +249,18 @@ class AuditWidget(anywidget.AnyWidget):
         asked = sync_data.pop("_asked", self._answered)
         if sync_data and not self._from_browser(partial(super().set_state, sync_data)):
             self.send_state(list(sync_data))
-        with suppress(Exception, KeyboardInterrupt):  # by then it is in words in the view
-            self._update(_answered=asked)
+        self._newer_edit = threading.Event()
+        answer = partial(self._answer, asked, self._newer_edit)
+        if self._is_large and in_notebook():  # the kernel stays free to hear the next edit
+            threading.Thread(target=contextvars.copy_context().run, args=[answer]).start()
+        else:
+            answer()
+
+    def _answer(self, asked: int, newer_edit: threading.Event) -> None:
+        # An error is in words in the view by then, and a newer edit brings its own answer.
+        with self._lock, until(newer_edit), suppress(Exception, KeyboardInterrupt, Outdated):
+            if not newer_edit.is_set():
+                self._update(_answered=asked)
 
     def _edit(self, changes: Payload) -> None:
         """Take a view's edit, whole or not at all. ``edits.ts`` says why it is a message."""
@@ -276,6 +289,7 @@ class AuditWidget(anywidget.AnyWidget):
     def _heard(self, request: Payload) -> None:
         """The view edits, presses a button, or asks for news, a file or a table's text."""
         if "edit" in request:
+            self._newer_edit.set()
             self._edit(request["edit"])
             return
         content = []
@@ -309,6 +323,10 @@ class AuditWidget(anywidget.AnyWidget):
         self._has_still = bool(self.still and in_notebook())
         bundle, metadata = self._repr_mimebundle_() or ({}, {})
         display(bundle, metadata=metadata, raw=True)
+        # While the browser draws the open tab, the others are built.
+        if not (self._chooser or self._is_large):
+            with suppress(Exception):
+                self._update(all_tabs=True)
         if self._has_still:
             if self._still:
                 self._still.cancel()
@@ -332,30 +350,6 @@ class AuditWidget(anywidget.AnyWidget):
         if self._own_layout:
             self._own_layout.close()
         super().close()
-
-
-def with_a_clock(
-    makers: Callable[[dict[str, Audited]], ChartMakers], results: Mapping[str, Audited]
-) -> ChartMakers:
-    """Charts about time, of the logs or splits that have a clock; none if none has."""
-    timed = {name: result for name, result in results.items() if result.survey.log.timed}
-    untimed = [name for name in results if name not in timed]
-
-    def noted(make: Callable[[], Chart]) -> Chart:
-        chart = make()
-        subtitle = f"{chart.subtitle} Left out for lack of a clock: {listed(untimed)}.".strip()
-        compared = list(results) if chart.series in ("log", "split") else chart.compared
-        return replace(chart, subtitle=subtitle, compared=compared)
-
-    made = makers(timed) if timed else {}
-    return {name: partial(noted, make) for name, make in made.items()} if untimed else made
-
-
-def as_tables(makers: Mapping[str, Callable[[], Payload]]) -> TableMakers:
-    """From what the view is sent, so that a saved table is the one that it shows."""
-    return {
-        name: partial(lambda make: blocks.Table(**make()), make) for name, make in makers.items()
-    }
 
 
 def any_large(logs: Iterable[Interactions]) -> bool:

@@ -1,11 +1,21 @@
 """Charts and tables by name, each made when it is asked for."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
+from ...audit.result import Result
+from ...charts.chart import Chart
 from ...errors import quoted, suggestion
+from ...units import listed
+from ...writing import blocks
+from .payloads import Payload
 
 Made = TypeVar("Made")
+Audited = TypeVar("Audited", bound=Result[Any])
+ChartMakers = dict[str, Callable[[], Chart]]
+TableMakers = dict[str, Callable[[], blocks.Table]]
 
 
 class Lazy(Mapping[str, Made]):
@@ -28,3 +38,27 @@ class Lazy(Mapping[str, Made]):
 
     def __repr__(self) -> str:
         return f"By name: {quoted(self)}"
+
+
+def with_a_clock(
+    makers: Callable[[dict[str, Audited]], ChartMakers], results: Mapping[str, Audited]
+) -> ChartMakers:
+    """Charts about time, of the logs or splits that have a clock; none if none has."""
+    timed = {name: result for name, result in results.items() if result.survey.log.timed}
+    untimed = [name for name in results if name not in timed]
+
+    def noted(make: Callable[[], Chart]) -> Chart:
+        chart = make()
+        subtitle = f"{chart.subtitle} Left out for lack of a clock: {listed(untimed)}.".strip()
+        compared = list(results) if chart.series in ("log", "split") else chart.compared
+        return replace(chart, subtitle=subtitle, compared=compared)
+
+    made = makers(timed) if timed else {}
+    return {name: partial(noted, make) for name, make in made.items()} if untimed else made
+
+
+def as_tables(makers: Mapping[str, Callable[[], Payload]]) -> TableMakers:
+    """From what the view is sent, so that a saved table is the one that it shows."""
+    return {
+        name: partial(lambda make: blocks.Table(**make()), make) for name, make in makers.items()
+    }

@@ -1,9 +1,11 @@
 """The one hidden widget per kernel that carries the views' code.
 
 anywidget gives a widget's module two seconds to load, and stores it with every widget. So each
-widget has only a small loader, and asks this one for the bundle when it is first drawn.
+widget has only a small loader, and asks this one for the bundle.
 """
 
+import threading
+from importlib import import_module
 from importlib.resources import files
 
 import anywidget
@@ -28,3 +30,10 @@ def runtime() -> Runtime:
     if _current is None or _current.comm is None:  # Widget.close_all() closes it too
         _current = Runtime(source=bundled("views.js"))
     return _current
+
+
+def warm_up() -> None:
+    """While the first log is read, the browser loads the views and Python what audits need."""
+    if _current is None:
+        threading.Thread(target=import_module, args=["scipy.special"], daemon=True).start()
+    runtime()
