@@ -2,7 +2,7 @@
 
 uv run python benchmarks/widgets.py path/to/ratings.dat
 
-Without a file, the log is a generated one of 20 million rows, and pandas is left out.
+Without a file, the log is a generated one of 20 million rows, and the peer is a sort in Polars.
 """
 
 import argparse
@@ -11,8 +11,10 @@ import platform
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import polars as pl
 import pyarrow.parquet as pq
 from synthetic import ratings
 
@@ -102,7 +104,7 @@ WIDGETS = ["DatasetProfiler", "CollisionViewer", "SplitComparer"]
 
 
 def measure(notebook: Notebook, number: int) -> None:
-    view, page = notebook.widget(number), notebook.page
+    view, page = notebook.widget(), notebook.page
     view.scroll_into_view_if_needed()
     for name, (tab, actions) in CHANGES[number].items():
         view.get_by_role("tab", name=tab).click()
@@ -114,6 +116,7 @@ def measure(notebook: Notebook, number: int) -> None:
         print(f"  {name:<22}median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms")
     state = int(notebook.value(f"len(json.dumps(w{number}.get_state()))"))
     print(f"  {'synced state':<22}{state / 1000:.0f} kB")
+    notebook.python(f"w{number}.close(); time.sleep(3)")  # its prices would slow the next one
 
 
 def main() -> None:
@@ -141,6 +144,9 @@ def main() -> None:
             print(f"{widget}: file to first view {firsts[-1]:.0f} ms")
             measure(notebook, number)
         if not given:
+            rows, start = pl.read_parquet(source), time.perf_counter()
+            rows.sort("user_id", "timestamp", maintain_order=True)
+            print(f"Polars, sorting these rows: {1000 * (time.perf_counter() - start):.0f} ms")
             return
         plain = float(notebook.python(PANDAS))
         print(f"pandas, reading and a few statistics, no view: {plain:.0f} ms")

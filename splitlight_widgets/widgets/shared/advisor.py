@@ -13,9 +13,9 @@ from ...errors import DataError
 from ...experiment.runs.outcomes import Epoch
 from ...experiment.runs.trial import Stopped
 from ...pricing import Impact, price
-from ...shards.progress import listening
+from ...shards.progress import Outdated, listening, until
 
-_SECONDS_TO_SETTLE = 0.4  # a dragged cutoff may move again
+_SECONDS_TO_SETTLE = 1.0  # a dragged cutoff may move again
 _ONE_AT_A_TIME = threading.Lock()  # of all widgets, so that cells keep a core
 
 
@@ -35,13 +35,14 @@ class Advisor:
         if results == self.results:
             return
         self._outdated.set()
+        patience = _SECONDS_TO_SETTLE if self.results else 0
         self.results, self._outdated = dict(results), threading.Event()
         subjects = [result.subject for result in results.values()]
         self.impacts = {key: found for key, found in self.impacts.copy().items() if key in subjects}
         self.remedies = {
             r: found for r, found in self.remedies.copy().items() if r in results.values()
         }
-        work = [*results.values()], self._outdated
+        work = [*results.values()], self._outdated, patience
         threading.Thread(target=self._work, args=work, daemon=True).start()
 
     def impact(self, subject: Any, outdated: threading.Event | None = None) -> Impact | str:
@@ -75,9 +76,14 @@ class Advisor:
         self._outdated.set()
         self.stop_training()
 
-    def _work(self, results: list[Result[Any]], outdated: threading.Event) -> None:
-        outdated.wait(_SECONDS_TO_SETTLE)
-        with _ONE_AT_A_TIME, listening(lambda *_: None), suppress(Stopped):
+    def _work(self, results: list[Result[Any]], outdated: threading.Event, wait: float) -> None:
+        outdated.wait(wait)
+        with (
+            _ONE_AT_A_TIME,
+            listening(lambda *_: None),
+            until(outdated),
+            suppress(Stopped, Outdated),
+        ):
             for step in (self._find_remedies, self._find_prices):
                 for result in (result for result in results if not outdated.is_set()):
                     try:
