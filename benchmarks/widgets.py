@@ -11,7 +11,8 @@ import platform
 import statistics
 import sys
 import tempfile
-import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -144,9 +145,11 @@ def main() -> None:
             print(f"{widget}: file to first view {firsts[-1]:.0f} ms")
             measure(notebook, number)
         if not given:
-            rows, start = pl.read_parquet(source), time.perf_counter()
-            rows.sort("user_id", "timestamp", maintain_order=True)
-            print(f"Polars, sorting these rows: {1000 * (time.perf_counter() - start):.0f} ms")
+            sort = partial(
+                pl.read_parquet(source).sort, "user_id", "timestamp", maintain_order=True
+            )
+            seconds = statistics.median(timeit.repeat(sort, number=1, repeat=3))
+            print(f"Polars, sorting these rows: {1000 * seconds:.0f} ms")
             return
         plain = float(notebook.python(PANDAS))
         print(f"pandas, reading and a few statistics, no view: {plain:.0f} ms")

@@ -13,6 +13,8 @@ CELLS = {
     "profiler": 'import splitlight_widgets as sl\n\nsl.DatasetProfiler("ratings.dat")',
     "collisions": 'sl.CollisionViewer("ratings.dat")',
     "comparer": 'sl.SplitComparer(sl.preprocess("ratings.dat", min_user=5, min_item=5))',
+    "scores": 'split = sl.leave_one_out("ratings.dat")\n'
+    'sl.ScoreViewer(sl.evaluate(split, "markov"))',
     "experiment": 'sl.ShuffleExperiment("ratings.dat", ["itemknn", "markov"], seeds=5).run()',
 }
 
@@ -22,9 +24,11 @@ with (
     chromium() as browser,
 ):
     Path(folder, "ratings.dat").write_bytes(pa.input_stream(sys.argv[1]).read())
-    notebook = Notebook(browser, server, CELLS.values(), width=1120, height=4400).run_all()
+    notebook = Notebook(browser, server, CELLS.values(), width=1120, height=6000).run_all()
     notebook.page.add_style_tag(content=".jp-cell-toolbar, .jp-Collapser { visibility: hidden }")
     for number, name in enumerate(CELLS):
-        notebook.widget(number)
+        view = notebook.widget(number)
+        if name in ("profiler", "comparer"):
+            view.get_by_text("a counting model's").first.wait_for(state="attached", timeout=120_000)
         cell = notebook.page.locator(".jp-Cell").nth(number)
         cell.screenshot(path=Path(__file__).with_name("images") / f"{name}.png")

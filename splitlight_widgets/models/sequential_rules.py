@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints, ranks, stable_order
+from ..arrays import Ints, among, ranks, stable_order
 from ..scoring.histories import Histories, Train
 from ..shards.threads import chunks
 
@@ -35,18 +35,24 @@ class SequentialRules:
         damped = counts + _PRIOR_EVENTS
         weights.data *= np.repeat(damped**_SOURCE_DAMPING, np.diff(weights.indptr))
         weights.data *= (damped**_TARGET_DAMPING)[weights.indices]
-        weights, cells = weights.astype(np.float32), len(counts) ** 2
-        is_dense = cells <= _DENSE_CELLS and weights.nnz > _DENSE_SHARE * cells
-        self._weights = weights.toarray() if is_dense else weights
+        # The rules of popular items fill most of their rows, which add up faster as dense ones.
+        sizes = np.diff(weights.indptr)
+        fullest = np.argsort(-sizes, kind="stable")[: _DENSE_CELLS // len(counts)]
+        self._is_dense = among(np.arange(len(sizes)), fullest) & (sizes > _DENSE_SHARE * len(sizes))
+        self._dense = weights[self._is_dense].astype(np.float32).toarray()
+        self._sparse = weights[~self._is_dense].astype(np.float32)
         self._fallback = below_zero(counts)
 
     def score(self, histories: Histories) -> Any:
-        found = _last_items(histories).astype(np.float32) @ self._weights
-        if isinstance(found, np.ndarray):
-            return np.where(found > 0, found, self._fallback)
-        scores, found = np.tile(self._fallback, (len(histories), 1)), found.tocoo()
-        scores[found.row, found.col] = found.data
-        return scores
+        inputs = _last_items(histories).astype(np.float32)
+        rest = (inputs[:, ~self._is_dense] @ self._sparse).tocoo()
+        if not len(self._dense):
+            scores = np.tile(self._fallback, (len(histories), 1))
+            scores[rest.row, rest.col] = rest.data
+            return scores
+        found = inputs[:, self._is_dense] @ self._dense
+        found[rest.row, rest.col] += rest.data
+        return np.where(found > 0, found, self._fallback)
 
 
 class RulesKnownThen:
@@ -66,6 +72,7 @@ class RulesKnownThen:
         self._times, self._items = histories.times[order], histories.items[order]
         # What is known at the time of the latest query so far.
         self._weights, self._counts = self._pairs.weights(np.arange(0)), np.zeros(self._width, "i4")
+        self._recent = self._weights  # apart, since adding to all weights copies them
         self._pairs_known = self._events_known = 0
         damped = np.arange(np.bincount(self._items).max() + 1) + _PRIOR_EVENTS
         self._as_source, self._as_target = damped**_SOURCE_DAMPING, damped**_TARGET_DAMPING
@@ -101,9 +108,16 @@ class RulesKnownThen:
             by_pair.eliminate_zeros()
             return by_pair.tocsr()
 
-        found = inputs @ self._weights + known(inputs @ earlier.T) @ later
+        found = inputs @ self._recent + known(inputs @ earlier.T) @ later
         found += _BACKWARD * known(inputs @ later.T) @ earlier
-        self._weights, self._pairs_known = self._weights + _both_ways(earlier, later), new.stop
+        found += inputs @ self._weights
+        added = _both_ways(earlier, later)
+        self._recent, self._pairs_known = self._recent + added, new.stop
+        if self._recent.nnz**2 > self._weights.nnz * added.nnz:
+            self._weights, self._recent = (
+                self._weights + self._recent,
+                self._pairs.weights(times[:0]),
+            )
         return found
 
 

@@ -1,9 +1,12 @@
 """Saved figures and reports, as a browser shows them."""
 
+import subprocess
+from contextlib import closing
+
 import pandas as pd
 import pytest
 from figures import all_charts, words
-from lab import button, tab
+from lab import PANEL, button, tab
 from logs import ODD
 
 import splitlight_widgets as sl
@@ -95,3 +98,23 @@ def test_html_reads_offline_and_without_scripts(audit, browser, tmp_path):
     assert min(heights) > 80
     assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
     page.close()
+
+
+def test_the_html_report_prints_whole_on_a4(audit, browser, tmp_path):
+    report, *_, experiment = audit
+    with closing(browser.new_page()) as page:
+        page.goto(report.save(tmp_path / "a.html").as_uri())
+        page.pdf(path=tmp_path / "a.pdf", format="A4")
+        last_cells = page.locator("tr > :last-child:not(:first-child)").all_inner_texts()
+    printed = subprocess.check_output(["pdftotext", "-raw", tmp_path / "a.pdf", "-"], text=True)
+    intervals = experiment.tables["summary"].to_pandas()["95% CI"]
+    wanted = [word for cell in (*last_cells, *intervals) for word in cell.split()]
+    assert len(wanted) > 100
+    assert [word for word in wanted if word not in "".join(printed.split())] == []
+
+
+def test_the_picture_follows_the_view(notebook):
+    book = notebook("w = sl.CollisionViewer(log); w")
+    button(book.widget(), "day").click()
+    outputs = f"JSON.stringify({PANEL}.model.cells.get(1).toJSON().outputs)"
+    book.page.wait_for_function(f"{outputs}.includes('floored to the day')")

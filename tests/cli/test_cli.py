@@ -130,3 +130,22 @@ def test_untimed_logs_roles_and_holdouts(capsys):
     assert sl.audit_split(split).metrics["split_session_share"] == 0
     assert "user over 11 events" in split.ledger["outcome"].tolist()
     assert split.train.name == "train of Shop"
+
+
+def test_evaluate_scores_files_and_gates_on_their_findings(sample, capsys):
+    split = sl.leave_one_out(sample)
+    split.save("loo")
+    lists = sl.evaluate(split, "markov", baselines=[]).lists("markov")
+    lists.to_csv("whole.csv", index=False)
+    lists[::-1][len(lists) // 2 :].to_csv("half.csv", index=False)
+    flags = ["--baselines", "popularity", "--k", "5", "10", "--fail-on", "warning"]
+    files = ["--table", "a.tex", "-o", "a.json", "--no-impact"]
+    assert main(["evaluate", "loo", "mine=whole.csv", *flags, *files]) == 0
+    wanted = sl.evaluate(split, {"mine": lists}, baselines=["popularity"], k=[5, 10])
+    assert wanted.conclusion in " ".join(capsys.readouterr().out.split())
+    stored = sl.read_report("a.json").facts["scores"]["summary"]
+    assert [row["value"] for row in stored] == wanted.summary["value"].tolist()
+    assert Path("a.tex").read_text() == wanted.tables["results"].save("b.tex").read_text()
+    assert main(["evaluate", "loo", "half.csv", *flags]) == 1
+    assert "half has no list for" in " ".join(capsys.readouterr().out.split())
+    assert main(["evaluate", "loo", "nowhere.csv"]) == 2

@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOTEBOOKS = ROOT / "example_notebooks"
 BEAUTY, SMALL = "beauty/interactions.csv.gz", "ml-latest-small/ratings.csv"
 CONCLUSIONS = {  # on the sample; real data, and on that
-    "tour": ("The global time split: attention", BEAUTY, "38.99% of events share"),
+    "tour": ("sequential_rules wins under", BEAUTY, "38.99% of events share"),
     "is_it_sequential": ("Order matters", BEAUTY, "There are 443 two-item rules"),
     "choosing_a_split": ("this split on that of\n0.0%", BEAUTY, "future of 72.3% of its targets"),
     "auditing_a_split": (
@@ -27,7 +27,7 @@ CONCLUSIONS = {  # on the sample; real data, and on that
         "beauty/leave_one_out_warm",
         "No test target is in train",
     ),
-    "shuffle_experiments": ("so order matters", SMALL, "markov is clearly moved by `history`"),
+    "audit_your_own_model": ("mine scores NDCG@10", BEAUTY, "of its score"),
     "paper_figures": ("`dataset.tex`", SMALL, "`collisions.pdf`"),
 }
 
@@ -71,15 +71,23 @@ def test_the_public_names_are_the_documented_ones(sample):
     listed = {name: rest for names, rest in rows for name in re.findall(r"`(\w+)`", names)}
     assert sorted(listed) == sorted(sl.__all__)
     split, profile = sl.leave_one_out(sample), sl.profile(sample)
-    widgets = [sl.DatasetProfiler, sl.CollisionViewer, sl.SplitComparer, sl.ShuffleExperiment]
+    widgets = [
+        sl.DatasetProfiler,
+        sl.CollisionViewer,
+        sl.SplitComparer,
+        sl.ShuffleExperiment,
+        sl.ScoreViewer,
+    ]
     chart = sl.CollisionViewer(sample).charts["collisions"]
     results = profile, profile.findings[0], sl.audit_split(split), sl.report(sample), chart
-    for each in (sample, split, sl.run_experiment(sample, shuffles=[], seeds=1), *results):
+    scores = sl.evaluate(split, "markov", baselines=[])
+    more = scores, scores.tables["results"], sl.impact(split, causes=[]), profile.findings[0].remedy
+    for each in (sample, split, sl.run_experiment(sample, shuffles=[], seeds=1), *results, *more):
         members = [name for name in dir(each) if name[0] != "_" and hasattr(each, name)]
         assert members == sorted(re.findall(r"`(\w+)`", listed[type(each).__name__]))
     for widget in widgets:
-        page = re.search(r"\((.*)\)", listed[widget.__name__])[1]
-        text = "".join((ROOT / "docs" / name).read_text("utf-8") for name in (page, "widgets.md"))
+        pages = ["widgets.md", *(["experiments.md"] if widget is sl.ShuffleExperiment else [])]
+        text = "".join((ROOT / "docs" / name).read_text("utf-8") for name in pages)
         own = {name for name in dir(widget) if name[0] != "_"} - set(dir(AnyWidget))
         assert {name for name in own if not re.search(rf"`{name}\b|\b{name}\(\)", text)} == set()
 

@@ -196,3 +196,21 @@ def test_text_and_figures_agree_wherever_replacing_them_is_cut_short(two_reports
     assert all(each in whole for each in states)
     assert states[-1] == whole[1]
     assert {each.name for each in tmp_path.iterdir()} == {"0", "1", "a.md", "a-md-figures"}
+
+
+def test_several_logs_get_a_row_each_and_one_paragraph(sample, tmp_path):
+    logs = {
+        name: sl.preprocess(sl.preprocess(sample, sample_users=300, seed=seed), min_user=5)
+        for seed, name in enumerate(["Shop & Co", "Films"])
+    }
+    splits = {name: {"GTS q≥0.9": sl.global_time_split(log)} for name, log in logs.items()}
+    report = sl.report(logs, splits, impact=False)
+    size = report.tables["size"].to_pandas()
+    assert size.iloc[:, 0].tolist() == list(logs)
+    assert size["Events"].tolist() == [f"{len(log):,}" for log in logs.values()]
+    assert report.methods.count("fewer than 5 events") == 1
+    assert not any(words in report.methods for words in ("sl.", "=", "We use log", " 0 events"))
+    assert "GTS q≥0.9" in compiled(report.save(tmp_path / "a.tex")).replace(" ≥ ", "≥")
+    reopened = sl.read_report(report.save(tmp_path / "a.json"))
+    assert reopened.facts["version"] == 2
+    assert reopened.files("b.html") == report.files("b.html")

@@ -180,3 +180,24 @@ def test_frames_for_other_frameworks(split, framework, user):
     exported = split.export(framework, "validation")
     assert exported[0].columns[0] == user
     assert core(sl.read_split(exported), "test_target").equals(core(split, "validation_target"))
+
+
+def test_time_to_split_gets_numbers_and_its_cutoffs(sample, tmp_path):
+    rows = sample.to_pandas().assign(item_id=lambda rows: "i" + rows["item_id"].astype(str))
+    split = sl.global_time_split(rows)
+    split.save(tmp_path / "a", layout="time_to_split")
+    train, ids = (pd.read_csv(tmp_path / "a" / name) for name in ("train.csv", "item_ids.csv"))
+    assert ids["item_id"].min() == 1
+    named = train["item_id"].map(ids.set_index("item_id")["source_item_id"])
+    assert named.tolist() == split.train.to_pandas()["item_id"].tolist()
+    cutoff = pd.read_pickle(tmp_path / "a" / "time_threshold.pkl")
+    assert cutoff == split.cutoffs["test"].timestamp()
+
+
+def test_time_to_splits_validation_by_user_has_one_target_each(sample, tmp_path):
+    sl.global_time_split(sample, validation="user").save(tmp_path / "a", layout="time_to_split")
+    (tmp_path / "a" / "manifest.json").unlink()
+    (tmp_path / "a" / "all_rows.parquet").unlink()
+    histories = pd.read_csv(tmp_path / "a" / "validation.csv")
+    targets = sl.read_split(tmp_path / "a").validation_target.to_pandas()
+    assert targets["item_id"].tolist() == histories.groupby("user_id")["item_id"].last().tolist()

@@ -245,3 +245,16 @@ def test_a_newer_edit_ends_the_work_on_an_older_one(sample, monkeypatch):
     monkeypatch.undo()
     fresh = sl.DatasetProfiler(sample, selection=("2023-01-01", "2023-03-01"))
     assert (widget._summary_panel, widget._error) == (fresh._summary_panel, "")
+
+
+def test_every_table_saves_in_every_form(sample, tmp_path):
+    log = sl.preprocess(sample, sample_users=300)
+    scores = sl.evaluate(sl.leave_one_out(log), "markov", baselines=["popularity"])
+    experiment = sl.ShuffleExperiment(log, ["markov", "popularity"], ["history"], 3).run()
+    for widget in (*(each(log) for each in WIDGETS), sl.ScoreViewer(scores), experiment):
+        for name, table in widget.tables.items():
+            saved = pd.read_csv(table.save(tmp_path / "a.csv"), dtype=str)
+            assert saved.shape == table.to_pandas().shape, name
+            assert "\\bottomrule" in table.save(tmp_path / "a.tex").read_text(), name
+    path = sl.DatasetProfiler(log).tables["metrics"].save(tmp_path / "a.csv", metrics=["users"])
+    assert path.read_text(encoding="utf-8-sig").splitlines()[1:] == ["Users,300"]
