@@ -20,7 +20,7 @@ from reproduce import five_core
 import splitlight_widgets as sl
 from splitlight_widgets.experiment.runs.runner import default_workers
 
-EPOCHS = 3
+EPOCHS = 5
 
 
 def ours(log: sl.Interactions, runs: int) -> tuple[float, dict[str, object]]:
@@ -30,7 +30,7 @@ def ours(log: sl.Interactions, runs: int) -> tuple[float, dict[str, object]]:
     split = sl.Split(train=split.train, test_input=split.test_input, test_target=split.test_target)
     options = {"preset": "pseudo_sequence", "settings": {"epochs": EPOCHS}}
     experiment = sl.ShuffleExperiment(split, "sasrec", [], runs, **options).run()
-    seconds = experiment.curves.groupby("seed")["seconds"].diff().mean()
+    seconds = experiment.curves.groupby("seed")["seconds"].diff().median()
     (arm,) = experiment.experiment.study.arms.values()
     return seconds / runs, asdict(arm.training)
 
@@ -41,7 +41,7 @@ def theirs(log: sl.Interactions, settings: dict[str, object], python: str) -> fl
         sl.leave_one_out(log).train.to_pandas()[["user_id", "item_id"]].to_csv(rows, index=False)
         script = Path(__file__).with_name("padded_sasrec.py")
         printed = subprocess.check_output([python, script, rows, json.dumps(settings)])
-    return float(np.diff(json.loads(printed.splitlines()[-1])).mean())
+    return float(np.median(np.diff(json.loads(printed.splitlines()[-1]))))
 
 
 def main(data: Path, python: str) -> None:
@@ -50,7 +50,7 @@ def main(data: Path, python: str) -> None:
         log = five_core(data, name)
         alone, settings = ours(log, 1)
         padded = theirs(log, settings, python)
-        print(f"{name}: seconds an epoch, leaving out the first")
+        print(f"{name}: median seconds an epoch, leaving out the first")
         print(f"  RecTools, all cores  {padded:6.2f}")
         print(f"  ours, one core       {alone:6.2f}  {padded / alone:.1f}x")
         together = ours(log, workers)[0]

@@ -33,9 +33,20 @@ def find_chromium():
 def chromium():
     with sync_playwright() as playwright:
         if firefox := os.environ.get("SPLITLIGHT_FIREFOX"):  # a stock build, driven through BiDi
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+            yield _firefox(playwright, firefox)
             return
         yield playwright.chromium.launch(executable_path=find_chromium(), args=BROWSER_FLAGS)
+
+
+def _firefox(playwright, path):
+    """A preference stands in for the clipboard's permission."""
+    preferences = {"dom.events.testing.asyncClipboard": True}
+    browser = playwright.firefox.launch(
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=preferences
+    )
+    new_page = browser.new_page
+    browser.new_page = lambda permissions=(), **options: new_page(**options)
+    return browser
 
 
 @contextmanager

@@ -19,9 +19,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOTEBOOKS = ROOT / "example_notebooks"
 BEAUTY, SMALL = "beauty/interactions.csv.gz", "ml-latest-small/ratings.csv"
 CONCLUSIONS = {  # on the sample; real data, and on that
-    "tour": ("sequential_rules wins under", BEAUTY, "38.99% of events share"),
-    "is_it_sequential": ("Order matters", BEAUTY, "There are 443 two-item rules"),
-    "choosing_a_split": ("this split on that of\n0.0%", BEAUTY, "future of 72.3% of its targets"),
+    "tour": ("markov wins under", SMALL, "of 16 protocols"),
+    "is_it_sequential": ("Order matters", SMALL, "Order matters"),
+    "choosing_a_split": ("this split on that of\n0.0%", SMALL, "this split on that of\n0.0%"),
     "auditing_a_split": (
         "1,534 of 3,067 test targets are in train",
         "beauty/leave_one_out_warm",

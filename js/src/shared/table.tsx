@@ -2,10 +2,26 @@
 import { Copyable } from "./copy";
 import type { TextTable } from "./kernel/payloads";
 
-type TableProps = { table: TextTable; label: string; onPick?(row: number): void };
+type TableProps = {
+  table: TextTable;
+  label: string;
+  bySplit?: boolean;
+  onPick?(row: number): void;
+};
 
-/** With `onPick`, each row's first cell is a button. */
-export function Table({ table, label, onPick }: TableProps) {
+/**
+ * With `onPick`, each row's first cell is a button. With `bySplit`, a column of splits becomes
+ * headings, since the names of protocols would push the numbers out of sight.
+ */
+export function Table({ table, label, bySplit, onPick }: TableProps) {
+  const hidden = bySplit && table.header[0] === "Split" ? 1 : 0;
+  const heading = (text: string) => (
+    <tr class="sl-heading">
+      <th scope="rowgroup" colSpan={table.header.length - hidden}>
+        {text}
+      </th>
+    </tr>
+  );
   const align = (column: number) => (column < table.labels ? undefined : "sl-number");
   const content = (text: string, row: number, column: number) => {
     if (onPick && column === 0) {
@@ -19,31 +35,35 @@ export function Table({ table, label, onPick }: TableProps) {
     const bold = table.bold?.some(([r, c]) => r === row && c === column);
     return [bold ? <b>{number}</b> : number, mark && <span class="sl-mark">{mark}</span>];
   };
+  const cells = (row: string[], index: number) =>
+    row.map((text, column) => (
+      <td key={column} class={table.header[column] === "flags" ? "sl-wraps" : align(column)}>
+        {content(text, index, column)}
+      </td>
+    ));
   return (
     <Copyable table={() => table} label={label} caption={table.caption}>
       <table class="sl-table" aria-label={label}>
         <thead>
           <tr>
-            {table.header.map((text, column) => (
-              <th key={column} scope="col" class={align(column)}>
-                {text}
-              </th>
-            ))}
+            {table.header
+              .map((text, column) => (
+                <th key={column} scope="col" class={align(column)}>
+                  {text}
+                </th>
+              ))
+              .slice(hidden)}
           </tr>
         </thead>
         <tbody>
-          {table.rows.map((row, index) => (
-            <tr key={index}>
-              {row.map((text, column) => (
-                <td
-                  key={column}
-                  class={table.header[column] === "flags" ? "sl-wraps" : align(column)}
-                >
-                  {content(text, index, column)}
-                </td>
-              ))}
-            </tr>
-          ))}
+          {table.rows.map((row, index) =>
+            row.length < table.header.length
+              ? heading(row[0])
+              : [
+                  hidden > 0 && row[0] !== table.rows[index - 1]?.[0] && heading(row[0]),
+                  <tr key={index}>{cells(row, index).slice(hidden)}</tr>,
+                ],
+          )}
         </tbody>
       </table>
     </Copyable>

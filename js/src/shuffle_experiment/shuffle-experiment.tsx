@@ -21,10 +21,19 @@ const ACTIONS = {
 type Status = { state: keyof typeof ACTIONS; text: string; share: number; training: string[] };
 type Conclusion = { metric: string; text: string; notes: string[]; troubles: string[] };
 
+const MOST_OPEN_NOTES = 2;
+
 export function ShuffleExperiment() {
   const { splits } = usePanel<Setup>("setup");
   const status = usePanel<Status>("status");
   const { text, notes, troubles } = usePanel<Conclusion>("conclusion");
+  const remarks = (
+    <div class="sl-muted" role="note">
+      {notes.map((note) => (
+        <div key={note}>{note}</div>
+      ))}
+    </div>
+  );
   return (
     <>
       <Header
@@ -39,11 +48,14 @@ export function ShuffleExperiment() {
         </p>
       ))}
       {text && <p class="sl-conclusion">{text}</p>}
-      <div class="sl-muted" role="note">
-        {notes.map((note) => (
-          <div key={note}>{note}</div>
-        ))}
-      </div>
+      {splits.length > MOST_OPEN_NOTES ? (
+        <details>
+          <summary>How each split is scored</summary>
+          {remarks}
+        </details>
+      ) : (
+        remarks
+      )}
       <Tabs
         tabs={[
           ["results", "Results", Results],
@@ -111,7 +123,7 @@ function Results() {
       {rows.length ? (
         <>
           <Figure of={panel} name="scores" />
-          <Table table={panel.summary} label="Results" />
+          <Table table={panel.summary} label="Results" bySplit />
         </>
       ) : (
         <p class="sl-empty">Results appear here as runs finish. The Rules tab needs no training.</p>
@@ -192,7 +204,7 @@ function Ranking() {
       <details>
         <summary>Every two models, tested</summary>
         <div class="sl-long">
-          <Table table={panel.pairs} label="Pairs" />
+          <Table table={panel.pairs} label="Pairs" bySplit />
         </div>
         <div class="sl-muted">* marks a clear difference. A flip is a clear one that reverses.</div>
       </details>
@@ -257,7 +269,7 @@ function Runs() {
   return (
     <>
       <div class="sl-long">
-        <Table table={table} label="Runs" />
+        <Table table={table} label="Runs" bySplit />
       </div>
       <div class="sl-muted">
         {more > 0 && `${more} more are in the widget's .runs. `}
