@@ -116,11 +116,17 @@ def _of_seeds(sample: Sample) -> _Variance:
 
 
 def _total(parts: Sequence[_Variance]) -> _Variance:
-    """Satterthwaite's degrees of freedom."""
-    size = sum(part.size for part in parts)
-    if not size:
-        return _Variance(0.0, 1)
-    return _Variance(size, 1 / sum((part.size / size) ** 2 / part.freedom for part in parts))
+    """With the degrees of freedom at which each part has its own critical value, as by Banerjee.
+
+    Satterthwaite's give too short an interval whenever a few seeds happen to agree.
+    """
+    from scipy.special import stdtridf
+
+    parts = [part for part in parts if part.size]
+    if len(parts) < 2:
+        return parts[0] if parts else _Variance(0.0, 1)
+    size, reach = sum(part.size for part in parts), math.hypot(*map(_reach, parts))
+    return _Variance(size, float(stdtridf(1 - LEVEL / 2, reach / math.sqrt(size))))
 
 
 def _critical(freedom: float) -> float:

@@ -31,6 +31,8 @@ def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
     if math.isnan(row["ci_low"]):
         return f"{action} moves {score} by {signed(row['change'])}, on too few hits to judge."
     ends = f"{signed(row['ci_low'])} to {signed(row['ci_high'])}"
+    if row["ci_low"] * row["ci_high"] > 0:
+        ends += " taken alone, but several causes were tried"
     return f"{action} does not clearly move {score} ({ends})."
 
 
