@@ -22,7 +22,7 @@ def content(path, ending):
 
 
 def test_downloads_are_the_files_that_save_writes(notebook):
-    book = notebook("w = sl.CollisionViewer(log); w")
+    book = notebook("w = sl.CollisionViewer(log, still=False); w")
     figure = chart(book.widget(), "collisions")
     for ending in ("pdf", "svg", "png", "csv", "html"):
         figure.get_by_title("Download").click()
@@ -39,9 +39,10 @@ def test_downloads_are_the_files_that_save_writes(notebook):
 
 
 def test_every_tab_fits_700_pixels_and_passes_axe_in_both_themes(notebook):
+    few = "log = sl.read(log.to_pandas().query('user_id < 600'))"  # whose prices come quickly
     two = "logs = {'raw': log, 'preprocessed': sl.preprocess(log, min_user=5)}"
     book = notebook(
-        two,
+        f"{few}; {two}",
         "sl.DatasetProfiler(logs, still=False)",
         "sl.CollisionViewer(logs, selected_user=1, still=False)",
         "sl.SplitComparer(log, still=False)",

@@ -86,7 +86,8 @@ def test_a_view_says_when_its_kernel_has_restarted(notebook, options):
 
 
 def test_a_picture_stands_in_once_the_view_is_gone(notebook):
-    book = notebook(*ALL_THREE, "sl.SplitComparer(log, still=False)", height=5000, page=None)
+    cells = "log = sl.preprocess(log, sample_users=200)", *ALL_THREE
+    book = notebook(*cells, "sl.SplitComparer(log, still=False)", height=5000, page=None)
     book.widget(3)
     pictures = book.page.locator(".jp-OutputArea img")
     expect(pictures).to_have_count(3)

@@ -22,10 +22,11 @@ UV = shutil.which("uv")
 USE = """
 import splitlight_widgets as sl
 assert "site-packages" in sl.__file__
-widget = sl.CollisionViewer(sl.sample())
+log = sl.preprocess(sl.sample(), sample_users=200)
+widget = sl.CollisionViewer(log)
 assert "sl-root" in widget._runtime.source
 widget.charts["collisions"].save("figure.pdf")
-experiment = sl.ShuffleExperiment(sl.sample(), seeds=1).run()
+experiment = sl.ShuffleExperiment(log, seeds=1).run()
 assert len(experiment.results) and "[experiment]" in experiment._setup_panel
 """
 
