@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from ...audit.causes import by_cause
-from ...audit.metric import Finding
 from ...audit.remedies import Remedy
 from ...audit.result import Result
 from ...errors import DataError
@@ -84,26 +83,19 @@ class Advisor:
             until(outdated),
             suppress(Stopped, Outdated),
         ):
-            for step in (self._find_remedies, self._find_prices):
+            for step in (self._find_remedies, lambda each: self.impact(each.subject, outdated)):
                 for result in (result for result in results if not outdated.is_set()):
                     try:
-                        step(result, outdated)
+                        step(result)
                     except Exception as error:  # nobody would see it in this thread
                         self.impacts[result.subject] = f"{type(error).__name__}: {error}"
                     self._changed()
 
-    def _find_remedies(self, result: Result[Any], outdated: threading.Event) -> None:
-        def first(findings: list[Finding]) -> Remedy | None:
-            if outdated.is_set():
-                raise Stopped
-            return next(filter(None, (finding.remedy for finding in findings)), None)
-
+    def _find_remedies(self, result: Result[Any]) -> None:
         self.remedies[result] = {
-            group[0].cause: first(group) for group in by_cause(result.findings)
+            group[0].cause: next(filter(None, (finding.remedy for finding in group)), None)
+            for group in by_cause(result.findings)
         }
-
-    def _find_prices(self, result: Result[Any], outdated: threading.Event) -> None:
-        self.impact(result.subject, outdated)
 
     def _train(self, subject: Any, cause: str, stopped: threading.Event) -> None:
         epochs = 0
