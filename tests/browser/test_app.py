@@ -34,8 +34,10 @@ def test_choosing_and_copying_a_table_in_a_notebook(notebook, sample):
     ]:
         view.get_by_label("Copy the metrics").click()
         button(view, form).click()
-        expect(view.get_by_text("Copied")).to_be_visible()
+        expect(view.get_by_text(f"Copied as {form}")).to_be_visible()
         assert line in book.page.evaluate("navigator.clipboard.readText()").splitlines()
+    view.get_by_text("All metrics").click()
+    expect(view.get_by_text("Copied")).to_have_count(0)
 
 
 @pytest.fixture(scope="module")

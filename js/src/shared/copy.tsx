@@ -28,8 +28,7 @@ export function Copyable({ table, label, caption, children }: Props) {
       const blob = text.then((words) => new Blob([words], { type: "text/plain" }));
       await navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
       setRefused("");
-      setStatus("Copied");
-      setTimeout(() => setStatus(""), 2000);
+      setStatus(`Copied as ${FORMATS.find(([each]) => each === format)?.[1]}`);
     } catch {
       setRefused(await text);
       setStatus("");
@@ -47,6 +46,7 @@ export function Copyable({ table, label, caption, children }: Props) {
         icon="M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3"
         options={FORMATS}
         onPick={copy}
+        onLeave={() => setStatus("")}
       >
         {status && <span role="status">{status}</span>}
       </Menu>

@@ -9,16 +9,21 @@ type Props = {
   icon: string;
   options: Options;
   onPick(option: string): void;
+  /** The pointer was pressed, or the focus moved, outside the menu. */
+  onLeave?(): void;
   settings?: ComponentChildren;
   children?: ComponentChildren;
 };
 
-export function Menu({ label, title, icon, options, onPick, settings, children }: Props) {
+export function Menu(props: Props) {
+  const { label, title, icon, options, onPick, onLeave, settings, children } = props;
   const menu = useRef<HTMLDetailsElement>(null);
   useEffect(() => {
     const dismiss = (event: Event) => {
       // In a shadow root, the event's target is that root's host.
-      if (menu.current && !event.composedPath().includes(menu.current)) menu.current.open = false;
+      if (!menu.current || event.composedPath().includes(menu.current)) return;
+      menu.current.open = false;
+      onLeave?.();
     };
     document.addEventListener("pointerdown", dismiss);
     document.addEventListener("focusin", dismiss);
