@@ -132,3 +132,14 @@ def occurrences(keys: Ints) -> Ints:
     earlier = np.empty(len(keys), dtype=np.int64)
     earlier[order] = np.arange(len(keys)) - np.repeat(starts, lengths)
     return earlier
+
+
+def top_floor(table: NDArray[Any], k: int) -> NDArray[Any]:
+    """A column of values that each row's k highest reach, and few others. It spares a partition.
+
+    It is the k-th highest peak of some groups of columns.
+    """
+    rows, width = table.shape
+    groups = min(width, 8 * k)
+    peaks = table[:, : width - width % groups].reshape(rows, width // groups, groups).max(axis=1)
+    return np.sort(peaks, axis=1)[:, [-k]]

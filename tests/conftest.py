@@ -20,6 +20,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# For the workers and all that they start. Two already fill two cores, so BLAS's threads would only
+# spin; and on AMD's Zen 4, NumPy sorts four times as fast without AVX-512.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")
 # A shell's background job ignores SIGINT, and the tests of interrupts would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -81,19 +85,35 @@ def shared_page(browser):
     return browser.new_page(timezone_id="Asia/Tokyo", permissions=permissions)
 
 
-@pytest.fixture
-def notebook(browser, server, shared_page):
-    """Opens a notebook in which ``sl`` and the sample ``log`` exist, and runs its cells."""
-    opened = []
+@pytest.fixture(scope="session")
+def idle_notebooks():
+    """One that the last test has left clean, since a new kernel takes longer than most tests."""
+    return []
 
-    def run(*cells, page=shared_page, **options):
-        setup = "import splitlight_widgets as sl; log = sl.read('sample.parquet')"
-        opened.append(lab.Notebook(browser, server, [setup, *cells], page=page, **options))
+
+@pytest.fixture
+def notebook(browser, server, shared_page, idle_notebooks, request):
+    """Gives a notebook in which ``sl`` and the sample ``log`` exist, and runs its cells.
+
+    With ``own_page``, it has a new page and a new kernel.
+    """
+    opened, failures = [], request.session.testsfailed
+
+    def run(*cells, own_page=False, **options):
+        cells = ["import splitlight_widgets as sl; log = sl.read('sample.parquet')", *cells]
+        if idle_notebooks and not own_page:
+            opened.append(idle_notebooks.pop().refill(cells, **options))
+        else:
+            page = None if own_page else shared_page
+            opened.append(lab.Notebook(browser, server, cells, page=page, **options))
         return opened[-1].run_all()
 
     yield run
     for each in opened:
-        each.close()
+        if each.page is shared_page and request.session.testsfailed == failures:
+            idle_notebooks.append(each.clear())
+        else:
+            each.close()
     assert [problem for each in opened for problem in each.problems] == []
 
 

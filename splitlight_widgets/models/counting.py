@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arrays import occurrences, pack, ranks
+from ..arrays import occurrences, pack, ranks, top_floor
 from ..scoring.histories import Histories, Train
 from .sequential_rules import SequentialRules
 
@@ -111,8 +111,7 @@ def _strongest(shared: Any, scale: Any) -> Any:
 
     closeness = shared * scale
     rank = min(_NEIGHBOURS + 1, len(scale))  # one more, for the item itself
-    floor = np.partition(closeness, -rank, axis=1)[:, [-rank]]
-    cells = np.nonzero((closeness >= floor) & (shared > 0))
+    cells = np.nonzero((closeness >= top_floor(closeness, rank)) & (shared > 0))
     return coo_array((shared[cells], cells), shape=shared.shape)
 
 

@@ -103,10 +103,10 @@ class RulesKnownThen:
         earlier, later = self._pairs.sides(self._pair_order[new])
 
         def known(by_pair: Any) -> Any:
-            by_pair = by_pair.tocoo()
-            by_pair.data *= self._pair_times[new][by_pair.col] < times[by_pair.row]
+            asked_at = np.repeat(times, np.diff(by_pair.indptr))
+            by_pair.data *= self._pair_times[new].take(by_pair.indices) < asked_at
             by_pair.eliminate_zeros()
-            return by_pair.tocsr()
+            return by_pair
 
         found = inputs @ self._recent + known(inputs @ earlier.T) @ later
         found += _BACKWARD * known(inputs @ later.T) @ earlier

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,11 @@ def sample(seed: int = 0) -> Interactions:
     ['user_id', 'item_id', 'timestamp', 'rating']
     """
     require_whole("seed", seed)
+    return _generated(int(seed))
+
+
+@lru_cache(maxsize=1)  # it takes most of a second, and a log cannot be changed
+def _generated(seed: int) -> Interactions:
     random = np.random.default_rng(seed)
     catalogue = _Catalogue(random)
     sessions = [

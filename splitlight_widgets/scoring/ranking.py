@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, among, changes, occurrences
+from ..arrays import Floats, Ints, among, changes, occurrences, top_floor
 from ..errors import DataError
 from ..shards.threads import chunks
 from . import metrics
@@ -113,10 +113,7 @@ def _best(scores: Scores, targets: Ints, k: int) -> Ints:
     """Each row's best items. A target comes last among equal scores."""
     count, width = scores.shape
     k = min(k, width)
-    # The k-th highest peak of some stretches is a floor for the k-th highest score.
-    peaks = np.maximum.reduceat(scores, np.arange(0, width, max(1, width // (8 * k))), axis=1)
-    floor = np.maximum(np.partition(peaks, -k, axis=1)[:, -k], np.finfo(scores.dtype).min)
-    cells = np.flatnonzero(scores >= floor[:, None])
+    cells = np.flatnonzero(scores >= np.maximum(top_floor(scores, k), np.finfo(scores.dtype).min))
     is_target = among(cells, targets)
     order = np.lexsort((is_target, -scores.ravel()[cells], cells // width))
     rows, items = np.divmod(cells[order], width)

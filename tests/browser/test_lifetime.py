@@ -38,7 +38,7 @@ def test_a_widget_that_starts_late_catches_up_and_goes_on_working(notebook):
 def test_fifty_widgets_survive_a_slow_reload_and_close_without_a_trace(notebook):
     small = "log = sl.preprocess(log, sample_users=200)"
     cells = [f"w{n} = {ALL_THREE[n % 3][:-1]}, still=False); w{n}" for n in range(50)]
-    book = notebook(small, *cells, page=None)
+    book = notebook(small, *cells, own_page=True)
     changes = [
         ("selection = ('2023-01-01', '2023-02-01')", "Only 2023-01-01"),
         ("seed = 7", "seed 7"),
@@ -70,7 +70,9 @@ def test_fifty_widgets_survive_a_slow_reload_and_close_without_a_trace(notebook)
     assert book.value("*sorted(type(w).__name__ for w in _instances.values())") == "Layout Runtime"
 
 
-@pytest.mark.parametrize("options", [{}, {"lab": False, "page": None}], ids=["Lab", "Notebook 7"])
+@pytest.mark.parametrize(
+    "options", [{}, {"lab": False, "own_page": True}], ids=["Lab", "Notebook 7"]
+)
 def test_a_view_says_when_its_kernel_has_restarted(notebook, options):
     book = notebook("w = sl.CollisionViewer(log); w", **options)
     view = book.widget()
@@ -87,7 +89,7 @@ def test_a_view_says_when_its_kernel_has_restarted(notebook, options):
 
 def test_a_picture_stands_in_once_the_view_is_gone(notebook):
     cells = "log = sl.preprocess(log, sample_users=200)", *ALL_THREE
-    book = notebook(*cells, "sl.SplitComparer(log, still=False)", height=5000, page=None)
+    book = notebook(*cells, "sl.SplitComparer(log, still=False)", height=5000, own_page=True)
     book.widget(3)
     pictures = book.page.locator(".jp-OutputArea img")
     expect(pictures).to_have_count(3)

@@ -22,6 +22,14 @@ AXE = ROOT / "js" / "node_modules" / "axe-core" / "axe.min.js"
 # anywidget's report that the page was busy for 2 s. test_lifetime.py shows that views work on.
 LATE_START = "[anywidget] Failed to initialize model."
 PANEL = "jupyterapp.shell.currentWidget"
+WIDTH, HEIGHT = 1200, 1400
+CLOSE_ALL = """
+from ipywidgets.widgets.widget import _instances
+for each in [*_instances.values()]:
+    if type(each).__name__ not in ("Runtime", "Layout"):
+        each.close()
+%reset -f
+"""
 
 
 def find_chromium():
@@ -99,7 +107,7 @@ class Notebook:
     """
 
     def __init__(
-        self, browser, server, cells, width=1200, height=1400, lab=True, page=None, metadata=None
+        self, browser, server, cells, width=WIDTH, height=HEIGHT, lab=True, page=None, metadata=None
     ):
         self.name = f"{secrets.token_hex(4)}.ipynb"
         self.path = Path(server["root_dir"], self.name)
@@ -128,6 +136,26 @@ class Notebook:
             self.page.evaluate(f"{{ for (const cell of {PANEL}.model.cells) cell.trusted = true }}")
         if lab:
             self.command("application:toggle-left-area")
+
+    def clear(self):
+        """Leave no widget, name or flag file of this test behind."""
+        self.python(CLOSE_ALL)
+        for flag in self.path.parent.glob("*.go"):
+            flag.unlink()
+        expect(self.page.locator(".sl-root")).to_have_count(0)
+        return self
+
+    def refill(self, cells, width=WIDTH, height=HEIGHT):
+        self.problems.clear()
+        self.page.set_viewport_size({"width": width, "height": height})
+        self.page.mouse.move(0, 0)
+        script = f"""sources => {{
+            const shared = {PANEL}.model.sharedModel, old = shared.cells.length;
+            shared.insertCells(old, sources.map((source) => ({{ cell_type: "code", source }})));
+            shared.deleteCellRange(0, old);
+        }}"""
+        self.page.evaluate(script, cells)
+        return self
 
     def _thrown(self, error):
         on_any_notebook = "reading 'schema'" in str(error)  # in Notebook 7.7

@@ -7,23 +7,25 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
 
 from ...charts.chart import Chart
-from ...charts.drawing.export import drawable
+from ...charts.drawing.export import drawable, png
+from ...charts.drawing.marks import Spec
 from ...charts.drawing.vegalite import heading, standalone
 
 Picture = Callable[[], tuple[Chart, list[str]]]
 
 _WIDTH = 681  # the stylesheet hides the picture of this width that follows a live view
+_DPI = 108
 _SECONDS_TO_SETTLE = 1.0
-# vl-convert holds the GIL while it draws, so it gets a process of its own.
 _DRAW = (
     "import sys, vl_convert; "
-    "sys.stdout.buffer.write(vl_convert.vegalite_to_png(sys.stdin.read(), ppi=108))"
+    f"sys.stdout.buffer.write(vl_convert.vegalite_to_png(sys.stdin.read(), ppi={_DPI}))"
 )
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -42,9 +44,10 @@ class Still:
         """Once the view has come to rest. A notebook that is run by a program waits for it."""
         self.cancel()
         if not _is_interactive():
-            self._draw()
+            self._draw(partial(png, dpi=_DPI))
             return
-        self._timer = threading.Timer(_SECONDS_TO_SETTLE, self._context.copy().run, [self._draw])
+        work = [self._draw, _png_in_a_process]
+        self._timer = threading.Timer(_SECONDS_TO_SETTLE, self._context.copy().run, work)
         self._timer.daemon = True
         self._timer.start()
 
@@ -52,19 +55,23 @@ class Still:
         if self._timer:
             self._timer.cancel()
 
-    def _draw(self) -> None:
+    def _draw(self, to_png: Callable[[Spec], bytes]) -> None:
         # The view has already said what is wrong with a chart that cannot be made.
         with _ONE_AT_A_TIME, suppress(Exception):
             chart, lines = self._picture()
             words = "\n".join([*lines, chart.subtitle])
             spec = standalone(chart, _WIDTH)
             spec["title"] = heading(chart.title, words, spec["width"])
-            if (written := json.dumps(drawable(spec))) != self._drawn:
-                command = [sys.executable, "-P", "-c", _DRAW]
-                png = subprocess.check_output(command, input=written.encode())
-                picture = {"image/png": png, "text/plain": f"{chart.title}\n{words}"}
+            if (written := json.dumps(spec)) != self._drawn:
+                picture = {"image/png": to_png(spec), "text/plain": f"{chart.title}\n{words}"}
                 self._handle.update(picture, metadata={"image/png": {"width": _WIDTH}}, raw=True)
                 self._drawn = written
+
+
+def _png_in_a_process(spec: Spec) -> bytes:
+    """vl-convert holds the GIL while it draws, and a live view must not wait for it."""
+    command = [sys.executable, "-P", "-c", _DRAW]
+    return subprocess.check_output(command, input=json.dumps(drawable(spec)).encode())
 
 
 def _is_interactive() -> bool:
