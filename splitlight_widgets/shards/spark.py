@@ -18,6 +18,7 @@ Opener = Callable[[Iterator[pa.RecordBatch]], Numbered]
 
 _SCHEMA = "number long, value binary"
 _FAN_IN = 16  # how many summaries one task merges
+_COLLECTED = 4  # so few are not worth another stage
 
 
 def is_spark_frame(source: object) -> bool:
@@ -111,7 +112,7 @@ class OnSpark(Shards[Shard]):
         if shared := fusing.current.get():
             return cast(Shard, shared.summary(self._route))
         frame, tasks = _written(self._frame, _folding(self._opened)), self._count or _FAN_IN**2
-        while tasks > 1:
+        while tasks > _COLLECTED:
             tasks = -(-tasks // _FAN_IN)
             frame = _written(frame.repartition(tasks), _folding(_unpacked))
         return cast(Shard, fold((value for _, value in _collected(frame)), base.MOST_VALUES)[0])
@@ -127,16 +128,28 @@ class OnSpark(Shards[Shard]):
 def _written(frame: Any, opened: Opener) -> Any:
     def batches(given: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for number, value in opened(given):
-            packed = pa.array([pickle.dumps(value, protocol=5)], pa.binary())
+            packed = pa.array([_packed(value)], pa.binary())
             yield pa.record_batch({"number": pa.array([number], pa.int64()), "value": packed})
 
     return frame.mapInArrow(batches, _SCHEMA)
 
 
+def _packed(value: Any) -> bytes:
+    """Moving a byte through the JVM costs several times as much as compressing it."""
+    packed = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(packed, "zstd") as stream:
+        pickle.dump(value, stream, protocol=5)
+    return bytes(packed.getvalue())
+
+
+def _loaded(packed: Any) -> Any:
+    return pickle.loads(pa.input_stream(pa.py_buffer(packed), "zstd").read_buffer())
+
+
 def _unpacked(batches: Iterable[pa.RecordBatch]) -> Numbered:
     for batch in batches:
         for number, value in zip(*batch.columns, strict=True):
-            yield number.as_py(), pickle.loads(value.as_buffer())
+            yield number.as_py(), _loaded(value.as_buffer())
 
 
 def _grouped(batches: Iterator[pa.RecordBatch]) -> Numbered:
@@ -150,4 +163,4 @@ def _folding(opened: Opener) -> Opener:
 
 
 def _collected(frame: Any) -> Numbered:
-    return ((row["number"], pickle.loads(row["value"])) for row in frame.collect())
+    return ((row["number"], _loaded(row["value"])) for row in frame.collect())

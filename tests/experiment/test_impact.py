@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from logs import START, histories
-from toy_models import values, walks
+from toy_models import walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.experiment.impact import prices, sampling
@@ -127,16 +127,6 @@ def test_a_large_log_is_sampled_and_says_so(sample, monkeypatch, memory_budget):
 def test_too_little_data_is_refused():
     with pytest.raises(sl.DataError, match="at least 10 predictions"):
         sl.impact(walks(True, users=5))
-
-
-@pytest.mark.training
-def test_a_network_is_priced_and_trained_again_for_its_best_epochs():
-    split = sl.global_time_split(walks(True, users=200), quantile=0.7)
-    settings = {"units": 16, "blocks": 1, "length": 10, "epochs": 6, "patience": 2, "batch": 32}
-    found = priced(split, "stale_train", model="gru", seeds=1, settings=settings)
-    refit = sl.run_experiment(split, "gru", [], 1, settings=settings, refit=True)
-    assert values(refit)["NDCG@10"] == found.after != found.before
-    assert refit.curves["validation"].isna().all()
 
 
 def test_the_published_effects_on_beauty(real):

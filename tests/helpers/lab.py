@@ -33,8 +33,9 @@ for each in [*_instances.values()]:
 
 
 def find_chromium():
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    return next(found, None)
+    """The headless shell comes first: it has no window or toolbars to draw."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 import os
 import signal
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from importlib.util import find_spec
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -18,6 +18,7 @@ from pandas.testing import assert_frame_equal
 from toy_models import by_id, effect, values, wait_for, walks
 
 import splitlight_widgets as sl
+from splitlight_widgets.experiment.impact import prices
 from splitlight_widgets.experiment.runs import runner
 from splitlight_widgets.experiment.runs.worker import Worker
 from splitlight_widgets.models.neural.batches import Batches
@@ -168,7 +169,12 @@ def shared_workers():
             kept[backend] = Shared()
         return kept[backend]
 
-    yield partial(patch.object, runner, "Worker", worker)
+    @contextmanager
+    def shared():
+        with patch.object(runner, "Worker", worker), patch.object(prices, "Worker", worker):
+            yield
+
+    yield shared
     for each in kept.values():
         Worker.kill(each)
         Worker.close(each)
@@ -317,3 +323,16 @@ def test_another_k_or_other_negatives_train_nothing_again(shared_workers, monkey
     assert trained == [True, False, True]
     assert values(widget) == values(fresh)
     assert "HR@3" in values(fresh)
+
+
+@needs_keras
+@trains
+def test_a_network_is_priced_and_trained_again_for_its_best_epochs(shared_workers):
+    split = sl.global_time_split(walks(True, users=200), quantile=0.7)
+    settings = {"units": 16, "blocks": 1, "length": 10, "epochs": 6, "patience": 2, "batch": 32}
+    with shared_workers():
+        priced = sl.impact(split, causes="stale_train", model="gru", seeds=1, settings=settings)
+        refit = sl.run_experiment(split, "gru", [], 1, settings=settings, refit=True, workers=1)
+    (found,) = priced.to_pandas().itertuples()
+    assert values(refit)["NDCG@10"] == found.after != found.before
+    assert refit.curves["validation"].isna().all()

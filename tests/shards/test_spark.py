@@ -4,6 +4,7 @@
 """
 
 import os
+import pickle
 import sys
 
 import pandas as pd
@@ -28,6 +29,7 @@ def spark(tmp_path_factory):
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # these runs are short
+        "spark.sql.codegen.wholeStage": "false",
         "spark.local.dir": str(tmp_path_factory.mktemp("spark")),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
@@ -104,12 +106,12 @@ def test_without_order_what_depends_on_it_is_left_out(spark):
 
 
 def test_the_driver_receives_summaries_not_rows(spark, monkeypatch):
-    received = []
+    received, collected = [], on_spark._collected
 
     def watched(frame):
-        rows = frame.collect()
-        received.append(sum(len(row["value"]) for row in rows))
-        return ((row["number"], on_spark.pickle.loads(row["value"])) for row in rows)
+        found = list(collected(frame))
+        received.append(len(pickle.dumps(found)))
+        return found
 
     size = 400_000
     table = spark.range(size, numPartitions=2).selectExpr(
