@@ -29,6 +29,8 @@ TIMER = """async (root, action) => {
     const frame = () => new Promise(requestAnimationFrame);
     const button = (text) => [...root.querySelectorAll("button, label")]
         .find((each) => (each.ariaLabel ?? each.textContent).trim().startsWith(text));
+    const tab = (text) => [...root.querySelectorAll("[role=tab]")]
+        .find((each) => each.textContent === text);
     const enter = (label, value) => {
         const field = button(label).querySelector("input, select");
         field.value = value;
@@ -80,7 +82,6 @@ def enter(label: str, *values: object) -> list[str]:
 # For each widget: the tab to be on, and actions that alternate so that each changes something.
 CHANGES = [
     {
-        "tab": ("Summary", press("Timeline", "Distributions")),
         "distribution": ("Distributions", press("Gaps", "Item popularity")),
         "log axis": ("Distributions", press("Log x")),
         "granularity": ("Timeline", enter("Granularity", "day", "month")),
@@ -93,7 +94,6 @@ CHANGES = [
         "clock": ("Gaps", press("minute", "hour", "day")),
     },
     {
-        "tab": ("Summary", press("Subsets", "Summary")),
         "stage": ("Summary", press("validation", "test")),
         "cutoff": ("Design", [NUDGE]),
         "target rule": ("Design", enter("Target", "first", "all", "successive", "random", "last")),
@@ -107,6 +107,14 @@ WIDGETS = ["DatasetProfiler", "CollisionViewer", "SplitComparer"]
 def measure(notebook: Notebook, number: int) -> None:
     view, page = notebook.widget(), notebook.page
     view.scroll_into_view_if_needed()
+    firsts = {}
+    for tab in view.get_by_role("tab", selected=False).all_inner_texts():
+        notebook.settle()
+        page.wait_for_timeout(300)
+        firsts[tab] = view.evaluate(TIMER, f"tab({tab!r}).click()")
+    print(
+        "  first visits          " + ", ".join(f"{n} {ms:.0f}" for n, ms in firsts.items()) + " ms"
+    )
     for name, (tab, actions) in CHANGES[number].items():
         view.get_by_role("tab", name=tab).click()
         times = []

@@ -1,5 +1,6 @@
 """Grouping and sorting of integer columns."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 EARLIEST, LATEST = int(np.iinfo(np.int64).min), int(np.iinfo(np.int64).max)
+_FAR_MORE = 4
 RADIX_BITS = 16  # NumPy's stable sort of integers this short is a radix sort
 
 
@@ -31,6 +33,12 @@ def run_lengths(starts: Ints, size: int) -> Ints:
     np.subtract(starts[1:], starts[:-1], out=lengths[:-1])
     lengths[-1:] = size - starts[-1:]
     return lengths
+
+
+def whole_groups(groups: Ints, rows: int) -> list[slice]:
+    """Slices of about so many rows that cut through no ascending group; always at least one."""
+    cuts = np.unique(np.searchsorted(groups, groups[rows::rows]))
+    return [slice(*ends) for ends in pairwise([0, *cuts[cuts > 0].tolist(), len(groups)])]
 
 
 def narrowest(limit: int) -> type[np.signedinteger[Any]]:
@@ -73,8 +81,10 @@ def radix_order(keys: Ints) -> Ints:
 
 def stable_order(keys: Ints) -> Ints:
     """The rows that sort non-negative keys, equal ones staying in their order."""
-    bits = len(keys).bit_length()
-    limit = (int(keys.max(initial=0)) + 1) << bits
+    bits, greatest = len(keys).bit_length(), int(keys.max(initial=0))
+    if greatest < 256:
+        return np.argsort(keys.astype(np.uint8), kind="stable")  # one pass of a radix sort
+    limit = (greatest + 1) << bits
     if limit > LATEST:
         return order_by(keys >> 31, keys & (2**31 - 1))
     packed = np.left_shift(keys, bits, dtype=narrowest(limit))
@@ -118,11 +128,21 @@ def seen_before(keys: Ints) -> Mask:
 
 def among(keys: Ints, pool: Ints) -> Mask:
     """True for each key that is in the pool. Unlike ``np.isin``, it sorts only the pool."""
+    if len(pool) > _FAR_MORE * len(keys) and keys.dtype.kind == pool.dtype.kind == "i":
+        pool = _with_low_bits_of(keys, pool)
     if not len(pool):
         return np.zeros(len(keys), dtype=bool)
     ordered = np.sort(pool)
     found: Mask = ordered[np.searchsorted(ordered, keys).clip(max=len(pool) - 1)] == keys
     return found
+
+
+def _with_low_bits_of(keys: Ints, pool: Ints) -> Ints:
+    """Without most of what no key can equal, which then needs no sorting."""
+    low_bits = (1 << (32 * len(keys)).bit_length()) - 1
+    taken = np.zeros(low_bits + 1, dtype=bool)
+    taken[np.bitwise_and(keys, low_bits, dtype=np.intp)] = True
+    return pool.compress(taken.take(np.bitwise_and(pool, low_bits, dtype=np.intp)))
 
 
 def occurrences(keys: Ints) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Ints, changes, runs
+from ..arrays import Ints, changes, narrowest, runs
 from ..shards.threads import chunks, in_threads
 
 _SPARSEST = 2  # integers that span more places per row get no table with a place for each
@@ -16,13 +16,9 @@ _SPARSEST = 2  # integers that span more places per row get no table with a plac
 def distinct_values(column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     """Places are -1 for nulls, and in an array of their own that the caller may overwrite."""
     if pa.types.is_signed_integer(column.type) and len(column) and not column.null_count:
-        values = column.to_numpy()
-        ends = in_threads(
-            lambda rows: (values[rows].min(), values[rows].max()), chunks(len(values))
-        )
-        low, high = int(np.min(ends)), int(np.max(ends))
-        if high - low < _SPARSEST * len(values):
-            return _by_table(values, low, high)
+        low, high = pc.min_max(column).as_py().values()
+        if high - low < _SPARSEST * len(column):
+            return _by_table(column, low, high)
     if pa.types.is_string(column.type):
         column = column.cast(pa.large_string())
     encoded = dictionary_encoded(column, nulls="mask")
@@ -39,27 +35,31 @@ def dictionary_encoded(column: pa.ChunkedArray, nulls: str = "encode") -> pa.Dic
     return pc.dictionary_encode(column, null_encoding=nulls).combine_chunks()
 
 
-def looked_up(table: Ints, keys: Ints, low: int = 0) -> Ints:
+def looked_up(table: Ints, keys: Ints) -> Ints:
     found = np.empty(len(keys), dtype=table.dtype)
 
     def fill(rows: slice) -> None:
-        table.take(np.subtract(keys[rows], low, dtype=np.intp), out=found[rows], mode="wrap")
+        table.take(keys[rows].astype(np.intp, copy=False), out=found[rows], mode="wrap")
 
     in_threads(fill, chunks(len(keys)))
     return found
 
 
-def _by_table(values: Ints, low: int, high: int) -> tuple[Ints, pa.Array]:
-    present = np.zeros(high - low + 1, dtype=bool)
+def _by_table(column: pa.ChunkedArray, low: int, high: int) -> tuple[Ints, pa.Array]:
+    """Chunk by chunk, so that a column in many pieces is never copied whole."""
+    present, parts = np.zeros(high - low + 1, dtype=bool), chunks(len(column))
+    codes = np.empty(len(column), dtype=narrowest(len(present)))
 
     def mark(rows: slice) -> None:
-        places = np.subtract(values[rows], low, dtype=np.intp)
+        codes[rows] = places = np.subtract(column[rows].to_numpy(), low, dtype=np.intp)
         present[places[~present.take(places)]] = True  # cores that only read share their cache
 
-    in_threads(mark, chunks(len(values)))
-    places = np.cumsum(present, dtype=np.int32)
-    places -= 1
-    return looked_up(places, values, low), pa.array(np.flatnonzero(present) + low)
+    in_threads(mark, parts)
+    if not present.all():
+        ranks = np.cumsum(present, dtype=codes.dtype)
+        ranks -= 1
+        in_threads(lambda rows: np.copyto(codes[rows], ranks.take(codes[rows])), parts)
+    return codes.astype(np.int32, copy=False), pa.array(np.flatnonzero(present) + low)
 
 
 def _sorting(values: pa.Array) -> Ints:

@@ -3,19 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints, Mask, changes, narrowest, order_by, pack, run_lengths, runs
+from ..arrays import (
+    Floats,
+    Ints,
+    Mask,
+    changes,
+    narrowest,
+    order_by,
+    pack,
+    run_lengths,
+    runs,
+    whole_groups,
+)
 from .ticks import to_datetimes
 
 Rows = Ints | Mask | slice
 
-SHARD_ROWS = 1 << 18
+SHARD_ROWS = 1 << 19  # in smaller ones, threads spend their time handing the GIL to each other
 _SHORT_HISTORY = 10
 
 
@@ -169,6 +180,11 @@ class Events:
         last[marked[np.cumsum(counts[counts > 0]) - 1]] = True
         return last
 
+    def firsts(self, counts: Ints) -> Mask:
+        """True for the first so many events of each history."""
+        sizes = np.column_stack([counts, self.lengths - counts]).ravel()
+        return np.repeat(np.tile([True, False], len(counts)), sizes)
+
     def spread(self, per_history: Ints) -> Ints:
         """Repeat one value per history over that history's rows."""
         return np.repeat(per_history, self.lengths)
@@ -196,16 +212,12 @@ class Events:
 
     def periods(self, seconds: int) -> Ints:
         """The number of the period, counted from 1970 in UTC, that each event falls in."""
-        return self.time // (seconds * self.ticks_per_second)
+        ticks = seconds * self.ticks_per_second
+        return self.time if ticks == 1 else self.time // ticks
 
     def shards(self) -> list["Events"]:
-        return [replace(self[rows], number=n) for n, rows in enumerate(_shard_rows(self.user))]
-
-
-def _shard_rows(user: Ints) -> list[slice]:
-    """Slices that cut through no history; always at least one."""
-    cuts = np.unique(np.searchsorted(user, user[SHARD_ROWS::SHARD_ROWS]))
-    return [slice(*ends) for ends in pairwise([0, *cuts[cuts > 0].tolist(), len(user)])]
+        parts = whole_groups(self.user, SHARD_ROWS)
+        return [replace(self[rows], number=number) for number, rows in enumerate(parts)]
 
 
 def joined(shards: Sequence[Events]) -> Events:

@@ -17,7 +17,7 @@ def into_histories(empty: Events, user: Ints, item: Ints, time: Ints, ties: Ints
     ``empty`` has all else that the events need. The rows are first dealt into buckets of
     neighbouring users, each small enough to be sorted inside the processor's cache.
     """
-    users_per_bucket = sharding.SHARD_ROWS * len(empty.user_ids) // max(len(user), 1)
+    users_per_bucket = sharding.SHARD_ROWS // 2 * len(empty.user_ids) // max(len(user), 1)
     shift = min(RADIX_BITS, max(users_per_bucket.bit_length() - 1, 0))
     columns, ends = _dealt(user, item, time, shift, buckets=(len(empty.user_ids) >> shift) + 2)
 
@@ -55,21 +55,28 @@ def _dealt(user: Ints, item: Ints, time: Ints, shift: int, buckets: int) -> tupl
     ends = np.cumsum(counts.sum(axis=0))
     starts = ends - np.cumsum(counts[::-1], axis=0)[::-1]  # of each chunk's rows in each bucket
     moved = [np.empty_like(column) for column in (user, item, time)]
-    places = user.astype(narrowest(len(user)), copy=False)
+    origins = user.astype(narrowest(len(user)), copy=False)
+
+    def destinations(number: int) -> Ints:
+        """Of a chunk's rows, once they are in the order of their buckets."""
+        sizes = counts[number]
+        found = np.repeat(starts[number] - (np.cumsum(sizes) - sizes), sizes)
+        found += np.arange(len(found))
+        return found
 
     def deal(number: int) -> None:
-        rows, sizes = parts[number], counts[number]
-        by_bucket = np.repeat(starts[number] - (np.cumsum(sizes) - sizes), sizes)
-        by_bucket += np.arange(len(by_bucket))
-        place = np.empty_like(by_bucket)
-        place[np.argsort(bucket(rows), kind="stable")] = by_bucket
+        rows, to = parts[number], destinations(number)
+        order = np.argsort(bucket(rows), kind="stable")
         for target, column in zip(moved, (user, item, time), strict=True):
-            target[place] = column[rows]
-        places[rows] = place
+            target[to] = column[rows].take(order)
+        np.add(order, rows.start, out=origins[rows], casting="unsafe")
+
+    def deal_row_numbers(number: int) -> None:
+        row[destinations(number)] = origins[parts[number]]
 
     in_threads(deal, range(len(parts)))
-    row = item.astype(places.dtype, copy=False)
-    in_threads(lambda rows: row.put(places[rows], np.arange(rows.start, rows.stop)), parts)
+    row = item.astype(origins.dtype, copy=False)
+    in_threads(deal_row_numbers, range(len(parts)))
     return [*moved, row], ends
 
 

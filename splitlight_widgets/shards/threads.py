@@ -5,12 +5,17 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from itertools import chain
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CHUNK_ROWS = 1 << 17  # a few columns of this length stay in the processor's cache
+
+# glibc keeps freed blocks for reuse only up to the size of the largest that it has seen freed.
+# Without this one, every temporary array of a first pass would be mapped and zeroed anew.
+np.empty(30 << 20, dtype=np.uint8)
 
 
 def cores() -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import ClassVar, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -206,7 +206,8 @@ def shards_with_roles(log: Interactions, roles: Roles) -> Shards[SplitShard]:
 
 
 def to_roles(subsets: Mapping[str, Mask]) -> Roles:
-    roles: Roles = np.bitwise_or.reduce([rows * _BITS[name] for name, rows in subsets.items()])
+    bits = (rows.view(np.uint8) * _BITS[name] for name, rows in subsets.items())
+    roles: Roles = reduce(np.bitwise_or, bits)
     roles.flags.writeable = False
     return roles
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -85,7 +86,7 @@ class SplitComparer(AdvisingWidget):
     _sweep_panel = panel("every cutoff", "_swept", "_swept_log")
     _design_panel = panel("the designs", *_AUDITED)
     _summary_panel = panel("the metrics", *_AUDITED)
-    _subsets_panel = panel("the subsets", "designs", "reference")
+    _subsets_panel = panel("the subsets", "designs", "reference", "_wants_temporal")
     _leakage_panel = panel("leakage", "designs", "stage")
     _cold_panel = panel("cold start", "designs", "stage")
     _shift_panel = panel("shift", *_AUDITED)
@@ -216,6 +217,11 @@ class SplitComparer(AdvisingWidget):
     def _swept_log(self) -> Interactions:
         return self.splits[self._selected].assignment.log
 
+    @property
+    def _wants_temporal(self) -> bool:
+        """Those statistics copy every subset, so a large log's wait until they are chosen."""
+        return not self._is_large or self.statistics == "temporal"
+
     def _chart_makers(self) -> ChartMakers:
         audits = self.audits
         repeats = ("seen_target_share", "consecutive_target_share")
@@ -238,12 +244,11 @@ class SplitComparer(AdvisingWidget):
         return makers
 
     def _table_makers(self) -> TableMakers:
-        is_relative = self.relative and self.statistics != "ranges"
         makers = {
             "metrics": lambda: payloads.matrix_table(payloads.matrix(self.audits)),
-            "subsets": lambda: split_tables.subset_tables(self.audits)[
-                f"{self.statistics} {is_relative:d}"
-            ],
+            "subsets": lambda: split_tables.subset_table(
+                self.audits, self.statistics, self.relative
+            ),
             "quantiles": lambda: split_tables.shift_quantiles(self.audits, self.shift),
             "rows": lambda: self._build_rows()["table"],
         }
@@ -323,7 +328,12 @@ class SplitComparer(AdvisingWidget):
         return self._graded()
 
     def _build_subsets(self) -> Payload:
-        return {"statistics": split_tables.subset_tables(self.audits), **self._figures("timeline")}
+        kinds = ["core", "temporal"] if self._wants_temporal else ["core"]
+        tables = {
+            f"{kind} {relative:d}": split_tables.subset_table(self.audits, kind, relative)
+            for kind, relative in [*product(kinds, (False, True)), ("ranges", False)]
+        }
+        return {"statistics": tables, **self._figures("timeline")}
 
     def _build_leakage(self) -> Payload:
         return self._topic(LEAKAGE, "leaked_over_time", "future_events", "future_time")

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from ..audit.questions import METRICS
+from ..audit.split import subsets
 from ..audit.split.shift import SHIFTS
-from ..audit.split.subsets import CORE, TEMPORAL
+from ..audit.split.stage import StageSurvey
 from ..charts.drawing.marks import shortened
 from ..charts.subset_charts import Audits
 from ..charts.target_charts import shift_tallies
@@ -15,36 +16,41 @@ from .shared.payloads import Payload, quantiles, table
 PAGE_ROWS = 10
 
 
-def subset_tables(audits: Audits) -> dict[str, Payload]:
-    """By kind of statistic, then by whether it is relative to the reference."""
-    lines = [(subset, name) for subset in SUBSETS for name in audits]
-    labels = [[subset_label(subset), name] for subset, name in lines]
-    values = [
-        {name: a.subsets for name, a in audits.items()},
-        {name: a.subset_shares for name, a in audits.items()},
-    ]
-    tables = {}
-    for relative, numbers in enumerate(values):
-        for kind, names in (("core", CORE), ("temporal", TEMPORAL)):
-            units = {name: "share" if relative else METRICS[name].unit for name in names}
-            cells = (
-                [show(numbers[split][name][subset], unit) for name, unit in units.items()]
-                for subset, split in lines
-            )
-            header = ["Subset", "Split", *(METRICS[name].label for name in names)]
-            tables[f"{kind} {relative}"] = table(header, map(list.__add__, labels, cells), 2)
-    overlaps = {name: audit.overlaps for name, audit in audits.items()}
-    others = ("train", "test_target")
-    ranges = (
-        [
-            *(_written(values[0][split][end][subset])[:16] for end in ("first", "last")),
-            *(show(overlaps[split][other][subset], "share") for other in others),
-        ]
-        for subset, split in lines
+def subset_table(audits: Audits, kind: str, relative: bool) -> Payload:
+    """``relative`` gives shares of the reference's statistics. Ranges have none."""
+    cells = {
+        name: _ranges(audit.survey)
+        if kind == "ranges"
+        else _statistics(audit.survey, kind, relative)
+        for name, audit in audits.items()
+    }
+    rows = (
+        [subset_label(subset), name, *(column[place] for column in cells[name].values())]
+        for place, subset in enumerate(SUBSETS)
+        for name in audits
     )
-    header = ["Subset", "Split", "First", "Last", *(f"Inside {subset_label(o)}" for o in others)]
-    tables["ranges 0"] = table(header, map(list.__add__, labels, ranges), 2)
-    return tables
+    return table(["Subset", "Split", *next(iter(cells.values()))], rows, 2)
+
+
+def _statistics(split: StageSurvey, kind: str, relative: bool) -> dict[str, list[str]]:
+    numbers = split.fact(subsets.core_table if kind == "core" else subsets.temporal_table)
+    if relative:
+        numbers = subsets.as_shares(split, numbers)
+    metrics = (METRICS[name] for name in numbers.columns)
+    return {
+        each.label: [
+            show(value, "share" if relative else each.unit) for value in numbers[each.name]
+        ]
+        for each in metrics
+    }
+
+
+def _ranges(split: StageSurvey) -> dict[str, list[str]]:
+    ends, overlaps = subsets.ends_table(split), subsets.overlaps(split)
+    columns = {end.capitalize(): [_written(at)[:16] for at in ends[end]] for end in ends.columns}
+    for other in ("train", "test_target"):
+        columns[f"Inside {subset_label(other)}"] = [show(each, "share") for each in overlaps[other]]
+    return columns
 
 
 def shift_quantiles(audits: Audits, name: str) -> Payload:

@@ -1,6 +1,8 @@
 from functools import partial
+from unittest.mock import patch
 
 import naive
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +10,7 @@ from logs import START, applying, events, frame, parts, shards_of
 
 import splitlight_widgets as sl
 from splitlight_widgets.audit.metric import Metric, Question
-from splitlight_widgets.audit.split import split_audit
+from splitlight_widgets.audit.split import future, split_audit
 
 
 def make(rows, rule):
@@ -53,11 +55,13 @@ def test_a_log_is_not_a_split(sample):
         sl.audit_split(sample)
 
 
+@pytest.mark.parametrize("most_indexed", [0, 1_000])
 @given(events(), st.sampled_from([5, 1_000]))
-def test_the_future_that_each_target_saw(rows, shard_rows):
+def test_the_future_that_each_target_saw(most_indexed, rows, shard_rows):
     with shards_of(shard_rows):
         split = sl.random_split(frame(rows), test_share=0.3)
-    flags = sl.audit_split(split).per_row
+    with patch.object(future, "MOST_INDEXED", most_indexed):
+        flags = sl.audit_split(split).per_row
     subsets = parts(split)
     later = [
         [e[2] - t[2] for e in subsets["train"] if e[1] == t[1] and e[2] >= t[2]]
@@ -126,3 +130,15 @@ def test_a_metric_that_names_no_rows_is_refused(sample, monkeypatch):
     monkeypatch.setattr(split_audit, "resolve_limits", lambda _: {"new": None})
     with pytest.raises(sl.DataError, match="rows of new"):
         sl.audit_split(sl.leave_one_out(sample))
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_the_future_is_the_same_by_index_and_by_regrouping(sample, unit, monkeypatch):
+    rows = sample.to_pandas()
+    rows["timestamp"] = rows["timestamp"].dt.as_unit(unit) + pd.to_timedelta(rows.index % 3, unit)
+    with shards_of(5_000):
+        split = sl.random_split(rows)
+    indexed = sl.audit_split(split).per_row["future_events"]
+    monkeypatch.setattr(future, "MOST_INDEXED", 0)
+    assert indexed.equals(sl.audit_split(split).per_row["future_events"])
+    assert indexed.max() > 500

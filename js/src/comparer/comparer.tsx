@@ -113,12 +113,18 @@ function Subsets() {
   const panel = usePanel<Figures & { statistics: Record<string, TextTable> }>("subsets");
   const kind = useTrait<string>("statistics");
   const relative = useTrait<boolean>("relative") && kind !== "ranges";
+  const table = panel.statistics[`${kind} ${+relative}`]; // a large log's may be on its way
   return (
     <>
       <Figure of={panel} name="timeline" />
       {"timeline" in panel.figures ? (
         <div class="sl-toolbar">
-          <Segments trait="statistics" label="Statistics" options={STATISTICS} local />
+          <Segments
+            trait="statistics"
+            label="Statistics"
+            options={STATISTICS}
+            local={"temporal 0" in panel.statistics}
+          />
           {kind === "ranges" ? (
             <span class="sl-muted">UTC. Shares are of the subset's own time range.</span>
           ) : (
@@ -128,7 +134,7 @@ function Subsets() {
       ) : (
         <Toggle trait="relative" label="As a share of the reference" local />
       )}
-      <Table table={panel.statistics[`${kind} ${+relative}`]} label="Subsets" />
+      {table && <Table table={table} label="Subsets" />}
     </>
   );
 }

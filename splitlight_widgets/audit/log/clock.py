@@ -66,13 +66,17 @@ def plausibility(log: LogSurvey) -> tuple[Ints, int]:
     return log.fact(_stray_days), int(time.time() // DAY)
 
 
-def _implausible_times(shard: Events, stray_days: Ints, today: int) -> tuple[int, Span]:
+def _implausible_seconds(shard: Events, stray_days: Ints, today: int) -> tuple[int, Span]:
     seconds = shard.periods(1)[implausible(shard, stray_days, today)]
     return len(seconds), Span.of(seconds)
 
 
+def _implausible_times(log: LogSurvey) -> tuple[int, Span]:
+    return log.run(_implausible_seconds, *plausibility(log))
+
+
 def check_plausibility(log: LogSurvey) -> tuple[Status, str] | None:
-    count, odd = log.run(_implausible_times, *plausibility(log))
+    count, odd = log.fact(_implausible_times)
     if not count:
         return None
     return (

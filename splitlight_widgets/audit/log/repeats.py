@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import RADIX_BITS, Ints, Mask, changes, pack, radix_order
+from ...arrays import RADIX_BITS, Ints, Mask, changes, pack, radix_order, whole_groups
 from ...log.events import Events
 from ...shards.tally import Tally
 from ...units import counted, ratio, show
@@ -13,6 +13,7 @@ from ..survey import LogSurvey
 from .size import event_count
 
 _MANY_DUPLICATES = 0.01
+_ROWS_IN_CACHE = 1 << 16
 KEEPS_OTHER_TYPES = (
     "This figure counts events of any type, but preprocess keeps those that differ in {}, such as "
     "a purchase after a view. To be rid of those too, keep one type with event_types=."
@@ -39,11 +40,12 @@ def _repeats_within(groups: Ints, shard: Events) -> Mask:
     """In each of the ascending groups, as many marks as it has events with an earlier item."""
     if shard.item_codes > 1 << RADIX_BITS:
         return ~changes(np.sort(pack(groups, shard.item)))
-    # Sorted by item alone, a group's events with one item are still next to each other.
-    order = radix_order(shard.item)
-    again = ~(changes(groups.take(order)) | changes(shard.item.take(order)))
     marks = np.zeros(len(shard), dtype=bool)
-    marks[order.compress(again)] = True
+    for rows in whole_groups(groups, _ROWS_IN_CACHE):
+        # Sorted by item alone, a group's events with one item are still next to each other.
+        order = radix_order(shard.item[rows])
+        again = ~(changes(groups[rows].take(order)) | changes(shard.item[rows].take(order)))
+        marks[rows][order.compress(again)] = True
     return marks
 
 

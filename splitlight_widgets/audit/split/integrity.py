@@ -19,7 +19,7 @@ def target_in_input(shard: StageShard) -> Mask:
 
 
 def input_after_target(shard: StageShard) -> Mask:
-    return shard.latest(shard.is_input) > shard.targets.time
+    return shard.time_at(shard.last_inputs) > shard.targets.time
 
 
 def stage_overlap(shard: StageShard) -> Mask:

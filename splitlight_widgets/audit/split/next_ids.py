@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from ...arrays import Ints, Mask
 from ...units import ratio, show
 from ..log.id_order import ADVICE, Steps, has_whole_ids, id_places, next_id_chance
@@ -16,11 +14,7 @@ def _last_inputs(shard: StageShard) -> tuple[Ints, Mask]:
     if shard.successive:
         previous, position = shard.predecessors
         return shard.events.item[previous], position > 1
-    events, inputs = shard.events, np.append(-1, np.flatnonzero(shard.is_input))
-    last = inputs[np.searchsorted(inputs, events.lasts, "right") - 1]
-    return events.item[last][shard.target_histories], (last >= events.starts)[
-        shard.target_histories
-    ]
+    return shard.events.item[shard.last_inputs], shard.last_inputs >= 0
 
 
 def is_next_id(shard: StageShard, places: Ints) -> Mask:
@@ -33,7 +27,7 @@ def _steps(shard: StageShard, places: Ints) -> Steps:
     """Tied targets are left to the findings on ties."""
     items, judged = _last_inputs(shard)
     if shard.events.timed:
-        judged = judged & (shard.latest(shard.is_input) != shard.targets.time)
+        judged = judged & (shard.time_at(shard.last_inputs) != shard.targets.time)
     return Steps.of(places[items], places[shard.targets.item], judged)
 
 

@@ -40,7 +40,8 @@ def _after(shard: SplitShard, subset: str, time: int) -> int:
 
 
 def before_own_train(shard: StageShard) -> int:
-    return int(np.count_nonzero(shard.targets.time < shard.latest(shard.is_train)))
+    last_in_train = shard.time_at(shard.last_rows(shard.is_train))
+    return int(np.count_nonzero(shard.targets.time < last_in_train))
 
 
 def _targets_against_train(shard: StageShard, ends: int) -> tuple[int, int]:

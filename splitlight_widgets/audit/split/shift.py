@@ -31,7 +31,7 @@ def places(shard: StageShard) -> tuple[Ints, Ints]:
 
 
 def target_shape(shard: StageShard) -> TargetShape:
-    targets, last_input = shard.targets, shard.latest(shard.is_input)
+    targets, last_input = shard.targets, shard.time_at(shard.last_inputs)
     first = targets.first & (last_input != EARLIEST)
     position, gap = places(shard)
     return TargetShape(

@@ -57,12 +57,13 @@ class SplitAudit(Result[StageSurvey]):
     @property
     def subsets(self) -> pd.DataFrame:
         """Core and temporal statistics of the five subsets."""
-        return self.survey.fact(subsets.subset_table).copy()
+        parts = subsets.core_table, subsets.temporal_table, subsets.ends_table
+        return pd.concat([self.survey.fact(part) for part in parts], axis=1)
 
     @property
     def subset_shares(self) -> pd.DataFrame:
         """The same statistics as shares of the reference's."""
-        return subsets.subset_shares(self.survey)
+        return subsets.as_shares(self.survey, self.subsets.drop(columns=["first", "last"]))
 
     @property
     def overlaps(self) -> pd.DataFrame:

@@ -55,7 +55,7 @@ class StageShard(SplitShard):
         return self.only(np.repeat(has_target, sizes))
 
     def only(self, rows: Mask) -> "StageShard":
-        return replace(self, events=self.events[rows], roles=self.roles.compress(rows))
+        return replace(self, events=self.events[rows], roles=self.roles[rows])
 
     @cached_property
     def predecessors(self) -> tuple[Ints, Ints]:
@@ -82,11 +82,19 @@ class StageShard(SplitShard):
         """Which targets have the key of one of the marked rows."""
         return among(keys[self.target_rows], keys[pool])
 
-    def latest(self, rows: Mask) -> Ints:
-        """For each target, the time of its user's last marked row, or EARLIEST without one."""
+    def last_rows(self, rows: Mask) -> Ints:
+        """For each target, its user's last marked row, or -1 without one."""
         events, marked = self.events, np.append(-1, np.flatnonzero(rows))
         last = marked[np.searchsorted(marked, events.lasts, "right") - 1]
-        return np.where(last >= events.starts, events.time[last], EARLIEST)[self.target_histories]
+        return np.where(last >= events.starts, last, -1)[self.target_histories]
+
+    @cached_property
+    def last_inputs(self) -> Ints:
+        return self.last_rows(self.is_input)
+
+    def time_at(self, rows: Ints) -> Ints:
+        """EARLIEST for the row -1."""
+        return np.where(rows >= 0, self.events.time[rows], EARLIEST)
 
     def user_has(self, rows: Mask) -> Mask:
         """Which targets belong to a user with one of the marked rows."""
@@ -100,9 +108,10 @@ class StageShard(SplitShard):
 
 @dataclass(frozen=True)
 class Subset:
-    """A subset's number of events, their ticks, and by item code the last of them."""
+    """A subset's numbers of events and users, their ticks, and by item code the last of them."""
 
     events: int
+    users: int
     span: Span
     latest: PerCode
 
@@ -187,7 +196,7 @@ class StageSurvey(Survey[StageShard]):
 
     @property
     def target_users(self) -> int:
-        return self.summary(_target_users)
+        return self.target.users
 
 
 def _narrowed(whole: SplitShard, stage: Stage, *traits: bool) -> StageShard:
@@ -205,10 +214,10 @@ def _cut_ties(shard: SplitShard) -> int:
 
 
 def _summarised(shard: SplitShard, name: str) -> Subset:
-    events, rows = shard.events, np.flatnonzero(shard.rows(name))
-    time = events.time.take(rows)
-    latest = PerCode.of(np.maximum, events.item_codes, events.item.take(rows), time)
-    return Subset(len(rows), Span.of(time), latest)
+    events, rows = shard.events, shard.rows(name)
+    item, time = events.item[rows].astype(np.intp), events.time[rows]
+    latest = PerCode.of(np.maximum, events.item_codes, item, time)
+    return Subset(len(time), int(np.count_nonzero(events.has(rows))), Span.of(time), latest)
 
 
 def _subset(split: StageSurvey, name: str) -> Subset:
@@ -217,7 +226,3 @@ def _subset(split: StageSurvey, name: str) -> Subset:
 
 def _targets_by_item(shard: StageShard) -> PerCode:
     return PerCode.counts(shard.events.item_codes, shard.targets.item)
-
-
-def _target_users(shard: StageShard) -> int:
-    return len(shard.targets.starts)

@@ -1,47 +1,62 @@
 """What does each of the five subsets hold?"""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from ...log.ticks import to_datetimes
 from ...splits.assignment import SUBSETS
+from ...units import ratio
 from ..log.size import SIZE
 from ..log.time import TIME
 from ..result import Metrics
 from ..survey import LogSurvey
 from .leakage import overlap_share
-from .stage import StageSurvey
+from .stage import StageSurvey, Subset
 
 _DECLARED = {metric.name: metric for metric in (*SIZE.metrics, *TIME.metrics)}
+_INDEX = pd.Index(SUBSETS, name="subset")
 CORE = ("interactions", "users", "items", "density", "sequence_length_mean", "item_popularity_mean")
 TEMPORAL = ("timeframe", "gap_mean", "gap_median", "user_lifetime_mean", "item_lifetime_mean")
 
 
-def statistics(log: LogSurvey) -> dict[str, float]:
+def statistics(log: LogSurvey, names: tuple[str, ...]) -> dict[str, float]:
     metrics = Metrics(_DECLARED, log)
-    return {name: metrics[name] for name in (*CORE, *TEMPORAL)}
+    return {name: metrics[name] for name in names}
 
 
-def subset_table(split: StageSurvey) -> pd.DataFrame:
-    rows: dict[str, Mapping[str, object]] = {}
-    for subset in SUBSETS:
-        log = LogSurvey(split.assignment.subset(subset))
-        ends = log.log.ends if log.log.timed else None
-        first, last = to_datetimes(np.array(ends), log.ticks_per_second) if ends else [pd.NaT] * 2
-        rows[subset] = {**statistics(log), "first": first, "last": last}
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("subset")
+def core_table(split: StageSurvey) -> pd.DataFrame:
+    """From counts that the audit has, so that no subset is copied."""
+
+    def row(subset: Subset) -> tuple[float, ...]:
+        events, users, items = subset.events, subset.users, int(subset.present.sum())
+        return events, users, items, *(ratio(events, by) for by in (users * items, users, items))
+
+    return pd.DataFrame([row(split.subset(name)) for name in SUBSETS], _INDEX, list(CORE))
 
 
-def subset_shares(split: StageSurvey) -> pd.DataFrame:
-    whole = pd.Series(split.reference.fact(statistics))
+def temporal_table(split: StageSurvey) -> pd.DataFrame:
+    logs = (LogSurvey(split.assignment.subset(subset)) for subset in SUBSETS)
+    return pd.DataFrame([statistics(log, TEMPORAL) for log in logs], _INDEX)
+
+
+def ends_table(split: StageSurvey) -> pd.DataFrame:
+    def row(subset: Subset) -> list[object]:
+        if subset.ends is None or not split.log.timed:
+            return [pd.NaT] * 2
+        return list(to_datetimes(np.array(subset.ends), split.ticks_per_second))
+
+    return pd.DataFrame([row(split.subset(name)) for name in SUBSETS], _INDEX, ["first", "last"])
+
+
+def as_shares(split: StageSurvey, table: pd.DataFrame) -> pd.DataFrame:
+    """Of the reference's statistics."""
+    whole = pd.Series(split.reference.fact(statistics, tuple(table.columns)))
     known = (whole != 0) & ("reference" not in split.unmet)
-    return split.fact(subset_table)[whole.index] / whole.where(known)
+    return table / whole.where(known)
 
 
 def overlaps(split: StageSurvey) -> pd.DataFrame:
     spans = [split.subset(subset) for subset in SUBSETS]
     shares = [[overlap_share(subset, other) for other in spans] for subset in spans]
-    table = pd.DataFrame(shares, index=pd.Index(SUBSETS, name="subset"), columns=list(SUBSETS))
+    table = pd.DataFrame(shares, _INDEX, list(SUBSETS))
     return table if split.log.timed else table * np.nan

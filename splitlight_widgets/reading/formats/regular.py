@@ -96,6 +96,7 @@ def _field_parser(separator: str, whole: list[bool], quoted: bool) -> Callable[[
     names = [str(n) for n in range((len(whole) - 1) * len(separator) + 1)]
     filled = names[:: len(separator)]
     types = [pa.int64() if is_whole else pa.string() for is_whole in whole]
+    quoted = quoted and not all(whole)  # integers have no quotes, and looking for them takes time
     options = (
         csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 23),
         csv.ParseOptions(delimiter=separator[0], quote_char='"' if quoted else False),

@@ -38,6 +38,7 @@ def train_quantiles(
 
 
 def events_up_to(log: Interactions, cutoffs: Sequence[int]) -> Ints:
+    """The cutoffs ascend."""
     return log.shards.reduce(_up_to, np.array(cutoffs))
 
 
@@ -63,8 +64,7 @@ def _quantiles(
 def _up_to(shard: Events, cuts: Ints) -> Ints:
     if len(cuts) == 1:
         return np.array([np.count_nonzero(shard.time <= cuts[0])])
-    counts: Ints = Tally.of(shard.time).below(cuts, inclusive=True)
-    return counts
+    return np.cumsum(np.bincount(cuts.searchsorted(shard.time), minlength=len(cuts) + 1))[:-1]
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,4 @@ def _paired(log: Interactions, held_out: Rule, warm_items: bool, warm_users: boo
 
 
 def _last_of_each(shard: Events, count: int) -> Mask:
-    last = np.minimum(shard.lengths, count)
-    sizes = np.column_stack([shard.lengths - last, last]).ravel()
-    return np.repeat(np.tile([False, True], len(last)), sizes)
+    return ~shard.firsts(np.maximum(shard.lengths - count, 0))

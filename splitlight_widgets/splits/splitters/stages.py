@@ -20,8 +20,9 @@ class StageRows:
     lost: dict[str, Mask] = field(default_factory=dict)
 
     def drop(self, rows: Mask, reason: str) -> None:
-        self.lost[reason] = self.lost.get(reason, False) | (rows & (self.input | self.target))
-        self.input, self.target = self.input & ~rows, self.target & ~rows
+        lost, kept = rows & (self.input | self.target), ~rows
+        self.lost[reason] = self.lost[reason] | lost if reason in self.lost else lost
+        self.input, self.target = self.input & kept, self.target & kept
 
     def drop_cold(self, train: Mask, known_items: Mask | None, *, users: bool) -> None:
         if known_items is not None:
@@ -40,11 +41,14 @@ class StageRows:
         chosen = size if rule == "last" else lowest
         if lots is not None:
             chosen = lowest + (lots * (size - lowest + 1)).astype(np.int64)
-        place = np.arange(len(holdout)) - np.repeat(np.cumsum(size) - size + chosen - 1, size)
-        earlier, later = np.zeros((2, len(events)), dtype=bool)
-        earlier[holdout], later[holdout] = place < 0, place > 0
+        chosen_rows = holdout[(np.cumsum(size) - size + chosen - 1)[size > 0]]
+        before = np.zeros_like(size)
+        before[size > 0] = chosen_rows - events.starts[size > 0]
+        earlier = self.target & events.firsts(before)
         self.input, self.target = self.input | earlier, self.target & ~earlier
         if rule in ("first", "random"):
+            later = self.target.copy()
+            later[chosen_rows] = False
             self.drop(later, "after the chosen target")
 
     def drop_unpaired(self, *, keep_lone_targets: bool = False) -> None:
