@@ -10,8 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from logs import START, applying, events, frame, shards_of, to_log
+from scipy import stats
 
 import splitlight_widgets as sl
+from splitlight_widgets.audit.log.order import beyond_chance
 
 
 def found(log):
@@ -188,3 +190,9 @@ def test_the_clocks_resolution():
     assert (coarse.metrics["time_resolution"], fine.metrics["time_resolution"]) == (86_400, 1)
     assert "steps of 1 d" in coarse.check("coarse_clock").message
     assert fine.check("coarse_clock") is None
+
+
+@pytest.mark.parametrize("degrees", [1, 2, 5, 40, 1_000, 10**7])
+def test_the_bounds_on_chi_square_decide_as_its_distribution_does(degrees):
+    for p in (0.9, 0.3, 0.02, 0.002, 0.00101, 0.00099, 1e-4, 1e-6, 1e-30):
+        assert beyond_chance(stats.chi2.isf(p, degrees), degrees) == (p < 0.001)

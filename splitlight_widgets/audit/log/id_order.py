@@ -11,7 +11,7 @@ from ...log.events import Events
 from ...units import ratio, show
 from ..metric import Check, Metric, Question, Status
 from ..survey import LogSurvey
-from .order import SIGNIFICANCE, chi_square_p, item_ranks
+from .order import beyond_chance, item_ranks
 
 _LEANING, _STRONG, _SORTED = 0.1, 0.15, 0.45  # distances of the ascending share from one half
 ADVICE = (
@@ -90,7 +90,7 @@ def judge_id_order(log: LogSurvey) -> tuple[Status, str]:
     whose = "neighbours" if found == log.fact(steps)[0] else "untied neighbours"
     ascending = found.up / found.count
     rises = f"{show(ascending, 'share')} of {whose} ascend by item id, where chance is 50%"
-    is_clear = chi_square_p((2 * found.up - found.count) ** 2 / found.count, 1) < SIGNIFICANCE
+    is_clear = beyond_chance((2 * found.up - found.count) ** 2 / found.count, 1)
     lean = abs(ascending - 0.5) if is_clear else 0
     if lean > _SORTED:
         return "warning", f"Histories are sorted by item id: {rises}."

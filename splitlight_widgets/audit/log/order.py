@@ -17,7 +17,7 @@ from .rules import rule_counts
 from .size import event_count
 from .ties import ties
 
-SIGNIFICANCE = 0.001
+_SIGNIFICANCE = 0.001
 _LEAST_EFFECT = 0.05
 _SORTED = 0.95
 _WIDESPREAD_TIES = 0.02
@@ -25,21 +25,21 @@ _WIDESPREAD_TIES = 0.02
 
 @dataclass(frozen=True)
 class TieOrder:
-    """What the ties between two different items say. ``*_p`` are p-values against chance."""
+    """What the ties between two different items say."""
 
     count: int | None  # unknown if their order is undefined
     ascending: float
-    ascending_p: float
+    ascending_beyond_chance: bool
     agreement: float
-    agreement_p: float
+    agreement_beyond_chance: bool
 
     @property
     def follows_ids(self) -> bool:
-        return self.ascending_p < SIGNIFICANCE and abs(self.ascending - 0.5) > _LEAST_EFFECT
+        return self.ascending_beyond_chance and abs(self.ascending - 0.5) > _LEAST_EFFECT
 
     @property
     def is_consistent(self) -> bool:
-        return self.agreement_p < SIGNIFICANCE and self.agreement - 0.5 > _LEAST_EFFECT
+        return self.agreement_beyond_chance and self.agreement - 0.5 > _LEAST_EFFECT
 
 
 def _tied_pairs(shard: Events, rank: Ints) -> tuple[Ints, Ints]:
@@ -72,7 +72,7 @@ def item_ranks(log: LogSurvey) -> Ints:
 
 def tie_order(log: LogSurvey) -> TieOrder:
     if not (log.log.ordered and log.log.timed):
-        return TieOrder(None, *[math.nan] * 4)
+        return TieOrder(None, math.nan, False, math.nan, False)
     up, pairs, leads = (
         log.shards.map(_tied_pairs, log.fact(item_ranks)).regroup().reduce(_pair_leads)
     )
@@ -81,16 +81,24 @@ def tie_order(log: LogSurvey) -> TieOrder:
     return TieOrder(
         count=count,
         ascending=ratio(up, count),
-        ascending_p=chi_square_p(ratio((2 * up - count) ** 2, count), 1),
+        ascending_beyond_chance=beyond_chance(ratio((2 * up - count) ** 2, count), 1),
         agreement=0.5 + ratio(surplus, 2 * int(again.values * (again.values - 1) @ again.counts)),
-        agreement_p=chi_square_p(float((leads.counts / leads.values).sum()), again.total),
+        agreement_beyond_chance=beyond_chance(
+            float((leads.counts / leads.values).sum()), again.total
+        ),
     )
 
 
-def chi_square_p(statistic: float, degrees: int) -> float:
-    from scipy.special import chdtrc  # a tenth of a second that importing the library can save
+def beyond_chance(chi_square: float, degrees: int) -> bool:
+    """Whether p < 0.001. Bounds settle most cases, and spare a first view the import of SciPy."""
+    if not (degrees and chi_square > degrees + 3 * math.sqrt(2 * degrees)):
+        return False
+    surprise = -math.log(_SIGNIFICANCE)
+    if chi_square > degrees + 2 * math.sqrt(degrees * surprise) + 2 * surprise:
+        return True  # Laurent and Massart (2000), lemma 1
+    from scipy.special import chdtrc
 
-    return float(chdtrc(degrees, statistic)) if degrees else math.nan
+    return bool(chdtrc(degrees, chi_square) < _SIGNIFICANCE)
 
 
 def describe_tie_order(order: TieOrder) -> str:

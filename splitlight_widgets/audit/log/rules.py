@@ -18,8 +18,16 @@ def _continuations(shard: Events, frequent: Mask) -> tuple[Ints, Ints]:
     return pair, third.take(rows)
 
 
+def _perhaps_frequent(pair: Ints) -> Ints:
+    """Most pairs are too rare for a rule. Counting them by a hash spares sorting those."""
+    buckets = pair % (len(pair) | 1)
+    return np.flatnonzero((np.bincount(buckets) > _SUPPORT).take(buckets))
+
+
 def _count_rules(group: tuple[Ints, ...], item_counts: Ints) -> tuple[int, int]:
     (pair, third), width, pairs = group, len(item_counts) + 1, None
+    rows = _perhaps_frequent(pair)
+    pair, third = pair.take(rows), third.take(rows)
     if width**3 > LATEST:
         pairs, pair = np.unique(pair, return_inverse=True)
     triples = np.sort(pair * width + third)

@@ -28,7 +28,7 @@ from ..chooser import Chooser, Chosen, in_controls
 from .cell_progress import CellProgress, in_notebook
 from .lazy import ChartMakers, Lazy, TableMakers
 from .payloads import Payload, figures
-from .runtime import bundled, runtime, warm_up
+from .runtime import bundled, runtime
 from .still import Still
 from .traits import one_of
 
@@ -77,7 +77,7 @@ class AuditWidget(anywidget.AnyWidget):
         self._lock = threading.RLock()  # threads of its own may update it too
         self._newer_edit = threading.Event()
         if in_notebook():
-            warm_up()
+            runtime()  # so that the browser loads the views while the log is read
         self._from_view, self._first_controls = False, controls
         self._chooser: Chooser | None = None
         state: Payload = {}
@@ -195,6 +195,8 @@ class AuditWidget(anywidget.AnyWidget):
             if expected_seconds > _NOTICEABLE_SECONDS and not all_tabs:
                 self._progress = text
 
+        if self._still and self._redraws_still:
+            self._still.cancel()  # it would be outdated, and take a core from this work
         changes: Payload = {"_outdated": []}
         try:
             with self._lock, listening(self._advance):
@@ -213,8 +215,8 @@ class AuditWidget(anywidget.AnyWidget):
             with self.hold_sync():
                 for trait, value in {**changes, **acknowledgement, "_progress": ""}.items():
                     setattr(self, trait, value)
-        if self._still and self._redraws_still:
-            self._still.redraw()
+            if self._still and self._redraws_still:
+                self._still.redraw()
 
     @property
     def _redraws_still(self) -> bool:

@@ -4,8 +4,6 @@ anywidget gives a widget's module two seconds to load, and stores it with every 
 widget has only a small loader, and asks this one for the bundle.
 """
 
-import threading
-from importlib import import_module
 from importlib.resources import files
 
 import anywidget
@@ -30,10 +28,3 @@ def runtime() -> Runtime:
     if _current is None or _current.comm is None:  # Widget.close_all() closes it too
         _current = Runtime(source=bundled("views.js"))
     return _current
-
-
-def warm_up() -> None:
-    """While the first log is read, the browser loads the views and Python what audits need."""
-    if _current is None:
-        threading.Thread(target=import_module, args=["scipy.special"], daemon=True).start()
-    runtime()
