@@ -1,6 +1,6 @@
 """Times SASRec epochs beside RecTools' padded PyTorch SASRec, and the instant models.
 
-    python benchmarks/training.py DATA PYTHON
+    python benchmarks/training.py DATA PYTHON [Beauty] [ML-1M]
 
 DATA is as for reproduce.py. PYTHON belongs to an environment with rectools[torch], which needs an
 older NumPy than TensorFlow does.
@@ -44,9 +44,9 @@ def theirs(log: sl.Interactions, settings: dict[str, object], python: str) -> fl
     return float(np.median(np.diff(json.loads(printed.splitlines()[-1]))))
 
 
-def main(data: Path, python: str) -> None:
+def main(data: Path, python: str, names: list[str]) -> None:
     workers = default_workers()
-    for name in ("Beauty", "ML-1M"):
+    for name in names:
         log = five_core(data, name)
         alone, settings = ours(log, 1)
         padded = theirs(log, settings, python)
@@ -58,8 +58,8 @@ def main(data: Path, python: str) -> None:
     for models in (["popularity"], ["markov"], ["itemknn"], ["popularity", "markov", "itemknn"]):
         start = time.perf_counter()
         sl.ShuffleExperiment(log, models, ["history", "ties"], 5).run()
-        print(f"{', '.join(models)} on ML-1M, 5 seeds: {time.perf_counter() - start:.1f} s")
+        print(f"{', '.join(models)} on {name}, 5 seeds: {time.perf_counter() - start:.1f} s")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:] or ["Beauty", "ML-1M"])

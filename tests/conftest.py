@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import signal
 from dataclasses import replace
@@ -24,6 +25,7 @@ settings.load_profile("seeded")
 # spin; and on AMD's Zen 4, NumPy sorts four times as fast without AVX-512.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")
+gc.set_threshold(50_000)  # with so many libraries loaded, each full collection is slow
 # A shell's background job ignores SIGINT, and the tests of interrupts would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -60,6 +62,12 @@ def real(data):
 @pytest.fixture(scope="session")
 def sample():
     return sl.sample()
+
+
+@pytest.fixture(scope="session")
+def small(sample):
+    """For tests that price a log, which takes seconds on the whole sample."""
+    return sl.preprocess(sample, sample_users=700)
 
 
 @pytest.fixture(scope="session")

@@ -70,7 +70,8 @@ def relative(
     before, after = (
         [Score(row[0], row[1:]) for row in _table(s) / base] for s in (original, changed)
     )
-    return paired(before, after, test_of_order, steady=True)
+    found = paired(before, after, test_of_order, steady=True)
+    return found._replace(low=max(found.low, -1.0))  # no score can lose more than all of itself
 
 
 def _table(scores: Sequence[Score]) -> Floats:

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -57,7 +58,8 @@ def test_beauty_splits_hold_the_published_rows(data, real, expected, split):
     for subset, path in files.items():
         ours = getattr(made, subset).to_pandas()
         ours["timestamp"] = ours["timestamp"].astype("int64")
-        assert sorted(ours.to_numpy().tolist()) == sorted(pd.read_csv(path).to_numpy().tolist())
+        sides = ours.to_numpy(), pd.read_csv(path).to_numpy()
+        assert np.array_equal(*(rows[np.lexsort(rows.T)] for rows in sides))
     published = sl.audit_split(sl.Split(**files), reference=real(BEAUTY))
     assert_metrics(published, expected[BEAUTY]["splits"][split]["test"])
     grades = ([(f.name, f.status) for f in a.findings] for a in (published, sl.audit_split(made)))

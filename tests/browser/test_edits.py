@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import date
 
 import pytest
-from lab import PANEL, button, point, tab
+from lab import PANEL, button, point, tab, type_into
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
@@ -89,3 +89,33 @@ def test_the_next_cell_reads_the_last_of_the_edits_made_during_a_running_one(not
     assert re.match("2023-0[456]", shown)
     assert book.value("read, w.selection[0].date(), runs") == f"{shown} {shown} 3"
     expect(experiment.get_by_label("Mask seen items")).to_be_checked()
+
+
+AS_IF_LARGE = """
+from unittest.mock import patch
+with patch("splitlight_widgets.widgets.shared.audit_widget._LARGE_ROWS", 10):
+    p = sl.DatasetProfiler(log, tab="timeline", still=False)
+    c = sl.SplitComparer(log, tab="subsets", still=False)
+build = p._build_timeline
+def endless():
+    is_endless = p.selection[1].month == 2
+    while is_endless:
+        log.shards.reduce(len)
+    return build()
+p._build_timeline = endless
+"""
+
+
+def test_on_a_large_log_an_edit_ends_older_work_and_costly_tables_wait(notebook):
+    book = notebook(AS_IF_LARGE, "p", "c", height=2400)
+    profiler, comparer = book.widget(0), book.widget(1)
+    type_into(profiler, "Until", "2023-02-01")
+    expect(profiler.get_by_role("status")).to_have_text("Computing the timeline…")
+    type_into(profiler, "Until", "2023-03-01")
+    events = book.value("f'{len(sl.preprocess(log, end=\"2023-03-01\")):,}'")
+    expect(profiler.get_by_role("table", name="The selected range")).to_contain_text(events)
+
+    assert book.value("'Median gap' in c._subsets_panel") == "False"
+    for statistics, column in (("Temporal", "Median gap"), ("Core", "Density")):
+        button(comparer, statistics).click()
+        expect(comparer.get_by_role("table", name="Subsets")).to_contain_text(column)

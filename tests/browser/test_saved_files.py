@@ -64,7 +64,7 @@ def test_every_figure_is_saved_with_the_words_colours_and_shading_of_its_view(no
     assert pd.read_csv(download.value.path())["label"].unique().tolist() == ["Verdict", *labels]
 
 
-def test_no_label_is_cut_or_covered_in_one_column_of_a_paper(browser, sample, tmp_path):
+def test_no_label_is_cut_or_covered_in_one_column_of_a_paper(browser, sample, small, tmp_path):
     faults = """() => {
         const frame = document.querySelector("svg").getBoundingClientRect();
         const texts = [...document.querySelectorAll("text")]
@@ -78,7 +78,7 @@ def test_no_label_is_cut_or_covered_in_one_column_of_a_paper(browser, sample, tm
     }"""
     experiment = sl.ShuffleExperiment(sample, ["popularity", "markov"], seeds=2).run()
     page, found = browser.new_page(), {}
-    for chart in (*all_charts(sample), *experiment.charts.values()):
+    for chart in (*all_charts(sample, priced=small), *experiment.charts.values()):
         page.goto(chart.save(tmp_path / "chart.svg", width=240).as_uri())
         if (seen := page.evaluate(faults)) != [240]:
             found[chart.title] = seen

@@ -10,11 +10,13 @@ from toy_models import walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.experiment.impact import prices, sampling
+from splitlight_widgets.scoring.scores import Score
+from splitlight_widgets.scoring.statistics import relative
 
 
-@pytest.fixture(scope="module")
-def log(sample):
-    return sl.preprocess(sample, sample_users=700)
+@pytest.fixture
+def log(small):
+    return small
 
 
 def priced(data, cause, **options):
@@ -135,3 +137,10 @@ def test_the_published_effects_on_beauty(real):
     split = sl.global_time_split(log)
     assert sl.audit_split(split).metrics["train_test_gap"] == 62 * 86_400
     assert priced(split, "stale_train", model="markov").change == pytest.approx(0.6, abs=0.05)
+
+
+def test_no_interval_loses_more_than_the_whole_score():
+    luck = np.random.default_rng(0).normal(0, 0.002, 32)
+    found = relative([Score(0.1, [0.1] * 32)], [Score(0.005, 0.005 + luck)])
+    assert found.low == -1 < found.mean == pytest.approx(-0.95)
+    assert found.high - found.mean > 0.1

@@ -17,7 +17,10 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=30_000)
 
 BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-QUIET = {"@jupyterlab/apputils-extension/notification": {"fetchNews": "false"}}
+QUIET = {
+    "@jupyterlab/apputils-extension/notification": {"fetchNews": "false"},
+    "@jupyterlab/codemirror-extension/plugin": {"defaultConfig": {"cursorBlinkRate": 0}},
+}
 AXE = ROOT / "js" / "node_modules" / "axe-core" / "axe.min.js"
 # anywidget's report that the page was busy for 2 s. test_lifetime.py shows that views work on.
 LATE_START = "[anywidget] Failed to initialize model."

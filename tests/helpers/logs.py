@@ -36,8 +36,8 @@ def to_log(rows):
 
 def tuples(log):
     table = log.to_pandas()
-    table["timestamp"] = table["timestamp"].dt.as_unit("s").astype("int64")
-    return list(table.itertuples(index=False, name=None))
+    columns = dict(table.items()) | {"timestamp": table["timestamp"].array.as_unit("s").asi8}
+    return list(zip(*(column.tolist() for column in columns.values()), strict=True))
 
 
 def parts(split):

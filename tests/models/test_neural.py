@@ -182,10 +182,10 @@ def shared_workers():
 
 def on_planted_order(data, shuffles, seeds):
     """The tables of all three networks. BERT4Rec learns from one event in five, so for longer."""
-    longer = SMALL | {"learning_rate": 0.004, "epochs": 100}
+    shorter, longer = SMALL | {"epochs": 12}, SMALL | {"learning_rate": 0.004, "epochs": 100}
     done = [
         sl.run_experiment(data, kinds, shuffles, seeds, settings=settings, workers=1)
-        for kinds, settings in ((["sasrec", "gru"], SMALL), (["bert4rec"], longer))
+        for kinds, settings in ((["sasrec", "gru"], shorter), (["bert4rec"], longer))
     ]
     tables = ("summary", "results", "runs", "curves")
     return SimpleNamespace(

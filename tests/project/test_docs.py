@@ -41,14 +41,20 @@ def test_the_metric_reference_is_current():
     assert writer["PAGE"].read_text(encoding="utf-8") == writer["page"]()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
-def test_examples_run(page, sample, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="module")
+def files(sample):
+    """Those that the examples read."""
     rows = sample.to_pandas()
-    rows.to_csv("events.csv", index=False)
-    rows["timestamp"] = rows["timestamp"].astype("int64")
-    lines = rows[["user_id", "item_id", "rating", "timestamp"]].to_csv(index=False, header=False)
-    Path("ratings.dat").write_text(lines.replace(",", "::"))
+    in_seconds = rows[["user_id", "item_id", "rating", "timestamp"]].astype({"timestamp": "int64"})
+    lines = in_seconds.to_csv(index=False, header=False)
+    return {"events.csv": rows.to_csv(index=False), "ratings.dat": lines.replace(",", "::")}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
+def test_examples_run(page, files, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in files.items():
+        Path(name).write_text(text)
     names = {}
     exec("\n".join(examples(page)), names)
     assert "sl" in names

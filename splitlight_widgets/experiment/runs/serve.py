@@ -1,5 +1,6 @@
 """The worker process's program: trials in, epochs and outcomes out."""
 
+import gc
 import os
 import pickle
 import sys
@@ -26,8 +27,12 @@ def main() -> None:
             pickle.dump(message, answers)
             answers.flush()
 
+    gc.disable()  # a backend is a million objects, which each full collection would walk through
     from ...models.neural.backend import device
     from ...models.neural.neural_model import NeuralModel
+
+    gc.freeze()
+    gc.enable()
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
