@@ -36,6 +36,7 @@ def test_choosing_and_copying_a_table_in_a_notebook(notebook, sample):
         button(view, form).click()
         expect(view.get_by_text(f"Copied as {form}")).to_be_visible()
         assert line in book.page.evaluate("navigator.clipboard.readText()").splitlines()
+    expect(view.get_by_text("Copied")).to_have_css("opacity", "0")
     view.get_by_text("All metrics").click()
     expect(view.get_by_text("Copied")).to_have_count(0)
 

@@ -12,6 +12,9 @@ const FORMATS: Options = [
   ["csv", "CSV"],
 ];
 
+const SHEETS = "M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3";
+const TICK = "M3 8.5l3.5 3.5L13 4.5";
+
 type Props = { table(): TextTable; label: string; caption?: string; children: ComponentChildren };
 
 export function Copyable({ table, label, caption, children }: Props) {
@@ -34,8 +37,9 @@ export function Copyable({ table, label, caption, children }: Props) {
       setStatus("");
     }
   };
+  const copied = status.startsWith("Copied");
   return (
-    <div class="sl-copyable">
+    <div class="sl-copyable" data-copied={copied}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to scroll it too */}
       <div class="sl-scroll" tabIndex={0}>
         {children}
@@ -43,7 +47,7 @@ export function Copyable({ table, label, caption, children }: Props) {
       <Menu
         label={`Copy ${label}`}
         title="Copy the table"
-        icon="M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3"
+        icon={copied ? TICK : SHEETS}
         options={FORMATS}
         onPick={copy}
         onLeave={() => setStatus("")}
