@@ -66,6 +66,17 @@ def test_a_finding_gets_its_price_and_one_click_mends_it(notebook):
     assert book.value("c.designs[-1]['preprocess']") == "[{'ties': 'shuffle'}]"
 
 
+@pytest.mark.training
+def test_a_check_with_sasrec_starts_and_can_be_stopped(notebook):
+    view = notebook(SMALL, "sl.DatasetProfiler(small, still=False)").widget()
+    ties = view.locator(".sl-finding", has_text="share their timestamp")
+    button(ties, "Check with SASRec").click()
+    expect(ties).to_contain_text("SASRec: ")
+    button(ties, "Stop").click()
+    expect(button(ties, "Check with SASRec")).to_be_visible()
+    expect(ties).not_to_contain_text("SASRec: ")
+
+
 def test_the_protocols_of_an_experiment(notebook):
     grid = "sl.protocols(small, quantile=[0.7, 0.8], drop_cold_items=[False, True])"
     models = ["popularity", "markov", "itemknn"]
