@@ -66,7 +66,7 @@ def sample():
 
 @pytest.fixture(scope="session")
 def small(sample):
-    """For tests that price a log, which takes seconds on the whole sample."""
+    """For tests that would take seconds on the whole sample."""
     return sl.preprocess(sample, sample_users=700)
 
 

@@ -22,8 +22,8 @@ def plant(given, into, rows):
 
 
 @pytest.fixture(scope="module")
-def log(sample):
-    return sl.preprocess(sample, drop_duplicates=True, min_user=3)
+def log(small):
+    return sl.preprocess(small, drop_duplicates=True, min_user=3)
 
 
 @pytest.fixture(scope="module")
@@ -174,6 +174,17 @@ def test_other_ids_in_one_part(log, splitter, column, renumber):
     assert "id_mismatch" in faults(sl.Split(**given | {"test_target": target}))
 
 
-def test_users_numbered_afresh_in_the_targets(sound):
+@pytest.mark.parametrize("ids", ["sample", "small"], ids=["dense ids", "sparse ids"])
+def test_users_numbered_afresh_in_the_targets(ids, request):
+    sound = frames(sl.leave_one_out(request.getfixturevalue(ids)))
     target = sound["test_target"][::2].assign(user_id=lambda rows: range(len(rows)))
     assert "id_mismatch" in faults(sl.Split(train=sound["train"], test_target=target))
+
+
+def test_testing_only_the_first_users_is_no_mismatch(sound):
+    numbers = pd.Index(sound["train"]["user_id"].unique())
+    train, target = (
+        sound[name].assign(user_id=lambda rows: numbers.get_indexer(rows["user_id"]))
+        for name in ("train", "test_target")
+    )
+    assert faults(sl.Split(train=train, test_target=target[:300])) == set()

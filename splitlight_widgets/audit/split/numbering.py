@@ -10,6 +10,7 @@ from ...shards.tally import Tally
 from ...splits.assignment import SplitShard, Stage
 from ...units import show
 from ..metric import Status
+from .cold import cold_users
 from .protocol import before_own_train
 from .stage import StageSurvey
 
@@ -79,7 +80,9 @@ def _user_evidence(split: StageSurvey) -> str | None:
 
 
 def _mostly_out_of_order(split: StageSurvey) -> bool:
-    return split.run(before_own_train) > _MANY * split.targets
+    """Among the targets whose user train has, which are few if the real ids are sparse."""
+    known = split.targets - split.summary(cold_users).targets
+    return split.run(before_own_train) > _MANY * max(known, _LEAST_IDS)
 
 
 def check_numbering(split: StageSurvey) -> tuple[Status, str] | None:
