@@ -1,6 +1,7 @@
 """Grouping and sorting of integer columns."""
 
 from itertools import pairwise
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -160,6 +161,6 @@ def top_floor(table: NDArray[Any], k: int) -> NDArray[Any]:
     It is the k-th highest peak of some groups of columns.
     """
     rows, width = table.shape
-    groups = min(width, 8 * k)
+    groups = min(width, max(8 * k, isqrt(k * width)))
     peaks = table[:, : width - width % groups].reshape(rows, width // groups, groups).max(axis=1)
     return np.sort(peaks, axis=1)[:, [-k]]

@@ -7,7 +7,6 @@ import numpy as np
 from ..arrays import ranks
 from ..scoring.histories import Histories, Train
 from .counting import COUNTING, Counting, Validate
-from .sequential_rules import below_zero
 
 _PERIODS, _RECENT_PERIODS = 50, 5
 
@@ -42,7 +41,8 @@ class OwnHistory(Counting):
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         histories = train.histories
-        self._fallback = below_zero(np.bincount(histories.flat, minlength=len(histories.item_ids)))
+        popularity = ranks(np.bincount(histories.flat, minlength=len(histories.item_ids)))
+        self._fallback = (popularity - len(popularity)).astype(np.float32)  # below any own item
 
     def score(self, histories: Histories) -> Any:
         width = len(self._fallback)

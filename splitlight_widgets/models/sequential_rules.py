@@ -15,6 +15,7 @@ _PRIOR_EVENTS, _SOURCE_DAMPING, _TARGET_DAMPING = 5.0, -0.5, -0.3
 
 _EVENTS_AT_ONCE = 2**20
 _DENSE_CELLS, _DENSE_SHARE = 2**26, 0.1
+_BELOW_ANY_RULE = 2.0**-110  # added to a rule's weight, popularity at this scale is rounded away
 
 
 class SequentialRules:
@@ -39,20 +40,19 @@ class SequentialRules:
         sizes = np.diff(weights.indptr)
         fullest = np.argsort(-sizes, kind="stable")[: _DENSE_CELLS // len(counts)]
         self._is_dense = among(np.arange(len(sizes)), fullest) & (sizes > _DENSE_SHARE * len(sizes))
-        self._dense = weights[self._is_dense].astype(np.float32).toarray()
-        self._sparse = weights[~self._is_dense].astype(np.float32)
-        self._fallback = below_zero(counts)
+        if sizes[self._is_dense].sum() < _DENSE_SHARE * weights.nnz:  # not worth a second product
+            self._is_dense[:] = False
+        weights.data = weights.data.astype(np.float32)  # the array's own astype would sort it
+        self._dense, self._sparse = weights[self._is_dense].toarray(), weights[~self._is_dense]
+        self._popularity = (ranks(counts) * _BELOW_ANY_RULE).astype(np.float32)
 
     def score(self, histories: Histories) -> Any:
         inputs = _last_items(histories).astype(np.float32)
-        rest = (inputs[:, ~self._is_dense] @ self._sparse).tocoo()
-        if not len(self._dense):
-            scores = np.tile(self._fallback, (len(histories), 1))
-            scores[rest.row, rest.col] = rest.data
-            return scores
-        found = inputs[:, self._is_dense] @ self._dense
-        found[rest.row, rest.col] += rest.data
-        return np.where(found > 0, found, self._fallback)
+        scores = _dense_product(inputs[:, ~self._is_dense], self._sparse)
+        if len(self._dense):
+            scores += inputs[:, self._is_dense] @ self._dense
+        scores += self._popularity
+        return scores
 
 
 class RulesKnownThen:
@@ -146,6 +146,16 @@ def _both_ways(earlier: Any, later: Any) -> Any:
     return backward.T.tocsr() + _BACKWARD * backward
 
 
+def _dense_product(left: Any, right: Any) -> Any:
+    """Of two sparse arrays. The rows are summed in the result, which spares a sparse product."""
+    from scipy.sparse import csr_array
+
+    rows = right[left.indices]
+    rows.data *= np.repeat(left.data, np.diff(rows.indptr))
+    shape = left.shape[0], right.shape[1]
+    return csr_array((rows.data, rows.indices, rows.indptr[left.indptr]), shape=shape).toarray()
+
+
 def _last_items(histories: Histories) -> Any:
     lengths, width = np.minimum(histories.lengths, _REACH), len(histories.item_ids)
     return _decayed(histories.items, histories.ends, lengths, _INPUT_DECAY, width)
@@ -160,9 +170,3 @@ def _decayed(items: Ints, ends: Ints, lengths: Ints, decay: float, width: int) -
     columns = items[np.repeat(ends - 1, lengths) - back].astype(np.int32, copy=False)
     weights = (float(decay) ** np.arange(_REACH))[back]
     return csr_array((weights, columns, offsets), shape=(len(ends), width))
-
-
-def below_zero(counts: Ints) -> Any:
-    """Scores in the order of popularity, under those of any item with better evidence."""
-    order = ranks(counts)
-    return (order - order.max() - 1).astype(np.float32)

@@ -57,9 +57,10 @@ NAMES = (*OF_RANKS, "Coverage", "Jaccard", *OF_RATINGS)
 
 
 def of_ranks(targets: pd.DataFrame, k: int) -> dict[str, Score]:
-    targets = targets[targets["distinct"]]
-    _, first, query = np.unique(targets["query"].to_numpy(), return_index=True, return_inverse=True)
-    hits, group = Hits.of(query, targets["rank"].to_numpy(), k), targets["group"].to_numpy()[first]
+    kept = targets["distinct"].to_numpy()
+    asked, rank, group = (targets[name].to_numpy()[kept] for name in ("query", "rank", "group"))
+    _, first, query = np.unique(asked, return_index=True, return_inverse=True)
+    hits, group = Hits.of(query, rank, k), group[first]
     values = (np.bincount(query[hits.target], OF_HITS[n](hits), len(first)) for n in OF_RANKS)
     return {f"{name}@{k}": mean(each, group) for name, each in zip(OF_RANKS, values, strict=True)}
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, among, changes, occurrences, top_floor
+from ..arrays import Floats, Ints, among, changes, occurrences, order_by, ranks, top_floor
 from ..errors import DataError
 from ..shards.threads import chunks
 from . import metrics
@@ -39,8 +39,8 @@ def rank(score: Scorer, queries: Queries, scoring: Scoring, seed: int) -> Evalua
     rng = np.random.default_rng([seed, 0, 1])
     blocks = [_rank_block(score, block, scoring, rng) for block in _blocks(queries)]
     lists, judged = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-    ranks = places(judged, queries.targets.owners, queries.targets.flat)
-    targets = queries.table.assign(rank=ranks)
+    ranked = places(judged, queries.targets.owners, queries.targets.flat)
+    targets = queries.table.assign(rank=ranked)
     covered = metrics.coverage(lists, queries.group, len(queries.inputs.item_ids))
     scores = metrics.of_ranks(targets, scoring.k) | {f"Coverage@{scoring.k}": covered}
     return Evaluation(targets, scores, lists, judged)
@@ -48,13 +48,13 @@ def rank(score: Scorer, queries: Queries, scoring: Scoring, seed: int) -> Evalua
 
 def places(lists: Ints, query: Ints, item: Ints) -> Floats:
     """The first place, from 1, of each item in the list of its query; infinite if it has none."""
-    ranks = np.full(len(item), np.inf)
+    ranked = np.full(len(item), np.inf)
     for rows in chunks(len(item), max(1, BLOCK_CELLS // lists.shape[1])):
         found = np.flatnonzero(lists.take(query[rows], axis=0) == item[rows, None])
         target, place = np.divmod(found, lists.shape[1])
         first = changes(target)
-        ranks[rows][target[first]] = place[first] + 1
-    return ranks
+        ranked[rows][target[first]] = place[first] + 1
+    return ranked
 
 
 def rate(score: Scorer, queries: Queries, levels: Floats) -> Evaluation:
@@ -114,8 +114,7 @@ def _best(scores: Scores, targets: Ints, k: int) -> Ints:
     count, width = scores.shape
     k = min(k, width)
     cells = np.flatnonzero(scores >= np.maximum(top_floor(scores, k), np.finfo(scores.dtype).min))
-    is_target = among(cells, targets)
-    order = np.lexsort((is_target, -scores.ravel()[cells], cells // width))
+    order = order_by(cells // width, 2 * ranks(-scores.take(cells)) + among(cells, targets))
     rows, items = np.divmod(cells[order], width)
     place = occurrences(rows)
     top = place < k

@@ -23,28 +23,29 @@ REAL = {
 GRADES = ["ok", "attention", "warning"]
 
 
-def audited(data):
-    return sl.audit_split(data) if isinstance(data, sl.Split) else sl.profile(data)
-
-
 def starts(log):
     return [log, sl.leave_one_out(log), *([sl.global_time_split(log)] if log.timed else [])]
 
 
-def follow(data):
-    for _ in range(8):
-        result = audited(data)
+def follow(result, audited):
+    for _ in range(7):
         remedy = next(
             (f.remedy for f in result.findings if f.status == "warning" and f.remedy), None
         )
         if remedy is None:
             break
-        data = remedy.apply()
+        result = audited(remedy.apply())
     return result
 
 
 def assert_remedies_work(log):
-    offered = 0
+    offered, by_recipe = 0, {}
+
+    def audited(data):
+        """Once for each recipe, since several findings share a remedy."""
+        audit = sl.audit_split if isinstance(data, sl.Split) else sl.profile
+        return by_recipe.setdefault(data.recipe, audit(data))
+
     for data in starts(log):
         before = audited(data)
         for finding in (each for each in before.findings if each.remedy):
@@ -56,7 +57,7 @@ def assert_remedies_work(log):
                 is_less = after.metrics[finding.name] < before.metrics[finding.name]
                 assert is_less != (finding.name == "target_users")
             assert after.metrics.get("target_users", 50) >= 50
-        assert follow(data).verdict != "warning"
+        assert follow(before, audited).verdict != "warning"
     assert offered
 
 

@@ -42,9 +42,9 @@ def test_the_metric_reference_is_current():
 
 
 @pytest.fixture(scope="module")
-def files(sample):
+def files(small):
     """Those that the examples read."""
-    rows = sample.to_pandas()
+    rows = small.to_pandas()
     in_seconds = rows[["user_id", "item_id", "rating", "timestamp"]].astype({"timestamp": "int64"})
     lines = in_seconds.to_csv(index=False, header=False)
     return {"events.csv": rows.to_csv(index=False), "ratings.dat": lines.replace(",", "::")}
