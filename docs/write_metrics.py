@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from splitlight_widgets.audit.all_questions import LOG_QUESTIONS, SPLIT_QUESTIONS
 from splitlight_widgets.audit.metric import Question
-from splitlight_widgets.audit.questions import LOG_QUESTIONS, SPLIT_QUESTIONS
 
 PAGE = Path(__file__).with_name("metrics.md")
 INTRODUCTION = """\

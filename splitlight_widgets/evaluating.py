@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .audit.metric import STATUS_SIGNS, Finding, Status, worst
+from .audit.metric import Finding, Status, worst
+from .audit.result import as_html
 from .audit.split.future import with_futures
 from .audit.split.split_audit import SplitAudit, audit_split
 from .charts import score_charts
 from .charts.chart import Chart
 from .errors import DataError, require_choice, require_whole
-from .evaluation import wording
+from .evaluation import score_sentences
 from .evaluation.checks import Checks
 from .evaluation.fitting import Fitter
 from .evaluation.gathering import Gatherer
@@ -124,12 +125,12 @@ class Scores(Public):
         return self.conclusion_on(self.results.metric)
 
     def conclusion_on(self, metric: str) -> str:
-        return wording.conclude(self.results, self.slicer, self.findings, metric)
+        return score_sentences.conclude(self.results, self.slicer, self.findings, metric)
 
     @property
     def notes(self) -> list[str]:
         """What was scored, among which items, and what was left out."""
-        return wording.notes(self.results)
+        return score_sentences.notes(self.results)
 
     @property
     def charts(self) -> Mapping[str, Chart]:
@@ -196,12 +197,7 @@ class Scores(Public):
 
     def _repr_html_(self) -> str:
         table = Table(self.table_makers(self.results.metric)["results"]())
-        findings = "".join(
-            f"<li><b>{STATUS_SIGNS[each.status]} {each.status}:</b> {escape(each.message)} "
-            f"<i>{escape(each.advice)}</i></li>"
-            for each in self.findings
-        )
-        words = f"<p>{escape(self.conclusion)}</p><ul>{findings}</ul>"
+        words = f"<p>{escape(self.conclusion)}</p>{as_html(self.findings)}"
         return f'<div class="tex2jax_ignore mathjax_ignore">{words}</div>{table._repr_html_()}'
 
 
@@ -229,8 +225,8 @@ class Evaluator:
         asked = StageQueries(split.assignment, stage)
         if not len(asked):
             raise DataError(f"The split has no {stage} targets, so there is nothing to score.")
-        for name in sorted({"k", "negatives"} & set(settings or ())):
-            raise DataError(f"Given lists cannot follow the setting {name!r}. Leave it out.")
+        if fixed := {"k", "negatives"} & set(settings or ()):
+            raise DataError(f"Given lists cannot follow the setting {min(fixed)!r}. Leave it out.")
         fitter = Fitter(asked, self._cutoffs[-1], settings or {}, refit)
         self._gatherer = Gatherer(fitter, seed_list(seeds))
 

@@ -18,9 +18,9 @@ from .experiment.results.robustness import Robustness
 from .experiment.results.rule_counts import RULES, RuleCounter
 from .experiment.results.summary import Results
 from .experiment.runs.fits import Fits
-from .experiment.runs.progress import Progress, progress
 from .experiment.runs.runner import Runner, default_workers
 from .experiment.runs.store import Store
+from .experiment.runs.time_left import Progress, progress
 from .files import PathLike
 from .public import Public
 from .scoring import metrics

@@ -13,10 +13,10 @@ from .errors import DataError, require_choice, require_whole
 from .experiment.design.planner import seed_list
 from .experiment.design.presets import PRESETS
 from .experiment.impact.changes import CHANGES
+from .experiment.impact.price_sentences import doubts, sentence, whose
 from .experiment.impact.prices import LEAST_QUERIES, STAND_IN, Price, Pricer, TooFewTargetsError
 from .experiment.impact.sampling import sampled
-from .experiment.impact.wording import doubts, sentence, whose
-from .experiment.results.wording import score_text, signed
+from .experiment.results.number_text import score_text, signed
 from .experiment.runs.trial import Report
 from .log.interactions import Interactions, require_events
 from .models.model import BUILT_IN, Model, named_models

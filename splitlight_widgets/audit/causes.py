@@ -7,30 +7,12 @@ from ..log.interactions import Interactions
 from ..preprocessing.preprocess import Preprocess
 from ..splits.splitters.global_time import GlobalTimeSplit
 from ..splits.splitters.per_user import LeaveOneOut
+from .all_questions import names_of
 from .metric import Finding, Status
-from .split.cold import cold_users
 from .split.protocol import protocol
+from .split.questions.cold import cold_users
 from .split.stage import StageSurvey
 from .survey import Survey
-
-# A finding that is not listed is its own cause.
-CAUSES = {
-    "ties": (
-        *("collision_rate", "tied_last_share", "tie_order", "coarse_clock", "basket_ties"),
-        *("tied_target_share", "reshuffled_target_share"),
-    ),
-    "repeats": (
-        *("consecutive_repeat_rate", "repeat_rate", "duplicate_rows"),
-        *("consecutive_target_share", "seen_target_share"),
-    ),
-    "leakage": ("leaked_target_share", "overlap_share_of_target", "overlap_share_of_train"),
-    "cold_items": ("cold_item_target_share", "cold_item_share"),
-    "cold_users": ("cold_user_target_share", "cold_user_share"),
-    "stale_train": ("train_test_gap",),
-    "split_baskets": ("split_basket_share",),
-    "target_gaps": ("successive_gap_ks", "gap_ks"),
-}
-CAUSE_OF = {name: cause for cause, names in CAUSES.items() for name in names}
 
 _MOST_COLD_USERS, _EARLY_CUTOFF = 0.5, 0.5
 _ENOUGH_USERS, _ENOUGH_QUERIES = 50, 1_000
@@ -67,14 +49,14 @@ def _of_recipe(log: Interactions) -> Iterator[Allowance]:
     orders = [step.order or step.ties for step in steps if step.order or step.ties == "shuffle"]
     if orders[-1:] == ["shuffle"]:
         reason = "Ties were shuffled, so their order teaches a model nothing."
-        yield Allowance(set(CAUSES["ties"]) - {"tie_order", "basket_ties"}, "ok", reason)
+        yield Allowance(names_of("ties") - {"tie_order", "basket_ties"}, "ok", reason)
         yield Allowance(["basket_ties"], "attention", "Split with hold_out='basket'.")
     elif (orders[-1] if orders else log.steps[0].step.arguments.get("order")) not in (
         None,
         "item_id",
     ):
         reason = "A column orders the ties. If it holds their true order, they do no harm."
-        yield Allowance(CAUSES["ties"], "attention", reason)
+        yield Allowance(names_of("ties"), "attention", reason)
     if any(step.drop_consecutive for step in steps):
         reason = (
             "Consecutive repeats were dropped, and the others may be what users do. Leave seen "
@@ -100,7 +82,7 @@ def _of_protocol(split: StageSurvey) -> Iterator[Allowance]:
     are_few = split.summary(cold_users).distinct <= _MOST_COLD_USERS * split.target_users
     if are_few and not split.count(lambda shard: ~shard.user_has(shard.is_input)):
         reason = "Some users are new to train. A sequential model scores them from their input."
-        yield Allowance(CAUSES["cold_users"], "ok", reason)
+        yield Allowance(names_of("cold_users"), "ok", reason)
     if not isinstance(splitter, GlobalTimeSplit):
         return
     if (splitter.quantile or 1) <= _EARLY_CUTOFF and split.target_users >= _ENOUGH_USERS:

@@ -112,7 +112,8 @@ class Metric(Generic[Subject]):
     that shows more. ``error`` bounds how far the value may be off, where it can be approximate.
     ``with_types`` adds to the advice if the log has event types. Every metric and check of a
     split names the ``rows`` behind it: a flag of ``split/flags.py``, or ``"targets"`` for all.
-    One of a log may name a flag of ``log/events_behind.py``.
+    One of a log may name a flag of ``log/events_behind.py``. Those with one ``cause`` are shown as
+    one fault; without any, it is its own.
     """
 
     name: str
@@ -128,6 +129,7 @@ class Metric(Generic[Subject]):
     needs: tuple[Need, ...] = ()
     with_types: str = ""
     rows: str = ""
+    cause: str = ""
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,7 @@ class Check(Generic[Subject]):
     needs: tuple[Need, ...] = ()
     with_types: str = ""
     rows: str = ""
+    cause: str = ""
 
 
 Entry = Metric[Any] | Check[Any]

@@ -12,8 +12,8 @@ from ..public import Public
 from ..splits.splitters.global_time import GlobalTimeSplit
 from ..splits.splitters.splitter import Splitter
 from .causes import preprocessing
-from .log.id_order import is_sorted_by_id
-from .log.size import sequence_lengths
+from .log.questions.id_order import is_sorted_by_id
+from .log.questions.size import sequence_lengths
 from .metric import STATUSES, Finding
 from .split.stage import StageSurvey
 from .survey import LogSurvey

@@ -1,7 +1,7 @@
 """What the audit of a log and of a split have in common."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from html import escape
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import suggestion
 from ..public import Public
 from ..units import DASH, show
-from .causes import CAUSE_OF, Allowance, allowances
+from .causes import Allowance, allowances
 from .metric import (
     STATUS_SIGNS,
     STATUSES,
@@ -186,7 +186,7 @@ class Result(Public, Generic[Subject]):
         if status == "ok":
             self._reasons[name] = advice
             return None
-        finding = Finding(name, status, message, advice, CAUSE_OF.get(name, name))
+        finding = Finding(name, status, message, advice, self.entries[name].cause)
         return with_remedy(finding, partial(find_remedy, self, finding, self.audit_alike))
 
     def shown(self, name: str) -> str:
@@ -251,18 +251,23 @@ class Result(Public, Generic[Subject]):
         return "\n".join(f"  {line}".rstrip() for line in lines).lstrip()
 
     def _repr_html_(self) -> str:
-        findings = "".join(
-            f"<li><b>{STATUS_SIGNS[finding.status]} {finding.status}:</b> "
-            f"{escape(finding.message)} <i>{escape(finding.advice)}</i></li>"
-            for finding in self.findings
-        )
         table = pd.DataFrame(self._lines(), columns=["metric", "value", "status"])
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.title)}: '
-            f"{self.verdict}</b> {escape(' '.join(self._summary_lines()))}</p><ul>{findings}</ul>"
+            f"{self.verdict}</b> {escape(' '.join(self._summary_lines()))}</p>"
+            f"{as_html(self.findings)}"
             f"<details><summary>All {len(table)} metrics</summary>"
             f"{table.to_html(index=False, border=0)}</details></div>"
         )
+
+
+def as_html(findings: Iterable[Finding]) -> str:
+    items = (
+        f"<li><b>{STATUS_SIGNS[each.status]} {each.status}:</b> {escape(each.message)} "
+        f"<i>{escape(each.advice)}</i></li>"
+        for each in findings
+    )
+    return f"<ul>{''.join(items)}</ul>"
 
 
 def side_by_side(results: Mapping[str, Result[Any]], only: Sequence[str] = ()) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from typing import Any
 
 from ..errors import DataError, require_choice, suggestion
 from ..files import PathLike
+from .all_questions import METRICS
 from .metric import Limits, Metric
-from .questions import METRICS
 
 Override = Mapping[str, float | str | None] | Sequence[float | None] | None
 Thresholds = Mapping[str, Override] | PathLike

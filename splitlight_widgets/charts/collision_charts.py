@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..audit.log import tied_blocks
-from ..audit.log.order import tie_order
 from ..audit.log.profiling import Profile
-from ..audit.log.ties import collision_rate_on, ties
-from ..audit.log.time import distinct_days
+from ..audit.log.questions.order import tie_order
+from ..audit.log.questions.ties import collision_rate_on, ties
+from ..audit.log.questions.time import distinct_days
 from ..audit.survey import LogSurvey
 from ..log.clocks import CLOCKS, Clock
 from ..shards.tally import Tally

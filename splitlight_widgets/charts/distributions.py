@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..audit.all_questions import METRICS
 from ..audit.log.profiling import DISTRIBUTIONS
-from ..audit.log.repeats import consecutive, repeated
-from ..audit.questions import METRICS
+from ..audit.log.questions.repeats import consecutive, repeated
 from ..audit.survey import LogSurvey, Survey
 from ..shards.durations import relative_error
 from ..shards.tally import Tally

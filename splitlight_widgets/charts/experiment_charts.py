@@ -8,10 +8,10 @@ import pandas as pd
 from ..experiment.design.conditions import CONDITIONS, ORIGINAL
 from ..experiment.design.study import Study
 from ..experiment.results.model_ranks import agreement, ranks
+from ..experiment.results.number_text import score_text, signed, tau_text
 from ..experiment.results.robustness import UNDECIDED, Robustness
 from ..experiment.results.rule_counts import RULES
 from ..experiment.results.summary import Results, with_metric
-from ..experiment.results.wording import score_text, signed, tau_text
 from ..units import ratio, show
 from .chart import Chart
 from .figure import Axis

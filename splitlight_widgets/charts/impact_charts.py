@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ..experiment.impact.prices import STAND_IN
-from ..experiment.results.wording import signed
+from ..experiment.results.number_text import signed
 from .chart import Chart
 from .figure import Axis
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ..audit.log.kinds import basket_ties, sizes, type_counts
-from ..audit.log.ties import ties
+from ..audit.log.questions.kinds import basket_ties, sizes, type_counts
+from ..audit.log.questions.ties import ties
 from ..units import ratio
 from .chart import Chart
 from .distributions import Logs, category_bars, histogram, rescaled

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from ..evaluation.score_sentences import SLICES_DESCRIBE, signed_score
 from ..evaluation.slices import FLAGS, MEASURES
-from ..evaluation.wording import SLICES_DESCRIBE, signed_score
-from ..experiment.results.wording import score_text
+from ..experiment.results.number_text import score_text
 from .chart import Chart
 from .figure import Axis
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ..audit.log.timeline import span_seconds
 from ..audit.split import future
 from ..audit.split.over_time import Flag, flagged_by_period
-from ..audit.split.shift import SHIFTS
+from ..audit.split.questions.shift import SHIFTS
 from ..audit.split.split_audit import SplitAudit
 from ..audit.split.stage import StageSurvey
 from ..log.ticks import to_datetimes

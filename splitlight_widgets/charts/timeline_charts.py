@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..audit.log.size import item_times
+from ..audit.log.questions.size import item_times
 from ..audit.log.timeline import (
     PERIOD_SECONDS,
     Granularity,

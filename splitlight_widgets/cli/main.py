@@ -134,8 +134,9 @@ def _for_splits(flags: dict[str, Any]) -> dict[str, Any]:
 
 def _split(arguments: Namespace) -> int:
     kind = options.SPLITTERS[arguments.splitter]
-    for name in sorted(given(arguments, SPLITTING).keys() - kind.options().keys()):
-        raise DataError(f"{as_flag(name)} has no meaning for --splitter {arguments.splitter}.")
+    if unused := given(arguments, SPLITTING).keys() - kind.options().keys():
+        flag = as_flag(min(unused))
+        raise DataError(f"{flag} has no meaning for --splitter {arguments.splitter}.")
     splitter = kind.of(vars(arguments))
     with _steps(4) as step:
         log = _log(arguments.log, arguments, step)
@@ -157,7 +158,8 @@ def _experiment(arguments: Namespace) -> int:
             if not (Path(path).is_dir() and holds_split(Path(path))):
                 data[name] = _log(path, arguments, step)
                 continue
-            for flag in map(as_flag, given(arguments, PREPROCESSING)):
+            if filters := given(arguments, PREPROCESSING):
+                flag = as_flag(min(filters))
                 raise DataError(f"{flag} is for logs, and {path} holds a split. Leave it out.")
             step(f"Reading {name}")
             data[name] = read_split(path, **_for_splits(given(arguments, READING)))

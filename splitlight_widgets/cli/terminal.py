@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..documents import restored
 from ..evaluating import Scores
-from ..experiment.results.wording import SUMMARY_HEADER, summary_cells
+from ..experiment.results.number_text import SUMMARY_HEADER, summary_cells
 from ..experimenting import Experiment
 from ..reports.document import Document
 from ..units import show

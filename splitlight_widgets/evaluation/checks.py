@@ -12,11 +12,11 @@ from ..arrays import LATEST, Ints, Mask, changes, stable_order
 from ..audit.metric import STATUSES, Finding, Limits, Status, worst
 from ..audit.split.split_audit import SplitAudit
 from ..errors import require_choice
-from ..experiment.results.wording import score_text
+from ..experiment.results.number_text import score_text
 from ..scoring.scores import NO_ITEM
 from ..shards.threads import chunks, in_threads
 from ..units import show
-from .lists import Lists
+from .ranked_lists import Lists
 from .results import Results, pair
 
 AMONG_NEGATIVES = "target_among_negatives"

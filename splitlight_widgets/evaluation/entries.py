@@ -19,7 +19,7 @@ from ..errors import DataError, quoted
 from ..log.ids import NUMBER
 from ..reading.columns import all_like, plain_name, usual_role
 from ..reading.formats.sources import open_as_written
-from ..reading.lists import is_list, parsed_lists
+from ..reading.list_columns import is_list, parsed_lists
 from ..reading.table import Table, is_text
 
 _QUERY = re.compile(r"q(uery)?(id)?")

@@ -24,7 +24,7 @@ from ..scoring.scores import NO_ITEM, Scoring
 from ..splits.assignment import Assignment
 from ..splits.refitting import refitted
 from ..splits.stage_queries import StageQueries
-from .lists import Lists
+from .ranked_lists import Lists
 
 
 @dataclass(frozen=True, eq=False)

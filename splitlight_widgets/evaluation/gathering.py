@@ -16,7 +16,7 @@ from ..shards.progress import progress
 from ..shards.threads import in_threads
 from .entries import entries_of
 from .fitting import Fitter
-from .lists import Lists, Matched, arrange, candidate_rows, match
+from .ranked_lists import Lists, Matched, arrange, candidate_rows, match
 
 BUILT_IN = {name: Model(name, identity=name) for name in (*BASELINES, *NEURAL)}
 

@@ -20,7 +20,7 @@ from ..splits.stage_queries import StageQueries
 from ..units import ratio
 from .fitting import Fitter
 from .gathering import Field
-from .lists import Lists
+from .ranked_lists import Lists
 
 ACCURACY = ("HR", "NDCG", "MRR", "Recall", "Precision", "MAP")
 ESTIMATE = ["value", "ci_low", "ci_high"]

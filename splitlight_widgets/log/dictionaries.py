@@ -63,7 +63,7 @@ def _by_table(column: pa.ChunkedArray, low: int, high: int) -> tuple[Ints, pa.Ar
 
 
 def _sorting(values: pa.Array) -> Ints:
-    """Text is sorted as numbers by its first telling bytes, and only draws are compared whole."""
+    """Text is sorted as numbers by its first telling bytes, and only ties are compared whole."""
     if not pa.types.is_large_string(values.type) or len(values) < 2:
         return np.asarray(pc.sort_indices(values), dtype=np.intp)
     ends = [end.encode() for end in pc.min_max(values).as_py().values()]

@@ -13,7 +13,7 @@ from .events import Events
 
 Hashes = NDArray[np.uint64]
 
-KEY_LIMIT = 2**53  # draws are whole numbers below it
+KEY_LIMIT = 2**53  # keys are whole numbers below it
 
 
 def id_hashes(user_ids: pd.Index) -> Hashes:
@@ -21,7 +21,7 @@ def id_hashes(user_ids: pd.Index) -> Hashes:
 
 
 def user_keys(hashes: Hashes, seed: int, purpose: str) -> Ints:
-    """Hashing makes a draw independent of the order of users and of their shards."""
+    """Hashing makes a key independent of the order of users and of their shards."""
     return _top_bits(_salted(hashes, seed, purpose))
 
 
@@ -35,18 +35,18 @@ def event_keys(shard: Events, seed: int, purpose: str) -> Ints:
     return _top_bits(pd.util.hash_array(users + shard.position.astype(np.uint64)))
 
 
-def uniform(draws: Ints) -> Floats:
-    return draws / KEY_LIMIT
+def uniform(keys: Ints) -> Floats:
+    return keys / KEY_LIMIT
 
 
-def ranked_keys(draws: Shards[Ints]) -> Ranked:
-    return Ranked(draws.keep() if draws.in_memory else draws, (0, KEY_LIMIT - 1))
+def ranked_keys(keys: Shards[Ints]) -> Ranked:
+    return Ranked(keys.keep() if keys.in_memory else keys, (0, KEY_LIMIT - 1))
 
 
-def limits_for(draws: Ranked, *counts: int) -> list[int]:
-    """For each count, the number that so many draws lie under."""
-    inside = [count for count in counts if count < len(draws)]
-    found = dict(zip(inside, draws.at(inside), strict=True))
+def limits_for(keys: Ranked, *counts: int) -> list[int]:
+    """For each count, the number that so many keys lie under."""
+    inside = [count for count in counts if count < len(keys)]
+    found = dict(zip(inside, keys.at(inside), strict=True))
     return [found.get(count, KEY_LIMIT) for count in counts]
 
 

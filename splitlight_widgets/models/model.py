@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ..errors import DataError, require_choice
@@ -13,9 +13,21 @@ from .baselines import BASELINES
 from .counting import COUNTING
 from .identity import content_hash, version_1_hash
 
-NEURAL = ("sasrec", "gru", "bert4rec")
+
+class NetworkKind(NamedTuple):
+    """What is known of a network without loading Keras. A ``cloze`` one fills in hidden items."""
+
+    label: str
+    cloze: bool = False
+
+
+NEURAL = {
+    "sasrec": NetworkKind("SASRec"),
+    "gru": NetworkKind("the GRU"),
+    "bert4rec": NetworkKind("BERT4Rec", cloze=True),
+}
 BUILT_IN = (*COUNTING, *NEURAL)
-RATING_MODELS = ("sasrec", "gru")
+RATING_MODELS = [name for name, kind in NEURAL.items() if not kind.cloze]
 INSTALL_HINT = (
     "The neural models need Keras and TensorFlow. Install them with: "
     'pip install "splitlight_widgets[experiment]"'

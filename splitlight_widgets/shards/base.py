@@ -1,4 +1,4 @@
-"""What every home of shards can do."""
+"""What shards can do, whether they are in memory, on disk or on Spark."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence

@@ -13,8 +13,8 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _unwanted: ContextVar[threading.Event | None] = ContextVar("unwanted", default=None)
 
 
-class Outdated(BaseException):
-    """Nobody waits for this work any more."""
+class Stopped(BaseException):
+    """Nobody waits for this work any more. It is no Exception, so that no model swallows it."""
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def until(unwanted: threading.Event) -> Iterator[None]:
 
 def stop_if_unwanted() -> None:
     if (unwanted := _unwanted.get()) and unwanted.is_set():
-        raise Outdated
+        raise Stopped
 
 
 @contextmanager

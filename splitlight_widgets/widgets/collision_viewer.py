@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from ..audit.log.id_order import ID_ORDER
 from ..audit.log.profiling import Profile
+from ..audit.log.questions.id_order import ID_ORDER
 from ..audit.log.tied_blocks import HistorySlice, find_user
 from ..audit.result import side_by_side
 from ..charts import collision_charts, kind_charts

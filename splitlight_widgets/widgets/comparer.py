@@ -10,16 +10,16 @@ import traitlets
 
 from ..audit.metric import Question
 from ..audit.result import UNTIMED, side_by_side
-from ..audit.split.cold import COLD
 from ..audit.split.comparison import Comparison
-from ..audit.split.integrity import INTEGRITY
-from ..audit.split.leakage import LEAKAGE
-from ..audit.split.next_ids import NEXT_IDS
+from ..audit.split.questions.cold import COLD
+from ..audit.split.questions.integrity import INTEGRITY
+from ..audit.split.questions.leakage import LEAKAGE
+from ..audit.split.questions.next_ids import NEXT_IDS
+from ..audit.split.questions.shift import SHIFT, SHIFTS
+from ..audit.split.questions.targets import TARGET_TIES
+from ..audit.split.questions.together import TOGETHER
 from ..audit.split.reference import REFERENCES
-from ..audit.split.shift import SHIFT, SHIFTS
 from ..audit.split.split_audit import SplitAudit
-from ..audit.split.targets import TARGET_TIES
-from ..audit.split.together import TOGETHER
 from ..audit.thresholds import Thresholds, resolve_limits
 from ..charts import cutoff_charts, target_charts
 from ..charts.funnel import funnel

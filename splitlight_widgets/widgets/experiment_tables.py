@@ -9,8 +9,8 @@ from ..experiment.design.planner import Planner
 from ..experiment.design.presets import PRESETS
 from ..experiment.design.study import Study
 from ..experiment.results.model_ranks import agreement
+from ..experiment.results.number_text import SUMMARY_HEADER, score_text, summary_cells, tau_text
 from ..experiment.results.summary import Results, with_metric
-from ..experiment.results.wording import SUMMARY_HEADER, score_text, summary_cells, tau_text
 from ..models.model import INSTALL_HINT, installed_backend
 from ..units import DASH, show
 from ..writing.score_tables import DIFFERENCE_HEADER, difference_cells

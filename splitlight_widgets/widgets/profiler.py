@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from ..audit.log.kinds import KINDS
+from ..audit.all_questions import METRICS
 from ..audit.log.profiling import DISTRIBUTIONS, Profile
+from ..audit.log.questions.kinds import KINDS
 from ..audit.log.timeline import PERIOD_SECONDS
-from ..audit.questions import METRICS
 from ..audit.result import side_by_side
 from ..charts import collision_charts, distributions, kind_charts, timeline_charts
 from ..charts.chart import Chart

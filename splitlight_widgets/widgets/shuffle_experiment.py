@@ -101,7 +101,7 @@ class ShuffleExperiment(AuditWidget):
         refit: bool = False,
         **controls: Any,
     ) -> None:
-        for name in sorted(controls.keys() & SETTING_NAMES):
+        if name := min(controls.keys() & SETTING_NAMES, default=""):
             raise TypeError(f"{name} is a setting: pass settings={{{name!r}: {controls[name]!r}}}.")
         design = Design(model, shuffles, seeds, preset, predict, holdout, curation, settings, refit)
         self._keeping = folder, workers

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from ..audit.questions import METRICS
+from ..audit.all_questions import METRICS
 from ..audit.split import subsets
-from ..audit.split.shift import SHIFTS
+from ..audit.split.questions.shift import SHIFTS
 from ..audit.split.stage import StageSurvey
 from ..charts.drawing.marks import shortened
 from ..charts.subset_charts import Audits

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..charts.score_charts import slice_label
 from ..evaluation.results import ACCURACY
-from ..evaluation.wording import SLICES_DESCRIBE, p_text, signed_score
-from ..experiment.results.wording import score_text
+from ..evaluation.score_sentences import SLICES_DESCRIBE, p_text, signed_score
+from ..experiment.results.number_text import score_text
 from ..scoring.intervals import oriented
 from ..units import DASH, show
 from .blocks import Table

@@ -13,7 +13,7 @@ from logs import START, applying, events, frame, shards_of, to_log
 from scipy import stats
 
 import splitlight_widgets as sl
-from splitlight_widgets.audit.log.order import beyond_chance
+from splitlight_widgets.audit.log.questions.order import beyond_chance
 
 
 def found(log):
@@ -181,7 +181,7 @@ def daily(counts, step=7):
 )
 def test_holes_and_bursts(counts, name, words):
     found = {f.name: f.message for f in sl.profile(daily(counts)).findings if "timeline" in f.name}
-    assert list(found) == [name] * bool(name)
+    assert list(found) == ([name] if name else [])
     assert words in found.get(name, "")
 
 

@@ -56,7 +56,10 @@ VIEWS = {
     "comparer": lambda count: sl.SplitComparer(splits(count)),
     "designer": lambda count: sl.SplitComparer(logs(1)[NAMES[0]]),
     "experiment": lambda count: sl.run_experiment(
-        splits(count), ["popularity", "markov", "sequential_rules"], ["history"][: count < 6], 2
+        splits(count),
+        ["popularity", "markov", "sequential_rules"],
+        ["history"] if count < 6 else [],
+        2,
     ),
     "scores": scores,
 }

@@ -336,3 +336,4 @@ def test_a_network_is_priced_and_trained_again_for_its_best_epochs(shared_worker
     (found,) = priced.to_pandas().itertuples()
     assert values(refit)["NDCG@10"] == found.after != found.before
     assert refit.curves["validation"].isna().all()
+    assert "the GRU's NDCG@10" in priced.conclusion

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import packages_distributions
 from importlib.util import find_spec
 from pathlib import Path
@@ -109,14 +110,19 @@ def test_all_that_is_imported_is_declared_with_a_lowest_version():
         )
 
 
-@pytest.mark.parametrize("platform", ["x86_64-unknown-linux-gnu", "x86_64-apple-darwin"])
-def test_the_tour_resolves_to_wheels_without_tensorflow_jax_or_spark(platform):
+def resolved_tour(platform):
     (default,) = PROJECT["tool"]["uv"]["default-groups"]
     machine = "--python-version", "3.15", "--python-platform", platform, "--only-binary", ":all:"
     command = [UV, "pip", "compile", "-q", "pyproject.toml", "--group", default, *machine]
     listing = subprocess.check_output(command, cwd=ROOT, text=True).splitlines()
-    resolved = {line.partition("==")[0] for line in listing}
-    assert resolved & {"jupyterlab", "tensorflow", "jax", "pyspark"} == {"jupyterlab"}
+    return {line.partition("==")[0] for line in listing}
+
+
+def test_the_tour_resolves_to_wheels_without_tensorflow_jax_or_spark():
+    platforms = ["x86_64-unknown-linux-gnu", "x86_64-apple-darwin"]
+    with ThreadPoolExecutor() as pool:  # both mostly wait for the index
+        for resolved in pool.map(resolved_tour, platforms):
+            assert resolved & {"jupyterlab", "tensorflow", "jax", "pyspark"} == {"jupyterlab"}
 
 
 IN_A_KERNEL = """

@@ -10,10 +10,10 @@ from ...arrays import Ints, Mask, pack, seen_before
 from ...log.events import Events
 from ...log.listing import Listing
 from ..survey import LogSurvey
-from .clock import implausible, plausibility
-from .id_order import id_places, is_sorted_by_id
-from .size import sequence_lengths
-from .time import days_per_user
+from .questions.clock import implausible, plausibility
+from .questions.id_order import id_places, is_sorted_by_id
+from .questions.size import sequence_lengths
+from .questions.time import days_per_user
 
 
 @dataclass(frozen=True)

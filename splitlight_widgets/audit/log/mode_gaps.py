@@ -64,4 +64,5 @@ def mode_gaps(log: LogSurvey, in_days: bool) -> tuple[float, float]:
     step, scale = (DAY * log.ticks_per_second, 1) if in_days else (1, log.ticks_per_second)
     per_user = log.shards.map(lambda shard: (_commonest(shard, shard.gaps // step),))
     modes = per_user.regroup().reduce(_Modes.of)
-    return ratio(modes.sum, modes.users * scale), ratio(modes.commonest, bool(modes.users) * scale)
+    commonest = modes.commonest / scale if modes.users else np.nan
+    return ratio(modes.sum, modes.users * scale), commonest

@@ -15,16 +15,16 @@ from ...log.ticks import to_datetimes
 from ...reading.read import LogLike, as_log
 from ...shards.tally import Tally
 from ...units import Unit
+from ..all_questions import LOG_QUESTIONS
 from ..metric import Limits
-from ..questions import LOG_QUESTIONS
 from ..result import Result
 from ..survey import LogSurvey
 from ..thresholds import Thresholds, resolve_limits
 from .events_behind import behind
 from .published import compare_with_published
-from .repeats import repeats_per_user
-from .size import item_popularity, item_times, sequence_lengths
-from .time import days_per_user, gaps, item_lifetimes, lifetime_per_user, user_lifetimes
+from .questions.repeats import repeats_per_user
+from .questions.size import item_popularity, item_times, sequence_lengths
+from .questions.time import days_per_user, gaps, item_lifetimes, lifetime_per_user, user_lifetimes
 
 
 @dataclass(frozen=True)

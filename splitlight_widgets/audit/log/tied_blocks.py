@@ -16,7 +16,7 @@ from ...log.listing import with_item_ids
 from ...log.random_keys import Hashes, id_hashes, user_keys
 from ...shards.base import Shards
 from ..survey import LogSurvey
-from .id_order import id_places
+from .questions.id_order import id_places
 
 TIE_SHADES = ("own timestamp", "tied block", "next tied block")
 BASKET_SHADES = ("one basket", "next basket")

@@ -11,7 +11,7 @@ from ...arrays import Ints, changes, runs
 from ...log.events import Events
 from ...units import DAY, HOUR, MINUTE, YEAR
 from ..survey import LogSurvey
-from .clock import main_period
+from .questions.clock import main_period
 
 Granularity = Literal["minute", "hour", "day", "week", "month", "year"]
 

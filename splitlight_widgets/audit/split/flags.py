@@ -12,11 +12,11 @@ from ...arrays import Ints, Mask
 from ...errors import require_choice
 from ...log.listing import Listing
 from ...splits.assignment import SplitShard
-from ..log.id_order import id_places
+from ..log.questions.id_order import id_places
 from ..metric import Entry
-from . import cold, integrity, leakage, next_ids, shift, targets
+from .questions import cold, integrity, leakage, next_ids, shift, targets
+from .questions.together import of_split_group
 from .stage import StageShard, StageSurvey, Subset
-from .together import of_split_group
 
 TRAIN_AMONG_TARGETS = "train_among_targets"
 

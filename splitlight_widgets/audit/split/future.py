@@ -11,7 +11,7 @@ from ...shards.summaries import PerCode
 from ...shards.tally import Tally
 from ...splits.assignment import SplitShard
 from .flags import earlier_targets
-from .leakage import leaked, reach
+from .questions.leakage import leaked, reach
 from .stage import StageShard, StageSurvey
 from .target_index import TargetIndex
 

@@ -10,8 +10,8 @@ from ...shards.tally import Tally
 from ...splits.assignment import SplitShard, Stage
 from ...units import show
 from ..metric import Status
-from .cold import cold_users
 from .protocol import before_own_train
+from .questions.cold import cold_users
 from .stage import StageSurvey
 
 _LEAST_IDS = 10

@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 
 from ...arrays import Ints, distinct
-from .cold import of_cold_item, of_cold_user
-from .leakage import leaked
+from .questions.cold import of_cold_item, of_cold_user
+from .questions.leakage import leaked
 from .stage import StageShard, StageSurvey, Subset
 
 Flag = Literal["leaked", "cold_item", "cold_user"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...splits.assignment import SplitShard
 from ...units import counted, instant, ratio, show
-from .cold import cold_users
+from .questions.cold import cold_users
 from .stage import StageShard, StageSurvey
 
 ProtocolName = Literal[

@@ -9,8 +9,8 @@ from ...log.listing import Listing
 from ...reading.read import LogLike
 from ...splits.assignment import STAGES, Stage
 from ...splits.split import Split, require_split
+from ..all_questions import SPLIT_QUESTIONS
 from ..metric import Limits
-from ..questions import SPLIT_QUESTIONS
 from ..result import Result
 from ..survey import Surveys
 from ..thresholds import Thresholds, resolve_limits

@@ -6,11 +6,11 @@ import pandas as pd
 from ...log.ticks import to_datetimes
 from ...splits.assignment import SUBSETS
 from ...units import ratio
-from ..log.size import SIZE
-from ..log.time import TIME
+from ..log.questions.size import SIZE
+from ..log.questions.time import TIME
 from ..result import Metrics
 from ..survey import LogSurvey
-from .leakage import overlap_share
+from .questions.leakage import overlap_share
 from .stage import StageSurvey, Subset
 
 _DECLARED = {metric.name: metric for metric in (*SIZE.metrics, *TIME.metrics)}

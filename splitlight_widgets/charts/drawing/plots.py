@@ -101,7 +101,7 @@ def ridges(chart: Figure) -> Drawing:
     pitch = max(_LEAST_RIDGE, chart.height // len(names))
     peaks = chart.data.groupby(chart.series)[field].max().clip(lower=1)
     lines = [
-        {"series": name, "foot": (n + 1) * pitch, "scale": (pitch - 17) / float(peaks[name])}
+        {"series": name, "foot": (n + 1) * pitch, "scale": (pitch - 19) / float(peaks[name])}
         for n, name in enumerate(names)
     ]
     # The heights are left to Vega, so that the charts of all measures share one table.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..figure import Figure, Kind
-from . import bars, boxes, intervals, lanes, matrix, plots, seeds, specifications
+from . import bars, boxes, error_bars, lanes, matrix, plots, seeds, specifications
 from .marks import Drawing, Spec, nothing
 from .shading import headroom, shading
 from .theme import CONFIG
@@ -25,7 +25,7 @@ _PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
     "dots": seeds.dots,
     "curves": seeds.curves,
     "ranks": seeds.ranks,
-    "intervals": intervals.intervals,
+    "intervals": error_bars.intervals,
     "specifications": specifications.specifications,
 }
 

@@ -90,7 +90,7 @@ def protocols(
         kinds.append(SPLITTERS[name])
     steps: list[type[Step]] = [Preprocess, *kinds]
     known = {field.name for kind in steps for field in fields(kind)}
-    for name in sorted(choices.keys() - known):
+    if name := min(choices.keys() - known, default=""):
         whose = quoted(kind.function for kind in steps)
         raise DataError(f"{name}= is not a keyword of {whose}.{suggestion(name, known)}")
     if rolling is not None:

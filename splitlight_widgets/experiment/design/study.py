@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ...errors import DataError, quoted
-from ...models.model import RATING_MODELS, Model
+from ...models.model import NEURAL, RATING_MODELS, Model
 from ...scoring.metrics import OF_RANKS, OF_RATINGS
 from ..runs.outcomes import Run
 from .arms import Arm, Variant
@@ -165,7 +165,7 @@ class Study:
         return [*fits.values(), *((name,) for name in self.shuffles if name != "inference")]
 
     def _require_room(self, split: str, model: str) -> None:
-        batches = self.arms[split].batches[self.models[model].name == "bert4rec"]
+        batches = self.arms[split].batches[NEURAL[self.models[model].name].cloze]
         cells = batches.lessons * len(batches.train.histories.item_ids)
         if batches.size.loss == "softmax" and cells > _MOST_SOFTMAX_CELLS:
             raise DataError(

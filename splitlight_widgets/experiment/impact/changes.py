@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...arrays import Mask, among, pack, seen_before
-from ...audit.log.id_order import id_places, is_sorted_by_id, judge_id_order
+from ...audit.log.questions.id_order import id_places, is_sorted_by_id, judge_id_order
 from ...audit.survey import LogSurvey
 from ...preprocessing.preprocess import Preprocess
 from ...scoring.histories import scramble

@@ -142,9 +142,9 @@ class Pricer:
     def _task(self, split: Assignment, with_negatives: bool = True) -> Task:
         if self.scored_share < 1:
             events = split.log.events
-            lots = uniform(history_keys(events, 0, "scored"))
+            draw = uniform(history_keys(events, 0, "scored"))
             split = split.without(
-                np.repeat(lots >= self.scored_share, events.lengths), "test_target"
+                np.repeat(draw >= self.scored_share, events.lengths), "test_target"
             )
         asked = StageQueries(split, "test")
         if len(asked) < LEAST_QUERIES or split.size("train") < 2:

@@ -8,9 +8,9 @@ from ...units import counted
 from ..design.conditions import CONDITIONS, ORIGINAL, SHUFFLES, TESTS_OF_ORDER
 from ..design.masking import masked_or_not
 from ..design.study import Study
+from .number_text import score_text, signed
 from .robustness import Robustness
 from .summary import LEAST_SEEDS, Results
-from .wording import score_text, signed
 
 _ENOUGH_SEEDS = 5
 

@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 
 from ...errors import DataError
 from ...models.model import INSTALL_HINT, installed_backend
+from ...shards.progress import Stopped
 from ..design.arms import Variant
 from ..design.conditions import TESTS_OF_ORDER
 from ..design.study import Job, Study
 from .fits import Fits
 from .outcomes import Epoch, Outcome
 from .store import Store
-from .trial import Report, Stopped, Trial, failure, outcome_key
+from .trial import Report, Trial, failure, outcome_key
 from .worker import Worker
 
 T = TypeVar("T")

@@ -20,10 +20,6 @@ from .outcomes import Epoch, Outcome
 Report = Callable[[Epoch | None], None]
 
 
-class Stopped(BaseException):
-    """Raised through a model to end its run; not an Exception, so that no model swallows it."""
-
-
 @dataclass(frozen=True, eq=False)
 class Trial:
     """``conditions`` begins with the one that is trained; the others only score it differently.

@@ -41,7 +41,7 @@ def _transformer_shapes(size: Training, widening: int) -> Shapes:
     shapes = {"positions": (size.length, units), **_norm_shapes("outer", units)}
     for block in range(size.blocks):
         # With one head, the value layer can do all that a layer joining the heads could.
-        for name in ("query", "value", "join")[: 2 + (size.heads > 1)]:
+        for name in ("query", "value", "join") if size.heads > 1 else ("query", "value"):
             shapes |= dense_shapes(f"{block}.{name}", units, units)
         shapes[f"{block}.key.kernel"] = (units, units)
         shapes |= dense_shapes(f"{block}.in", units, widening * units)

@@ -10,6 +10,7 @@ from keras import ops
 
 from ...scoring.histories import Histories, Train
 from ...scoring.scores import DivergedError
+from ..model import NEURAL
 from ..training import Training
 from .batches import Batches, lay_out
 from .packing import fill_rows
@@ -25,7 +26,7 @@ class NeuralModel:
 
     def fit(self, train: Train, seed: int, validate: Callable[[float], float]) -> None:
         size, histories = self._size, train.histories
-        batches = Batches(train, size, cloze=self._kind == "bert4rec")
+        batches = Batches(train, size, cloze=NEURAL[self._kind].cloze)
         self._program = Program(self._kind, size, batches.levels)
         step, self._forward = compile_program(self._program)
         rng = np.random.default_rng(seed)
@@ -64,7 +65,7 @@ class NeuralModel:
 
     def score(self, histories: Histories) -> Any:
         item_count = len(histories.item_ids)
-        if self._kind == "bert4rec":
+        if NEURAL[self._kind].cloze:
             histories = _with_blank(histories.last(self._size.length - 1))
         states = self._last_states(histories.last(self._size.length))
         if self._program.levels:

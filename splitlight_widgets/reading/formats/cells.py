@@ -26,7 +26,8 @@ def from_cells(
     head = list(zip(*(column[:HEAD_ROWS].to_pylist() for column in columns), strict=True))
     titles, named = _top([[cell for cell in row if cell] for row in head], expected_names)
     numbered = not named and _are_column_numbers(head[titles : titles + 2], width)
-    columns = [column[titles + (named or numbered) :] for column in columns]
+    first_row = titles + 1 if named or numbered else titles
+    columns = [column[first_row:] for column in columns]
     if not named:
         # A separator at the end of every line makes no column.
         while width > 1 and not pc.count(columns[width - 1]).as_py():

@@ -151,9 +151,11 @@ def _by_user(whole: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _record(line: str, may_be_python: bool) -> Any:
     """The line itself, if it is unreadable."""
-    for parse in (_parse, ast.literal_eval)[: 1 + may_be_python]:
+    with suppress(ValueError):
+        return _parse(line)
+    if may_be_python:
         with suppress(ValueError, SyntaxError, TypeError, MemoryError):
-            return parse(line)
+            return ast.literal_eval(line)
     return line
 
 

@@ -18,7 +18,8 @@ _WAY_OUT = "If it is a log, load it yourself and pass the frame."
 
 def read_parquet(path: Path, hints: Hints) -> Iterator[pa.Table]:
     # Buffered, or a file of one large row group would be read whole.
-    with pq.ParquetFile(path, buffer_size=hints.in_pieces << 20, pre_buffer=False) as file:
+    buffer_size = 1 << 20 if hints.in_pieces else 0
+    with pq.ParquetFile(path, buffer_size=buffer_size, pre_buffer=False) as file:
         limits.require_narrow(path.name, len(file.schema))
         _require_unpackable(path, file.metadata)
         rows = file.metadata.num_rows

@@ -20,7 +20,7 @@ from ...errors import DataError
 from ...files import PathLike
 from ...log.budget import TooLargeError
 from ...shards.threads import chunks
-from ..lists import with_a_row_per_event
+from ..list_columns import with_a_row_per_event
 from ..table import PIECE_ROWS, Hints, Table
 from . import parts
 from .delimited import read_delimited

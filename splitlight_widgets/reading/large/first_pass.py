@@ -29,25 +29,25 @@ class Distinct:
 
 @dataclass(frozen=True)
 class Sample:
-    """The values of the ``size`` rows with the lowest lots, so that every row has one chance."""
+    """The values of the ``size`` rows with the lowest random keys, so each row has one chance."""
 
     values: pa.Array
-    lots: Ints
+    keys: Ints
     size: int
 
     @staticmethod
-    def of(column: pa.ChunkedArray, lots: Ints, size: int) -> "Sample":
-        rows = np.argpartition(lots, size)[:size] if len(lots) > size else np.arange(len(lots))
-        return Sample(column.take(rows).combine_chunks(), lots[rows], size)
+    def of(column: pa.ChunkedArray, keys: Ints, size: int) -> "Sample":
+        rows = np.argpartition(keys, size)[:size] if len(keys) > size else np.arange(len(keys))
+        return Sample(column.take(rows).combine_chunks(), keys[rows], size)
 
     @staticmethod
     def merge(parts: Sequence["Sample"]) -> "Sample":
         values = pa.chunked_array([part.values for part in parts])
-        return Sample.of(values, np.concatenate([part.lots for part in parts]), parts[0].size)
+        return Sample.of(values, np.concatenate([part.keys for part in parts]), parts[0].size)
 
     @property
     def column(self) -> pa.ChunkedArray:
-        return pa.chunked_array([self.values.take(np.argsort(self.lots))])
+        return pa.chunked_array([self.values.take(np.argsort(self.keys))])
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,12 @@ class FirstPass:
 
 def first_pass(piece: Table, roles: Mapping[str, int]) -> FirstPass:
     columns = {role: plain_column(piece, role, at) for role, at in roles.items()}
-    lots = pd.util.hash_array(np.arange(len(piece))).view(np.int64)
+    keys = pd.util.hash_array(np.arange(len(piece))).view(np.int64)
     return FirstPass(
         len(piece),
         sum(column.nbytes for column in piece.columns),
-        Sample.of(columns["user"], lots, _USER_SAMPLE_ROWS),
-        Sample.of(columns.get("time", columns["user"]), lots, SAMPLE_ROWS),
+        Sample.of(columns["user"], keys, _USER_SAMPLE_ROWS),
+        Sample.of(columns.get("time", columns["user"]), keys, SAMPLE_ROWS),
         Distinct(pc.unique(columns["item"]).drop_null()),
         IdKind.of_column(columns["user"]),
         IdKind.of_column(columns["order"]) if "order" in columns else IdKind(),

@@ -11,7 +11,7 @@ import pandas as pd
 from ...errors import DataError, quoted
 from ...log.ledger import Applied
 from ...log.recipe import IN_MEMORY
-from ...reading.lists import IS_TARGET
+from ...reading.list_columns import IS_TARGET
 from ...reading.read import read
 from ..assignment import Assignment, ReadSplit
 from ..parts.candidates import listed_in_file
@@ -43,8 +43,8 @@ def read_split(
     >>> sl.read_split(split.save("loo")).fingerprint == split.fingerprint
     True
     """
-    for keyword in options.keys() - inspect.signature(read).parameters.keys():
-        raise TypeError(f"read_split() got an unexpected keyword argument {keyword!r}")
+    if unknown := options.keys() - inspect.signature(read).parameters.keys():
+        raise TypeError(f"read_split() got an unexpected keyword argument {min(unknown)!r}")
     given = options | ({} if histories is None else {"histories": histories})
     name, written = options.pop("name", None), IN_MEMORY
     if not isinstance(source, str | os.PathLike):

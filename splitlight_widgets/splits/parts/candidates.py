@@ -12,7 +12,7 @@ from ...errors import DataError
 from ...log.ids import encode_ids, share_ids
 from ...reading.columns import plain_name
 from ...reading.formats.text import text_blocks
-from ...reading.lists import parsed_lists
+from ...reading.list_columns import parsed_lists
 from ..assignment import STAGES, Assignment, Stage
 
 COLUMNS = ["stage", "user_id", "item_id"]

@@ -11,7 +11,7 @@ from ...errors import DataError
 from ...log.interactions import Interactions
 from ...reading.formats.delimited import lists_sequences
 from ...reading.formats.parts import TEXT_ENDING
-from ...reading.lists import BASKET_NUMBER, IS_TARGET
+from ...reading.list_columns import BASKET_NUMBER, IS_TARGET
 from ...reading.read import LogLike, read_unjudged, with_hint_at_read
 from ...reading.request import NoRowsError
 from ...shards.memory import InMemory

@@ -208,13 +208,13 @@ class GlobalTimeSplit(Splitter):
             for name, stage in stages.items():
                 moved_on_purpose = (name, self.validation) == ("validation", "user")
                 stage.drop_cold(train, known, users=self.drop_cold_users and not moved_on_purpose)
-                lots = None
+                draw = None
                 if self.target == "random":
-                    lots = uniform(history_keys(shard, self.seed, f"{name} target"))
+                    draw = uniform(history_keys(shard, self.seed, f"{name} target"))
                 if holdout:
-                    holdout.choose(stage, self.target, lots)
+                    holdout.choose(stage, self.target, draw)
                 else:
-                    stage.choose_targets(self.target, lots)
+                    stage.choose_targets(self.target, draw)
                 stage.drop_unpaired(keep_lone_targets=self.target == "all")
             return train, stages
 

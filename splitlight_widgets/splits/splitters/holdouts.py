@@ -69,7 +69,7 @@ class Holdout:
         self.choose(stage, "last")
         return stage
 
-    def choose(self, stage: StageRows, rule: TargetRule, lots: Floats | None = None) -> None:
+    def choose(self, stage: StageRows, rule: TargetRule, draw: Floats | None = None) -> None:
         """Narrow a stage's holdout to targets."""
         events, held = stage.events, stage.input | stage.target
         units, eligible = events.groups(self.unit_column), stage.target.copy()
@@ -77,7 +77,7 @@ class Holdout:
             eligible &= has_type(events, self.type_column, self.types)
         targets = eligible
         if rule != "all":
-            targets = eligible & among(units, units[_chosen(stage, units, eligible, rule, lots)])
+            targets = eligible & among(units, units[_chosen(stage, units, eligible, rule, draw)])
         stage.input, stage.target = held & ~targets, targets
         rest_of_unit = among(units, units[targets]) & ~targets
         stage.drop(rest_of_unit, f"other type in a target's {self.unit}")
@@ -88,7 +88,7 @@ class Holdout:
 
 
 def _chosen(
-    stage: StageRows, units: Ints, eligible: Mask, rule: TargetRule, lots: Floats | None
+    stage: StageRows, units: Ints, eligible: Mask, rule: TargetRule, draw: Floats | None
 ) -> Mask:
     """One event of the unit that the rule picks for each user."""
     events = stage.events
@@ -100,6 +100,6 @@ def _chosen(
     opens = heads & (events.running_count(stage.input | stage.target) == 1)
     heads &= ~(opens & events.of_users_with(heads & ~opens))
     counts = events.count(heads)
-    wanted = np.ones_like(counts) if lots is None else 1 + (lots * counts).astype(np.int64)
+    wanted = np.ones_like(counts) if draw is None else 1 + (draw * counts).astype(np.int64)
     chosen: Mask = heads & (events.running_count(heads) == events.spread(wanted))
     return chosen

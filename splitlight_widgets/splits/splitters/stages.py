@@ -30,8 +30,8 @@ class StageRows:
         if users:
             self.drop(~self.events.of_users_with(train), "cold user")
 
-    def choose_targets(self, rule: TargetRule, lots: Floats | None = None) -> None:
-        """Narrow the holdout to targets. ``lots`` are by history, for the random rule."""
+    def choose_targets(self, rule: TargetRule, draw: Floats | None = None) -> None:
+        """Narrow the holdout to targets. ``draw`` is uniform, by history, for the random rule."""
         if rule == "all":
             return
         events, holdout = self.events, np.flatnonzero(self.target)
@@ -39,8 +39,8 @@ class StageRows:
         # A user without an input gives up the first holdout event as one, if there is another.
         lowest = 1 + (~events.has(self.input) & (size > 1))
         chosen = size if rule == "last" else lowest
-        if lots is not None:
-            chosen = lowest + (lots * (size - lowest + 1)).astype(np.int64)
+        if draw is not None:
+            chosen = lowest + (draw * (size - lowest + 1)).astype(np.int64)
         chosen_rows = holdout[(np.cumsum(size) - size + chosen - 1)[size > 0]]
         before = np.zeros_like(size)
         before[size > 0] = chosen_rows - events.starts[size > 0]

@@ -10,9 +10,8 @@ from ...audit.remedies import Remedy
 from ...audit.result import Result
 from ...errors import DataError
 from ...experiment.runs.outcomes import Epoch
-from ...experiment.runs.trial import Stopped
 from ...pricing import Impact, price
-from ...shards.progress import Outdated, listening, until
+from ...shards.progress import Stopped, listening, until
 
 _SECONDS_TO_SETTLE = 1.0  # a dragged cutoff may move again
 _ONE_AT_A_TIME = threading.Lock()  # of all widgets, so that cells keep a core
@@ -77,12 +76,7 @@ class Advisor:
 
     def _work(self, results: list[Result[Any]], outdated: threading.Event, wait: float) -> None:
         outdated.wait(wait)
-        with (
-            _ONE_AT_A_TIME,
-            listening(lambda *_: None),
-            until(outdated),
-            suppress(Stopped, Outdated),
-        ):
+        with _ONE_AT_A_TIME, listening(lambda *_: None), until(outdated), suppress(Stopped):
             for step in (self._find_remedies, lambda each: self.impact(each.subject, outdated)):
                 for result in (result for result in results if not outdated.is_set()):
                     try:

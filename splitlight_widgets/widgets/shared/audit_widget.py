@@ -21,7 +21,7 @@ from ...charts.chart import Chart
 from ...charts.drawing.export import export
 from ...errors import DataError, quoted, suggestion
 from ...log.interactions import Interactions
-from ...shards.progress import Outdated, listening, until
+from ...shards.progress import Stopped, listening, until
 from ...writing import blocks
 from ...writing.tables import Table, table_text
 from ..chooser import Chooser, Chosen, in_controls
@@ -69,7 +69,7 @@ class AuditWidget(anywidget.AnyWidget):
 
     def __init__(self, data: Any, controls: Payload) -> None:
         known = [name for name in self.trait_names() if self._is_control(name)]
-        for name in controls.keys() - {*known, "layout"}:
+        if name := min(controls.keys() - {*known, "layout"}, default=""):
             raise TypeError(
                 f"{type(self).__name__} has no option {name!r}.{suggestion(name, known)} Its "
                 f"controls are {quoted(known)}; keywords for reading go to sl.read()."
@@ -204,7 +204,7 @@ class AuditWidget(anywidget.AnyWidget):
                     self._browse(changes, lambda text: say(text, math.inf))
                 else:
                     self._refresh(changes, say, all_tabs)
-        except Outdated:
+        except Stopped:
             del changes["_outdated"]
             acknowledgement = {}
             raise
@@ -260,7 +260,7 @@ class AuditWidget(anywidget.AnyWidget):
 
     def _answer(self, asked: int, newer_edit: threading.Event) -> None:
         # An error is in words in the view by then, and a newer edit brings its own answer.
-        with self._lock, until(newer_edit), suppress(Exception, KeyboardInterrupt, Outdated):
+        with self._lock, until(newer_edit), suppress(Exception, KeyboardInterrupt, Stopped):
             if not newer_edit.is_set():
                 self._update(_answered=asked)
 

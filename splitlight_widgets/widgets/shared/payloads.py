@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...audit.causes import by_cause
-from ...audit.log.id_order import judge_id_order
-from ...audit.log.order import describe_tie_order, tie_order
 from ...audit.log.profiling import Profile, describe
+from ...audit.log.questions.id_order import judge_id_order
+from ...audit.log.questions.order import describe_tie_order, tie_order
 from ...audit.metric import Finding, worst
 from ...audit.result import Result
 from ...audit.split.protocol import PROTOCOL_LABELS

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...arrays import changes, pack, runs
-from ...log.event_types import TypeCounts
-from ...log.events import Events
-from ...shards.tally import Tally
-from ...units import ratio, show
-from ..metric import Check, Metric, Need, Question, Status
-from ..survey import LogSurvey
+from ....arrays import changes, pack, runs
+from ....log.event_types import TypeCounts
+from ....log.events import Events
+from ....shards.tally import Tally
+from ....units import ratio, show
+from ...metric import Check, Metric, Need, Question, Status
+from ...survey import LogSurvey
 from .size import event_count
 from .ties import ties
 
@@ -116,6 +116,7 @@ KINDS = Question[LogSurvey](
             detail="kinds",
             needs=("basket",),
             rows="in_tie",
+            cause="ties",
         ),
     ),
 )

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Ints, changes
-from ...log.events import Events
-from ...shards.durations import Durations, median_error
-from ...shards.tally import Tally
-from ...units import DAY, ratio
-from ..metric import Limits, Metric, Question
-from ..survey import LogSurvey
-from .mode_gaps import mode_gaps
+from ....arrays import Ints, changes
+from ....log.events import Events
+from ....shards.durations import Durations, median_error
+from ....shards.tally import Tally
+from ....units import DAY, ratio
+from ...metric import Limits, Metric, Question
+from ...survey import LogSurvey
+from ..mode_gaps import mode_gaps
 from .size import item_times
 
 

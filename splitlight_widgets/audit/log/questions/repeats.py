@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import RADIX_BITS, Ints, Mask, changes, pack, radix_order, whole_groups
-from ...log.events import Events
-from ...shards.tally import Tally
-from ...units import counted, ratio, show
-from ..metric import Check, Limits, Metric, Question, Status
-from ..survey import LogSurvey
+from ....arrays import RADIX_BITS, Ints, Mask, changes, pack, radix_order, whole_groups
+from ....log.events import Events
+from ....shards.tally import Tally
+from ....units import counted, ratio, show
+from ...metric import Check, Limits, Metric, Question, Status
+from ...survey import LogSurvey
 from .size import event_count
 
 _MANY_DUPLICATES = 0.01
@@ -96,6 +96,7 @@ REPEATS = Question[LogSurvey](
             detail="repeats",
             needs=("tie_order",),
             rows="consecutive_repeat",
+            cause="repeats",
         ),
         Metric(
             "repeat_rate",
@@ -109,6 +110,7 @@ REPEATS = Question[LogSurvey](
             "user's own history.",
             detail="repeats",
             rows="repeat",
+            cause="repeats",
         ),
     ),
     (
@@ -123,6 +125,7 @@ REPEATS = Question[LogSurvey](
             detail="repeats",
             needs=("clock",),
             rows="duplicate",
+            cause="repeats",
         ),
     ),
 )

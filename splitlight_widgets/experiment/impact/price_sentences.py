@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ..results.wording import signed
+from ...models.model import NEURAL
+from ..results.number_text import signed
 from .prices import STAND_IN
 
 # How the stand-in missed a trained SASRec; docs/reproduction.md has the figures.
@@ -20,6 +21,8 @@ _DOUBTS = {
 
 
 def whose(model: str) -> str:
+    if model in NEURAL:
+        return f"{NEURAL[model].label}'s"
     return "a counting model's" if model == STAND_IN else f"{model}'s"
 
 

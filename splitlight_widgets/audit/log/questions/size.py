@@ -5,13 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints
-from ...log.events import Events
-from ...shards.summaries import PerCode
-from ...shards.tally import Tally
-from ...units import counted, listed, ratio, show
-from ..metric import Check, Limits, Metric, Question, Status
-from ..survey import LogSurvey
+from ....arrays import Ints
+from ....log.events import Events
+from ....shards.summaries import PerCode
+from ....shards.tally import Tally
+from ....units import counted, listed, ratio, show
+from ...metric import Check, Limits, Metric, Question, Status
+from ...survey import LogSurvey
 
 _LEAST_USERS, _LEAST_EVENTS = 10, 50
 _DOMINANT = ((0.05, 5), (0.01, 50))  # a share of the events, and times the others' 99th percentile

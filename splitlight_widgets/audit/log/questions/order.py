@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Ints, changes, runs
-from ...log.events import Events
-from ...log.ids import all_numbers, id_order
-from ...log.interactions import UNDEFINED_ORDER
-from ...shards.tally import Tally
-from ...units import counted, ratio, show
-from ..metric import Check, Metric, Question, Status
-from ..survey import LogSurvey
-from .rules import rule_counts
+from ....arrays import Ints, changes, runs
+from ....log.events import Events
+from ....log.ids import all_numbers, id_order
+from ....log.interactions import UNDEFINED_ORDER
+from ....shards.tally import Tally
+from ....units import counted, ratio, show
+from ...metric import Check, Metric, Question, Status
+from ...survey import LogSurvey
+from ..rules import rule_counts
 from .size import event_count
 from .ties import ties
 
@@ -183,6 +183,7 @@ ORDER = Question[LogSurvey](
             detail="tie_order",
             needs=("clock", "tie_order"),
             rows="in_tie",
+            cause="ties",
         ),
     ),
 )

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints, Mask, among
-from ...splits.assignment import subset_label
-from ...units import counted
-from ..log.clock import ODD_TIMES_ADVICE, check_plausibility
-from ..metric import Check, Question, Status
-from .numbering import check_numbering
-from .stage import StageShard, StageSurvey
+from ....arrays import Ints, Mask, among
+from ....splits.assignment import subset_label
+from ....units import counted
+from ...log.questions.clock import ODD_TIMES_ADVICE, check_plausibility
+from ...metric import Check, Question, Status
+from ..numbering import check_numbering
+from ..stage import StageShard, StageSurvey
 
 
 def target_in_input(shard: StageShard) -> Mask:

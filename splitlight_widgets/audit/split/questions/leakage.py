@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from ...arrays import Ints, Mask
-from ...units import DAY, ratio
-from ..log.repeats import KEEPS_OTHER_TYPES
-from ..metric import Limits, Metric, Question
-from .stage import StageShard, StageSurvey, Subset
+from ....arrays import Ints, Mask
+from ....units import DAY, ratio
+from ...log.questions.repeats import KEEPS_OTHER_TYPES
+from ...metric import Limits, Metric, Question
+from ..stage import StageShard, StageSurvey, Subset
 
 
 def shared(shard: StageShard) -> Mask:
@@ -79,6 +79,7 @@ LEAKAGE = Question[StageSurvey](
             detail="leakage",
             needs=("clock", "train", "targets", "whole_ties"),
             rows="leaked",
+            cause="leakage",
         ),
         Metric(
             "overlap_share_of_target",
@@ -92,6 +93,7 @@ LEAKAGE = Question[StageSurvey](
             detail="timeline",
             needs=("clock", "train", "targets"),
             rows="in_train_period",
+            cause="leakage",
         ),
         Metric(
             "overlap_share_of_train",
@@ -105,6 +107,7 @@ LEAKAGE = Question[StageSurvey](
             detail="timeline",
             needs=("clock", "train", "targets"),
             rows="train_among_targets",
+            cause="leakage",
         ),
         Metric(
             "train_test_gap",
@@ -119,6 +122,7 @@ LEAKAGE = Question[StageSurvey](
             detail="timeline",
             needs=("clock", "train", "targets"),
             rows="targets",
+            cause="stale_train",
         ),
     ),
 )

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints, changes, runs
-from ...units import DAY, counted, instant, show
-from ..metric import Check, Question, Status
-from ..survey import LogSurvey
+from ....arrays import Ints, changes, runs
+from ....units import DAY, counted, instant, show
+from ...metric import Check, Question, Status
+from ...survey import LogSurvey
 from .clock import day_tally, main_period
 
 _HOLE_DAYS = 3

@@ -2,11 +2,11 @@
 
 import math
 
-from ...arrays import Ints, Mask
-from ...units import ratio, show
-from ..log.id_order import ADVICE, Steps, has_whole_ids, id_places, next_id_chance
-from ..metric import Check, Metric, Need, Question, Status
-from .stage import StageShard, StageSurvey
+from ....arrays import Ints, Mask
+from ....units import ratio, show
+from ...log.questions.id_order import ADVICE, Steps, has_whole_ids, id_places, next_id_chance
+from ...metric import Check, Metric, Need, Question, Status
+from ..stage import StageShard, StageSurvey
 
 
 def _last_inputs(shard: StageShard) -> tuple[Ints, Mask]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..audit.metric import Finding
-from ..experiment.results.wording import score_text
+from ..experiment.results.number_text import score_text
 from ..units import counted, listed, show
 from .results import Results, pair
 from .slices import FLAGS, NO_FLAG, Slicer

@@ -5,15 +5,15 @@ import time
 
 import numpy as np
 
-from ...arrays import Ints, Mask
-from ...log.events import Events
-from ...log.ticks import FIRST_BELIEVABLE_SECOND
-from ...reading.untimed import NO_REAL_CLOCK
-from ...shards.summaries import Span
-from ...shards.tally import Tally
-from ...units import DAY, MINUTE, YEAR, counted, instant, show
-from ..metric import Check, Metric, Question, Status
-from ..survey import LogSurvey
+from ....arrays import Ints, Mask
+from ....log.events import Events
+from ....log.ticks import FIRST_BELIEVABLE_SECOND
+from ....reading.untimed import NO_REAL_CLOCK
+from ....shards.summaries import Span
+from ....shards.tally import Tally
+from ....units import DAY, MINUTE, YEAR, counted, instant, show
+from ...metric import Check, Metric, Question, Status
+from ...survey import LogSurvey
 from .kinds import basket_ties
 from .size import event_count
 from .ties import ties
@@ -170,6 +170,7 @@ CLOCK = Question[LogSurvey](
             "The order inside a step was not recorded. Use finer times or order=, if you can.",
             detail="gaps",
             rows="in_tie",
+            cause="ties",
         ),
     ),
 ).needing("clock")

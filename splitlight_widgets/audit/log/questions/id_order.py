@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints, Mask, exact_dot, narrowest
-from ...log.events import Events
-from ...units import ratio, show
-from ..metric import Check, Metric, Question, Status
-from ..survey import LogSurvey
+from ....arrays import Ints, Mask, exact_dot, narrowest
+from ....log.events import Events
+from ....units import ratio, show
+from ...metric import Check, Metric, Question, Status
+from ...survey import LogSurvey
 from .order import beyond_chance, item_ranks
 
 _LEANING, _STRONG, _SORTED = 0.1, 0.15, 0.45  # distances of the ascending share from one half

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Mask, pack, seen_before
-from ...shards.tally import Tally
-from ...units import ratio
-from ..log.repeats import KEEPS_OTHER_TYPES
-from ..log.time import seconds_between, timeframe
-from ..metric import Check, Limits, Metric, Question, Status
-from .stage import StageShard, StageSurvey
+from ....arrays import Floats, Ints, Mask, pack, seen_before
+from ....shards.tally import Tally
+from ....units import ratio
+from ...log.questions.repeats import KEEPS_OTHER_TYPES
+from ...log.questions.time import seconds_between, timeframe
+from ...metric import Check, Limits, Metric, Question, Status
+from ..stage import StageShard, StageSurvey
 
 
 def in_input(shard: StageShard, keys: Ints) -> Mask:
@@ -131,6 +131,7 @@ TARGET_TIES = Question[StageSurvey](
             detail="ties",
             needs=("clock", "input", "targets"),
             rows="tied",
+            cause="ties",
         ),
         Metric(
             "reshuffled_target_share",
@@ -145,6 +146,7 @@ TARGET_TIES = Question[StageSurvey](
             detail="ties",
             needs=("clock", "plain_targets", "input", "targets", "all_rows"),
             rows="change_chance",
+            cause="ties",
         ),
         Metric(
             "seen_target_share",
@@ -159,6 +161,7 @@ TARGET_TIES = Question[StageSurvey](
             detail="ties",
             needs=("input", "targets", "whole_ties"),
             rows="seen",
+            cause="repeats",
         ),
         Metric(
             "consecutive_target_share",
@@ -173,6 +176,7 @@ TARGET_TIES = Question[StageSurvey](
             detail="ties",
             needs=("input", "targets", "tie_order", "target_order"),
             rows="consecutive_repeat",
+            cause="repeats",
         ),
     ),
 )

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import EARLIEST, Ints
-from ...log.ids import share_ids
-from ...shards.durations import Durations, ks_error, wasserstein_error
-from ...shards.tally import Tally
-from ...units import Unit
-from ..log.size import item_popularity, sequence_lengths
-from ..log.time import gaps
-from ..metric import Limits, Metric, Need, Question
-from ..survey import LogSurvey
-from .stage import StageShard, StageSurvey
+from ....arrays import EARLIEST, Ints
+from ....log.ids import share_ids
+from ....shards.durations import Durations, ks_error, wasserstein_error
+from ....shards.tally import Tally
+from ....units import Unit
+from ...log.questions.size import item_popularity, sequence_lengths
+from ...log.questions.time import gaps
+from ...metric import Limits, Metric, Need, Question
+from ...survey import LogSurvey
+from ..stage import StageShard, StageSurvey
 
 
 @dataclass(frozen=True)
@@ -130,6 +130,7 @@ def _distances(
             shift.measured(ks_error),
             needs,
             rows="targets",
+            cause="target_gaps" if shift.unit == "duration" else "",
         ),
         Metric(
             f"{name}_wasserstein",

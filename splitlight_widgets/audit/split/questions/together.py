@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...arrays import Mask
-from ...log.event_types import TypeCounts
-from ...units import listed, ratio, show
-from ..metric import Check, Limits, Metric, Need, Question, Status
-from .stage import StageShard, StageSurvey
+from ....arrays import Mask
+from ....log.event_types import TypeCounts
+from ....units import listed, ratio, show
+from ...metric import Check, Limits, Metric, Need, Question, Status
+from ..stage import StageShard, StageSurvey
 from .targets import in_input
 
 _MOST_NAMED = 4
@@ -33,6 +33,7 @@ def _split_share(role: Need, limits: Limits, consequence: str) -> Metric[StageSu
         detail="integrity",
         needs=(role, "train", "input", "targets", "whole_ties"),
         rows=f"split_{role}",
+        cause="split_baskets" if role == "basket" else "",
     )
 
 

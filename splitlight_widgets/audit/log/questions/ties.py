@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import runs
-from ...log.clocks import Clock, floored
-from ...log.events import Events
-from ...shards.tally import Tally
-from ...units import ratio
-from ..metric import Limits, Metric, Question
-from ..survey import LogSurvey
+from ....arrays import runs
+from ....log.clocks import Clock, floored
+from ....log.events import Events
+from ....shards.tally import Tally
+from ....units import ratio
+from ...metric import Limits, Metric, Question
+from ...survey import LogSurvey
 from .size import event_count, user_count
 from .time import Distinct
 
@@ -59,6 +59,7 @@ TIES = Question[LogSurvey](
             advice="State how ties are ordered, and check that results survive shuffling them.",
             detail="block_sizes",
             rows="tied",
+            cause="ties",
         ),
         Metric(
             "tied_last_share",
@@ -72,6 +73,7 @@ TIES = Question[LogSurvey](
             advice="Report scores on untied targets too, with evaluate(...).by('tied').",
             detail="block_sizes",
             rows="tied_last",
+            cause="ties",
         ),
         Metric(
             "zero_gap_share",

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import EARLIEST, Mask
-from ...units import ratio
-from ..metric import Limits, Metric, Question
-from .stage import StageShard, StageSurvey, Subset
+from ....arrays import EARLIEST, Mask
+from ....units import ratio
+from ...metric import Limits, Metric, Question
+from ..stage import StageShard, StageSurvey, Subset
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ COLD = Question[StageSurvey](
             detail="cold",
             needs=("train", "targets", "whole_ties"),
             rows="cold_item",
+            cause="cold_items",
         ),
         Metric(
             "cold_item_share",
@@ -71,6 +72,7 @@ COLD = Question[StageSurvey](
             detail="cold",
             needs=("train", "targets", "whole_ties"),
             rows="cold_item",
+            cause="cold_items",
         ),
         Metric(
             "cold_items",
@@ -94,6 +96,7 @@ COLD = Question[StageSurvey](
             detail="cold",
             needs=("train", "targets"),
             rows="cold_user",
+            cause="cold_users",
         ),
         Metric(
             "cold_user_share",
@@ -107,6 +110,7 @@ COLD = Question[StageSurvey](
             detail="cold",
             needs=("train", "targets"),
             rows="cold_user",
+            cause="cold_users",
         ),
         Metric(
             "cold_users",

@@ -1,0 +1,31 @@
+"""Every question, in the order in which its findings matter."""
+
+from typing import Any
+
+from .log.questions.clock import CLOCK
+from .log.questions.continuity import CONTINUITY
+from .log.questions.id_order import ID_ORDER
+from .log.questions.kinds import KINDS
+from .log.questions.order import ORDER
+from .log.questions.repeats import REPEATS
+from .log.questions.size import SIZE
+from .log.questions.ties import TIES
+from .log.questions.time import TIME
+from .metric import Metric, Question
+from .split.questions.cold import COLD
+from .split.questions.integrity import INTEGRITY
+from .split.questions.leakage import LEAKAGE
+from .split.questions.next_ids import NEXT_IDS
+from .split.questions.shift import SHIFT
+from .split.questions.targets import TARGET_SIZE, TARGET_TIES
+from .split.questions.together import TOGETHER
+
+LOG_QUESTIONS = (CLOCK, KINDS, TIES, ORDER, ID_ORDER, REPEATS, TIME, CONTINUITY, SIZE)
+SPLIT_QUESTIONS = (INTEGRITY, LEAKAGE, TOGETHER, COLD, TARGET_TIES, NEXT_IDS, SHIFT, TARGET_SIZE)
+
+_ALL: tuple[Question[Any], ...] = (*LOG_QUESTIONS, *SPLIT_QUESTIONS)
+METRICS: dict[str, Metric[Any]] = {m.name: m for question in _ALL for m in question.metrics}
+
+
+def names_of(cause: str) -> set[str]:
+    return {entry.name for question in _ALL for entry in question.entries if entry.cause == cause}

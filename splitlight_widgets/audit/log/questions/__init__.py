@@ -1,0 +1,1 @@
+"""One module per question about a log, with its metrics and checks."""
