@@ -33,10 +33,11 @@ def share_out(
     tasks: Sequence[Task],
     threads: int | None = None,
     tick: Callable[[], None] = lambda: None,
+    cancel: Callable[[], None] = lambda: None,
 ) -> list[Result]:
     """Each thread works on the tasks that it draws, while the caller's ticks.
 
-    After an error or an interrupt no task is drawn.
+    After an error or an interrupt no task is drawn, and ``cancel`` may cut short those that run.
     """
     if len(tasks) <= 1:
         return work(iter(tasks))
@@ -51,8 +52,10 @@ def share_out(
                 if not running:
                     return list(chain.from_iterable(results))
                 tick()
-        finally:
+        except BaseException:
             list(queue)
+            cancel()
+            raise
 
 
 def in_threads(
@@ -60,9 +63,10 @@ def in_threads(
     tasks: Sequence[Task],
     threads: int | None = None,
     tick: Callable[[], None] = lambda: None,
+    cancel: Callable[[], None] = lambda: None,
 ) -> list[Result]:
     def numbered(numbers: Iterator[int]) -> list[tuple[int, Result]]:
         return [(number, work(tasks[number])) for number in numbers]
 
-    results = dict(share_out(numbered, range(len(tasks)), threads, tick))
+    results = dict(share_out(numbered, range(len(tasks)), threads, tick, cancel))
     return [results[number] for number in range(len(tasks))]

@@ -5,6 +5,7 @@ import signal
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
+from threading import Timer, main_thread
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -19,6 +20,7 @@ from toy_models import by_id, effect, values, wait_for, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.experiment.impact import prices
+from splitlight_widgets.experiment.impact.changes import CHANGES, Change
 from splitlight_widgets.experiment.runs import runner
 from splitlight_widgets.experiment.runs.worker import Worker
 from splitlight_widgets.models.neural.batches import Batches
@@ -337,3 +339,33 @@ def test_a_network_is_priced_and_trained_again_for_its_best_epochs(shared_worker
     assert values(refit)["NDCG@10"] == found.after != found.before
     assert refit.curves["validation"].isna().all()
     assert "the GRU's NDCG@10" in priced.conclusion
+
+
+@needs_keras
+@trains
+def test_a_change_that_leaves_too_few_targets_costs_no_other_price(shared_workers, monkeypatch):
+    tiny = sl.leave_one_out(walks(True, users=5)).assignment
+    monkeypatch.setitem(CHANGES, "ties", lambda _: Change("shrinking", lambda _: tiny))
+    options = {"model": "gru", "seeds": 2, "settings": SMALL | {"epochs": 3}, "workers": 1}
+    with shared_workers():
+        priced = sl.impact(walks(True), causes=["ties", "order"], **options)
+    assert priced.to_pandas()["cause"].tolist() == ["order"]
+    assert any(note.startswith("There is no price for shrinking") for note in priced.notes)
+
+
+@needs_keras
+@trains
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_an_interrupt_ends_the_training_for_a_price(seeds, monkeypatch):
+    started, endless = [], SMALL | {"epochs": 10**6}
+
+    def worker():
+        started.append(Worker())
+        if len(started) == 1:
+            Timer(0.3, signal.pthread_kill, [main_thread().ident, signal.SIGINT]).start()
+        return started[-1]
+
+    monkeypatch.setattr(prices, "Worker", worker)
+    with pytest.raises(KeyboardInterrupt):
+        sl.impact(walks(True), causes="order", model="gru", seeds=seeds, settings=endless)
+    assert [each.alive for each in started] in ([False], [False] * 2, [False] * 3)

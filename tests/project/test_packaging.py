@@ -43,8 +43,9 @@ def run(*command, cwd, **options):
 
 
 @pytest.fixture
-def repository(tmp_path):
+def repository(tmp_path, monkeypatch):
     """The working tree as a repository of its own: no bundle, no node_modules."""
+    monkeypatch.setenv("npm_config_prefer_offline", "true")  # the checkout has fetched them all
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
     copy = tmp_path / "repository"
     for name in subprocess.check_output(listing, cwd=ROOT, text=True).splitlines():

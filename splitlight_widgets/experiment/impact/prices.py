@@ -1,6 +1,7 @@
 """Fits one model before and after each change, and compares the two by user."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from ...scoring.queries import Task, among_negatives, given_negatives, make_task
 from ...scoring.ranking import places
 from ...scoring.scores import Score, Scoring
 from ...scoring.statistics import relative
+from ...shards.progress import Stopped
 from ...shards.threads import in_threads
 from ...splits.assignment import Assignment
 from ...splits.stage_queries import StageQueries
@@ -74,7 +76,9 @@ class Pricer:
         if self.model.neural and not installed_backend():
             raise DataError(INSTALL_HINT)
         self._fits = Fits()
+        self._started: list[Worker] = []
         self._idle: list[Worker] = []
+        self._lock, self._is_cancelled = threading.Lock(), False
 
     @cached_property
     def settled(self) -> tuple[Scoring, Training]:
@@ -118,26 +122,34 @@ class Pricer:
         return Price(cause, was, now, *relative(before, after, change.shuffles), change.action)
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        for worker in self._started:
+            worker.close()
+
+    def _cancel(self) -> None:
+        """Or an interrupt would wait for the end of training."""
+        with self._lock:
+            self._is_cancelled = True
+            for worker in self._started:
+                worker.kill()
 
     @contextmanager
     def _worker(self) -> Iterator[Worker]:
-        """One that is stopped in the middle of a run is of no more use."""
-        try:
+        with self._lock:
+            if self._is_cancelled:
+                raise Stopped
+            if not self._idle:
+                self._started.append(Worker())
+                self._idle.append(self._started[-1])
             worker = self._idle.pop()
-        except IndexError:
-            worker = Worker()
-        try:
-            yield worker
-        except BaseException:
-            worker.close()
-            raise
+        yield worker
         self._idle.append(worker)
 
     def _each(self, score: Callable[[int], Any], seeds: Sequence[int]) -> list[Any]:
         """The user's own model may not be safe in threads."""
-        return in_threads(score, seeds, 1 if self.model.own is not None else self.workers)
+        if self._is_cancelled:  # a change that left too few targets does not end the others
+            self._is_cancelled, self._idle = False, []
+        threads = 1 if self.model.own is not None else self.workers
+        return in_threads(score, seeds, threads, partial(self.report, None), self._cancel)
 
     def _task(self, split: Assignment, with_negatives: bool = True) -> Task:
         if self.scored_share < 1:

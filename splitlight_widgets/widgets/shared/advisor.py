@@ -12,6 +12,7 @@ from ...errors import DataError
 from ...experiment.runs.outcomes import Epoch
 from ...pricing import Impact, price
 from ...shards.progress import Stopped, listening, until
+from ...units import counted
 
 _SECONDS_TO_SETTLE = 1.0  # a dragged cutoff may move again
 _ONE_AT_A_TIME = threading.Lock()  # of all widgets, so that cells keep a core
@@ -98,9 +99,10 @@ class Advisor:
             nonlocal epochs
             if stopped.is_set():
                 raise Stopped
-            epochs += epoch is not None
-            self.trained[subject, cause] = f"SASRec: {epochs:,} epochs so far"
-            self._changed()
+            if epoch is not None:
+                epochs += 1
+                self.trained[subject, cause] = f"SASRec: {counted(epochs, 'epoch')} so far"
+                self._changed()
 
         with suppress(Stopped):
             try:
