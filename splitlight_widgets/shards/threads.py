@@ -8,6 +8,8 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
+from .progress import Stopped
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -37,7 +39,8 @@ def share_out(
 ) -> list[Result]:
     """Each thread works on the tasks that it draws, while the caller's ticks.
 
-    After an error or an interrupt no task is drawn, and ``cancel`` may cut short those that run.
+    After an error or an interrupt no task is drawn. An interrupt also has ``cancel`` end those
+    that run.
     """
     if len(tasks) <= 1:
         return work(iter(tasks))
@@ -52,10 +55,11 @@ def share_out(
                 if not running:
                     return list(chain.from_iterable(results))
                 tick()
-        except BaseException:
-            list(queue)
+        except (KeyboardInterrupt, Stopped):
             cancel()
             raise
+        finally:
+            list(queue)
 
 
 def in_threads(

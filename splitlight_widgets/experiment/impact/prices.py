@@ -146,8 +146,6 @@ class Pricer:
 
     def _each(self, score: Callable[[int], Any], seeds: Sequence[int]) -> list[Any]:
         """The user's own model may not be safe in threads."""
-        if self._is_cancelled:  # a change that left too few targets does not end the others
-            self._is_cancelled, self._idle = False, []
         threads = 1 if self.model.own is not None else self.workers
         return in_threads(score, seeds, threads, partial(self.report, None), self._cancel)
 
