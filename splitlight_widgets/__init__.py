@@ -23,6 +23,7 @@ from .splits.splitters.per_user import leave_one_out
 if TYPE_CHECKING:
     from .charts.chart import Chart
     from .evaluating import Scores, evaluate
+    from .evaluation.lists.read_lists import Lists, read_lists
     from .experiment.design.protocols import protocols
     from .experimenting import Experiment, run_experiment
     from .pricing import Impact, impact
@@ -43,6 +44,7 @@ __all__ = [
     "Finding",
     "Impact",
     "Interactions",
+    "Lists",
     "Profile",
     "Remedy",
     "Report",
@@ -64,6 +66,7 @@ __all__ = [
     "protocols",
     "random_split",
     "read",
+    "read_lists",
     "read_report",
     "read_split",
     "report",
@@ -77,6 +80,7 @@ _LATER = {
     "Chart": "charts.chart",
     **dict.fromkeys(("Experiment", "run_experiment"), "experimenting"),
     **dict.fromkeys(("Scores", "evaluate"), "evaluating"),
+    **dict.fromkeys(("Lists", "read_lists"), "evaluation.lists.read_lists"),
     **dict.fromkeys(("Impact", "impact"), "pricing"),
     "protocols": "experiment.design.protocols",
     "Table": "writing.tables",

@@ -36,6 +36,12 @@ def run_lengths(starts: Ints, size: int) -> Ints:
     return lengths
 
 
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The numbers ``start`` to ``start + length - 1`` of every span, one span after another."""
+    steps: Ints = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
+    return steps
+
+
 def whole_groups(groups: Ints, rows: int) -> list[slice]:
     """Slices of about so many rows that cut through no ascending group; always at least one."""
     cuts = np.unique(np.searchsorted(groups, groups[rows::rows]))

@@ -12,6 +12,8 @@ KEYWORD = re.compile(r"\b([a-z_]+)=(\S?)")  # how every message names an argumen
 class DataError(ValueError):
     """The input cannot be used. The message names the cause and the way out."""
 
+    model: str | None = None  # This names the model that the error is about, if it is about one.
+
 
 def quoted(values: Iterable[object]) -> str:
     return ", ".join(repr(value) for value in values)

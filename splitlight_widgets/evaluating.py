@@ -19,7 +19,7 @@ from .errors import DataError, require_choice, require_whole
 from .evaluation import score_sentences
 from .evaluation.checks import Checks
 from .evaluation.fitting import Fitter
-from .evaluation.gathering import Gatherer
+from .evaluation.gathering import Gatherer, GivenRun, WhichQueries
 from .evaluation.results import ACCURACY, Results
 from .evaluation.slices import Slicer
 from .experiment.design.planner import seed_list
@@ -72,7 +72,7 @@ class Scores(Public):
             column: ``"flags"``, for every flag and the targets with ``"no flag"``; one flag, such
                 as ``"tied"``; ``"event"``, ``"popularity"``, ``"history_length"``, ``"gap"`` or
                 ``"time"``; a column of the log; a value for each target; or a Series whose index
-                is named ``user_id`` or ``item_id``.
+                is named for the user, the item or the query.
         """
         return self.slicer.scores(column, self.results.accuracy)
 
@@ -129,8 +129,8 @@ class Scores(Public):
 
     @property
     def notes(self) -> list[str]:
-        """What was scored, among which items, and what was left out."""
-        return score_sentences.notes(self.results)
+        """What was scored, among which items, and how each model's lists were read."""
+        return [*score_sentences.notes(self.results), *score_sentences.readings(self.results)]
 
     @property
     def charts(self) -> Mapping[str, Chart]:
@@ -164,29 +164,29 @@ class Scores(Public):
 
     def chart_makers(self, metric: str, by: str = "flags") -> dict[str, Callable[[], Chart]]:
         results, sliced = self.results, partial(self.slicer.scores, by, [metric])
-        targets = len(results.asked.query)
+        targets, caveats = len(results.asked.query), score_sentences.caveats(results)
         makers: dict[str, Callable[[], Chart]] = {
-            "results": lambda: score_charts.results(results.summary, metric, results.own),
+            "results": lambda: score_charts.results(results.summary, metric, results.own, caveats),
             "sources": lambda: score_charts.sources(sliced(self.leading(metric)), by, targets),
             "slices": lambda: score_charts.slices(sliced(self.leading(metric)), by),
         }
         if len(results.models) > 1:
             makers["differences"] = lambda: score_charts.differences(
-                self.tested(results.pairs, metric), metric
+                self.tested(results.pairs, metric), metric, caveats
             )
         return makers
 
     def table_makers(self, metric: str, by: str = "flags") -> dict[str, Callable[[], blocks.Table]]:
-        results = self.results
+        results, caveats = self.results, score_sentences.caveats(self.results)
         return {
             "results": lambda: score_tables.results(
-                results.summary, results.pairs, results.baselines
+                results.summary, results.pairs, results.baselines, caveats, results.has_a_best
             ),
             "slices": lambda: score_tables.slices(
                 self.slicer.scores(by, [metric], self.leading(metric)), by
             ),
             "differences": lambda: score_tables.differences(
-                self.tested(results.pairs, metric), metric
+                self.tested(results.pairs, metric), metric, caveats
             ),
         }
 
@@ -228,12 +228,20 @@ class Evaluator:
         if fixed := {"k", "negatives"} & set(settings or ()):
             raise DataError(f"Given lists cannot follow the setting {min(fixed)!r}. Leave it out.")
         fitter = Fitter(asked, self._cutoffs[-1], settings or {}, refit)
-        self._gatherer = Gatherer(fitter, seed_list(seeds))
+        self._gatherer = Gatherer(fitter, seed_list(seeds), self._cutoffs[0])
+
+    def join(self, lists: Any) -> GivenRun:
+        """Join one run's lists to the queries. ``score`` takes the result as it takes lists."""
+        return self._gatherer.read(lists)
 
     def score(
-        self, models: Any, baselines: Iterable[str] | None = None, candidates: bool | None = None
+        self,
+        models: Any,
+        baselines: Iterable[str] | None = None,
+        candidates: bool | None = None,
+        queries: WhichQueries = "all",
     ) -> Scores:
-        field = self._gatherer.gather(models, baselines, candidates)
+        field = self._gatherer.gather(models, baselines, candidates, queries)
         return Scores(
             self._split, Results(self._gatherer.fitter, field, self._cutoffs, self._metric)
         )
@@ -255,6 +263,7 @@ def evaluate(
     stage: Stage = "test",
     metric: str = "NDCG",
     candidates: bool | None = None,
+    queries: WhichQueries = "all",
     seeds: int | Iterable[int] = 1,
     settings: Mapping[str, Any] | None = None,
     refit: bool = False,
@@ -262,14 +271,16 @@ def evaluate(
     """Score recommendations for ``split.queries()``, beside baselines, and audit the scores.
 
     Args:
-        models: By name: lists in a file, a frame or a dict, or several runs of them; the name of
-            a built-in model; or a model with ``fit`` and ``score``.
+        models: By name: lists as :func:`read_lists` takes or gives them, or several runs of them;
+            the name of a built-in model; or a model with ``fit`` and ``score``.
         baselines: By default ``"popularity"``, ``"recent_popularity"``, ``"own_history"``,
             ``"markov"``, ``"itemknn"`` and ``"sequential_rules"``.
         k: One cutoff, or several.
         metric: What the conclusion is about, such as ``"Recall"`` or ``"Recall@20"``.
-        candidates: Whether to rank among the negatives that came with the split. By default if
-            the lists keep to them.
+        candidates: Whether to rank among the negatives that came with the split, or else among
+            those in a model's own lists. By default if some lists keep to the split's.
+        queries: ``"all"``, where a missing list scores 0; or ``"answered"``, which compares every
+            model on the queries that all have a list for.
         seeds, settings: For the models that are trained here, as in :func:`run_experiment`.
         refit: Those models and the baselines also learn from the validation period.
 
@@ -280,4 +291,4 @@ def evaluate(
     [['mine', 'markov', True]]
     """
     evaluator = Evaluator(split, k, stage, metric, seeds, settings, refit)
-    return evaluator.score(models, baselines, candidates)
+    return evaluator.score(models, baselines, candidates, queries)

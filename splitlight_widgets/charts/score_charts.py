@@ -27,7 +27,7 @@ def by_label(by: str) -> str:
     )
 
 
-def results(summary: pd.DataFrame, metric: str, own: list[str]) -> Chart:
+def results(summary: pd.DataFrame, metric: str, own: list[str], caveats: str) -> Chart:
     data = summary[summary["metric"] == metric].sort_values("value", ascending=False, kind="stable")
     data = data.assign(
         group="",
@@ -35,6 +35,7 @@ def results(summary: pd.DataFrame, metric: str, own: list[str]) -> Chart:
         strong=data["model"].isin(own) | (not own),
     ).reset_index(drop=True)
     about = "With 95% intervals over users and seeds." + (" Baselines are hollow." if own else "")
+    about = f"{about} {caveats}".strip()
     return Chart(
         "intervals", data, metric, Axis("value", metric, "number"), Axis("model"), "group", about
     )

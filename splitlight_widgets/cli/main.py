@@ -14,7 +14,6 @@ from ..audit.metric import STATUSES, Status
 from ..audit.thresholds import resolve_limits
 from ..errors import KEYWORD, DataError
 from ..evaluating import evaluate
-from ..evaluation.gathering import BUILT_IN
 from ..experimenting import run_experiment
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import preprocess
@@ -23,8 +22,17 @@ from ..reports.report import report, require_ending
 from ..splits.exchange.folders import holds_split
 from ..splits.exchange.loading import read_split
 from ..splits.split import Split
-from . import options, terminal
-from .options import EVALUATION, EXPERIMENT, PREPROCESSING, READING, SPLITTING, as_flag, given
+from . import list_flags, options, terminal
+from .options import (
+    EVALUATION,
+    EXPERIMENT,
+    PARTS,
+    PREPROCESSING,
+    READING,
+    SPLITTING,
+    as_flag,
+    given,
+)
 from .serve_app import serve
 
 GATE_FAILED, BAD_INPUT, BROKEN, INTERRUPTED = 1, 2, 3, 130
@@ -33,6 +41,7 @@ Step = Callable[[str], None]
 
 _FLAGGED = {
     *READING,
+    *PARTS,
     *PREPROCESSING,
     *SPLITTING,
     *EXPERIMENT,
@@ -69,7 +78,7 @@ def _audit(arguments: Namespace) -> int:
         for name, folder in zip(names, arguments.splits, strict=True):
             step(f"Reading {name}")
             flags = given(arguments, READING) if arguments.read_splits_alike else {}
-            splits[name] = read_split(folder, **_for_splits(flags))
+            splits[name] = read_split(folder, **_for_splits(flags), **given(arguments, PARTS))
         step("Auditing")
         chosen = {name: getattr(arguments, name) for name in ("stage", "reference", "thresholds")}
         audit = report(log, splits, impact=not arguments.no_impact, **chosen)
@@ -92,16 +101,18 @@ def _gated(verdict: Status, gate: Status | None) -> int:
 
 
 def _evaluate(arguments: Namespace) -> int:
-    models = _models(arguments.lists)
-    files = [file for runs in models.values() if isinstance(runs, list) for file in runs]
+    paths = list_flags.files_by_model(arguments.models)
+    files = [file for runs in paths.values() for file in runs]
     _require_outputs(arguments.output, files)
     if arguments.table and Path(arguments.table).resolve() in (Path(f).resolve() for f in files):
         raise DataError(f"The table would replace {arguments.table}. Choose another name.")
     with _steps(3) as step:
         step("Reading the split")
-        split = read_split(arguments.split, **_for_splits(given(arguments, READING)))
+        split = read_split(arguments.split, **_for_splits(given(arguments, READING | PARTS)))
         step("Scoring")
-        scores = evaluate(split, models, **given(arguments, EVALUATION))
+        with list_flags.asking_in_flags(several_models=len(paths) > 1):
+            models = list_flags.read_models(paths, arguments)
+            scores = evaluate(split, models, **given(arguments, EVALUATION))
         step("Writing")
         written = [scores.tables["results"].save(arguments.table)] if arguments.table else []
         if arguments.output:
@@ -109,19 +120,9 @@ def _evaluate(arguments: Namespace) -> int:
             source, priced = split.assignment.source, not arguments.no_impact
             audit = report(source, splits, scores=scores, stage=stage, impact=priced)
             written += map(audit.save, arguments.output)
-    _say("\n\n".join([terminal.evaluation(scores), *(f"Wrote {path}" for path in written)]))
+    said = terminal.evaluation(scores, _with_flags)
+    _say("\n\n".join([said, *(f"Wrote {path}" for path in written)]))
     return _gated(scores.verdict, arguments.fail_on)
-
-
-def _models(words: Sequence[str]) -> dict[str, Any]:
-    plain = [word for word in words if "=" not in word or Path(word).exists()]
-    stems = [Path(word).name.partition(".")[0] for word in plain]
-    names = dict(zip(plain, stems if len(set(stems)) == len(stems) else plain, strict=True))
-    models: dict[str, list[str]] = {}
-    for word in words:
-        name, path = (names[word], word) if word in names else word.split("=", 1)
-        models.setdefault(name, []).append(path)
-    return {name: runs[0] if runs[0] in BUILT_IN else runs for name, runs in models.items()}
 
 
 def _for_splits(flags: dict[str, Any]) -> dict[str, Any]:
@@ -162,7 +163,7 @@ def _experiment(arguments: Namespace) -> int:
                 flag = as_flag(min(filters))
                 raise DataError(f"{flag} is for logs, and {path} holds a split. Leave it out.")
             step(f"Reading {name}")
-            data[name] = read_split(path, **_for_splits(given(arguments, READING)))
+            data[name] = read_split(path, **_for_splits(given(arguments, READING | PARTS)))
     experiment = run_experiment(data, **design)
     _say(terminal.scores(experiment))
     if arguments.output:

@@ -21,6 +21,7 @@ from ..scoring import metrics
 from ..splits.assignment import STAGES
 from ..splits.exchange.layouts import WRITERS
 from ..splits.splitters import registry
+from .list_flags import LIST_FLAGS
 
 Flags = dict[str, dict[str, Any]]
 
@@ -34,6 +35,10 @@ def _column(text: str) -> str | int:
 def _optional_column(text: str) -> str | int:
     """Messages say ``--time False``, so that works too."""
     return False if text.lower() in ("none", "false") else _column(text)
+
+
+def _optional_text(text: str) -> str | bool:
+    return False if text.lower() in ("none", "false") else text
 
 
 def _truth(text: str) -> bool | str:
@@ -62,12 +67,14 @@ def _flag(about: str, kind: Any = str, **more: Any) -> dict[str, Any]:
 
 
 READING: Flags = {
-    **{
-        role: _flag(f"the {role} column: a name, or a position from 0", _column, metavar="COLUMN")
-        for role in ("user", "item", "rating")
-    },
+    "user": _flag(
+        "the user column: a name, or a position from 0", _optional_column, metavar="COLUMN"
+    ),
+    **{role: _flag(f"the {role} column", _column, metavar="COLUMN") for role in ("item", "rating")},
     "time": _flag(
-        "likewise; 'none' for no clock; or the file of times", _optional_column, metavar="COLUMN"
+        "the time column; 'none' for no clock; or the file of times",
+        _optional_column,
+        metavar="COLUMN",
     ),
     **{
         role: _flag(
@@ -77,6 +84,17 @@ READING: Flags = {
     },
     "name": _flag("what reports call the log (its file's name)"),
     "order": _flag("a column that orders events with equal times", _column, metavar="COLUMN"),
+    "history": _flag(
+        "the column that lists the items before each row's own, or 'none'",
+        _optional_column,
+        metavar="COLUMN",
+    ),
+    "lists": _flag(
+        "what the item column's cells hold: items, baskets, item,time or 'none'",
+        _optional_text,
+        metavar="KIND",
+    ),
+    "padding": _flag("an id that is no item, or 'none'", _optional_text, metavar="ID"),
     "layout": _flag(f"a standard file: {', '.join(LAYOUTS)}", choices=LAYOUTS, metavar="NAME"),
     "member": _flag("the file or pattern in a zip or folder, or the sheet of a workbook"),
     "unit": _flag("what numeric times count", choices=NUMBER_UNITS),
@@ -139,7 +157,13 @@ EVALUATION: Flags = {
         choices=(True, False),
         metavar="{true,false}",
     ),
+    "queries": _flag("score all, or those that have lists (all)", choices=("all", "answered")),
     "refit": {"help": "baselines also learn from the validation period", "action": "store_true"},
+}
+PARTS: Flags = {
+    "label": _flag(
+        "a split's column that is 0 for negatives, or 'none'", _optional_text, metavar="COLUMN"
+    )
 }
 _FAIL_ON: dict[str, Any] = {
     "choices": ("attention", "warning"),
@@ -165,7 +189,7 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
     parser = _parser()
     arguments, rest = parser.parse_known_args(words)
     # argparse takes no more positional words once a flag has come.
-    several = {"audit": "splits", "evaluate": "lists"}.get(arguments.command)
+    several = {"audit": "splits", "evaluate": "models"}.get(arguments.command)
     if several and not any(word.startswith("-") for word in rest):
         setattr(arguments, several, [*getattr(arguments, several), *rest])
     elif rest:
@@ -189,7 +213,7 @@ def _parser() -> argparse.ArgumentParser:
         return made
 
     steps = {"reading": READING, "preprocessing": PREPROCESSING}
-    audit = command("audit", "Audit a log, and splits of it.", **steps)
+    audit = command("audit", "Audit a log, and splits of it.", **steps, splits=PARTS)
     audit.add_argument("log", help="a file, a folder of parts, or a quoted pattern")
     audit.add_argument("splits", nargs="*", help="folders that each hold a split")
     audit.add_argument("--fail-on", **_FAIL_ON)
@@ -212,17 +236,28 @@ def _parser() -> argparse.ArgumentParser:
     split.add_argument("--overwrite", action="store_true", help="replace a split saved there")
 
     evaluate = command(
-        "evaluate", "Score models' lists on a split.", reading=READING, scoring=EVALUATION
+        "evaluate", "Score models' lists on a split.", split=READING | PARTS, scoring=EVALUATION
     )
+    group = evaluate.add_argument_group(
+        "lists", "Each flag holds for all files, or as NAME=VALUE for one model."
+    )
+    for keyword, (flag, about) in LIST_FLAGS.items():
+        group.add_argument(
+            flag, dest=f"list_{keyword}", action="append", default=[], help=about, metavar="VALUE"
+        )
     evaluate.add_argument("split", help="a folder that holds a split")
     evaluate.add_argument(
-        "lists", nargs="*", help="FILE or NAME=FILE; files under one name are that model's seeds"
+        "models", nargs="*", help="FILE or NAME=FILE; files under one name are that model's seeds"
     )
     evaluate.add_argument("--table", metavar="FILE", help="write the results: .tex, .md or .csv")
     evaluate.add_argument("--fail-on", **_FAIL_ON)
 
     experiment = command(
-        "experiment", "Train and score models under shuffles.", **steps, design=EXPERIMENT
+        "experiment",
+        "Train and score models under shuffles.",
+        **steps,
+        splits=PARTS,
+        design=EXPERIMENT,
     )
     experiment.add_argument("data", nargs="+", help="logs, or folders that each hold a split")
 

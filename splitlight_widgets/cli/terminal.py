@@ -2,12 +2,13 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
 from ..documents import restored
 from ..evaluating import Scores
+from ..evaluation.score_sentences import notes, readings
 from ..experiment.results.number_text import SUMMARY_HEADER, summary_cells
 from ..experimenting import Experiment
 from ..reports.document import Document
@@ -44,13 +45,15 @@ def scores(experiment: Experiment) -> str:
     return "\n".join([*lines, *(_wrapped("trouble", text) for text in results.troubles)])
 
 
-def evaluation(found: Scores) -> str:
+def evaluation(found: Scores, with_flags: Callable[[str], str]) -> str:
+    """``with_flags`` turns the keywords in a piece of advice into flags."""
     results = found.tables["results"]
     lines = [f"Scores: {found.verdict.upper()}", results.to_pandas().to_string(index=False), ""]
     lines += [_wrapped("table", results.caption)] if results.caption else []
     lines.append(_wrapped("conclusion", found.conclusion))
-    lines += [_wrapped(each.status, f"{each.message} {each.advice}") for each in found.findings]
-    return "\n".join([*lines, _wrapped("notes", " ".join(found.notes))])
+    lines += (_wrapped(f.status, f"{f.message} {with_flags(f.advice)}") for f in found.findings)
+    lines += (_wrapped("read", line) for line in readings(found.results))
+    return "\n".join([*lines, _wrapped("notes", with_flags(" ".join(notes(found.results))))])
 
 
 def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -> Iterator[str]:

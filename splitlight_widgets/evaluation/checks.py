@@ -3,80 +3,98 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import LATEST, Ints, Mask, changes, stable_order
-from ..audit.metric import STATUSES, Finding, Limits, Status, worst
+from ..arrays import Ints, Mask
+from ..audit.metric import STATUSES, Finding, Status, worst
+from ..audit.split.questions.negatives import NEGATIVES
 from ..audit.split.split_audit import SplitAudit
 from ..errors import require_choice
 from ..experiment.results.number_text import score_text
 from ..scoring.scores import NO_ITEM
-from ..shards.threads import chunks, in_threads
-from ..units import show
-from .ranked_lists import Lists
+from ..units import counted, listed, show
+from .list_checks import LIST_CHECKS, ListCheck
+from .lists.chance import at_chance
+from .lists.misreading import misreading
 from .results import Results, pair
+from .top_lists import TopLists
 
-AMONG_NEGATIVES = "target_among_negatives"
-_MANY_TIES = 0.01  # of all places
 _NEARLY_PERFECT, _FAR_AHEAD, _LEAST_LEAD, _LEAST_QUERIES = 0.8, 3, 0.1, 30
+_MUCH_HIGHER = 1.05
+_OF_NEGATIVES = {check.name: check.label for check in NEGATIVES.checks}
+_OF_THE_SPLIT = {"padding_item": "Padding as an item", **_OF_NEGATIVES}
+
+
+class Raised(NamedTuple):
+    """What a finding says of one model."""
+
+    model: str
+    status: Status
+    sentence: str
 
 
 @dataclass(frozen=True)
-class ListCheck:
-    """``marks`` gives the faulty queries or places. ``says`` gets the model, their count and
-    their share; ``of_given`` checks only lists that were made elsewhere.
-    """
+class ModelCheck:
+    """A fault of a model's scores as a whole. ``targets`` marks the targets behind it."""
 
     label: str
-    marks: Callable[["Checks", Lists], Mask | None]
-    limits: Limits
-    says: str
+    run: Callable[[Results, str], Raised | None]
+    targets: Callable[[Results, str], Mask]
     advice: str
-    of_given: bool = True
 
 
 class Checks:
     def __init__(self, results: Results, audit: SplitAudit) -> None:
-        self.results, self.asked, self._audit = results, results.asked, audit
-        self.known_items = len(self.asked.assignment.log.item_ids)
+        self._results, self._asked, self._audit = results, results.asked, audit
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
+        of_split = ["padding_item", *(_OF_NEGATIVES if self._uses_given_negatives else ())]
         found = [
+            *(_merged(name, self._raised[name], c.advice) for name, c in MODEL_CHECKS.items()),
             *(self._of_lists(name, check) for name, check in LIST_CHECKS.items()),
-            _merged("too_good", self._too_good(), _TOO_GOOD),
-            _merged("below_baseline", self._below_baseline(), _BELOW_BASELINE),
-            self._audit.check(AMONG_NEGATIVES) if self.results.field.among_candidates else None,
+            *map(self._audit.check, of_split),
         ]
         return tuple(sorted(filter(None, found), key=lambda each: -STATUSES.index(each.status)))
 
+    @property
+    def _uses_given_negatives(self) -> bool:
+        return self._results.field.candidates is not None
+
+    @cached_property
+    def _raised(self) -> dict[str, list[Raised]]:
+        results = self._results
+        return {
+            name: [raised for model in results.own if (raised := check.run(results, model))]
+            for name, check in MODEL_CHECKS.items()
+        }
+
     def rows(self, name: str, targets: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        """``targets`` gives the row of every target."""
+        """``targets`` gives the row of every target that is scored."""
         require_choice("finding", name, LABELS)
         if name in LIST_CHECKS:
             tables = [self._listed(*each) for each in self._marked(LIST_CHECKS[name])]
             columns = ["model", "query_id", "user_id"]
             return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
-        if name == AMONG_NEGATIVES:
-            return targets().loc[self._audit.rows(name).index]
-        results, k = self.results, int(self.results.metric.split("@")[1])
-        chosen = np.zeros(len(self.asked.query), dtype=bool)
-        for model, _, _ in self._too_good() if name == "too_good" else self._below_baseline():
-            best = results.best(results.baselines, results.metric)
-            ours = results.ranks[model].min(axis=0)
-            theirs = np.inf if best is None else results.ranks[best].min(axis=0)
-            ahead, behind = (ours, theirs) if name == "too_good" else (theirs, ours)
-            chosen |= (ahead <= k) & (ahead < behind)
+        if name in _OF_THE_SPLIT:
+            rows, scored = self._audit.rows(name), targets()
+            if rows.index.isin(scored.index).all():
+                return scored.loc[rows.index]
+            whole = self._results.fitter.asked
+            return rows.assign(query_id=whole.ids[whole.query[rows.index]])
+        chosen = np.zeros(len(self._asked.query), dtype=bool)
+        for raised in self._raised[name]:
+            chosen |= MODEL_CHECKS[name].targets(self._results, raised.model)
         return targets()[chosen]
 
-    def _marked(self, check: ListCheck) -> Iterator[tuple[str, int, Lists, Mask]]:
-        for name in self.results.own:
-            model = self.results.models[name]
+    def _marked(self, check: ListCheck) -> Iterator[tuple[str, int, TopLists, Mask]]:
+        for name in self._results.own:
+            model = self._results.models[name]
             for number, run in enumerate(model.runs if model.given or not check.of_given else ()):
-                if (marks := check.marks(self, run)) is not None:
+                if (marks := check.marks(self._results, run)) is not None:
                     yield name, number, run, marks
 
     def _of_lists(self, name: str, check: ListCheck) -> Finding | None:
@@ -84,200 +102,192 @@ class Checks:
         for model, _, run, marks in self._marked(check):
             whole = len(marks) if marks.ndim == 1 else np.count_nonzero(run.items != NO_ITEM)
             counts[model] = counts.get(model, 0) + np.array([np.count_nonzero(marks), whole])
-        raised: list[tuple[str, Status, str]] = []
+        raised = []
         for model, (count, whole) in counts.items():
             if count and (status := check.limits.grade(count / whole)) and status != "ok":
-                share = show(count / whole, "share")
-                raised.append((model, status, check.says.format(model, f"{count:,}", share)))
+                sentence = check.says.format(model, f"{count:,}", show(count / whole, "share"))
+                raised.append(Raised(model, status, sentence))
         return _merged(name, raised, check.advice)
 
-    def _listed(self, model: str, number: int, run: Lists, marks: Mask) -> pd.DataFrame:
+    def _listed(self, model: str, number: int, run: TopLists, marks: Mask) -> pd.DataFrame:
         query, *place = np.nonzero(marks)
-        table = pd.DataFrame({"query_id": self.asked.ids[query]})
-        table["user_id"] = self.asked.user_ids[query]
+        table = pd.DataFrame({"query_id": self._asked.ids[query]})
+        table["user_id"] = self._asked.user_ids[query]
         if place:
             table["item_id"], table["rank"] = run.item_ids[run.items[marks]], place[0] + 1
         else:
             table["listed"] = np.count_nonzero(run.items[query] != NO_ITEM, axis=1)
-        if any(len(each.runs) > 1 for each in self.results.models.values()):
+        if any(len(each.runs) > 1 for each in self._results.models.values()):
             table.insert(0, "run", number)
         table.insert(0, "model", model)
         return table
 
-    def _below_baseline(self) -> list[tuple[str, Status, str]]:
-        results, metric, raised = self.results, self.results.metric, []
-        best = results.best(results.baselines, metric)
-        for model in results.own if best else ():
-            assert best is not None
-            ours, theirs = results.value(model, metric), results.value(best, metric)
-            if ours < theirs:
-                clear = pair(results.pairs, model, best, metric)["clear"]
-                status: Status = "warning" if clear else "attention"
-                how = "clearly beats" if clear else "is ahead of"
-                numbers = f"{metric} {score_text(theirs)} against {score_text(ours)}"
-                raised.append((model, status, f"The baseline {best} {how} {model}: {numbers}."))
-        return raised
 
-    def _too_good(self) -> list[tuple[str, Status, str]]:
-        """Near perfection, or far beyond the baseline that tuned networks are close to."""
-        results, metric = self.results, f"NDCG@{max(self.results.cutoffs)}"
-        best = max((results.value(name, metric) for name in results.baselines), default=0.0)
-        has_yardstick = "sequential_rules" in results.baselines
-        raised: list[tuple[str, Status, str]] = []
-        for model in results.own if len(self.asked) >= _LEAST_QUERIES else ():
-            value = results.value(model, metric)
-            is_far_ahead = has_yardstick and value > _FAR_AHEAD * best
-            is_suspect = value > best + _LEAST_LEAD and (value > _NEARLY_PERFECT or is_far_ahead)
-            if is_suspect:
-                beside = f", where the best baseline has {score_text(best)}" if best else ""
-                sentence = f"{model} scores {metric} {score_text(value)}{beside}."
-                raised.append((model, "warning", f"{sentence} That is too good to be true."))
-        return raised
-
-    @cached_property
-    def first_times(self) -> Ints:
-        """By item code, its first event in the log as it was read."""
-        log = self.asked.assignment.log
-        whole = log.raw if log.raw.item_ids is log.item_ids and log.raw.shards.in_memory else log
-        first = np.full(self.known_items, LATEST)
-        np.minimum.at(first, whole.events.item, whole.events.time)
-        return first
-
-    @cached_property
-    def first_inputs(self) -> tuple[Ints, Ints]:
-        """A sorted key for each user and item in the inputs, and where it first stands there."""
-        events, rows = self.asked.events, self.asked.inputs[0]
-        keys = events.user[rows].astype(np.int64) * self.known_items + events.item[rows]
-        order = stable_order(keys)
-        order = order[changes(keys[order])]
-        return np.append(keys[order], LATEST), np.append(order, LATEST)
-
-
-def _merged(name: str, raised: list[tuple[str, Status, str]], advice: str) -> Finding | None:
+def _merged(name: str, raised: list[Raised], advice: str) -> Finding | None:
     if not raised:
         return None
-    status = worst(status for _, status, _ in raised)
-    return Finding(name, status, " ".join(sentence for _, _, sentence in raised), advice)
+    status = worst(each.status for each in raised)
+    return Finding(name, status, " ".join(each.sentence for each in raised), advice)
 
 
-def _short(checks: Checks, run: Lists) -> Mask:
-    listed = np.count_nonzero(run.items != NO_ITEM, axis=1)
-    fitter = checks.results.fitter
-    possible: Any = np.count_nonzero(fitter.item_counts) or checks.known_items
-    if checks.results.field.among_candidates and fitter.negatives is not None:
-        possible = np.bincount(fitter.negatives[0], minlength=len(listed))
-    short: Mask = (listed > 0) & (listed < np.minimum(fitter.depth, possible))
-    return short
+def _misread(results: Results, model: str) -> Raised | None:
+    contender, fitter = results.models[model], results.fitter
+    k, is_one = results.k, len(contender.given) == 1
+    for number, given in enumerate(contender.given):
+        whose = f"The lists of {model}" + ("" if is_one else f" (run {number})")
+        counts, masks = fitter.item_counts, fitter.masking.advised
+        if found := misreading(given.lists, given.answers, k, counts, masks):
+            return Raised(
+                model,
+                "warning",
+                f"{whose} seem misread: {found.change} gives NDCG@{k} {score_text(found.value)}, "
+                f"and as they are they score {score_text(found.value_as_read)}.",
+            )
+        if contender.scope == "own":
+            continue
+        pool = None
+        if contender.scope == "given" and results.field.candidates is not None:
+            pool = results.field.candidates.counts(len(results.asked)) + 1
+        others = [
+            np.isfinite(results.ranks[name][0])
+            for name in results.models
+            if name != model and results.are_comparable(name, model)
+        ]
+        run = contender.runs[number]
+        if chance := at_chance(results.asked, run, fitter.item_counts, pool, others):
+            return Raised(
+                model,
+                "warning" if chance.others_do_better else "attention",
+                f"{whose} do no better than chance: they hit {counted(chance.hits, 'target')}, and "
+                f"random items would hit {show(round(chance.expected, 1), 'number')}. Their user "
+                "or item ids may be a model's own numbers.",
+            )
+    return None
 
 
-def _repeated(_: Checks, run: Lists) -> Mask:
-    marks, ordered = np.zeros(run.items.shape, dtype=bool), np.sort(run.items, axis=1)
-    rows = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NO_ITEM)).any(axis=1)
-    items = run.items[rows]
-    for place in range(1, items.shape[1] if len(items) else 0):
-        marks[rows, place] = (items[:, :place] == items[:, [place]]).any(axis=1)
-    marks[run.items == NO_ITEM] = False
+def _sampled(results: Results, model: str) -> Raised | None:
+    contender, candidates = results.models[model], results.field.candidates
+    others = [name for name in results.models if not results.are_comparable(name, model)]
+    if contender.scope == "all":
+        if candidates is None or not others:
+            return None
+        fact = f"{model} ranks the whole catalogue, in lists too short to keep to the candidates"
+    elif contender.given and (contender.scope == "own" or candidates is None or candidates.model):
+        lengths = contender.given[0].answers.listed.lengths
+        size = show(float(np.median(lengths[lengths >= 0])), "number")
+        fact = f"{model} ranks only some candidates: its lists have {size} items"
+        fact += " and hold their target" if contender.scope == "own" else ""
+    else:
+        return None
+    if not others:
+        is_fair = contender.scope == "given" and candidates is not None
+        return Raised(model, "attention" if is_fair else "warning", f"{fact}.")
+    rivals = [name for name in others if name in results.own]
+    rivals += ["the baselines"] if len(rivals) < len(others) else []
+    return Raised(model, "warning", f"{fact}, so it cannot be compared with {listed(rivals)}.")
+
+
+def _shared_names(results: Results, model: str) -> Raised | None:
+    contender = results.models[model]
+    if not contender.lenient:
+        return None
+    named = next(run.answers.named for run in contender.given if run.answers.named is not None)
+    ours, theirs = (
+        results.value(model, results.metric),
+        results.lenient.value(model, results.metric),
+    )
+    rise = f", which is {theirs / ours - 1:.1%} higher" if 0 < ours < theirs else ""
+    return Raised(
+        model,
+        "warning" if theirs > _MUCH_HIGHER * ours else "attention",
+        f"{named.sharing:,} of the {named.total:,} items share their name with another. If any "
+        f"shared name counted as a hit, {model} would score {results.metric} {score_text(theirs)} "
+        f"and not {score_text(ours)}{rise}.",
+    )
+
+
+def _too_good(results: Results, model: str) -> Raised | None:
+    """Doubt a score near perfection, or far beyond the baseline that networks are close to."""
+    results = results.answered_by(model)
+    baselines = [name for name in results.baselines if results.are_comparable(name, model)]
+    metric = f"NDCG@{max(results.cutoffs)}"
+    if len(results.asked) < _LEAST_QUERIES:
+        return None
+    value = results.value(model, metric)
+    best = max((results.value(name, metric) for name in baselines), default=0.0)
+    is_far_ahead = "sequential_rules" in baselines and value > _FAR_AHEAD * best
+    if not (value > best + _LEAST_LEAD and (value > _NEARLY_PERFECT or is_far_ahead)):
+        return None
+    beside = f", where the best baseline has {score_text(best)}" if best else ""
+    sentence = f"{model} scores {metric} {score_text(value)}{beside}{results.where}."
+    return Raised(model, "warning", f"{sentence} That is too good to be true.")
+
+
+def _below_baseline(results: Results, model: str) -> Raised | None:
+    """A model is judged only on the queries that it answers, and among the same candidates."""
+    results, metric = results.answered_by(model), results.metric
+    best = results.best([b for b in results.baselines if results.are_comparable(b, model)], metric)
+    if best is None or (ours := results.value(model, metric)) >= results.value(best, metric):
+        return None
+    clear = pair(results.pairs_on(metric), model, best, metric)["clear"]
+    how = "clearly beats" if clear else "is ahead of"
+    numbers = f"{metric} {score_text(results.value(best, metric))} against {score_text(ours)}"
+    sentence = f"The baseline {best} {how} {model}{results.where}: {numbers}."
+    return Raised(model, "warning" if clear else "attention", sentence)
+
+
+def _answered_targets(results: Results, model: str) -> Mask:
+    answered: Mask = results.models[model].answered[results.asked.query]
+    return answered
+
+
+def _ranked_higher(results: Results, model: str, by_model: bool) -> Mask:
+    """Mark the hits that the model ranks above the best baseline, or that baseline above it."""
+    best = results.answered_by(model).best(results.baselines, results.metric)
+    ours = results.ranks[model].min(axis=0)
+    theirs = np.inf if best is None else results.ranks[best].min(axis=0)
+    ahead, behind = (ours, theirs) if by_model else (theirs, ours)
+    marks: Mask = (ahead <= results.k) & (ahead < behind) & _answered_targets(results, model)
     return marks
 
 
-def _seen(checks: Checks, run: Lists) -> Mask | None:
-    if not checks.results.fitter.masking.advised:
-        return None
-    (keys, places), users, ends = checks.first_inputs, checks.asked.users, checks.asked.inputs[2]
-
-    def seen(rows: slice) -> Mask:
-        items = run.items[rows]
-        listed = users[rows, None].astype(np.int64) * checks.known_items + items
-        at = np.searchsorted(keys, listed)
-        is_known = (items != NO_ITEM) & (items < checks.known_items)
-        marks: Mask = is_known & (keys[at] == listed) & (places[at] < ends[rows, None])
-        return marks
-
-    return np.concatenate(in_threads(seen, chunks(len(users), 2**14)))
-
-
-def _tied(checks: Checks, run: Lists) -> Mask | None:
-    """A few ties are harmless, unless a target is in one."""
-    if run.tied is None or run.tied.mean() > _MANY_TIES:
-        return run.tied
-    query, items = checks.asked.query, checks.asked.target_items
-    return run.tied if (run.tied[query] & (run.items[query] == items[:, None])).any() else None
-
-
-def _future(checks: Checks, run: Lists) -> Mask | None:
-    events = checks.asked.events
-    if not events.timed:
-        return None
-    first = np.where(checks.first_times == LATEST, -LATEST, checks.first_times)
-    first = np.pad(first, (0, len(run.item_ids) - len(first) + 1), constant_values=-LATEST)
-    marks: Mask = first[run.items] > events.time[checks.asked.first_targets, None]
-    return marks
-
-
-_TOO_GOOD = (
-    "Check that the model saw no target: not in training, not in its input, and not in how its "
-    "candidates were chosen. The rows are the targets that it ranks above the best baseline."
-)
-_BELOW_BASELINE = (
-    "Report the baseline, which is untuned. If the gap is large, check that the lists have the "
-    "log's own ids and the best item first. The rows are the targets that it ranks higher."
-)
-
-LIST_CHECKS = {
-    "missing_queries": ListCheck(
-        "Queries without a list",
-        lambda _, run: np.asarray((run.items == NO_ITEM).all(axis=1)),
-        Limits(0, 0.05),
-        "{} has no list for {} of the queries ({}).",
-        "They score 0 here, and a tool that skips them reports more. Answer every query.",
+MODEL_CHECKS = {
+    "misread_lists": ModelCheck(
+        "Misread lists",
+        _misread,
+        _answered_targets,
+        "The scores here are those of the lists as they are. Give them the ids of split.queries() "
+        "and the best item first, and evaluate them again.",
     ),
-    "unknown_items": ListCheck(
-        "Unknown items",
-        lambda checks, run: run.items >= checks.known_items,
-        Limits(0, 0.05),
-        "The log lacks {1} of the items that {0} lists ({2}).",
-        "They are misses. Map internal numbers back to the log's ids, and remove any padding.",
+    "sampled_candidates": ModelCheck(
+        "Sampled candidates",
+        _sampled,
+        _answered_targets,
+        "A score among sampled items is far higher than one among all, and can favour another "
+        "model. Rank the whole catalogue, or pass candidates=True so that all models rank the same "
+        "candidates.",
     ),
-    "duplicate_items": ListCheck(
-        "Items listed twice",
-        _repeated,
-        Limits(0, 0.05),
-        "{} repeats an item of the same list in {} of its places ({}).",
-        "An item counts at its first place, and the later ones are wasted. List each once.",
+    "too_good": ModelCheck(
+        "Too good to be true",
+        _too_good,
+        lambda results, model: _ranked_higher(results, model, by_model=True),
+        "Check that the model saw no target: not in training, not in its input, and not in how its "
+        "candidates were chosen. The rows are the targets that it ranks above the best baseline.",
     ),
-    "short_lists": ListCheck(
-        "Short lists",
-        _short,
-        Limits(0, 0.5),
-        "{1} of the lists of {0} ({2}) are shorter than the largest K.",
-        "Empty places are misses. Ask the model for more items, or lower k=.",
+    "shared_names": ModelCheck(
+        "Shared names",
+        _shared_names,
+        lambda results, model: np.any(results.lenient.ranks[model] < results.ranks[model], axis=0),
+        "Here such a name takes a place for each of its items, with the target last. Give each "
+        "item a name of its own, such as with one more code, or say how you count.",
     ),
-    "seen_items": ListCheck(
-        "Items already seen",
-        _seen,
-        Limits(0, 0.05),
-        "{} lists an item from the user's own input in {} of its places ({}).",
-        "Users hardly ever repeat an item here, and the baselines leave those out. Mask them.",
-    ),
-    "score_ties": ListCheck(
-        "Equal scores",
-        _tied,
-        Limits(0, 0.5),
-        "{1} of the items that {0} lists ({2}) have the score of a neighbour.",
-        "Unless ranks are given, a target comes last among equals, and other tools may put it "
-        "first. Break the ties in the model, such as by popularity, and save all digits.",
-    ),
-    "future_items": ListCheck(
-        "Items from the future",
-        _future,
-        Limits(0, 0.05),
-        "{1} of the items that {0} lists ({2}) had no event yet when the target happened.",
-        "No deployed model could recommend them. Use global_time_split, and list only train items.",
-        of_given=False,
+    "below_baseline": ModelCheck(
+        "Below a baseline",
+        _below_baseline,
+        lambda results, model: _ranked_higher(results, model, by_model=False),
+        "Report the baseline, which is untuned. The rows are the targets that it ranks higher.",
     ),
 }
-LABELS = {name: check.label for name, check in LIST_CHECKS.items()} | {
-    "too_good": "Too good to be true",
-    "below_baseline": "Below a baseline",
-    AMONG_NEGATIVES: "Target among its negatives",
-}
+LABELS = {
+    name: check.label for checks in (LIST_CHECKS, MODEL_CHECKS) for name, check in checks.items()
+} | _OF_THE_SPLIT

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import LATEST, Ints
 from ..errors import DataError
 from ..experiment.design.conditions import ORIGINAL
 from ..experiment.design.masking import Masking, decide_masking
@@ -19,12 +19,12 @@ from ..experiment.runs.trial import Report, Trial
 from ..experiment.runs.worker import Worker
 from ..models.model import INSTALL_HINT, Model, installed_backend
 from ..models.training import Training
-from ..scoring.queries import Task, among_negatives, given_negatives, make_task, with_times
+from ..scoring.queries import Task, among_negatives, make_task, with_times
 from ..scoring.scores import NO_ITEM, Scoring
 from ..splits.assignment import Assignment
 from ..splits.refitting import refitted
 from ..splits.stage_queries import StageQueries
-from .ranked_lists import Lists
+from .top_lists import TopLists
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +56,13 @@ class Fitter:
         return np.bincount(events.item[self.trained_on.rows("train")], minlength=events.item_codes)
 
     @cached_property
-    def negatives(self) -> tuple[Ints, Ints] | None:
-        return given_negatives(self.asked)
+    def first_times(self) -> Ints:
+        """By item code, its first event in the log as it was read."""
+        log = self.asked.assignment.log
+        whole = log.raw if log.raw.item_ids is log.item_ids and log.raw.shards.in_memory else log
+        first = np.full(len(log.item_ids), LATEST)
+        np.minimum.at(first, whole.events.item, whole.events.time)
+        return first
 
     @cached_property
     def task(self) -> Task:
@@ -70,15 +75,15 @@ class Fitter:
         self,
         model: Model,
         seeds: Sequence[int],
-        among_candidates: bool,
+        negatives: tuple[Ints, Ints] | None,
         report: Report = lambda _: None,
-    ) -> list[Lists]:
+    ) -> list[TopLists]:
         scoring, training = self.settled
         if model.name == "own_history" and model.counts:
             scoring = replace(scoring, mask_seen=False)
         task = self.task
-        if among_candidates and self.negatives is not None:
-            task = among_negatives(task, self.negatives, self.item_counts > 0)
+        if negatives is not None:
+            task = among_negatives(task, negatives, self.item_counts > 0)
         if model.counts and scoring.negatives is None:
             seeds = seeds[:1]
         trials = [Trial(task, (ORIGINAL,), seed, scoring, keeps_lists=True) for seed in seeds]
@@ -98,8 +103,9 @@ class Fitter:
             for trial in trials:
                 yield Fits().perform(worker, trial, kind, training, report, before)[ORIGINAL]
 
-    def _lists(self, outcome: Outcome) -> Lists:
+    def _lists(self, outcome: Outcome) -> TopLists:
         if outcome.lists is None:
             raise DataError(f"The model {outcome.status}. {outcome.message}")
         codes = np.append(np.flatnonzero(self.item_counts), NO_ITEM).astype(np.int32)
-        return Lists(codes[outcome.lists], self.asked.assignment.log.item_ids)
+        answered = np.ones(len(outcome.lists), dtype=bool)
+        return TopLists(codes[outcome.lists], self.asked.assignment.log.item_ids, answered)

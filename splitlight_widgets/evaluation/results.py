@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -20,7 +21,7 @@ from ..splits.stage_queries import StageQueries
 from ..units import ratio
 from .fitting import Fitter
 from .gathering import Field
-from .ranked_lists import Lists
+from .top_lists import TopLists
 
 ACCURACY = ("HR", "NDCG", "MRR", "Recall", "Precision", "MAP")
 ESTIMATE = ["value", "ci_low", "ci_high"]
@@ -62,10 +63,16 @@ class Slice:
 
 
 class Results:
-    """``metric`` is what findings and the conclusion are about."""
+    """``metric`` is what findings and the conclusion are about.
 
-    def __init__(self, fitter: Fitter, field: Field, cutoffs: Sequence[int], metric: str) -> None:
-        self.fitter, self.asked, self.field = fitter, fitter.asked, field
+    ``where`` ends a sentence about these results, if they are of only some of the queries.
+    """
+
+    def __init__(
+        self, fitter: Fitter, field: Field, cutoffs: Sequence[int], metric: str, where: str = ""
+    ) -> None:
+        self.fitter, self.asked, self.field, self.where = fitter, field.asked, field, where
+        self._narrowed: dict[tuple[str, ...], Results] = {}
         self.cutoffs, self.metric = cutoffs, metric
         self.models = field.contenders
         self.accuracy = [f"{name}@{k}" for k in cutoffs for name in ACCURACY]
@@ -83,6 +90,49 @@ class Results:
     @property
     def baselines(self) -> list[str]:
         return [name for name, each in self.models.items() if each.baseline]
+
+    @property
+    def k(self) -> int:
+        return int(self.metric.partition("@")[2])
+
+    def are_comparable(self, one: str, other: str) -> bool:
+        """Tell whether two models were ranked among the same items."""
+        scope = self.models[one].scope
+        return one == other or (scope == self.models[other].scope and scope != "own")
+
+    def is_partial(self, model: str) -> bool:
+        return not self.models[model].answered.all()
+
+    @property
+    def has_a_best(self) -> bool:
+        """Whether the highest score is the best model's, and not due to candidates or gaps."""
+        names = list(self.models)
+        if not all(self.are_comparable(names[0], name) for name in names):
+            return False
+        best = self.best(names, self.metric)
+        return all(self.answered_by(name).best(names, self.metric) == best for name in names)
+
+    def answered_by(self, *models: str) -> "Results":
+        """Score all models on the queries that these have lists for, if there are any."""
+        answered = np.logical_and.reduce([self.models[name].answered for name in models])
+        if answered.all() or not answered.any():
+            return self
+        if models not in self._narrowed:
+            who = f"{models[0]} answers" if len(models) == 1 else "all models answer"
+            where = f" on the {answered.sum():,} of {len(answered):,} queries that {who}"
+            field = self.field.only(answered)
+            self._narrowed[models] = Results(self.fitter, field, self.cutoffs, self.metric, where)
+        return self._narrowed[models]
+
+    @cached_property
+    def lenient(self) -> "Results":
+        """The results if a name that several items share counted as a hit for any of them."""
+        models = {
+            n: replace(each, runs=each.lenient) for n, each in self.models.items() if each.lenient
+        }
+        return Results(
+            self.fitter, replace(self.field, contenders=models), self.cutoffs, self.metric
+        )
 
     def best(self, models: Sequence[str], metric: str) -> str | None:
         return max(models, key=lambda name: self.value(name, metric), default=None)
@@ -123,6 +173,9 @@ class Results:
     def pairs(self) -> pd.DataFrame:
         return self.pairs_in({"": self.whole}, self.accuracy).drop(columns="slice")
 
+    def pairs_on(self, metric: str) -> pd.DataFrame:
+        return self.pairs_in({"": self.whole}, [metric]).drop(columns="slice")
+
     def pairs_in(self, slices: dict[Any, Slice], wanted: Sequence[str]) -> pd.DataFrame:
         """The comparisons on one metric share the level."""
         rows = []
@@ -134,13 +187,25 @@ class Results:
                     for a, b in combinations(samples, 2)
                 ]
         table = pd.DataFrame(rows, columns=["model", "other", "metric", "slice", *DIFFERENCE])
+        is_fair = np.array([self._is_fair(*row[:3], row[4]) for row in rows], dtype=bool)
         clear, p = np.zeros(len(table), dtype=bool), table["p"].to_numpy(np.float64)
         for metric in wanted:
             family = (table["metric"] == metric).to_numpy()
             clear[family] = intervals.holm(p[family])
-        return table.assign(clear=clear)
+        return table.assign(clear=clear & is_fair)
 
-    def _coverage(self, runs: Sequence[Lists], k: int) -> Estimate:
+    def _is_fair(self, model: str, other: str, metric: str, difference: float) -> bool:
+        """A win is none if the candidates differ, or if it comes from the loser's missing lists."""
+        if not self.are_comparable(model, other):
+            return False
+        winner, loser = (model, other) if difference > 0 else (other, model)
+        if not self.is_partial(loser):
+            return True
+        answered = self.answered_by(loser)
+        samples = (answered.whole.sample(name, metric) for name in (winner, loser))
+        return intervals.difference(*samples).low > 0
+
+    def _coverage(self, runs: Sequence[TopLists], k: int) -> Estimate:
         is_warm = self.fitter.item_counts > 0
         if not is_warm.any():
             return Estimate(math.nan, math.nan, math.nan)
@@ -150,7 +215,7 @@ class Results:
         scores = [metrics.coverage(each, group, int(is_warm.sum())) for each in lists]
         return intervals.estimate_by_groups(scores)
 
-    def _popularity(self, runs: Sequence[Lists], k: int) -> Estimate:
+    def _popularity(self, runs: Sequence[TopLists], k: int) -> Estimate:
         """Over the queries that every run has a list for."""
         listed = np.array([np.count_nonzero(run.items[:, :k] != NO_ITEM, axis=1) for run in runs])
         counts = self.fitter.item_counts.astype(np.int32)
@@ -161,7 +226,7 @@ class Results:
         return intervals.estimate(Sample(np.array(totals), np.bincount(user)))
 
 
-def _looked_up(by_code: Ints, run: Lists, k: int, otherwise: int) -> Ints:
+def _looked_up(by_code: Ints, run: TopLists, k: int, otherwise: int) -> Ints:
     """For unknown items and empty places too."""
     padded = np.pad(by_code, (0, len(run.item_ids) - len(by_code) + 1), constant_values=otherwise)
     return padded[run.items[:, :k]]

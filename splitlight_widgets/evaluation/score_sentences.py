@@ -12,8 +12,9 @@ SLICES_DESCRIBE = "A slice shows where a score comes from, and does not prove a 
 
 _NOTABLE_EXCESS = 0.05  # a flag's share of the score, beyond its share of the targets
 _UNDERMINING = {
+    "misread_lists": "the lists seem misread",
+    "padding_item": "padding counts as an item",
     "too_good": "a score is too good to be true",
-    "missing_queries": "many queries have no list",
     "unknown_items": "many listed items are not in the log",
 }
 
@@ -27,34 +28,100 @@ def p_text(p: float) -> str:
 
 
 def conclude(results: Results, slicer: Slicer, findings: tuple[Finding, ...], metric: str) -> str:
-    """About the best of the user's models, beside its strongest rival."""
-    model = results.best(results.own or results.baselines, metric)
-    assert model is not None
-    value, low, high = results.whole.estimate(model, metric)
+    """Say how the best of the user's models stands beside its strongest rivals.
+
+    A missing list says nothing about a model, so they are compared on the queries they answer.
+    """
+    names = results.own or results.baselines
+    fair = results.answered_by(*names)
+    model = max(names, key=lambda name: fair.answered_by(name).value(name, metric))
+    if fair.is_partial(model):  # The models answer different queries.
+        fair, names = results.answered_by(model), [model]
+    value, low, high = fair.whole.estimate(model, metric)
     runs = len(results.ranks[model])
     about = [f"95% CI {score_text(low)} to {score_text(high)}"] if low == low else []
     about += [f"{runs} seeds"] if runs > 1 else []
     first = f"{model} scores {metric} {score_text(value)}"
     first += f" ({', '.join(about)})" if about else ""
-    rivals = [name for name in results.own if name != model], results.baselines
-    others = filter(None, (results.best([n for n in r if n != model], metric) for r in rivals))
-    standings = {other: pair(results.pairs, model, other, metric) for other in others}
+    first += " among self-sampled candidates" if results.models[model].scope == "own" else ""
+    rivals = names if results.own else [], results.baselines
+    others = filter(None, (_strongest(fair, model, each, metric) for each in rivals))
+    standings = {other: pair(fair.pairs_on(metric), model, other, metric) for other in others}
     if standings:
-        first += ", " + " and ".join(_standing(results, row, metric) for row in standings.values())
+        first += ", " + " and ".join(_standing(fair, row, metric) for row in standings.values())
     doubts = [_UNDERMINING.get(each.name) for each in findings if each.status == "warning"]
     if reasons := [doubt for doubt in doubts if doubt]:
         first += f"; but {listed(reasons)}"
-    return " ".join(filter(None, [f"{first}.", _source(results, slicer, model, standings, metric)]))
+    if fair is results:
+        standings = {o: row for o, row in standings.items() if results.are_comparable(model, o)}
+        return f"{first}. {_source(results, slicer, model, standings, metric)}".strip()
+    overall = f"With 0 for each missing list, it scores {score_text(results.value(model, metric))}."
+    where = f"O{fair.where.removeprefix(' o')}, {first}."
+    return f"{where} {overall}" if results.is_partial(model) else where
+
+
+def _strongest(results: Results, model: str, rivals: list[str], metric: str) -> str | None:
+    """Prefer a rival that was ranked among the same items."""
+    rivals = [name for name in rivals if name != model]
+    return results.best([n for n in rivals if results.are_comparable(n, model)] or rivals, metric)
 
 
 def _standing(results: Results, row: Any, metric: str) -> str:
     other = row["other"]
-    who = other
+    who, value = other, score_text(results.value(other, metric))
     if results.own and results.models[other].baseline:
         who = f"the {'best ' if len(results.baselines) > 1 else ''}baseline, {other}"
+    if not results.are_comparable(row["model"], other):
+        return f"not comparable with {who} ({value} on {ranked_among(results, other)})"
     p = p_text(row["p"])
     test = "" if p == "–" else f", p {'< 0.001' if p[0] == '<' else f'= {p}'}"
-    return f"{_relation(row)} {who} ({score_text(results.value(other, metric))}{test})"
+    return f"{_relation(row)} {who} ({value}{test})"
+
+
+def ranked_among(results: Results, model: str) -> str:
+    scope, candidates = results.models[model].scope, results.field.candidates
+    if scope == "own":
+        return "self-sampled candidates"
+    if scope == "given":
+        source = candidates and candidates.model
+        return f"the candidates in the lists of {source}" if source else "their given candidates"
+    is_alike = all(each.scope == "all" for each in results.models.values())
+    return "all items" if is_alike else "the whole catalogue"
+
+
+def candidates_differ(results: Results) -> str:
+    """Say which model was ranked among which items; nothing if that is the same for all."""
+    groups: dict[str, list[str]] = {}
+    for name, model in results.models.items():
+        who = "the baselines" if model.baseline else name
+        groups.setdefault(ranked_among(results, name), []).append(who)
+    if len(groups) == 1 and all(each.scope != "own" for each in results.models.values()):
+        return ""
+    parts = (f"{what} for {listed(list(dict.fromkeys(who)))}" for what, who in groups.items())
+    return f"The ranking is of {', and of '.join(parts)}."
+
+
+def caveats(results: Results) -> str:
+    """Say what keeps the numbers of a table or a chart from being compared as they stand."""
+    partial = [
+        f"{name} has lists for {each.answered.sum():,} of {len(results.asked):,} queries, and "
+        "scores 0 on the others."
+        for name, each in results.models.items()
+        if results.is_partial(name)
+    ]
+    return " ".join(filter(None, [candidates_differ(results), *partial]))
+
+
+def readings(results: Results) -> list[str]:
+    """Give a line on how each model's lists were read, with anything that was left out of them."""
+    return list(
+        dict.fromkeys(
+            f"{name}: {note}"
+            for name, model in results.models.items()
+            for run in model.given
+            for note in run.notes
+        )
+    )
 
 
 def _relation(row: Any) -> str:
@@ -92,15 +159,16 @@ def _source(
 
 
 def notes(results: Results) -> list[str]:
-    """What a reader has to know about the numbers."""
+    """Say what a reader has to know about the numbers, apart from how lists were read."""
     asked, fitter, field = results.asked, results.fitter, results.field
     users, targets = len(set(asked.users.tolist())), len(asked.query)
     sizes = f"{counted(targets, f'{asked.stage} target')} of {counted(users, 'user')}"
     if len(asked) not in (users, targets):
         sizes += f" in {len(asked):,} queries"
-    among = "their given candidates" if field.among_candidates else "all items"
-    lines = [f"{sizes}, ranked among {among}."]
-    if asked.negatives is not None and not field.among_candidates:
+    lines = [f"{sizes}, ranked among {ranked_among(results, next(iter(results.models)))}."]
+    if differing := candidates_differ(results):
+        lines = [f"{sizes}.", differing]
+    if asked.negatives is not None and field.candidates is None:
         lines.append("The split's candidates are not used; candidates=True keeps lists to them.")
     if cold := int((fitter.item_counts[asked.target_items] == 0).sum()):
         lines.append(f"{show(cold / targets, 'share')} of the targets are not in train, and count.")

@@ -10,7 +10,11 @@ import pandas as pd
 from ..arrays import Mask
 from ..audit.split.split_audit import SplitAudit
 from ..errors import DataError, quoted, suggestion
+from ..log.ids import codes_in
+from ..reading.columns import usual_role
+from ..reading.lists.histories import LISTED_QUERY, LISTED_ROW, SPAN_COLUMNS
 from ..units import Unit, instant, show
+from .lists.values import names_query_id
 from .results import ESTIMATE, Results, Slice
 
 NO_FLAG = "no flag"
@@ -35,6 +39,7 @@ MEASURES: dict[str, tuple[str, Unit]] = {
 
 _BINS, _MOST_NUMBERS, _MOST_LABELS = 5, 12, 50
 _MISSING = "missing"
+_MADE_UP = (LISTED_QUERY, LISTED_ROW, *SPAN_COLUMNS)
 
 
 class Slicer:
@@ -46,6 +51,7 @@ class Slicer:
     def targets(self) -> pd.DataFrame:
         """The audit's rows, with all that they can be divided by."""
         rows, asked = self._audit.listing("targets").to_pandas(renumber=False), self._results.asked
+        rows = rows.iloc[asked.target_numbers]
         added: dict[str, Any] = {
             "query_id": asked.ids[asked.query],
             "popularity": self._results.fitter.item_counts[asked.target_items],
@@ -65,7 +71,7 @@ class Slicer:
         flags = [name for name, rows in self.flags.items() if 0 < rows.sum() < len(rows)]
         measures = [name for name in MEASURES if self._log.timed or MEASURES[name][1] == "count"]
         events = ["event"] if "event" in self._log.roles else []
-        columns = (c for c in self._log.extras if c not in self._log.roles.values())
+        columns = (c for c in self._log.extras if c not in (*self._log.roles.values(), *_MADE_UP))
         return list(dict.fromkeys(["flags", *flags, *events, *measures, *columns]))
 
     def divide(self, by: Any) -> dict[Any, Mask]:
@@ -113,18 +119,47 @@ class Slicer:
         return self.targets["timestamp" if name == "time" else name]
 
     def _aligned(self, values: Any) -> "pd.Series[Any]":
-        key = values.index.name if isinstance(values, pd.Series) else None
-        if key in ("user_id", "item_id", "query_id"):
-            if not values.index.is_unique:
-                raise DataError(f"The Series has several values for one {key}. Keep one of each.")
-            by_text = values.set_axis(values.index.astype(str))
-            return self.targets[key].astype(str).map(by_text)
+        """Give a value for each target. A Series is matched by what its index says that it is."""
+        if isinstance(values, pd.Series):
+            if key := _key_of(values.index):
+                return self._by_id(values, key)
+            if not values.index.equals(self.targets.index):
+                named = f"named {values.index.name!r}" if values.index.name else "without a name"
+                raise DataError(
+                    f"An index {named} could hold users, items or row numbers. Say which with "
+                    "series.rename_axis('user_id'), or likewise 'item_id' or 'query_id'; or pass "
+                    "series.to_numpy() for a value per row of per_target."
+                )
         if np.ndim(values) != 1 or len(values) != len(self.targets):
             raise DataError(
                 f"Divide by a name, by a value for each of the {len(self.targets):,} targets, or "
                 "by a Series whose index is named 'user_id' or 'item_id'."
             )
         return pd.Series(values).reset_index(drop=True)
+
+    def _by_id(self, values: "pd.Series[Any]", key: str) -> "pd.Series[Any]":
+        values = values[values.index.notna()]
+        wanted, ids = pd.factorize(self.targets[key])
+        codes = codes_in(pd.Index(ids), values.index)
+        if (codes < 0).all():
+            raise DataError(
+                f"No {key} of the targets is in the Series. It has ids such as "
+                f"{quoted(values.index[:3].tolist())}, and the targets have "
+                f"{quoted(ids[:3].tolist())}. Give it the log's ids."
+            )
+        by_code = values.set_axis(codes)[codes >= 0]
+        if by_code.groupby(level=0).nunique(dropna=False).max() > 1:
+            raise DataError(f"The Series has several values for one {key}. Keep one of each.")
+        return by_code[~by_code.index.duplicated()].reindex(wanted).reset_index(drop=True)
+
+
+def _key_of(index: pd.Index) -> str | None:
+    """Give the targets' column that an index names, by any of its usual names."""
+    if index.nlevels > 1 or index.name is None:
+        return None
+    if names_query_id(str(index.name)):
+        return "query_id"
+    return {"user": "user_id", "item": "item_id"}.get(usual_role(index.name) or "")
 
 
 def _by_value(values: "pd.Series[Any]", unit: Unit) -> dict[Any, Mask]:

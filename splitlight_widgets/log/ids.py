@@ -1,6 +1,8 @@
 """User and item ids: labels that get integer codes and come back as written."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -14,6 +16,7 @@ from .dictionaries import distinct_values, looked_up
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", r"\n")
 _PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
+_WHOLE_NUMBER = re.compile(r"^(-?)0*([0-9]+)(?:\.0+)?$")
 _FIRST_FEW = 100  # one name among them settles the kind
 
 
@@ -100,13 +103,17 @@ def all_numbers(text: pd.Index) -> bool:
 
 
 def find_id(ids: pd.Index, wanted: object) -> int | None:
-    """The code of an id, which may be given as text."""
-    text = str(wanted)
-    try:
+    """Find an id as a person types it: 17850 stands for ``"17850.0"`` if no id is ``"17850"``."""
+    text = str(wanted).strip()
+    with suppress(ValueError, OverflowError):
         codes = np.flatnonzero(ids == (ids.dtype.type(text) if ids.dtype.kind in "iuf" else text))
-    except (ValueError, OverflowError):
+        if len(codes):
+            return int(codes[0])
+    if not len(ids) or not _WHOLE_NUMBER.fullmatch(text):
         return None
-    return next((code for code in codes.tolist() if str(ids[code]) == text), None)
+    known = ids.unique()
+    code = int(codes_in(known, pd.Index([text]))[0])
+    return None if code < 0 else int((ids == known[code]).argmax())
 
 
 def share_ids(vocabularies: Sequence[pd.Index]) -> tuple[list[Ints], pd.Index]:
@@ -128,10 +135,22 @@ def share_ids(vocabularies: Sequence[pd.Index]) -> tuple[list[Ints], pd.Index]:
 
 
 def codes_in(known: pd.Index, ids: pd.Index) -> Ints:
-    """Each id's place among the known ones, or -1. They match as the parts of a split do."""
-    if known.dtype == ids.dtype and (codes := known.get_indexer(ids)).min(initial=0) >= 0:
-        return codes
-    (theirs, ours), shared = share_ids([known, ids])
-    places = np.full(len(shared), -1)
-    places[theirs] = np.arange(len(known))
-    return places[ours]
+    """Give each id's place among the known ones, or -1.
+
+    An id that is not known as it is written matches the one known id that is the same whole
+    number. So ``7``, ``7.0``, ``"7"`` and ``"007"`` are one, unless the known ids tell them apart.
+    """
+    if known.dtype.kind in "iu" and ids.dtype.kind in "iu":
+        return known.get_indexer(ids)
+    known, ids = known.astype(str), ids.astype(str)
+    codes = known.get_indexer(ids)
+    if (codes < 0).any():
+        numbers = _as_whole_numbers(known)
+        places = np.flatnonzero(~numbers.duplicated(keep=False))
+        found = numbers[places].get_indexer(_as_whole_numbers(ids[codes < 0]))
+        codes[codes < 0] = np.append(places, -1)[found]
+    return codes
+
+
+def _as_whole_numbers(ids: pd.Index) -> pd.Index:
+    return ids.str.replace(_WHOLE_NUMBER.pattern, r"\1\2", regex=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+import pandas as pd
 import pyarrow as pa
 
 from ..errors import DataError, quoted, suggestion
@@ -16,7 +17,8 @@ _USUAL_NAMES = {
     "user": (
         "user userid uid useridx userindex visitor visitorid customer customerid reviewerid "
         "client clientid queryid username",
-        "person personid member memberid accountid buyerid shopperid studentid",
+        "person personid member memberid accountid buyerid shopperid studentid "
+        "householdid householdkey",
         "session sessionid",
     ),
     "item": (
@@ -45,9 +47,14 @@ ROLES = tuple(_USUAL_NAMES)
 _HEADER_ROLES = {
     name: role for role in ROLES[:4] for tier in _USUAL_NAMES[role] for name in tier.split()
 }
-_MAY_BE_TIME = re.compile(
-    r"(pos(ition)?|step|order|seq|sequenceindex|day|week|month|year|period|t)"
+_MAY_BE_TIME = re.compile(r"day|week|month|year|period|t|.*(time|(?<!candi)date).*")
+_MAY_BE_POSITION = re.compile(
+    r"((seq|sequence|order|pos|position|step|event|interaction|click|view|item|row)"
+    r"(num|number|no|nr|idx|index|pos|position|order|rank|seq|step)?|(seq|sequence|step)id|rank)"
 )
+_NOT_THE_EVENTS = re.compile(r"hist|prev|last|neg|cand|parent|rec|listed")
+_OWN_NUMBERING = re.compile(r"index|unnamed\d+|column0|listed\w+")
+_ROWS_TO_JUDGE = 100_000
 _HEADERLESS = {
     2: {"user": 0, "item": 1},
     3: {"user": 0, "item": 1, "time": 2},
@@ -59,6 +66,7 @@ _OWN_HEADERS = (
     ("query_id", "item_id", "timestamp"),
     ("userID", "itemID", "timestamp"),
 )
+_WHOLE_NUMBER = re.compile(r"^-?\d+(\.0+)?$")
 _RATINGLIKE = re.compile(r"(\d|10)([.,]\d+)?")
 _DATE = re.compile(r"^\d{4}[-/]\d\d[-/]\d\d|^\d\d?[/.]\d\d?[/.]\d{2,4}\b")
 TIMELIKE = re.compile(rf"^\d{{9,}}(\.\d+)?$|\d:\d\d|{_DATE.pattern}")
@@ -67,6 +75,11 @@ TIMELIKE = re.compile(rf"^\d{{9,}}(\.\d+)?$|\d:\d\d|{_DATE.pattern}")
 def plain_name(name: str) -> str:
     """A name without case, punctuation or a RecBole type such as ``:token``."""
     return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.lower())
+
+
+def words_of(name: str) -> list[str]:
+    """Cut a name such as ``click_article_id`` or ``alsScore`` into its words, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
 
 
 def usual_role(name: object) -> str | None:
@@ -112,6 +125,8 @@ def find_roles(table: Table, chosen: Chosen) -> tuple[dict[str, int], list[str]]
         )
         if role in OTHER_ROLES:
             found = [at for at in found if not pa.types.is_nested(table.columns[at].type)][:1]
+        if role in ("user", "item") and named and not found:
+            found = [at for at in free if _ends_in_id_of(names[at], role)]
         if role == "time" and named and not found:
             found = [at for at in free if _holds_dates(table.columns[at])]
         if len(found) == 1:
@@ -122,22 +137,50 @@ def find_roles(table: Table, chosen: Chosen) -> tuple[dict[str, int], list[str]]
         elif role in ("user", "item") or (role == "time" and not (named or layout)):
             problems.append(_not_found(names, named, role))
         elif role == "time":
-            problems += _doubts_about_time(table, free)
+            problems += _doubts_about_time(table, free, roles)
     return roles, problems
 
 
-def _doubts_about_time(table: Table, free: Sequence[int]) -> list[str]:
+def _doubts_about_time(table: Table, free: Sequence[int], roles: Mapping[str, int]) -> list[str]:
     """A table is untimed unasked only if none of its columns could be a time or a position."""
     for position in free:
         name, column = table.names[position], table.columns[position]
-        plain = plain_name(name)
-        by_name = _MAY_BE_TIME.fullmatch(plain) or re.search("time|(?<!candi)date", plain)
-        if by_name or all_like(column, TIMELIKE):
+        if _MAY_BE_TIME.fullmatch(plain_name(name)) or all_like(column, TIMELIKE):
             return [
                 f"No time column was found, but {name!r} could be one. Pass time={name!r}, or "
                 "time=False if only the order of the rows counts."
             ]
+    for position in free if "order" not in roles else ():
+        name = table.names[position]
+        if not all_like(table.columns[position], _WHOLE_NUMBER):
+            continue
+        if _MAY_BE_POSITION.fullmatch(plain_name(name)) or _reorders(table, position, roles):
+            return [
+                f"No time column was found, but {name!r} could order the events. Pass "
+                f"order={name!r} if it holds positions, time={name!r}, or time=False if only the "
+                "order of the rows counts."
+            ]
     return []
+
+
+def _reorders(table: Table, position: int, roles: Mapping[str, int]) -> bool:
+    """Tell whether a column numbers each user's events in another order than the rows do."""
+    is_own = _OWN_NUMBERING.fullmatch(plain_name(table.names[position]))
+    if is_own or not {"user", "item"} <= roles.keys():
+        return False
+    columns = {"user": roles["user"], "item": roles["item"], "number": position}
+    if any(pa.types.is_nested(table.columns[at].type) for at in columns.values()):
+        return False
+    rows = pd.DataFrame(
+        {name: table.columns[at][:_ROWS_TO_JUDGE].to_pandas() for name, at in columns.items()}
+    )
+    rows["number"] = pd.to_numeric(rows["number"], errors="coerce")
+    if len(rows) < ENOUGH_ROWS or rows.duplicated(["user", "number"]).any():
+        return False
+    # A number that the item decides, such as its year, says nothing about order.
+    items = rows["item"].nunique()
+    describes_items = len(rows.drop_duplicates(["item", "number"])) == items < len(rows)
+    return not describes_items and bool((rows.groupby("user")["number"].diff() < 0).any())
 
 
 def all_like(column: pa.ChunkedArray, pattern: re.Pattern[str]) -> bool:
@@ -159,6 +202,8 @@ def _usual_layout(table: Table, chosen: Mapping[str, int], untimed: bool) -> dic
         layout = {role: at for role, at in layout.items() if role != "time"}
         if len(table.names) == 3 and _ends_in_ratings(table):
             layout["rating"] = 2
+    elif len(table.names) == 3 and "time" not in chosen and _ends_in_flags(table):
+        layout = {"user": 0, "item": 1, "rating": 2}
     elif (
         "time" in layout and "time" not in chosen and (time_is_elsewhere or _ends_in_ratings(table))
     ):
@@ -170,6 +215,20 @@ def _ends_in_ratings(table: Table) -> bool:
     """User, item, rating is a common file too, and it has no time at all."""
     values = table.columns[-1][:1000].to_pylist()
     return len(values) >= ENOUGH_ROWS and all(_RATINGLIKE.fullmatch(str(v)) for v in values)
+
+
+def _ends_in_flags(table: Table) -> bool:
+    """Implicit feedback is often written as user, item, 1.0. Zeros and ones order no history."""
+    values = [str(value) for value in table.columns[-1][:1000].to_pylist()]
+    are_telling = len(values) >= ENOUGH_ROWS or all("." in value for value in values)
+    return are_telling and all(re.fullmatch(r"[01](\.0+)?", value) for value in values)
+
+
+def _ends_in_id_of(name: str, role: str) -> bool:
+    """Recognise a usual name behind a qualifier, as in ``click_article_id``."""
+    words = words_of(name)
+    is_usual = words[-1:] == ["id"] and usual_role("".join(words[-2:])) == role
+    return is_usual and not any(map(_NOT_THE_EVENTS.match, words[:-2]))
 
 
 def locate(names: Sequence[str], role: str, column: Column) -> int:

@@ -36,7 +36,7 @@ def read(
     source: LogLike,
     *,
     name: str | None = None,
-    user: Column | None = None,
+    user: Column | Literal[False] | None = None,
     item: Column | None = None,
     time: Column | PathLike | Literal[False] | None = None,
     rating: Column | None = None,
@@ -44,6 +44,9 @@ def read(
     session: Column | Literal[False] | None = None,
     basket: Column | Literal[False] | None = None,
     order: Column | None = None,
+    history: Column | bool | None = None,
+    lists: str | Literal[False] | None = None,
+    padding: int | str | Literal[False] | None = None,
     unit: NumberUnit | None = None,
     time_format: str | None = None,
     timezone: str | None = None,
@@ -68,6 +71,13 @@ def read(
             have their usual names; ``False`` to pass over one that has.
         order: A column that orders events with equal times. By default the source's rows do;
             a Spark table's rows have no order.
+        history: The column that lists the items before each row's own, if it does not have its
+            usual name; ``False`` to pass over one that has. With ``user=False``, each such row
+            is a user of its own.
+        lists: What the cells of the item column hold, where that could be read in two ways:
+            ``"items"``, ``"baskets"``, entries such as ``"item,time"``, or ``False`` for one id.
+        padding: An id that is no item, and is left out and counted. By default that is one which
+            only fills up or frames the lists in cells; ``False`` keeps it.
         unit: What numeric times count since 1970. By default it follows from their size.
         time_format: A ``strptime`` pattern, for dates that do not tell theirs.
         timezone: The zone of times that name none, such as ``"Europe/Berlin"``, instead of UTC.

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 
 from ..errors import DataError, require_choice
 from ..log.ticks import NUMBER_UNITS, NumberUnit
 from .columns import ROLES
+from .lists.histories import IS_TARGET
 from .standard_files import LAYOUTS, arrange
-from .table import Chosen, Hints, Table
+from .table import Chosen, Column, Hints, Table
 from .times.time_parsing import TimeFormat
 
 
@@ -31,12 +32,17 @@ class Request:
     timezone: str | None = None
     invalid: str = "raise"
     quoted: bool | None = None
+    history: Column | bool | None = None
+    lists: str | Literal[False] | None = None
+    padding: object = None
 
     def __post_init__(self) -> None:
         require_choice("invalid", self.invalid, ("raise", "drop"))
         require_choice("unit", self.unit, (None, *NUMBER_UNITS))
         require_choice("layout", self.layout, (None, *LAYOUTS))
         require_choice("quoted", self.quoted, (None, True, False))
+        if not isinstance(self.lists, str) or "," not in self.lists:
+            require_choice("lists", self.lists, (None, False, "items", "baskets", "item,time"))
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Request":
@@ -68,18 +74,26 @@ class Request:
             quoted=usual.quoted if self.quoted is None else self.quoted,
             encoding=self.encoding or Hints.encoding,
             member=self.member,
+            history=self.history,
+            lists=self.lists,
+            padding=self.padding,
         )
 
     def arranged(self, table: Table) -> tuple[Table, Chosen]:
         """The table as the layout has it, and the columns that the caller or the layout names."""
         if not len(table):
             raise NoRowsError(f"{table.source} has no rows. Pass a log with at least one event.")
-        if _has_blank_times(table) and not self.chosen.get("time"):
+        chosen = dict(self.chosen)
+        if chosen.get("user") is False:
+            if IS_TARGET not in table.names:
+                raise DataError("user=False is for rows that each have a history and a target.")
+            chosen["user"] = "user_id"
+        if _has_blank_times(table) and not chosen.get("time"):
             names, columns = list(table.names), list(table.columns)
             del names[2], columns[2]
             untimed = replace(table, names=names, columns=columns)
-            return untimed, {**self.chosen, "time": False}
-        return arrange(table, self.layout, self.chosen)
+            return untimed, {**chosen, "time": False}
+        return arrange(table, self.layout, chosen)
 
 
 def _has_blank_times(table: Table) -> bool:

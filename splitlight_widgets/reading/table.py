@@ -24,6 +24,7 @@ class Hints:
     """What is known about a source before it is opened.
 
     With ``head``, a few rows are enough. With ``in_pieces``, a file comes as several tables.
+    ``history``, ``lists`` and ``padding`` are the keywords of :func:`read`.
     """
 
     chosen: Chosen = field(default_factory=dict)
@@ -35,10 +36,15 @@ class Hints:
     python_lines: bool = False
     head: bool = False
     in_pieces: bool = False
+    history: Column | bool | None = None
+    lists: str | Literal[False] | None = None
+    padding: object = None
+    other_names: Sequence[str] = ()  # The caller expects these columns too.
 
     @property
     def names(self) -> list[str]:
-        return [column for column in self.chosen.values() if isinstance(column, str)]
+        named = (*self.chosen.values(), self.history, *self.other_names)
+        return [column for column in named if isinstance(column, str)]
 
 
 @dataclass(frozen=True)

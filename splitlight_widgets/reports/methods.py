@@ -8,6 +8,7 @@ from ..audit.log.profiling import Profile
 from ..audit.split.protocol import PROTOCOL_LABELS
 from ..audit.split.split_audit import SplitAudit
 from ..evaluating import Scores
+from ..evaluation.score_sentences import candidates_differ, ranked_among
 from ..experiment.design.arms import Arm
 from ..experiment.design.conditions import CONDITIONS, ORIGINAL
 from ..experiment.results.summary import Results
@@ -174,9 +175,16 @@ def _scores(scores: Scores) -> Iterator[str]:
     )
     baselines = [name.replace("_", " ") for name in results.baselines if results.own]
     beside = f" with untuned baselines ({', '.join(baselines)})" if baselines else ""
-    among = "the given candidates" if results.field.among_candidates else "all items"
-    verb = "compared" if beside else "scored"
-    yield f"We {verb} {listed(list(models))}{beside}, ranking among {among}."
+    done = f"We {'compared' if beside else 'scored'} {listed(list(models))}{beside}"
+    if differing := candidates_differ(results):
+        yield f"{done}. {differing}"
+    else:
+        among = ranked_among(results, next(iter(results.models)))
+        yield f"{done}, ranking among {among.replace('their given', 'the given')}."
+    if len(results.asked) < len(whole := results.fitter.asked):
+        yield f"All were scored on the same {len(results.asked):,} of the {len(whole):,} queries."
+    if any(each.lenient for each in results.models.values()):
+        yield "A name that several items share takes a place for each, with the target last."
     yield (
         "A query without a list scores 0, and a target ranks last among equal scores. Intervals "
         "and paired t-tests take the user as the unit, with Holm's correction for each metric."

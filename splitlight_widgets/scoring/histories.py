@@ -8,13 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, changes, pack, stable_order
-
-
-def spans(starts: Ints, lengths: Ints) -> Ints:
-    """The numbers ``start`` to ``start + length - 1`` of every span, one span after another."""
-    steps: Ints = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
-    return steps
+from ..arrays import Floats, Ints, changes, pack, spans, stable_order
 
 
 def scramble(groups: Ints, rng: np.random.Generator) -> Ints:

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, Mask, pack, seen_before
-from ..log.ids import codes_in
 from ..log.random_keys import id_hashes, uniform, user_keys
 from ..splits.assignment import Assignment, Stage
 from ..splits.stage_queries import StageQueries
-from .histories import Histories, spans
+from .histories import Histories
 from .scores import USER_GROUPS, Target
 
 _VALIDATION_QUERIES = 5_000
@@ -86,18 +85,6 @@ def with_times(task: Task, assignment: Assignment, stage: Stage = "test") -> Tas
     return replace(task, train=train, test=test)
 
 
-def given_negatives(asked: StageQueries) -> tuple[Ints, Ints] | None:
-    """The query and the item code of each negative that came with the split, by query."""
-    if asked.negatives is None:
-        return None
-    users, ids = asked.negatives
-    numbers, distinct = ids.factorize()
-    items = codes_in(asked.assignment.log.item_ids, pd.Index(distinct))[numbers]
-    users, items = users[items >= 0], items[items >= 0]
-    starts, ends = (np.searchsorted(users, asked.users, side) for side in ("left", "right"))
-    return np.repeat(np.arange(len(asked)), ends - starts), items[spans(starts, ends - starts)]
-
-
 def among_negatives(task: Task, negatives: tuple[Ints, Ints], is_warm: Mask) -> Task:
     """``is_warm`` says by item code whether train has the item."""
     query, item = (each[is_warm[negatives[1]]] for each in negatives)
@@ -136,7 +123,9 @@ class _Maker:
         if skip_repeats:
             asked[both] &= ~events[both].consecutive_repeat
         rows = np.flatnonzero(asked)
-        if assignment.successive or self._ratings is not None:
+        if assignment.lists_histories(stage) and self._ratings is None:
+            users, targets, inputs = self._listed(StageQueries(assignment, stage), asked)
+        elif assignment.successive or self._ratings is not None:
             users = events.user[rows]
             targets = replace(
                 self.histories(asked, users),
@@ -158,6 +147,18 @@ class _Maker:
         return Queries(
             inputs, targets, self.histories(had, users), group, numbers, self._popularity
         )
+
+    def _listed(self, listed: StageQueries, asked: Mask) -> tuple[Ints, Histories, Histories]:
+        """Give the users, targets and inputs of queries that each came with their history."""
+        counts = np.bincount(listed.query[asked[listed.target_rows]], minlength=len(listed))
+        kept = counts > 0
+        users, counts = listed.users[kept], counts[kept]
+        targets = Histories(self._items[asked], counts.cumsum() - counts, counts, self._item_ids)
+        rows, starts, ends = listed.inputs
+        warm_before = np.append(0, np.cumsum(self._warm[rows]))
+        starts, ends = warm_before[starts[kept]], warm_before[ends[kept]]
+        items = self._items[rows[self._warm[rows]]]
+        return users, targets, Histories(items, starts, ends - starts, self._item_ids)
 
     def _prefixes(self, given: Mask, held: Mask, rows: Ints) -> Histories:
         """For each of the rows, what came before it; to rate it, the row itself too."""

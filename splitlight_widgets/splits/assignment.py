@@ -14,8 +14,10 @@ from ..log.events import Events
 from ..log.interactions import Interactions
 from ..log.ledger import Applied
 from ..log.recipe import Loading, Step
+from ..reading.lists.histories import LISTED_TO
 from ..shards.base import Shards
 from ..shards.memory import InMemory
+from .listed_histories import have_own_histories
 
 Stage = Literal["test", "validation"]
 Roles = NDArray[np.uint8]
@@ -104,8 +106,9 @@ class Assignment:
     A splitter's ``log`` is its input. With ``has_copies`` it holds every row of every part
     instead. ``unknown`` names what the files of a saved split do not hold as it was: a subset,
     the ``"unused"`` rows of the log, or the ``"tie_order"`` between inputs and targets.
-    ``candidates`` has the stage, user and item of any negatives that came with the parts, and
-    ``repeated_train`` the train rows in each target part that was taken for whole histories.
+    ``candidates`` has the stage, user, item and any listed row of the negatives that came with the
+    parts, and ``repeated_train`` the train rows in each target part that was taken for whole
+    histories.
     """
 
     log: Interactions
@@ -118,6 +121,12 @@ class Assignment:
     unknown: frozenset[str] = frozenset()
     candidates: pd.DataFrame | None = None
     repeated_train: Mapping[str, int] = field(default_factory=dict)
+    part_rows: Ints | None = None  # By ``Events.row``, this is the row in its given part's source.
+
+    def source_row(self, rows: Ints) -> Ints:
+        """Give the place that some rows of ``log.events`` had in their file or frame."""
+        found: Ints = self.log.events.row[rows]
+        return found if self.part_rows is None else self.part_rows[found]
 
     @cached_property
     def source(self) -> Interactions:
@@ -180,6 +189,12 @@ class Assignment:
     def successive(self) -> bool:
         """Whether each target is also input to the later ones."""
         return self.splitter.target_rule == "successive"
+
+    def lists_histories(self, stage: Stage) -> bool:
+        """Tell whether each query of the stage came with a history of its own."""
+        if not self.from_parts or LISTED_TO not in self.log.extras:
+            return False
+        return have_own_histories(self.log.events, self.rows(f"{stage}_target"))
 
     @property
     def kept(self) -> Mapping[str, int]:

@@ -20,6 +20,7 @@ from .exchange.saving import save
 from .fingerprint import differences, fingerprint
 from .parts.candidates import COLUMNS
 from .parts.combining import combine
+from .parts.labels import Label
 from .stage_queries import StageQueries
 
 
@@ -32,6 +33,8 @@ class Split(Public):
     Args:
         histories: Whether a target part without an input holds whole histories, whose last event
             is the target. By default it does if it repeats its users' train rows.
+        label: The column that is 1 for an event and 0 for a negative, if it does not have a usual
+            name; ``False`` if every row is an event.
     """
 
     _public = (
@@ -48,10 +51,11 @@ class Split(Public):
         validation_input: LogLike | None = None,
         validation_target: LogLike | None = None,
         histories: bool | None = None,
+        label: Label = None,
     ) -> None:
         parts = (train, validation_input, validation_target, test_input, test_target)
         given = {name: part for name, part in zip(SUBSETS, parts, strict=True) if part is not None}
-        self.assignment = combine(given, histories)
+        self.assignment = combine(given, histories, label)
 
     @classmethod
     def _of(cls, assignment: Assignment) -> Self:
@@ -121,7 +125,8 @@ class Split(Public):
 
         The columns are ``query_id``, ``user_id``, the ``timestamp`` of the first target, the input
         as a ``history`` of item ids, and ``candidates`` if the split came with negatives.
-        ``query_id`` is the user's id, or ``"user:n"`` under ``target="successive"``.
+        ``query_id`` is the user's id, or ``"user:n"`` where a user has several queries. If the
+        targets came in a file with a history in each row, the queries are in its order.
 
         >>> sl.leave_one_out(sl.sample()).queries().columns.tolist()
         ['query_id', 'user_id', 'timestamp', 'history']

@@ -1,50 +1,110 @@
-"""What a stage of a split asks a model: one query per user, or per successive target."""
+"""What a stage of a split asks a model: a query per user, successive target or listed row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints, Mask, changes, distinct, stable_order
+from ..arrays import Ints, Mask, among, changes, distinct, pack, spans, stable_order
 from ..log.events import Events
+from ..log.ids import codes_in
+from ..reading.lists.histories import LISTED_QUERY, LISTED_ROW
 from .assignment import Assignment, Stage
+from .listed_histories import history_spans, whole_numbers
+
+_TOO_FEW_NEGATIVES = 0.5  # This is a share of the usual number.
+
+
+@dataclass(frozen=True)
+class Negatives:
+    """The negatives that came with a stage, by query. ``item`` is a place in ``item_ids``."""
+
+    query: Ints
+    item: Ints
+    item_ids: pd.Index
 
 
 @dataclass(frozen=True, eq=False)
 class StageQueries:
-    """Queries are numbered in the order of the targets. All rows are those of ``events``."""
+    """Queries are numbered in the order of the targets. All rows are those of ``events``.
+
+    With ``whole``, these are only the queries of that stage which ``kept`` marks.
+    """
 
     assignment: Assignment
     stage: Stage
+    whole: "StageQueries | None" = None
+    kept: Mask | None = None
 
     def __len__(self) -> int:
         return len(self.first_targets)
+
+    def only(self, kept: Mask) -> "StageQueries":
+        """Keep some of the queries, under the ids that they have now."""
+        return self if kept.all() else replace(self, whole=self, kept=kept)
 
     @property
     def events(self) -> Events:
         return self.assignment.log.events
 
     @cached_property
+    def target_numbers(self) -> Ints:
+        """Each target's number among all the targets of the stage."""
+        if self.whole is None or self.kept is None:
+            return np.arange(len(self.target_rows))
+        return self.whole.target_numbers[self.kept[self.whole.query]]
+
+    @cached_property
     def target_rows(self) -> Ints:
-        return np.flatnonzero(self.assignment.rows(f"{self.stage}_target"))
+        if self.whole is None or self.kept is None:
+            return np.flatnonzero(self.assignment.rows(f"{self.stage}_target"))
+        return self.whole.target_rows[self.kept[self.whole.query]]
 
     @cached_property
     def target_items(self) -> Ints:
         return self.events.item[self.target_rows]
 
     @cached_property
+    def has_own_histories(self) -> bool:
+        return self.assignment.lists_histories(self.stage)
+
+    @property
+    def has_several_per_user(self) -> bool:
+        """Whether a user can have several queries."""
+        return self.assignment.successive or self.has_own_histories
+
+    @cached_property
+    def _source_rows(self) -> Ints | None:
+        """Each target's row in its file, if that has a query per row."""
+        if not self.assignment.from_parts or LISTED_ROW not in self.events.extras:
+            return None
+        targets = self.events[self.target_rows]
+        is_listed = targets.column(LISTED_ROW).notna().all()
+        return whole_numbers(targets, LISTED_ROW) if is_listed else None
+
+    @cached_property
     def _begins(self) -> Mask:
-        return changes(self.events.user[self.target_rows]) | self.assignment.successive
+        begins = changes(self.events.user[self.target_rows]) | self.assignment.successive
+        if self.has_own_histories and self._source_rows is not None:
+            begins |= changes(self._source_rows)
+        return begins
 
     @cached_property
     def query(self) -> Ints:
-        """Of each target."""
+        """Each target's query."""
         return np.cumsum(self._begins, dtype=np.int32) - 1
 
     @cached_property
     def first_targets(self) -> Ints:
         return self.target_rows[self._begins]
+
+    @cached_property
+    def order(self) -> Ints:
+        """The queries in the order of ``split.queries()``, which is that of any listed rows."""
+        if self._source_rows is None:
+            return np.arange(len(self))
+        return stable_order(self._source_rows[self._begins])
 
     @cached_property
     def users(self) -> Ints:
@@ -57,8 +117,14 @@ class StageQueries:
 
     @cached_property
     def ids(self) -> pd.Index:
-        """Successive queries get names that no user id can be mistaken for."""
-        if not self.assignment.successive:
+        """A user's several queries get names that no user id can be mistaken for."""
+        if self.whole is not None and self.kept is not None:
+            return self.whole.ids[self.kept]
+        if self._source_rows is not None and LISTED_QUERY in self.events.extras:
+            given = pd.Index(self.events[self.first_targets].column(LISTED_QUERY).tolist())
+            if given.is_unique and not given.hasnans:
+                return given
+        if not self.has_several_per_user:
             return self.user_ids
         nth = np.arange(len(self)) - np.searchsorted(self.users, self.users) + 1
         return self.user_ids.astype(str) + ":" + pd.Index(nth).astype(str)
@@ -67,9 +133,11 @@ class StageQueries:
     def inputs(self) -> tuple[Ints, Ints, Ints]:
         """Some rows, and where among them each query's input starts and ends."""
         shown = self.assignment.rows(f"{self.stage}_input")
-        if self.assignment.successive:
+        if self.has_several_per_user:
             shown = shown | self.assignment.rows(f"{self.stage}_target")
         rows = np.flatnonzero(shown)
+        if self.has_own_histories:
+            return rows, *history_spans(self.events[rows], self.events[self.first_targets])
         owners = self.events.user[rows]
         starts = np.searchsorted(owners, self.users)
         if self.assignment.successive:
@@ -77,14 +145,74 @@ class StageQueries:
         return rows, starts, np.searchsorted(owners, self.users, side="right")
 
     @cached_property
-    def negatives(self) -> tuple[Ints, pd.Index] | None:
-        """The user code and the item id of each negative that the stage came with, by user."""
+    def _input_places(self) -> Ints:
+        """A sorted key for each input event, made of its item and its place in ``inputs``."""
+        rows = self.inputs[0]
+        keys = self.events.item[rows].astype(np.int64) * (len(rows) + 1) + np.arange(len(rows))
+        return np.append(np.sort(keys), np.iinfo(np.int64).max)
+
+    def in_input(self, query: Ints, item: Ints) -> Mask:
+        """Tell for each pair of a query and an item code whether its input holds that item."""
+        rows, starts, ends = self.inputs
+        base = item.astype(np.int64) * (len(rows) + 1)
+        first = self._input_places[np.searchsorted(self._input_places, base + starts[query])]
+        found: Mask = first < base + ends[query]
+        return found
+
+    @cached_property
+    def negatives(self) -> Negatives | None:
+        """Those of a user hold for all that user's queries, unless they name a listed row."""
         given = self.assignment.candidates
         if given is None or not len(given := given[given["stage"] == self.stage]):
             return None
-        users = self.events.user_ids.astype(str).get_indexer(pd.Index(given["user_id"].astype(str)))
-        order = stable_order(users + 1)
-        return users[order], pd.Index(given["item_id"])[order]
+        if LISTED_ROW in given and self.has_own_histories and self._source_rows is not None:
+            owner, owners = given[LISTED_ROW].to_numpy(np.int64), self._source_rows[self._begins]
+        else:
+            users, user_ids = pd.factorize(given["user_id"])
+            owner, owners = codes_in(self.events.user_ids, pd.Index(user_ids))[users], self.users
+        order = stable_order(owner + 1)
+        starts, ends = (np.searchsorted(owner[order], owners, side) for side in ("left", "right"))
+        items, item_ids = pd.factorize(given["item_id"])
+        query = np.repeat(np.arange(len(self)), ends - starts)
+        return Negatives(query, items[order][spans(starts, ends - starts)], pd.Index(item_ids))
+
+    @cached_property
+    def negative_codes(self) -> tuple[Ints, Ints] | None:
+        """The query and the item code of each negative that the log knows."""
+        if self.negatives is None:
+            return None
+        codes = codes_in(self.assignment.log.item_ids, self.negatives.item_ids)[self.negatives.item]
+        return self.negatives.query[codes >= 0], codes[codes >= 0]
+
+    @cached_property
+    def lack_negatives(self) -> Mask:
+        """The queries with under half of the usual negatives, which would be nearly free hits."""
+        if self.negatives is None or not len(self.negatives.query):
+            return np.zeros(len(self), dtype=bool)
+        counts = np.bincount(self.negatives.query, minlength=len(self))
+        # Some files give each target of a query its own number of negatives.
+        per_target = counts / np.bincount(self.query)
+        usual, usual_per_target = (np.median(each[counts > 0]) for each in (counts, per_target))
+        lacking: Mask = (counts < _TOO_FEW_NEGATIVES * usual) & (
+            per_target < _TOO_FEW_NEGATIVES * usual_per_target
+        )
+        return lacking
+
+    @cached_property
+    def repeated_negatives(self) -> Ints:
+        """By query, how many of its negatives repeat another."""
+        if self.negatives is None:
+            return np.zeros(len(self), dtype=np.int64)
+        width = len(self.negatives.item_ids)
+        keys = np.sort(self.negatives.query * width + self.negatives.item)
+        return np.bincount(keys[~changes(keys)] // width, minlength=len(self))
+
+    @cached_property
+    def among_own_negatives(self) -> Mask:
+        """The targets that are also a negative of their query."""
+        query, items = self.negative_codes or (self.query[:0], self.target_items[:0])
+        keys = pack(np.append(self.query, query), np.append(self.target_items, items))
+        return among(keys[: len(self.query)], keys[len(self.query) :])
 
     def to_pandas(self) -> pd.DataFrame:
         item_ids, (rows, starts, ends) = self.assignment.log.item_ids, self.inputs
@@ -97,21 +225,22 @@ class StageQueries:
                 "history": [items[a:b] for a, b in zip(starts, ends, strict=True)],
             }
         )
-        return (
-            table
-            if self.negatives is None
-            else table.assign(candidates=pd.Series(self._candidates()))
-        )
+        if self.negatives is not None:
+            table["candidates"] = pd.Series(self._candidates(self.negatives))
+        return table.iloc[self.order].reset_index(drop=True)
 
-    def _candidates(self) -> list[list[object]]:
-        """In the order of their ids, so that no place gives a target away."""
-        assert self.negatives is not None
-        users, negatives = self.negatives
-        targets = self.assignment.log.item_ids[self.target_items].astype(negatives.dtype)
-        codes, ids = pd.factorize(negatives.append(targets), sort=True)
-        starts, ends = (np.searchsorted(users, self.users, side) for side in ("left", "right"))
-        wanted = np.split(codes[len(users) :], np.flatnonzero(self._begins)[1:])
+    def _candidates(self, negatives: Negatives) -> list[list[object]]:
+        """List them in the order of their ids, so that no place gives a target away.
+
+        A query without negatives gets no candidates, since those would be its answer.
+        """
+        listed = negatives.item_ids
+        targets = self.assignment.log.item_ids[self.target_items].astype(listed.dtype)
+        codes, ids = pd.factorize(listed.append(targets), sort=True)
+        starts = np.searchsorted(negatives.query, np.arange(1, len(self)))
+        others = np.split(codes[negatives.item], starts)
+        wanted = np.split(codes[len(listed) :], np.flatnonzero(self._begins)[1:])
         return [
-            ids[distinct(np.append(codes[start:end], own))].tolist()
-            for start, end, own in zip(starts, ends, wanted, strict=True)
+            ids[distinct(np.append(theirs, own))].tolist() if len(theirs) else []
+            for theirs, own in zip(others, wanted, strict=True)
         ]

@@ -33,11 +33,13 @@ Choice = Mapping[str, Any]
 
 _OPTIONS = (
     *(*ROLES, "layout", "member", "unit", "time_format", "timezone", "encoding"),
-    *("invalid", "quoted"),
+    *("invalid", "quoted", "order", "history", "lists", "padding", "label"),
 )
 # How a message names a keyword, and how the view names the control for it.
 _CONTROLS = (
     (r" Give such keywords to sl\.read\(\), and pass on its result\.", ""),
+    (r"\b(with|use) sl\.read_lists\([^)]*?(\w+)=[^=)]*\)", r"\1 “\2”"),
+    (r"“item_names”", "“Item names”"),
     (r"(with )?invalid='drop'", "by ticking “Drop invalid rows”"),
     (r"[Pp]ass quoted=False", "tick “Quotes are text”"),
     (r" If it really is one field, pass quoted=True\.", ""),
@@ -92,6 +94,7 @@ class Chooser:
         options = self._options(choice)
         if kind in ("split", "dataset"):
             return _dataset(path, [path] if kind == "split" else _split_folders(path), options)
+        options.pop("label", None)
         log = read(_short(path), **options)
         filters: dict[str, Any] = (
             {"drop_consecutive": True} if choice.get("drop_consecutive") else {}
@@ -111,9 +114,8 @@ class Chooser:
             for folder in folders[:_MOST_ENTRIES]:
                 with suppress(OSError, DataError):
                     parts = part_files(folder).values() if holds_split(folder) else ()
-                    own = (
-                        p for p in self._entries(folder) if p.name != MANIFEST and p not in parts
-                    )
+                    here = self._entries(folder, ".trec", ".run", ".npy")
+                    own = (path for path in here if path.name != MANIFEST and path not in parts)
                     entries += sorted(own, key=lambda path: natural(path.name))
             found += filter(Path.is_file, entries)
             folders = list(filter(Path.is_dir, entries))
@@ -136,9 +138,13 @@ class Chooser:
                     raise DataError(f"{name} leads out of {self._root.name}. Copy it in instead.")
         return path
 
-    def _entries(self, folder: Path) -> Iterator[Path]:
+    def _entries(self, folder: Path, *other_endings: str) -> Iterator[Path]:
         for path in folder.iterdir():
-            is_data = LOG_ENDING.search(path.name) or path.suffix.lower() in (".zip", ".gz")
+            is_data = LOG_ENDING.search(path.name) or path.suffix.lower() in (
+                ".zip",
+                ".gz",
+                *other_endings,
+            )
             readable = path.is_dir() or (is_data and path.is_file())
             if readable and not path.name.startswith((".", "__")) and self._is_inside(path):
                 yield path
@@ -146,6 +152,9 @@ class Chooser:
     def _options(self, choice: Choice) -> dict[str, Any]:
         given = choice.get("options", {})
         options = {name: given[name] for name in _OPTIONS if given.get(name) not in (None, "")}
+        for name in ("history", "lists", "padding", "label"):  # These are typed as text.
+            if options.get(name) == "none":
+                options[name] = False
         if isinstance(options.get("time"), str):  # columns come as positions, so this is a file
             options["time"] = os.fspath(_short(self.inside(options["time"])))
         return options
@@ -234,6 +243,7 @@ def _entry(path: Path) -> Payload:
 
 def _dataset(folder: Path, split_folders: list[Path], options: dict[str, Any]) -> Chosen:
     splits = {path.name: read_split(_short(path), **options) for path in split_folders}
+    options = {name: value for name, value in options.items() if name != "label"}
     logs = {
         name: read(_short(path), **options)
         for name in _DATASET_LOGS

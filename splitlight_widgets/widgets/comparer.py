@@ -1,6 +1,6 @@
 """SplitComparer. Its view is ``js/src/comparer/comparer.tsx``."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from itertools import product
 from typing import Any
@@ -14,6 +14,7 @@ from ..audit.split.comparison import Comparison
 from ..audit.split.questions.cold import COLD
 from ..audit.split.questions.integrity import INTEGRITY
 from ..audit.split.questions.leakage import LEAKAGE
+from ..audit.split.questions.negatives import NEGATIVES
 from ..audit.split.questions.next_ids import NEXT_IDS
 from ..audit.split.questions.shift import SHIFT, SHIFTS
 from ..audit.split.questions.targets import TARGET_TIES
@@ -285,9 +286,9 @@ class SplitComparer(AdvisingWidget):
         return {"verdicts": verdicts, "matrix": payloads.matrix(audits, only=only)}
 
     def _topic(
-        self, question: Question[Any], *charts: str, also: Question[Any] | None = None
+        self, question: Question[Any], *charts: str, also: Sequence[Question[Any]] = ()
     ) -> Payload:
-        names = [entry.name for entry in (*question.entries, *(also.entries if also else ()))]
+        names = [entry.name for each in (question, *also) for entry in each.entries]
         has_dashes = not self._any_clock and any("clock" in each.needs for each in question.entries)
         matrix = payloads.matrix(self.audits, only=names)
         return {"matrix": matrix, "note": UNTIMED if has_dashes else "", **self._figures(*charts)}
@@ -354,11 +355,11 @@ class SplitComparer(AdvisingWidget):
         return {"quantiles": quantiles, **self._topic(SHIFT, *(f"{name}_shift" for name in SHIFTS))}
 
     def _build_ties(self) -> Payload:
-        return self._topic(TARGET_TIES, "ties", "repeats", also=NEXT_IDS)
+        return self._topic(TARGET_TIES, "ties", "repeats", also=[NEXT_IDS])
 
     def _build_integrity(self) -> Payload:
         protocols = [payloads.protocol(*named) for named in self.audits.items()]
-        return {"protocols": protocols, **self._topic(INTEGRITY, also=TOGETHER)}
+        return {"protocols": protocols, **self._topic(INTEGRITY, also=[NEGATIVES, TOGETHER])}
 
     def _build_ledger(self) -> Payload:
         return {"code": self.code, **self._figures("ledger")}

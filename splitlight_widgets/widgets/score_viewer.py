@@ -10,15 +10,18 @@ import traitlets
 
 from ..arrays import Mask
 from ..charts import score_charts
-from ..errors import DataError
+from ..errors import DataError, require_choice
 from ..evaluating import Evaluator, Scores
 from ..evaluation.checks import LABELS
+from ..evaluation.lists.choices import KEYWORDS
+from ..evaluation.score_sentences import caveats, notes, readings
 from ..splits.split import Split
 from ..splits.splitters.per_user import leave_one_out
 from ..writing import score_tables
 from ..writing.tables import only
 from . import query_view
-from .chooser import Chooser, Chosen
+from .chooser import Chosen
+from .list_files import ListFiles
 from .shared import payloads
 from .shared.audit_widget import AuditWidget, Say, any_large
 from .shared.lazy import ChartMakers, TableMakers
@@ -26,7 +29,7 @@ from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 from .split_tables import PAGE_ROWS, page_table
 
-_SCORED = ("selected_split", "files")
+_SCORED = ("selected_split", "files", "readings", "queries")
 
 
 class ScoreViewer(AuditWidget):
@@ -36,7 +39,7 @@ class ScoreViewer(AuditWidget):
         scores: What :func:`evaluate` gives. Given a split, or several by name, the view offers
             the files of lists under the working folder; given nothing, a split first.
         controls: First values for ``tab``, ``metric``, ``by``, ``slice``, ``finding``, ``page``,
-            ``query``, ``selected_split``, ``files`` and ``still``.
+            ``query``, ``selected_split``, ``files``, ``readings``, ``queries`` and ``still``.
     """
 
     _kind = "scores"
@@ -52,7 +55,10 @@ class ScoreViewer(AuditWidget):
     query = traitlets.CUnicode().tag(sync=True)
     selected_split = traitlets.Unicode().tag(sync=True)
     files: Any = traitlets.List(traitlets.CUnicode()).tag(sync=True)
+    readings: Any = traitlets.Dict(traitlets.Dict()).tag(sync=True)
+    queries = choice("all", "answered")
 
+    _files_panel = panel("the files", *_SCORED)
     _setup_panel = panel("the scores", *_SCORED, "by")
     _conclusion_panel = panel("the conclusion", *_SCORED, "metric")
     _results_panel = panel("the results", *_SCORED, "metric")
@@ -67,7 +73,9 @@ class ScoreViewer(AuditWidget):
         self._given = scores if isinstance(scores, Scores) else None
         self._evaluators: dict[Split, Evaluator] = {}
         self._latest: tuple[object, Scores] | None = None
-        self._folder = Chooser(Path.cwd())
+        self._files = ListFiles(Path.cwd())
+        self._offered: list[str] = []
+        self._known_files: list[str] = []  # These stay in the list if they are renamed or deleted.
         super().__init__(scores, controls)
 
     @staticmethod
@@ -88,7 +96,14 @@ class ScoreViewer(AuditWidget):
     @property
     def scores(self) -> Scores:
         """What the view shows."""
-        return self._scored(self.selected_split, self.files)
+        if self._given:
+            return self._given
+        if self._latest is None or self._latest[0] != self._state:
+            if self.comm:
+                self._progress = "Scoring the lists and the baselines"
+            models = self._files.models(self._evaluator, self.files, self.readings)
+            self._latest = self._state, self._evaluator.score(models, queries=self.queries)
+        return self._latest[1]
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -102,18 +117,16 @@ class ScoreViewer(AuditWidget):
         """The same as ``scores.summary``."""
         return self.scores.summary
 
-    def _scored(self, name: str, files: list[str]) -> Scores:
-        split = self._splits.get(name) or next(iter(self._splits.values()))
-        if self._given:
-            return self._given
-        if self._latest is None or self._latest[0] != (split, files):
-            if self.comm:
-                self._progress = "Scoring the lists and the baselines"
-            stems = [Path(file).name.partition(".")[0] for file in files]
-            names = stems if len(set(stems)) == len(stems) else files
-            models = dict(zip(names, map(self._folder.inside, files), strict=True))
-            self._latest = (split, list(files)), self._evaluators[split].score(models)
-        return self._latest[1]
+    @property
+    def _evaluator(self) -> Evaluator:
+        split = self._splits.get(self.selected_split) or next(iter(self._splits.values()))
+        return self._evaluators[split]
+
+    @property
+    def _state(self) -> object:
+        """All that the scores of the files depend on."""
+        stamps = [(file, self._files.stamp(file, self.readings)) for file in self.files]
+        return self._evaluator, stamps, self.queries
 
     @property
     def _slices(self) -> dict[str, Mask]:
@@ -125,16 +138,30 @@ class ScoreViewer(AuditWidget):
         """Another split may lack what the last one was divided by."""
         return self.by if self._given or self.by in self.scores.slicer.offered else "flags"
 
-    @traitlets.validate("metric", "selected_split", "finding", "slice", "by", "files", "query")
+    @traitlets.validate("files", "readings", "queries")
+    def _usable_files(self, proposal: Any) -> Any:
+        """A file that cannot be read is no error here, since the view shows what it asks."""
+        name = proposal.trait.name
+        if self._given and proposal.value not in ([], {}, "all"):
+            raise traitlets.TraitError(
+                f"{name}= needs a viewer of a split, not of finished scores."
+            )
+        try:
+            for file in proposal.value if name != "queries" else ():
+                if file not in self._known_files:
+                    self._files.require(file)
+                for keyword in proposal.value[file] if name == "readings" else ():
+                    require_choice("readings", keyword, KEYWORDS)
+        except DataError as error:
+            raise traitlets.TraitError(str(error)) from None
+        return proposal.value
+
+    @traitlets.validate("metric", "selected_split", "finding", "slice", "by", "query")
     def _usable(self, proposal: Any) -> Any:
         try:
             match proposal.trait.name:
                 case "selected_split":
-                    self._scored(one_of(proposal, self._splits), self.files)
-                case "files" if self._given and proposal.value:
-                    raise DataError("files= needs a viewer of a split, not of finished scores.")
-                case "files":
-                    self._scored(self.selected_split, proposal.value)
+                    one_of(proposal, self._splits)
                 case "metric":
                     one_of(proposal, self.scores.results.accuracy)
                 case "by":
@@ -152,15 +179,20 @@ class ScoreViewer(AuditWidget):
     def _chart_makers(self) -> ChartMakers:
         makers = self.scores.chart_makers(self.metric, self._by)
         if "differences" in makers and (sliced := self._sliced_pairs()) is not None:
-            subject = f"On the slice “{self.slice}”."
+            subject = self._on_the_slice
             makers["differences"] = lambda: score_charts.differences(sliced(), self.metric, subject)
         return makers
 
     def _table_makers(self) -> TableMakers:
         makers = self.scores.table_makers(self.metric, self._by)
         if (sliced := self._sliced_pairs()) is not None:
-            makers["differences"] = lambda: score_tables.differences(sliced(), self.metric)
+            subject = self._on_the_slice
+            makers["differences"] = lambda: score_tables.differences(sliced(), self.metric, subject)
         return makers
+
+    @property
+    def _on_the_slice(self) -> str:
+        return f"On the slice “{self.slice}”. {caveats(self.scores.results)}".strip()
 
     def _sliced_pairs(self) -> Any:
         """What makes the pairs on the chosen slice, if there is one."""
@@ -187,14 +219,37 @@ class ScoreViewer(AuditWidget):
         scores = self.scores
         ways = dict.fromkeys([*scores.slicer.offered, self._by])
         return {
-            "splits": list(self._splits),
             "metrics": scores.results.accuracy,
             "ways": [[by, score_charts.by_label(by)] for by in ways],
-            "offered": None if self._given else self._folder.files(),
+            "has_files": not self._given,
         }
 
     def _build_conclusion(self) -> Payload:
-        return {"text": self.scores.conclusion_on(self.metric), "notes": self.scores.notes}
+        results = self.scores.results
+        return {
+            "text": self.scores.conclusion_on(self.metric),
+            "notes": notes(results),
+            "readings": readings(results) if self._given else [],  # Each file shows its own.
+        }
+
+    def _build_files(self) -> Payload | None:
+        if self._given:
+            return None
+        self._offered, self._known_files = self._files.offered(), list(self.files)
+        runs = self._files.models(self._evaluator, self.files, self.readings).values()
+        return {
+            "splits": list(self._splits),
+            "offered": self._offered,
+            "files": [self._files.payload(self._evaluator, f, self.readings) for f in self.files],
+            "some": self.queries != "all" or not all(run.answers.answered.all() for run in runs),
+        }
+
+    def _act(self, action: str, about: Payload) -> None:
+        """The reader is at the list of files, so look whether any has come, gone or changed."""
+        is_outdated = self._latest is not None and self._latest[0] != self._state
+        if is_outdated or self._files.offered() != self._offered:
+            self._built = {} if is_outdated else {**self._built, "files": ([], 0.0)}
+            self._update()
 
     def _build_results(self) -> Payload:
         scores = self.scores

@@ -17,7 +17,13 @@ DIFFERENCE_HEADER = ["Difference", "95% CI", "p"]
 _TEST = "paired t-test over users, p < 0.05 after Holm's correction"
 
 
-def results(summary: pd.DataFrame, pairs: pd.DataFrame, baselines: Collection[str]) -> Table:
+def results(
+    summary: pd.DataFrame,
+    pairs: pd.DataFrame,
+    baselines: Collection[str],
+    caveats: str,
+    has_a_best: bool,
+) -> Table:
     models, metrics = (summary[column].unique().tolist() for column in ("model", "metric"))
     values = summary.pivot(index="model", columns="metric", values="value")
     both = oriented(pairs)
@@ -37,13 +43,15 @@ def results(summary: pd.DataFrame, pairs: pd.DataFrame, baselines: Collection[st
         for row, model in enumerate(models)
         if metric.split("@")[0] in ACCURACY
         and len(models) > 1
+        and has_a_best
         and values[metric][model] == values[metric].max() > 0
     ]
     marks = {cell[-1] for row in rows for cell in row[1:]}
     keys = ["* clearly above all others"] if "*" in marks else []
     keys += ["† clearly above all baselines"] if "†" in marks else []
-    caption = "The best is in bold" + (f"; {', '.join(keys)} ({_TEST})." if keys else ".")
-    return Table(["Model", *metrics], rows, 1, caption if len(models) > 1 else "", bold)
+    legend = "; ".join(filter(None, ["The best is in bold" if bold else "", ", ".join(keys)]))
+    legend += f" ({_TEST})." if keys else "." if legend else ""
+    return Table(["Model", *metrics], rows, 1, f"{legend} {caveats}".strip(), bold)
 
 
 def slices(by_slice: pd.DataFrame, by: str) -> Table:
@@ -68,11 +76,11 @@ def difference_cells(row: Mapping[Any, Any]) -> list[str]:
     ]
 
 
-def differences(pairs: pd.DataFrame, metric: str) -> Table:
+def differences(pairs: pd.DataFrame, metric: str, caveats: str) -> Table:
     found = pairs[pairs["metric"] == metric].to_dict("records")
     rows = [[row["model"], row["other"], *difference_cells(row)] for row in found]
     caption = f"{metric} of the model minus that of the other. * marks a clear one ({_TEST})."
-    return Table(["Model", "Other", *DIFFERENCE_HEADER], rows, 2, caption)
+    return Table(["Model", "Other", *DIFFERENCE_HEADER], rows, 2, f"{caption} {caveats}".strip())
 
 
 def _number(value: float, metric: str) -> str:

@@ -58,12 +58,13 @@ IN_MEMORY = {
     "one running rank": lambda rows: rows.assign(rank=range(len(rows))),
     "scores, shuffled": lambda rows: shuffled(with_scores(rows)),
     "row order": lambda rows: rows.sort_values("rank").drop(columns="rank"),
-    "ranks beat scores": lambda rows: rows.assign(score=rows["rank"]),
+    "ranks against scores": lambda rows: sl.read_lists(
+        rows.assign(score=rows["rank"]), rank="rank"
+    ),
     "RePlay": lambda rows: pl.from_pandas(
         shuffled(with_scores(rows)).set_axis(["query_id", "item_id", "rating"], axis=1)
     ),
     "ids as text and floats": lambda rows: rows.astype({"user_id": str, "item_id": float}),
-    "an unknown falling column": lambda rows: with_scores(rows).rename(columns={"score": "s"}),
     "Series of lists": cells,
     "Series of scores": lambda rows: with_scores(rows).set_index(["user_id", "item_id"])["score"],
     "list per row": lambda rows: cells(rows).rename("top10").reset_index().assign(item_id=1),

@@ -19,6 +19,7 @@ from pandas.testing import assert_frame_equal
 from toy_models import by_id, effect, values, wait_for, walks
 
 import splitlight_widgets as sl
+from splitlight_widgets.arrays import spans
 from splitlight_widgets.experiment.impact import prices
 from splitlight_widgets.experiment.impact.changes import CHANGES, Change
 from splitlight_widgets.experiment.runs import runner
@@ -26,7 +27,7 @@ from splitlight_widgets.experiment.runs.worker import Worker
 from splitlight_widgets.models.neural.batches import Batches
 from splitlight_widgets.models.neural.packing import Layout
 from splitlight_widgets.models.training import Training
-from splitlight_widgets.scoring.histories import Histories, Train, spans
+from splitlight_widgets.scoring.histories import Histories, Train
 from splitlight_widgets.scoring.queries import make_task
 from splitlight_widgets.splits.splitters.per_user import LastEvents
 

@@ -39,14 +39,21 @@ type Picked = {
 
 const ROLES = {
   Columns: ["user", "item", "time", "rating"],
-  Others: ["event", "session", "basket"],
+  Others: ["event", "session", "basket", "order"],
 };
-const OPTIONAL = ["time", ...ROLES.Others];
+const OPTIONAL = ["user", "time", "event", "session", "basket"];
 const TEXTS = [
   ["time_format", "%d/%m/%Y"],
   ["timezone", "UTC"],
   ["encoding", "utf-8"],
   ["member", "sheet or file"],
+];
+// Few files need these, so they show only once a message has named one, or one is set.
+const ABOUT_LISTS = [
+  ["history", "a column, none"],
+  ["lists", "items, baskets"],
+  ["padding", "an id, none"],
+  ["label", "a column, none"],
 ];
 const AUTO = ["", "auto"] as const;
 const OPEN = { split: "Open this split", dataset: "Open all its splits" } as Record<Kind, string>;
@@ -152,6 +159,9 @@ function Mapping({ preview }: { preview: Preview }) {
     );
     change({ options: { ...Object.fromEntries(kept), [role]: position } });
   };
+  const asked = ABOUT_LISTS.filter(
+    ([name]) => name in options || `${preview.problem} ${error}`.includes(`“${name}”`),
+  );
   const siblings = entries
     .filter(({ name, kind }) => kind === "file" && name !== preview.name)
     .map(({ name }) => [[".", picked.folder, name].filter(Boolean).join("/"), name] as const);
@@ -190,7 +200,7 @@ function Mapping({ preview }: { preview: Preview }) {
               />
             ),
           )}
-          {TEXTS.map(([name, placeholder]) => (
+          {[...TEXTS, ...asked].map(([name, placeholder]) => (
             <Entry
               key={name}
               label={name.replace("_", " ")}

@@ -10,9 +10,11 @@ import type { Figures, TextTable, Verdict } from "../shared/kernel/payloads";
 import { type Page, RowCount } from "../shared/pager";
 import { Header } from "../shared/shell";
 import { Table } from "../shared/table";
+import { Files } from "./files";
 import { Query } from "./query";
 
-type Setup = { splits: string[]; metrics: string[]; ways: Options; offered: string[] | null };
+type Setup = { metrics: string[]; ways: Options; has_files: boolean };
+type Conclusion = { text: string; notes: string[]; readings: string[] };
 type Shown = Figures & { table: TextTable };
 
 const MEANINGS = {
@@ -22,8 +24,8 @@ const MEANINGS = {
 };
 
 export function ScoreViewer() {
-  const { splits, metrics, offered } = usePanel<Setup>("setup");
-  const { text, notes } = usePanel<{ text: string; notes: string[] }>("conclusion");
+  const { metrics, has_files } = usePanel<Setup>("setup");
+  const { text, notes, readings } = usePanel<Conclusion>("conclusion");
   const { ask } = useActions();
   const openRows = (_: string, finding: string) => ask({ tab: "rows", finding, page: 1 });
   return (
@@ -31,7 +33,7 @@ export function ScoreViewer() {
       <Header title="Scores" subject={useTrait<string>("selected_split")}>
         <Select trait="metric" label="Metric" options={named(metrics)} />
       </Header>
-      {offered && <Files splits={splits} offered={offered} />}
+      {has_files && <Files />}
       <p class="sl-conclusion">{text}</p>
       <Tabs
         tabs={[
@@ -44,36 +46,11 @@ export function ScoreViewer() {
       />
       <div class="sl-muted" role="note">
         {notes.join(" ")}
+        {readings.map((line) => (
+          <div key={line}>{line}</div>
+        ))}
       </div>
     </RowViews.Provider>
-  );
-}
-
-function Files({ splits, offered }: { splits: string[]; offered: string[] }) {
-  const files = useTrait<string[]>("files");
-  const { ask } = useActions();
-  const others = offered.filter((file) => !files.includes(file));
-  return (
-    <div class="sl-toolbar">
-      {splits.length > 1 && <Select trait="selected_split" label="Split" options={named(splits)} />}
-      <Choice
-        label="Add lists"
-        options={[["", others.length ? "choose a file" : "no file is here"], ...named(others)]}
-        value=""
-        onChange={(file) => ask({ files: [...files, file] })}
-      />
-      {files.map((file) => (
-        <button
-          key={file}
-          type="button"
-          class="sl-button"
-          aria-label={`Remove ${file}`}
-          onClick={() => ask({ files: files.filter((each) => each !== file) })}
-        >
-          {file} ×
-        </button>
-      ))}
-    </div>
   );
 }
 

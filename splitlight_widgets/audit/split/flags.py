@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ...log.listing import Listing
 from ...splits.assignment import SplitShard
 from ..log.questions.id_order import id_places
 from ..metric import Entry
-from .questions import cold, integrity, leakage, next_ids, shift, targets
+from .questions import cold, integrity, leakage, negatives, next_ids, shift, targets
 from .questions.together import of_split_group
 from .stage import StageShard, StageSurvey, Subset
 
@@ -30,7 +31,14 @@ class _Known:
     earlier_targets: Ints  # by shard
     id_places: Ints
     roles: Mapping[str, str]
-    negatives: Ints | None
+    of_negatives: Mapping[str, Mask]  # These flags have a value for each of all targets.
+
+
+def _of_negatives(name: str, shard: StageShard, known: _Known) -> Mask:
+    start, count = known.earlier_targets[shard.events.number], len(shard.target_rows)
+    if name not in known.of_negatives:
+        return np.zeros(count, dtype=bool)
+    return known.of_negatives[name][start : start + count]
 
 
 _FLAGS: dict[str, Callable[[StageShard, _Known], NDArray[Any]]] = {
@@ -49,7 +57,7 @@ _FLAGS: dict[str, Callable[[StageShard, _Known], NDArray[Any]]] = {
     "next_id": lambda shard, known: next_ids.is_next_id(shard, known.id_places),
     "split_basket": lambda shard, known: of_split_group(shard, known.roles.get("basket")),
     "split_session": lambda shard, known: of_split_group(shard, known.roles.get("session")),
-    "among_negatives": lambda shard, known: integrity.among_negatives(shard, known.negatives),
+    **{name: partial(_of_negatives, name) for name in negatives.FLAGS},
 }
 _OF_TIME = ("leaked", "in_train_period", "tied", "change_chance", "future_events")
 
@@ -69,7 +77,7 @@ def behind(split: StageSurvey, rows: str) -> Listing:
         split.fact(earlier_targets),
         split.source.fact(id_places),
         split.log.roles,
-        split.fact(integrity.negative_keys),
+        split.fact(negatives.flags),
     )
     chosen = split.shards.map(_flagged, rows, known)
     return Listing(split.log.item_ids, chosen, _described, known)
@@ -99,7 +107,7 @@ def _flagged(shard: StageShard, flag: str, known: _Known) -> tuple[StageShard, I
 def _described(shard: StageShard, rows: Ints, known: _Known) -> pd.DataFrame:
     position, gap = shift.places(shard)
     absent = {f"split_{role}" for role in ("basket", "session") if role not in known.roles}
-    absent |= {"among_negatives"} if known.negatives is None else set()
+    absent |= negatives.FLAGS.keys() - known.of_negatives.keys()
     columns = {
         "position": position,
         "gap": np.where(position > 1, shard.events.seconds(gap), np.nan),

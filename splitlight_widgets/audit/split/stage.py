@@ -12,6 +12,8 @@ from ...log.interactions import UNDEFINED_ORDER
 from ...shards.base import Shared
 from ...shards.summaries import PerCode, Span
 from ...splits.assignment import Assignment, SplitShard, Stage
+from ...splits.listed_histories import history_spans
+from ...splits.stage_queries import StageQueries
 from ..metric import Need
 from ..survey import LogSurvey, Survey
 from .reference import NOT_SAVED
@@ -25,6 +27,7 @@ class StageShard(SplitShard):
     successive: bool  # each target is also input to the later ones
     whole: bool  # these are all the users' events, each once, not the copies in given parts
     from_parts: bool
+    own_histories: bool  # Each target came with its history, which is only some of the inputs.
 
     @property
     def is_train(self) -> Mask:
@@ -61,6 +64,9 @@ class StageShard(SplitShard):
     def predecessors(self) -> tuple[Ints, Ints]:
         """For each target, the row before it in input + targets, and its position there from 1."""
         used = np.flatnonzero(self.is_input | self.is_target)
+        if self.own_histories:
+            starts, ends = history_spans(self.events[used], self.targets)
+            return used[ends - 1], ends - starts + 1
         rank = np.searchsorted(used, self.target_rows)
         earlier_users = np.searchsorted(used, self.events.starts)[self.target_histories]
         return used[rank - 1], rank - earlier_users + 1
@@ -142,7 +148,8 @@ class StageSurvey(Survey[StageShard]):
         reference: LogSurvey,
         no_reference: str,
     ) -> None:
-        traits = assignment.successive, not assignment.has_copies, assignment.from_parts
+        listed, whole = assignment.lists_histories(stage), not assignment.has_copies
+        traits = assignment.successive or listed, whole, assignment.from_parts, listed
         super().__init__(assignment.log, assignment.shards.view(_narrowed, stage, *traits))
         self.assignment, self.stage = assignment, stage
         self.source, self.reference = source, reference
@@ -170,6 +177,11 @@ class StageSurvey(Survey[StageShard]):
         if not self.log.ordered and assignment.shards.reduce(_cut_ties):
             unmet["whole_ties"] = UNDEFINED_ORDER
         return unmet
+
+    @cached_property
+    def queries(self) -> StageQueries:
+        """The stage's queries, for what only a split in memory can have, such as negatives."""
+        return StageQueries(self.assignment, self.stage)
 
     def count(self, flag: Callable[[StageShard, *Shared], Mask], *shared: *Shared) -> int:
         """How many targets carry a flag."""

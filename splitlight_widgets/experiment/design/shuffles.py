@@ -7,6 +7,7 @@ import numpy as np
 from ...arrays import Ints, pack, stable_order
 from ...log.events import Events
 from ...preprocessing.rearranging import shuffled_tie_order
+from ...reading.lists.histories import LISTED_ROW, SPAN_COLUMNS
 from ...scoring.histories import scramble
 from ...shards.memory import InMemory
 from ...splits.assignment import Assignment, rows_of, shards_with_roles
@@ -45,6 +46,11 @@ def with_shuffled_ties(assignment: Assignment, seed: int) -> Assignment:
 def reordered(assignment: Assignment, sources: Ints) -> Assignment:
     """Each row keeps its time and subsets, and takes the item and rating of its source row."""
     events = replace(assignment.log.events[sources], time=assignment.log.events.time)
+    if listed := [name for name in (LISTED_ROW, *SPAN_COLUMNS) if name in events.extras]:
+        # What a query's history spans belongs to its place too, and not to its item.
+        stays = {name: assignment.log.events.column(name).array for name in listed}
+        extras = events.extras.iloc[events.row].reset_index(drop=True).assign(**stays)
+        events = replace(events, extras=extras, row=np.arange(len(events)))
     log = replace(assignment.log, shards=InMemory.of(events.shards()))
     return replace(assignment, log=log, shards=shards_with_roles(log, assignment.roles))
 

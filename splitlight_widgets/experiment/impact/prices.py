@@ -18,7 +18,7 @@ from ...models.model import INSTALL_HINT, Model, installed_backend
 from ...models.sequential_rules import RulesKnownThen
 from ...models.training import Training
 from ...scoring import metrics
-from ...scoring.queries import Task, among_negatives, given_negatives, make_task, with_times
+from ...scoring.queries import Task, among_negatives, make_task, with_times
 from ...scoring.ranking import places
 from ...scoring.scores import Score, Scoring
 from ...scoring.statistics import relative
@@ -157,10 +157,15 @@ class Pricer:
                 np.repeat(draw >= self.scored_share, events.lengths), "test_target"
             )
         asked = StageQueries(split, "test")
+        if asked.lack_negatives.any():  # Among no negatives, a target is a free hit.
+            lacking = np.zeros(len(asked.events), dtype=bool)
+            lacking[asked.target_rows] = asked.lack_negatives[asked.query]
+            split = split.without(lacking, "test_target")
+            asked = StageQueries(split, "test")
         if len(asked) < LEAST_QUERIES or split.size("train") < 2:
             raise TooFewTargetsError(f"It leaves under {LEAST_QUERIES} predictions, or no train.")
         task = with_times(make_task(split, "item"), split)
-        if with_negatives and (negatives := given_negatives(asked)) is not None:
+        if with_negatives and (negatives := asked.negative_codes) is not None:
             events = split.log.events
             counts = np.bincount(events.item[split.rows("train")], minlength=events.item_codes)
             return among_negatives(task, negatives, counts > 0)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Ints, occurrences, pack, stable_order
-from ...scoring.histories import Histories, Train, Unseen, spans
+from ...arrays import Ints, occurrences, pack, spans, stable_order
+from ...scoring.histories import Histories, Train, Unseen
 from ..training import Training
 from .packing import Layout
 

@@ -14,12 +14,15 @@ from ..table import HEAD_ROWS, Hints, Table
 from .text import text_blocks, whole_lines
 
 _ANY_SEPARATOR = r"[\s,]+"
+_USER_COLON = re.compile(r"[\w-]+ ?:[\s,]*([\w.-]*\d[\w.-]*([\s,]+|$))*")  # Such as "1: 449 491".
 _LINES = 5_000  # to a piece
 
 
 def separator_of(head: str, separator: str, hints: Hints) -> str | None:
     """A pattern for what parts a line's fields, if the file has a line per user."""
     lines = [line.strip() for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
+    if hints.layout in (None, "sequences") and lines and all(map(_USER_COLON.fullmatch, lines)):
+        return r"[\s,:]+"
     is_digits = all(re.fullmatch(r"[\d\s,]+", line) for line in lines)
     between = _ANY_SEPARATOR if is_digits else rf"\s*{re.escape(separator)}\s*"
     if hints.layout:
@@ -74,7 +77,7 @@ def read_sequences(path: Path, between: str, hints: Hints) -> Iterator[Table]:
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
     for block in whole_lines(text_blocks(path, encoding), path.name):
-        yield from filter(None, (line.strip(" \t,") for line in block.split("\n")))
+        yield from filter(None, (line.strip(" \t,:") for line in block.split("\n")))
 
 
 def _cut(lines: tuple[str, ...], between: str) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:

@@ -20,7 +20,7 @@ from ...errors import DataError
 from ...files import PathLike
 from ...log.budget import TooLargeError
 from ...shards.threads import chunks
-from ..list_columns import with_a_row_per_event
+from ..lists.shapes import with_a_row_per_event
 from ..table import PIECE_ROWS, Hints, Table
 from . import parts
 from .delimited import read_delimited
@@ -43,9 +43,9 @@ def open_table(source: Source, hints: Hints) -> Table:
     return parts.join(list(open_pieces(source, hints)))
 
 
-def open_as_written(source: Source) -> Table:
-    """With any lists left in their cells."""
-    return parts.join(list(_pieces(source, Hints())))
+def open_as_written(source: Source, hints: Hints) -> Table:
+    """Open a source with any lists left in their cells."""
+    return parts.join(list(_pieces(source, hints)))
 
 
 def open_pieces(source: Source, hints: Hints) -> Generator[Table]:

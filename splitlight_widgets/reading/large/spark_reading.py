@@ -14,7 +14,7 @@ from ...shards.base import Shards
 from ...shards.spark import Numbered, OnSpark
 from ...shards.summaries import Span
 from ..formats.sources import from_arrow
-from ..list_columns import with_a_row_per_event
+from ..lists.shapes import with_a_row_per_event
 from ..request import Request
 from ..table import Hints, Table
 from .sharding import Partitioner, read_in_shards

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from ...errors import DataError, quoted
 from ...reading.formats.parts import LOG_ENDING, TEXT_ENDING, is_log_name
+from ...reading.lists.histories import LISTED_FROM, LISTED_POSITION, LISTED_ROW, LISTED_TO
 from ...reading.read import LogLike
 from ..assignment import Stage
 
@@ -157,12 +158,27 @@ def _with_recbole_histories(paths: dict[str, Path]) -> dict[str, LogLike]:
             history = firsts[[user]].assign(**listed).explode(list(listed))
         except (KeyError, ValueError) as error:
             raise DataError(f"In {path.name}, {quoted(lists)} do not match row by row.") from error
+        if subset != "train" and len(rows.drop_duplicates([user, *lists])) > len(firsts):
+            history, rows = _with_own_histories(history, rows, user)
         rows = rows.drop(columns=lists)
         if subset == "train":
             parts[subset] = pd.concat([history, rows], ignore_index=True)
         else:
             parts |= {subset.replace("target", "input"): history, subset: rows}
     return parts
+
+
+def _with_own_histories(
+    history: pd.DataFrame, rows: pd.DataFrame, user: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Make each row a query, where a user's rows each continue the one before."""
+    lengths = rows["item_id_list"].str.split().str.len()
+    position = lengths.groupby(rows[user]).transform("first") + rows.groupby(user).cumcount()
+    spans = {LISTED_FROM: (position - lengths).clip(lower=0), LISTED_TO: position}
+    return (
+        history.assign(**{LISTED_POSITION: history.groupby(user).cumcount().to_numpy()}),
+        rows.assign(**spans, **{LISTED_POSITION: position, LISTED_ROW: rows.index}),
+    )
 
 
 def _lenskit_parts(folder: Path) -> dict[str, LogLike]:

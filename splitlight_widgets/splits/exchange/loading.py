@@ -11,11 +11,12 @@ import pandas as pd
 from ...errors import DataError, quoted
 from ...log.ledger import Applied
 from ...log.recipe import IN_MEMORY
-from ...reading.list_columns import IS_TARGET
+from ...reading.lists.histories import IS_TARGET
 from ...reading.read import read
 from ..assignment import Assignment, ReadSplit
 from ..parts.candidates import listed_in_file
 from ..parts.combining import combine
+from ..parts.labels import Label
 from ..split import Split
 from .folders import find_negatives, find_parts, part_files, unused_files
 from .frameworks import parts_of
@@ -26,7 +27,12 @@ _MOST_NAMED = 12
 
 
 def read_split(
-    source: Any, *, histories: bool | None = None, verify: bool = True, **options: Any
+    source: Any,
+    *,
+    histories: bool | None = None,
+    label: Label = None,
+    verify: bool = True,
+    **options: Any,
 ) -> Split:
     """Read a split from a folder, or from another framework's objects.
 
@@ -34,7 +40,7 @@ def read_split(
         source: A folder; a file whose rows list the history before their item;
             ``(train, test)`` or ``(train, validation, test)``; a LensKit
             ``TTSplit``; or RecTools' ``(dataset, train_positions, test_positions)``.
-        histories: As for :class:`Split`.
+        histories, label: As for :class:`Split`.
         verify: Whether a saved split's files must match its manifest. Without, they are read
             like anyone else's.
         options: Keywords of :func:`read`, for every part.
@@ -45,10 +51,11 @@ def read_split(
     """
     if unknown := options.keys() - inspect.signature(read).parameters.keys():
         raise TypeError(f"read_split() got an unexpected keyword argument {min(unknown)!r}")
-    given = options | ({} if histories is None else {"histories": histories})
+    chosen = {"histories": histories, "label": label}
+    given = options | {keyword: value for keyword, value in chosen.items() if value is not None}
     name, written = options.pop("name", None), IN_MEMORY
     if not isinstance(source, str | os.PathLike):
-        assignment = combine(parts_of(source), histories, options)
+        assignment = combine(parts_of(source), histories, label, options)
     else:
         path, written = Path(source).expanduser(), os.fspath(source)
         if verify and path.is_dir() and (manifest := read_manifest(path)):
@@ -57,7 +64,8 @@ def read_split(
                     f"A saved split is read as it was, so {min(others)}= needs verify=False."
                 )
             return _named(restore(path, manifest, histories, options), name)
-        assignment = (_from_folder if path.is_dir() else _from_file)(path, histories, options)
+        reader = _from_folder if path.is_dir() else _from_file
+        assignment = reader(path, histories, label, options)
         name = name or path.resolve().name
     step = ReadSplit({"source": written, **given, **({} if verify else {"verify": False})})
     return _named(replace(assignment, applied=Applied(step)), name)
@@ -68,8 +76,10 @@ def _named(assignment: Assignment, name: str | None) -> Split:
     return Split._of(replace(assignment, log=log))
 
 
-def _from_folder(folder: Path, histories: bool | None, options: dict[str, Any]) -> Assignment:
-    assignment = combine(find_parts(folder), histories, options)
+def _from_folder(
+    folder: Path, histories: bool | None, label: Label, options: dict[str, Any]
+) -> Assignment:
+    assignment = combine(find_parts(folder), histories, label, options)
     used, notes = list(part_files(folder).values()), []
     tables = [] if assignment.candidates is None else [assignment.candidates]
     for stage, path in find_negatives(folder).items() if not tables else ():
@@ -84,12 +94,15 @@ def _from_folder(folder: Path, histories: bool | None, options: dict[str, Any]) 
     return replace(assignment, candidates=candidates, notes=(*assignment.notes, *notes))
 
 
-def _from_file(path: Path, histories: bool | None, options: dict[str, Any]) -> Assignment:
-    if not path.is_file() or IS_TARGET not in read(path, **options).extras:
+def _from_file(
+    path: Path, histories: bool | None, label: Label, options: dict[str, Any]
+) -> Assignment:
+    untimed = {"history": True, **options, "time": False}
+    if not path.is_file() or IS_TARGET not in read(path, **untimed).extras:
         raise DataError(
             f"{path} is not a folder. Pass the one that holds the split's files, or a file whose "
-            "rows each have a user, a list of earlier items and a target item."
+            "rows each have a list of earlier items and a target item."
         )
-    assignment = combine({"train": path, "test_target": path}, histories, options)
+    assignment = combine({"train": path, "test_target": path}, histories, label, untimed)
     note = "The file has no train part, so the listed histories stand in for one."
     return replace(assignment, notes=(*assignment.notes, note))

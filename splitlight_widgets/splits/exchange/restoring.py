@@ -44,9 +44,10 @@ def restore(
         verify_files(folder, manifest)
         is_whole = ALL_ROWS in manifest["files"]
         if manifest["layout"] != "parquet":
-            options = {"unit": "s", **options}  # as they were written, however odd they look
+            # The files are read as they were written, however odd their times or columns look.
+            options = {"unit": "s", "history": False, **options}
             histories = True if manifest["layout"] == "time_to_split" else histories
-            parts = combine(find_parts(folder), histories, options)
+            parts = combine(find_parts(folder), histories, False, options)
             is_exact = fingerprint(parts) == manifest["fingerprint"]
             if not (is_exact and is_whole):
                 restored = _with_recipe(parts, manifest, _unknown(parts, manifest, is_exact))

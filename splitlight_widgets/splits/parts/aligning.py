@@ -11,15 +11,18 @@ from ...arrays import (
     among,
     changes,
     occurrences,
+    order_by,
     pack,
     ranks,
     seen_before,
-    stable_order,
 )
 from ...log.events import Events
 from ...log.interactions import Interactions
+from ...reading.lists.histories import LISTED_POSITION
 from ...shards.memory import InMemory
 from ...units import counted
+from ..assignment import STAGES, SUBSETS
+from ..listed_histories import have_own_histories, whole_numbers
 
 _WHOLE = 0.95
 _FEW_REPEATS = 0.01
@@ -39,7 +42,8 @@ def with_positions(
     A user's n-th event on an item is the same in all parts. Where users repeat items, a target
     is one more event on its item; where they do not, it is the same event again.
     """
-    order = stable_order(pack(log.events.user, log.events.row))
+    parts, places = _with_listed_stages_whole(log.events, parts)
+    order = order_by(log.events.user, places)
     events, parts = log.events[order], {name: rows[order] for name, rows in parts.items()}
     part = np.argmax(list(parts.values()), axis=0)
     pair = ranks(pack(events.user, events.item))
@@ -62,6 +66,25 @@ def with_positions(
     placed = replace(events, time=positions, ticks_per_second=1, timed=False)
     shards = InMemory.of(placed[placed.history_order()].shards())
     return replace(log, shards=shards, ticks_per_second=1, timed=False, notes=tuple(notes))
+
+
+def _with_listed_stages_whole(
+    events: Events, parts: Mapping[str, Mask]
+) -> tuple[dict[str, Mask], Ints]:
+    """Where each query has its own history, inputs and targets alternate in one sequence.
+
+    Such a stage becomes one input part. Also returns a key that puts the rows in their order.
+    """
+    parts, places = dict(parts), events.row.astype(np.int64)
+    for stage in STAGES:
+        targets = parts.get(f"{stage}_target")
+        if targets is not None and have_own_histories(events, targets):
+            rows = targets | parts.get(f"{stage}_input", targets)
+            order = order_by(events.user[rows], whole_numbers(events[rows], LISTED_POSITION))
+            places[np.flatnonzero(rows)[order]] = np.sort(places[rows])
+            parts[f"{stage}_input"] = rows
+            del parts[f"{stage}_target"]
+    return {name: parts[name] for name in SUBSETS if name in parts}, places
 
 
 def _with_new_targets(

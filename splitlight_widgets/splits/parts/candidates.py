@@ -1,7 +1,9 @@
 """The negatives that some splits come with: the items that each target is ranked among."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,8 @@ from ...errors import DataError
 from ...log.ids import encode_ids, share_ids
 from ...reading.columns import plain_name
 from ...reading.formats.text import text_blocks
-from ...reading.list_columns import parsed_lists
+from ...reading.lists.cells import owners_of, parsed_lists
+from ...reading.lists.histories import LISTED_ROW
 from ..assignment import STAGES, Assignment, Stage
 
 COLUMNS = ["stage", "user_id", "item_id"]
@@ -21,28 +24,43 @@ _NEGATIVES = re.compile(r"neg(ative)?s?(items?|ids?|itemids?)?")
 _WITH_TARGET = re.compile(r"(cand(idate)?s?|cans)(items?|ids?|itemids?)?")
 
 
-def listed_in_columns(assignment: Assignment) -> pd.DataFrame | None:
-    """From a column of the targets. A list of candidates holds the target by design."""
-    for column in assignment.log.extras:
+def candidates_of(assignment: Assignment, labelled: Sequence[pd.DataFrame]) -> pd.DataFrame | None:
+    """Gather the negatives from the rows that were labelled 0, or from a column of the targets."""
+    tables = [
+        _table(assignment, rows["stage"].iloc[0], rows, _as_arrow(rows["item_id"]))
+        for rows in labelled
+        if len(rows)
+    ]
+    for column in assignment.log.extras if not tables else ():
         has_target = _WITH_TARGET.fullmatch(plain_name(column))
         if has_target or _NEGATIVES.fullmatch(plain_name(column)):
             tables = [_of_column(assignment, stage, column, bool(has_target)) for stage in STAGES]
-            filled = [table for table in tables if len(table)]
-            return pd.concat(filled, ignore_index=True) if filled else None
-    return None
+            break
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else None
 
 
 def _of_column(assignment: Assignment, stage: Stage, column: str, has_target: bool) -> pd.DataFrame:
+    """A list of candidates holds the target by design."""
     rows = assignment.subset(f"{stage}_target").to_pandas().dropna(subset=column)
-    lists = pa.chunked_array([pa.array(rows[column])])
+    lists = _as_arrow(rows[column])
     if not pa.types.is_nested(lists.type):
         lists = parsed_lists(lists.cast(pa.large_string()), repr(column))
-    owners = rows.iloc[pc.list_parent_indices(lists.combine_chunks()).to_numpy()]
-    table = _table(
-        assignment, stage, pa.chunked_array([pa.array(owners["user_id"])]), pc.list_flatten(lists)
-    )
-    is_target = table["item_id"].astype(str).to_numpy() == owners["item_id"].astype(str).to_numpy()
-    return table[~is_target] if has_target else table
+    owners = rows.iloc[owners_of(lists)]
+    table = _table(assignment, stage, owners, pc.list_flatten(lists))
+    if has_target:
+        is_target = table["item_id"].astype(str).array == owners["item_id"].astype(str).array
+        table, owners = table[~is_target], owners[~np.asarray(is_target)]
+    if LISTED_ROW in table or rows["user_id"].is_unique:
+        return table
+    # The targets of one query may each repeat its negatives, which are then one list.
+    first_rows = pd.Series(owners.index, table.index).groupby([table["user_id"], table["item_id"]])
+    return table[first_rows.transform("first") == owners.index]
+
+
+def _as_arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
+    column = pa.array(values)
+    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
 
 def listed_in_file(assignment: Assignment, stage: Stage, path: Path) -> pd.DataFrame | None:
@@ -57,19 +75,22 @@ def listed_in_file(assignment: Assignment, stage: Stage, path: Path) -> pd.DataF
     users = pc.list_element(fields, 0).take(pc.list_parent_indices(items))
     if not len(users):
         return None
-    table = _table(
-        assignment, stage, pa.chunked_array([users]), pa.chunked_array([items.flatten()])
-    )
+    owners = pd.DataFrame({"user_id": users.to_pandas()})
+    table = _table(assignment, stage, owners, pa.chunked_array([items.flatten()]))
     known = assignment.subset(f"{stage}_target").events.owner_ids
     return table if table["user_id"].isin(known).mean() > 0.5 else None
 
 
 def _table(
-    assignment: Assignment, stage: Stage, users: pa.ChunkedArray, items: pa.ChunkedArray
+    assignment: Assignment, stage: Stage, owners: pd.DataFrame, items: pa.ChunkedArray
 ) -> pd.DataFrame:
-    log = assignment.log
+    """``owners`` has the user of each item, and its row if each row is a query."""
+    log, users = assignment.log, _as_arrow(owners["user_id"])
     ids = (_written_like(users, log.events.user_ids), _written_like(items, log.item_ids))
-    return pd.DataFrame(dict(zip(COLUMNS, (stage, *ids), strict=True)))
+    table = pd.DataFrame(dict(zip(COLUMNS, (stage, *ids), strict=True)))
+    if LISTED_ROW in owners and assignment.lists_histories(stage):
+        table[LISTED_ROW] = owners[LISTED_ROW].to_numpy(np.int64)
+    return table
 
 
 def _written_like(column: pa.ChunkedArray, theirs: pd.Index) -> pd.Index:

@@ -24,23 +24,29 @@ from ...reading.untimed import with_clock_judged
 from ...shards.summaries import Span
 from ..assignment import SUBSETS, Assignment, GivenParts, shards_with_roles, to_roles
 from .aligning import copied_train, with_positions
-from .candidates import listed_in_columns
+from .candidates import candidates_of
+from .labels import Label
 from .reading_parts import read_parts
 
 _EARLIER_PARTS = {"validation": ("train",), "test": ("train", "validation_target")}
 
 
 def combine(
-    parts: Mapping[str, LogLike], histories: bool | None, options: Mapping[str, Any] | None = None
+    parts: Mapping[str, LogLike],
+    histories: bool | None,
+    label: Label = None,
+    options: Mapping[str, Any] | None = None,
 ) -> Assignment:
     """``options`` are keywords for reading each part; ``None`` if the caller takes none."""
     if "validation_input" in parts and "validation_target" not in parts:
         raise DataError("There is a validation input but no validation target. Give both.")
-    logs = read_parts(parts, options)
+    read = read_parts(parts, label, options)
+    logs = read.logs
     sizes = {name: len(logs.get(name, ())) for name in SUBSETS if name in parts or name in logs}
     is_vouched = bool((options or {}).keys() & {"unit", "time_format"})
     log = _on_one_axis(concatenate(list(logs.values())), sizes, histories, is_vouched)
-    log, notes = replace(log, notes=()), list(log.notes)
+    notes = [*read.notes, *log.notes]
+    log = replace(log, notes=(), steps=(_reading([*log.steps, *read.dropped]),))
     subsets, repeated = part_masks(log, sizes), dict[str, int]()
     # Where test holds whole histories, so does a validation of users who were moved out of train.
     test = subsets["test_target"]
@@ -70,11 +76,14 @@ def combine(
         name: os.fspath(part) if isinstance(part, str | os.PathLike) else IN_MEMORY
         for name, part in parts.items()
     }
-    step = GivenParts(arguments | ({} if histories is None else {"histories": histories}))
+    chosen = {"histories": histories, "label": label}
+    step = GivenParts(arguments | {k: value for k, value in chosen.items() if value is not None})
     log = replace(log, name=_name_of(list(arguments.values())))
     shards = shards_with_roles(log, to_roles(subsets))
     found = Assignment(log, shards, Applied(step), notes=tuple(notes), has_copies=True)
-    return replace(found, repeated_train=repeated, candidates=listed_in_columns(found))
+    part_rows = np.concatenate([part.events.row for part in logs.values()])
+    candidates = candidates_of(found, read.negatives)
+    return replace(found, repeated_train=repeated, candidates=candidates, part_rows=part_rows)
 
 
 def _on_one_axis(

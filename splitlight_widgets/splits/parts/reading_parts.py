@@ -3,26 +3,47 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+import pandas as pd
+
 from ...errors import DataError
+from ...log.events import Events
 from ...log.interactions import Interactions
+from ...log.ledger import Applied
+from ...reading.columns import plain_name
 from ...reading.formats.delimited import lists_sequences
 from ...reading.formats.parts import TEXT_ENDING
-from ...reading.list_columns import BASKET_NUMBER, IS_TARGET
+from ...reading.lists.histories import IS_TARGET, LISTED_ROW, ROW_USER, SPAN_COLUMNS
+from ...reading.lists.item_columns import HISTORIES, ITEM_LISTS
+from ...reading.lists.shapes import BASKET_NUMBER
 from ...reading.read import LogLike, read_unjudged, with_hint_at_read
 from ...reading.request import NoRowsError
+from ...reading.untimed import without_clock
 from ...shards.memory import InMemory
 from ...shards.spark import is_spark_frame
-from ..assignment import SUBSETS
+from ..assignment import SUBSETS, subset_label
+from .labels import Label, without_negatives
+
+_WORTH_REPEATING = ("padding", "does not continue", "name no user")  # These words pick the notes.
+
+
+@dataclass
+class Parts:
+    """The parts that have rows, in the order of ``SUBSETS``, and what reading took out of them."""
+
+    logs: dict[str, Interactions] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    dropped: list[Applied] = field(default_factory=list)
+    negatives: list[pd.DataFrame] = field(default_factory=list)
 
 
 def read_parts(
-    parts: Mapping[str, LogLike], options: Mapping[str, Any] | None
-) -> dict[str, Interactions]:
-    """Those with rows, in the order of ``SUBSETS``: there an input precedes its target in a tie."""
+    parts: Mapping[str, LogLike], label: Label, options: Mapping[str, Any] | None
+) -> Parts:
     if options and "memory_budget" in options:
         raise DataError(
             "A split given as parts is read into memory, so it takes no memory_budget=. Read the "
@@ -32,17 +53,32 @@ def read_parts(
     as_sequences = not (options or {}).keys() & {"layout", "user", "item"} and _lists_sequences(
         parts["train"], (options or {}).get("encoding")
     )
-    logs: dict[str, Interactions] = {}
-    baskets = 0
+    found, baskets, has_label = Parts(), 0, False
     for name in filter(parts.__contains__, SUBSETS):
-        shape = {"layout": "sequences"} if as_sequences and _is_text(parts[name]) else {}
+        shape: dict[str, Any] = {} if isinstance(parts[name], Interactions) else {"history": True}
+        if as_sequences and _is_text(parts[name]):
+            shape["layout"] = "sequences"
         if (log := _read_part(name, parts[name], options, shape)) is None:
             continue
         if log.roles.get("basket") == BASKET_NUMBER and isinstance(parts[name], str | os.PathLike):
             log, baskets = _with_baskets_after(log, baskets), baskets + len(log)
-        logs |= _input_and_target(name, log, parts)
-    _require_alike(logs)
-    return {name: logs[name] for name in SUBSETS if name in logs}
+        if name.endswith("target") and name.replace("target", "input") not in parts:
+            log = _by_its_histories(log, found.logs, (options or {}).get("history"))
+        notes = [note for note in log.notes if any(word in note for word in _WORTH_REPEATING)]
+        if notes and not (name == "train" and _is_same(parts[name], parts["test_target"])):
+            found.notes.append(f"{subset_label(name).capitalize()}: {' '.join(notes)}")
+        has_label = has_label or label in log.extras
+        if labelled := without_negatives(name, log, label):
+            log = labelled.log
+            found.notes.append(labelled.note)
+            found.dropped.append(labelled.dropped)
+            if name.endswith("target"):
+                found.negatives.append(labelled.negatives.assign(stage=name.partition("_")[0]))
+        found.logs |= _input_and_target(name, log, parts)
+    if label and not has_label:
+        raise DataError(f"label={label!r} is not a column of any part. Name the one with 0 and 1.")
+    found.logs = {name: found.logs[name] for name in SUBSETS if name in found.logs}
+    return _with_one_clock(found)
 
 
 def _is_text(part: LogLike) -> bool:
@@ -70,13 +106,45 @@ def _read_part(
         raise DataError(f"{name}: {message}") from None
 
 
+def _with_events(log: Interactions, events: Events) -> Interactions:
+    return replace(log, shards=InMemory.of(events.shards()), extras=tuple(events.extras.columns))
+
+
 def _with_baskets_after(log: Interactions, earlier: int) -> Interactions:
     """Each file numbers its baskets from 1."""
     extras = log.events.extras
-    events = replace(
-        log.events, extras=extras.assign(**{BASKET_NUMBER: extras[BASKET_NUMBER] + earlier})
-    )
-    return replace(log, shards=InMemory.of(events.shards()))
+    extras = extras.assign(**{BASKET_NUMBER: extras[BASKET_NUMBER] + earlier})
+    return _with_events(log, replace(log.events, extras=extras))
+
+
+def _by_its_histories(
+    log: Interactions, earlier: Mapping[str, Interactions], history: Any
+) -> Interactions:
+    """Read timed targets by the histories beside them, although those have no times.
+
+    The clock is kept if the histories say nothing new: each is its user's earlier parts.
+    """
+    names = list(map(plain_name, log.extras))
+    is_named = any(pattern.fullmatch(n) for n in names for pattern in (HISTORIES, ITEM_LISTS))
+    if not log.timed or history is False or not (history or is_named):
+        return log
+    rows = log.to_pandas().iloc[np.argsort(log.events.row)]
+    rows = rows.rename(columns={"timestamp": "target_timestamp"})
+    options = {"user": "user_id", "item": "item_id", "time": False, "history": history or True}
+    listed = read_unjudged(rows, options)[0]
+    if IS_TARGET not in listed.extras:
+        return log
+
+    def items_by_user(*logs: Interactions) -> dict[Any, list[str]]:
+        events = pd.concat([each.to_pandas()[["user_id", "item_id"]].astype(str) for each in logs])
+        return events.groupby("user_id")["item_id"].agg(list).to_dict()
+
+    if len(log) == log.user_count:
+        known = items_by_user(*(part for name, part in earlier.items() if "input" not in name))
+        histories = items_by_user(listed).items()
+        if all(items[:-1] == known.get(user, []) for user, items in histories):
+            return log
+    return replace(listed, steps=log.steps)
 
 
 def _input_and_target(
@@ -85,21 +153,55 @@ def _input_and_target(
     """Rows that list the history before their item hold a stage's input too."""
     if IS_TARGET not in log.extras:
         return {name: log}
-    is_target, events = log.events.column(IS_TARGET).to_numpy(bool), log.events
-    plain = replace(events, extras=events.extras.drop(columns=IS_TARGET))
-    log = replace(log, shards=InMemory.of(plain.shards()), extras=tuple(plain.extras.columns))
-    if name == "train":
-        is_only_file = log.steps[0].step.arguments["source"] == str(parts["test_target"])
-        return {name: log.select(~is_target) if is_only_file else log}
-    if not name.endswith("target") or (given := name.replace("target", "input")) in parts:
-        return {name: log}
-    return {given: replace(log.select(~is_target), steps=()), name: log.select(is_target)}
+    events, is_target = log.events, log.events.column(IS_TARGET).to_numpy(bool)
+    given = name.replace("target", "input")
+    is_stage = name.endswith("target") and given not in parts
+    is_only_file = _is_same(parts["train"], parts["test_target"])
+    unused = [IS_TARGET] if is_stage else [IS_TARGET, LISTED_ROW, *SPAN_COLUMNS]
+    if np.count_nonzero(is_target) == log.user_count:
+        unused += SPAN_COLUMNS  # With one query a user, the input is all of that user's history.
+    events = replace(events, extras=events.extras.drop(columns=unused, errors="ignore"))
+    has_row_users = events.user_ids.astype(str).str.startswith(ROW_USER).all()
+    if has_row_users and not is_only_file:
+        events = replace(events, user_ids=f"{name.partition('_')[0]} " + events.user_ids)
+    log = _with_events(log, events)
+    if is_stage:
+        return {given: replace(log.select(~is_target), steps=()), name: log.select(is_target)}
+    if name.endswith("target"):
+        return {name: log.select(is_target)}
+    if name == "train" and is_only_file:
+        if has_row_users:
+            _require_separate_rows(events)
+        return {name: log.select(events.running_count(is_target) == 0)}
+    return {name: log}
 
 
-def _require_alike(logs: Mapping[str, Interactions]) -> None:
-    by_clock = {log.timed: name for name, log in reversed(list(logs.items()))}
-    if len(by_clock) > 1:
+def _is_same(one: LogLike, other: LogLike) -> bool:
+    if isinstance(one, str | os.PathLike) and isinstance(other, str | os.PathLike):
+        return Path(one) == Path(other)
+    return one is other
+
+
+def _require_separate_rows(events: Events) -> None:
+    """Histories can stand in for train only if none of them holds another row's answer."""
+    rows = [tuple(items) for items in np.split(events.item, events.starts[1:])]
+    histories = {items[:-1] for items in rows if len(items) > 2}
+    if sum(items in histories for items in rows) > 0.05 * len(rows):
+        raise DataError(
+            "The rows name no user and continue one another, so their histories hold each other's "
+            "targets and cannot stand in for train. Pass sl.Split(train=..., test_target=...)."
+        )
+
+
+def _with_one_clock(found: Parts) -> Parts:
+    by_clock = {log.timed: name for name, log in reversed(list(found.logs.items()))}
+    if len(by_clock) < 2:
+        return found
+    if not any(LISTED_ROW in log.extras and not log.timed for log in found.logs.values()):
         raise DataError(
             f"{by_clock[False]}: No time column was found, though {by_clock[True]} has one. Name "
             "it with time=, or read all parts with time=False."
         )
+    logs = {name: without_clock(log) if log.timed else log for name, log in found.logs.items()}
+    note = "The listed histories have no times, so the other parts' times only order their events."
+    return replace(found, logs=logs, notes=[*found.notes, note])

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
-from ....arrays import Ints, Mask, among
-from ....splits.assignment import subset_label
+from ....arrays import Mask
+from ....splits.assignment import SplitShard, subset_label
 from ....units import counted
 from ...log.questions.clock import ODD_TIMES_ADVICE, check_plausibility
+from ...log.questions.padding import PADDING_ADVICE, PADDING_MEANING, Ends, check_padding
 from ...metric import Check, Question, Status
 from ..numbering import check_numbering
 from ..stage import StageShard, StageSurvey
@@ -19,7 +19,11 @@ def target_in_input(shard: StageShard) -> Mask:
 
 
 def input_after_target(shard: StageShard) -> Mask:
-    return shard.time_at(shard.last_inputs) > shard.targets.time
+    last = shard.last_inputs
+    if shard.own_histories:
+        previous, position = shard.predecessors
+        last = np.where(position > 1, previous, -1)
+    return shard.time_at(last) > shard.targets.time
 
 
 def stage_overlap(shard: StageShard) -> Mask:
@@ -27,30 +31,21 @@ def stage_overlap(shard: StageShard) -> Mask:
     return shard.also_in(f"{other}_target")
 
 
-def negative_keys(split: StageSurvey) -> Ints | None:
-    """The user and item of each negative that the stage came with, as one number."""
-    given = split.assignment.candidates
-    if given is None or not len(given := given[given["stage"] == split.stage]):
+def _ends_of(shard: SplitShard, subset: str) -> Ends:
+    return Ends.of(shard.subset(subset))
+
+
+def _check_padding(split: StageSurvey) -> tuple[Status, str] | None:
+    """Given parts are judged one by one, since each may have been padded by itself."""
+    if not split.assignment.from_parts:
+        return check_padding(split.source)
+    if split.assignment.splitter.arguments.get("padding") is False:
         return None
-    known = {"user_id": split.log.events.user_ids, "item_id": split.log.item_ids}
-    users, items = (
-        ids.astype(str).get_indexer(pd.Index(given[n].astype(str))) for n, ids in known.items()
-    )
-    keys: Ints = (users * len(split.log.item_ids) + items)[(users >= 0) & (items >= 0)]
-    return keys
-
-
-def among_negatives(shard: StageShard, negatives: Ints | None) -> Mask:
-    targets = shard.targets
-    keys = targets.user.astype(np.int64) * targets.item_codes + targets.item
-    return among(keys, keys[:0] if negatives is None else negatives)
-
-
-def _check_negatives(split: StageSurvey) -> tuple[Status, str] | None:
-    if (negatives := split.fact(negative_keys)) is None:
-        return None
-    sentence = "The item to predict is also among the user's negatives for {}."
-    return _any_target(lambda shard: among_negatives(shard, negatives), sentence)(split)
+    for subset in (f"{split.stage}_target", f"{split.stage}_input", "train"):
+        ends = split.assignment.shards.reduce(_ends_of, subset)
+        if found := ends.padding(split.log.item_ids, f"the {subset_label(subset)}"):
+            return found
+    return None
 
 
 def _check_repeated_train(split: StageSurvey) -> tuple[Status, str] | None:
@@ -100,6 +95,15 @@ INTEGRITY = Question[StageSurvey](
             rows="targets",
         ),
         Check(
+            "padding_item",
+            "Padding as an item",
+            PADDING_MEANING,
+            _check_padding,
+            PADDING_ADVICE,
+            detail="integrity",
+            rows="targets",
+        ),
+        Check(
             "id_mismatch",
             "Ids differ between parts",
             "The parts seem to number users or items differently, so that cold is an artefact.",
@@ -137,16 +141,6 @@ INTEGRITY = Question[StageSurvey](
             "Tuning on validation then tunes on test. Give the stages separate rows.",
             detail="integrity",
             rows="stage_overlap",
-        ),
-        Check(
-            "target_among_negatives",
-            "Target among its negatives",
-            "A target is also in the list of negatives that the split came with.",
-            _check_negatives,
-            "Such a target competes with itself, and evaluation code ranks it in different ways. "
-            "Sample the negatives again, without the targets.",
-            detail="integrity",
-            rows="among_negatives",
         ),
         Check(
             "target_part_holds_train",

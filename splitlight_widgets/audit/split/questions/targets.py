@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ....arrays import Floats, Ints, Mask, pack, seen_before
+from ....arrays import Floats, Ints, Mask, pack, seen_before, spans
 from ....shards.tally import Tally
+from ....splits.listed_histories import history_spans
 from ....units import ratio
 from ...log.questions.repeats import KEEPS_OTHER_TYPES
 from ...log.questions.time import seconds_between, timeframe
@@ -21,7 +22,13 @@ def tied(shard: StageShard) -> Mask:
 
 
 def seen(shard: StageShard) -> Mask:
-    return in_input(shard, pack(shard.events.user, shard.events.item))
+    if not shard.own_histories:
+        return in_input(shard, pack(shard.events.user, shard.events.item))
+    shown = shard.events[shard.is_input | shard.is_target]
+    starts, ends = history_spans(shown, shard.targets)
+    target = np.repeat(np.arange(len(starts)), ends - starts)
+    is_same = shown.item[spans(starts, ends - starts)] == shard.targets.item[target]
+    return np.bincount(target[is_same], minlength=len(starts)) > 0
 
 
 def repeats_last(shard: StageShard) -> Mask:
@@ -60,6 +67,14 @@ def _timeframe_share(split: StageSurvey) -> float:
 
 def _check_train(split: StageSurvey) -> tuple[Status, str] | None:
     return None if split.train.events else ("warning", "Train has no rows.")
+
+
+def _check_validation(split: StageSurvey) -> tuple[Status, str] | None:
+    """A splitter's caller has chosen whether to have one, so only given parts are judged."""
+    assignment = split.assignment
+    if not assignment.from_parts or assignment.size("validation_target"):
+        return None
+    return "attention", "The split has no validation stage to tune on."
 
 
 TARGET_SIZE = Question[StageSurvey](
@@ -110,6 +125,15 @@ TARGET_SIZE = Question[StageSurvey](
             "Train has no rows.",
             _check_train,
             "Histories are too short or the cutoff too early. Use more data or a later cutoff.",
+            rows="targets",
+        ),
+        Check(
+            "no_validation",
+            "No validation stage",
+            "A split that was given as parts has no validation targets.",
+            _check_validation,
+            "Settings or epochs that were chosen on the test targets make a score too high. Hold "
+            "a validation stage out of train, such as with leave_one_out(split.train).",
             rows="targets",
         ),
     ),

@@ -1,0 +1,75 @@
+"""Is one of the items only padding, which reading could not tell from the rows?"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ....log.events import Events
+from ....reading.columns import ENOUGH_ROWS
+from ....reading.lists.padding import MARKER
+from ....shards.summaries import PerCode
+from ....units import show
+from ...metric import Check, Question, Status
+from ...survey import LogSurvey
+
+PADDING_MEANING = (
+    "One item opens or closes over 90% of the histories; or it has an id such as 0 or -1, and "
+    "stands twice at an end of over 10% of them."
+)
+PADDING_ADVICE = (
+    "As an item it is the most popular one, and any model can predict it. Pass its id as "
+    "padding= when you read the data, or padding=False if it is an item."
+)
+_NEARLY_ALL, _MANY = 0.9, 0.1
+
+
+@dataclass(frozen=True)
+class Ends:
+    """By item, the histories that it opens, that it closes, and in which it does either twice."""
+
+    histories: int
+    opened: PerCode
+    closed: PerCode
+    doubled: PerCode
+
+    @classmethod
+    def of(cls, events: Events) -> "Ends":
+        starts, lasts, item = events.starts, events.lasts, events.item
+        is_long = lasts > starts
+        ends, beside = (
+            np.concatenate([starts[is_long] + step, lasts[is_long] - step]) for step in (0, 1)
+        )
+        doubled = item[ends][item[ends] == item[beside]]
+        counts = (item[starts], item[lasts], doubled)
+        return cls(len(starts), *(PerCode.counts(events.item_codes, each) for each in counts))
+
+    def padding(self, item_ids: pd.Index, where: str) -> tuple[Status, str] | None:
+        if self.histories < ENOUGH_ROWS:
+            return None
+        for verb, counts in (("opens", self.opened.values), ("closes", self.closed.values)):
+            code = int(counts.argmax())
+            name, share = str(item_ids[code]), counts[code] / self.histories
+            is_usual = MARKER.fullmatch(name) or re.fullmatch(r"0(\.0+)?", name)
+            fills = min(self.doubled.values[code], counts[code]) > _MANY * self.histories
+            if share > _NEARLY_ALL or (is_usual and fills):
+                return "warning", (
+                    f"The item {name} {verb} {show(share, 'share')} of the histories in {where}, "
+                    "as padding does."
+                )
+        return None
+
+
+def check_padding(log: LogSurvey) -> tuple[Status, str] | None:
+    if log.log.steps[0].step.arguments.get("padding") is False:
+        return None
+    return log.summary(Ends.of).padding(log.log.item_ids, "the log")
+
+
+PADDING = Question[LogSurvey](
+    "Padding",
+    checks=(
+        Check("padding_item", "Padding as an item", PADDING_MEANING, check_padding, PADDING_ADVICE),
+    ),
+)

@@ -1,0 +1,1 @@
+"""Sources whose cells list items, as tables with a row per event."""
