@@ -19,6 +19,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from paths import HELPERS, ROOT
 
+import splitlight_widgets as sl
+
 UV = shutil.which("uv")
 USE = """
 import splitlight_widgets as sl
@@ -82,6 +84,18 @@ def test_from_a_wheel_without_node(repository, python, tmp_path):
     run(UV, "build", "--quiet", "--out-dir", tmp_path, cwd=repository)
     (wheel,) = tmp_path.glob("*.whl")
     assert install_and_use(wheel, python, tmp_path, path="").startswith(b"%PDF")
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="NumPy 1 has no wheels here")
+def test_the_newest_dependencies_work_beside_numpy_1(tmp_path):
+    """RecTools requires NumPy 1, and a dependency may drop it without declaring so."""
+    run(UV, "venv", "--quiet", "--python", sys.executable, "env", cwd=tmp_path)
+    python = tmp_path / "env" / "bin" / "python"
+    wanted = "-r", "pyproject.toml", "numpy<2"
+    run(UV, "pip", "install", "--quiet", "--python", python, *wanted, cwd=ROOT)
+    code = "import splitlight_widgets as sl; print(len(sl.DatasetProfiler(sl.sample()).selected))"
+    printed = subprocess.check_output([python, "-c", code], cwd=ROOT, text=True)
+    assert int(printed) == len(sl.sample())
 
 
 def test_from_a_git_url(repository, python, tmp_path):
