@@ -1,9 +1,7 @@
 """The file chooser and the app, in a browser."""
 
-import re
 import subprocess
 import sys
-import time
 import urllib.error
 import urllib.request
 import zipfile
@@ -12,6 +10,7 @@ from pathlib import Path
 import pytest
 from lab import LATE_START, button, chart, tab, type_into
 from playwright.sync_api import expect
+from servers import printed_url, wait_until_serving
 
 import splitlight_widgets as sl
 
@@ -47,12 +46,8 @@ def address(root):
     command = [Path(sys.executable).with_name("splitlight"), "app", root, "--no-browser"]
     with printed.open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
         try:
-            deadline = time.monotonic() + 60
-            while not (found := re.search(r"http://\S+token=\w+", printed.read_text())):
-                assert server.poll() is None, printed.read_text()
-                assert time.monotonic() < deadline, printed.read_text()
-                time.sleep(0.1)
-            yield found[0]
+            pattern = r"http://\S+token=\w+"
+            yield wait_until_serving(server, printed, lambda: printed_url(printed, pattern))
         finally:
             server.terminate()
 

@@ -4,7 +4,6 @@ import re
 import socket
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from lab import Notebook, button, chart
 from nbclient import NotebookClient
 from paths import ROOT
 from playwright.sync_api import expect
+from servers import printed_url, wait_until_serving
 
 pytestmark = pytest.mark.browser
 
@@ -43,11 +43,11 @@ def test_marimo(browser, tmp_path):
     printed = tmp_path / "marimo.log"
     with printed.open("w") as log, subprocess.Popen(command, cwd=tmp_path, stdout=log) as server:
         try:
-            while "URL" not in printed.read_text():
-                assert server.poll() is None
-                time.sleep(0.1)
+            url = wait_until_serving(
+                server, printed, lambda: printed_url(printed, r"http://\S+:\d+")
+            )
             with closing(browser.new_page(viewport={"width": 1000, "height": 2000})) as page:
-                page.goto(f"http://127.0.0.1:{port}")
+                page.goto(url)
                 profiler, experiment = (page.locator(".sl-root").nth(n) for n in range(2))
                 expect(profiler.locator(".sl-cards")).to_have_css("display", "grid")
                 expect(profiler).to_contain_text("a counting model's NDCG@10")

@@ -6,13 +6,14 @@ import secrets
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
+from jupyter_server.serverapp import list_running_servers
 from paths import ROOT
 from playwright.sync_api import expect, sync_playwright
+from servers import wait_until_serving
 
 expect.set_options(timeout=30_000)
 
@@ -91,14 +92,14 @@ def jupyterlab(folder, python=sys.executable):
             stdout=log,
             stderr=log,
         )
+
+    def record():
+        """Jupyter's own listing passes over a record that is still being written."""
+        return next(list_running_servers(homes["JUPYTER_RUNTIME_DIR"]), {})
+
     try:
-        record = Path(homes["JUPYTER_RUNTIME_DIR"], f"jpserver-{server.pid}.json")
-        deadline = time.monotonic() + 60
-        while "is running at" not in (folder / ".server.log").read_text():
-            assert server.poll() is None, (folder / ".server.log").read_text()
-            assert time.monotonic() < deadline, "JupyterLab did not start"
-            time.sleep(0.1)
-        yield json.loads(record.read_text())
+        wait_until_serving(server, folder / ".server.log", lambda: record().get("url"))
+        yield record()
     finally:
         server.terminate()
         server.wait(30)
