@@ -1,4 +1,4 @@
-"""What release 9cb4a5f stored opens whole. Its runs are in experiment/test_stored_runs.py."""
+"""What earlier releases stored opens whole. Their runs are in experiment/test_stored_runs.py."""
 
 import json
 from html import escape
@@ -20,6 +20,15 @@ def test_a_split(layout, tmp_path):
     assert {stage: str(time) for stage, time in split.cutoffs.items()} == saved["cutoffs"]
     for subset, rows in saved["rows"].items():
         assert getattr(split, subset).to_pandas().astype(str).to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize("verify", [True, False])
+def test_a_time_to_split_folder_with_sparse_item_ids(verify, tmp_path):
+    for name, content in json.loads((STORED / "time_to_split_7991993.json").read_text()).items():
+        (tmp_path / name).write_bytes(bytes.fromhex(content))
+    split = sl.read_split(tmp_path, verify=verify)
+    assert split.fingerprint == json.loads((tmp_path / "manifest.json").read_text())["fingerprint"]
+    assert split.test_target.to_pandas()["item_id"].tolist() == [40, 160]
 
 
 def test_a_report(tmp_path):

@@ -194,10 +194,62 @@ def test_time_to_split_gets_numbers_and_its_cutoffs(sample, tmp_path):
     assert cutoff == split.cutoffs["test"].timestamp()
 
 
+def written_items(folder):
+    """Collect the distinct item ids in the files that the other tool would read."""
+    tables = [pd.read_csv(path) for path in folder.glob("*.csv") if not path.stem.endswith("_ids")]
+    return sorted(set(pd.concat(tables)["item_id"]))
+
+
+@pytest.mark.parametrize(
+    ("items", "layout", "written", "is_renumbered"),
+    [
+        ([1, 2, 3, 4], "time_to_split", [1, 2, 3, 4], False),
+        ([0, 1, 2, 3], "time_to_split", [1, 2, 3, 4], True),
+        ([1, 2, 3, 900], "time_to_split", [1, 2, 3, 4], True),
+        ([1, 2, 3, 4], "splitlight", [1, 2, 3, 4], False),
+        ([0, 1, 2, 3], "splitlight", [0, 1, 2, 3], False),
+        ([0, 1, 2, 900], "splitlight", [1, 2, 3, 4], True),
+        ([5, 6, 7, 8], "splitlight", [1, 2, 3, 4], True),
+        ([-1, 0, 1, 2], "splitlight", [1, 2, 3, 4], True),
+    ],
+)
+def test_the_largest_item_id_is_the_size_of_the_catalogue(
+    items, layout, written, is_renumbered, tmp_path
+):
+    split = sl.leave_one_out(frame([(7, item, START + n) for n, item in enumerate(items)]))
+    folder = split.save(tmp_path, layout=layout)
+    assert written_items(folder) == written
+    assert (folder / "item_ids.csv").exists() == is_renumbered
+    for verify in (True, False):
+        assert core(sl.read_split(folder, verify=verify), "test_target").equals(
+            core(split, "test_target")
+        )
+
+
+@pytest.mark.parametrize("layout", ["splitlight", "time_to_split"])
+def test_items_that_were_filtered_or_dropped_leave_no_gap(layout, sample, tmp_path):
+    log = sl.preprocess(sample, sample_users=300, min_item=3)
+    split = sl.global_time_split(log, quantile=0.6, drop_cold_items=True)
+    used = pd.concat([core(split, subset) for subset in SUBSETS])["item_id"].nunique()
+    assert used < log.to_pandas()["item_id"].nunique()
+    folder = split.save(tmp_path, layout=layout)
+    assert written_items(folder) == list(range(1, used + 1))
+    assert sl.read_split(folder).fingerprint == split.fingerprint
+
+
+def test_time_to_split_counts_movielens_items_and_not_its_largest_id(real, tmp_path):
+    split = sl.leave_one_out(real("ml-latest-small/ratings.csv"))
+    folder = split.save(tmp_path, layout="time_to_split")
+    assert written_items(folder)[-1] == 9_724  # The largest movie id is 193,609.
+    assert sl.read_split(folder).fingerprint == split.fingerprint
+
+
 def test_time_to_splits_validation_by_user_has_one_target_each(sample, tmp_path):
     sl.global_time_split(sample, validation="user").save(tmp_path / "a", layout="time_to_split")
     (tmp_path / "a" / "manifest.json").unlink()
     (tmp_path / "a" / "all_rows.parquet").unlink()
     histories = pd.read_csv(tmp_path / "a" / "validation.csv")
     targets = sl.read_split(tmp_path / "a").validation_target.to_pandas()
-    assert targets["item_id"].tolist() == histories.groupby("user_id")["item_id"].last().tolist()
+    original = pd.read_csv(tmp_path / "a" / "item_ids.csv", index_col="item_id")["source_item_id"]
+    last = histories.groupby("user_id")["item_id"].last().map(original)
+    assert targets["item_id"].tolist() == last.tolist()

@@ -1,4 +1,4 @@
-"""A split as the files that other frameworks read, with the original ids."""
+"""A split as the files that other frameworks read, with the original ids where those fit."""
 
 import csv
 import json
@@ -104,7 +104,7 @@ def _stream_to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Pa
 
 
 def _splitlight(assignment: Assignment, folder: Path) -> None:
-    numbered = _numbering(assignment, folder, least_item=0)
+    numbered = _numbering(assignment, folder, least_item=0)  # Its training script adds 1 itself.
     for subset in SUBSETS:
         _write(numbered(_in_seconds(assignment, assignment.rows(subset))), folder / f"{subset}.csv")
 
@@ -112,19 +112,33 @@ def _splitlight(assignment: Assignment, folder: Path) -> None:
 def _numbering(
     assignment: Assignment, folder: Path, least_item: int
 ) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    """Ids that could not index an embedding become numbers from 1, listed in a file beside."""
-    known = {"user_id": assignment.log.events.user_ids, "item_id": assignment.log.item_ids}
-    unfit = {
-        column: ids
-        for column, ids in known.items()
-        if ids.dtype.kind not in "iu" or (column == "item_id" and ids.min() < least_item)
-    }
+    """Return a function that replaces ids with the numbers that SplitLight or Time to Split needs.
+
+    Users must be integers. Items must also have no gaps, since these tools take the largest id for
+    the size of the catalogue, in their embeddings and in Time to Split's Coverage. Ids that do not
+    fit become numbers from 1, in the same order, and a file in ``folder`` lists them.
+    """
+    events = assignment.log.events
+    in_a_subset = assignment.roles != 0
+    items = assignment.log.item_ids[np.unique(events.item[in_a_subset])]
+    unfit = {}
+    if events.user_ids.dtype.kind not in "iu":
+        unfit["user_id"] = events.user_ids
+    if not _is_dense(items, least_item):
+        unfit["item_id"] = items
     for column, ids in unfit.items():
         listed = {column: np.arange(len(ids)) + 1, f"source_{column}": ids}
         _write(pd.DataFrame(listed), folder / ID_FILES[column])
     return lambda rows: rows.assign(
         **{column: ids.get_indexer(pd.Index(rows[column])) + 1 for column, ids in unfit.items()}
     )
+
+
+def _is_dense(ids: pd.Index, least: int) -> bool:
+    """Tell whether distinct ids are the consecutive integers from 1, or from ``least``."""
+    if ids.dtype.kind not in "iu":
+        return False
+    return ids.min() in (least, 1) and bool(ids.max() - ids.min() + 1 == len(ids))
 
 
 def _elliot(assignment: Assignment, folder: Path) -> None:
