@@ -98,6 +98,7 @@ def _fetch(name: str, dataset: Dataset, cache: PathLike | None) -> Path:
         return Path(pooch.retrieve(dataset.url, known, file, folder, progressbar=True))
     except (OSError, ValueError) as error:
         raise DataError(
-            f"{name} could not be downloaded: {str(error)[:300]} Fetch {dataset.url} yourself, and "
-            f"read it with sl.read(path, layout={dataset.layout!r})."
+            f"{name} could not be downloaded. Fetch {dataset.url} yourself, save it without "
+            f"unpacking as {folder.absolute() / file} and run the same call again. The download "
+            f"failed with: {str(error)[:300]}"
         ) from error

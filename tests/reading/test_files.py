@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import http.server
 import json
+import re
 import threading
 import zipfile
 from dataclasses import replace
@@ -283,9 +284,31 @@ def test_load_downloads_once_with_progress(mirror, tmp_path, capsys):
 def test_a_bad_download_is_refused_and_not_kept(mirror, tmp_path, fault):
     file = tmp_path / "served" / "ml-1m.zip"
     file.write_text("other") if fault == "changed" else file.unlink()
-    with pytest.raises(sl.DataError, match=r"could not be downloaded.*layout='movielens'"):
+    with pytest.raises(sl.DataError, match="could not be downloaded"):
         sl.load("ml-1m", cache=tmp_path / "cache")
     assert list((tmp_path / "cache").iterdir()) == []
+
+
+@pytest.mark.parametrize("cache", [None, "new/cache"])
+@pytest.mark.parametrize("has_checksum", [True, False])
+def test_a_failed_download_says_where_to_put_the_file(
+    mirror, tmp_path, monkeypatch, cache, has_checksum
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("pooch.os_cache", lambda project: tmp_path / "system" / project)
+    if not has_checksum:
+        datasets.DATASETS["ml-1m"] = replace(datasets.DATASETS["ml-1m"], sha256=None)
+    by_hand = (tmp_path / "served" / "ml-1m.zip").rename(tmp_path / "by_hand.zip")
+    with pytest.raises(sl.DataError) as failure:
+        sl.load("ml-1m", cache=cache)
+    advice = re.search(r"Fetch (\S+) yourself, .* as (.+) and run the same", str(failure.value))
+    assert advice[1] == datasets.DATASETS["ml-1m"].url
+    asked_before = len(mirror)
+    monkeypatch.chdir(tmp_path / "served")  # A browser does not know the working directory.
+    by_hand.rename(advice[2])
+    monkeypatch.chdir(tmp_path)
+    assert tuples(sl.load("ml-1m", cache=cache)) == [(1, 2, START, 5)]
+    assert len(mirror) == asked_before
 
 
 def test_an_unknown_dataset_gets_the_list():
