@@ -1,5 +1,4 @@
 from functools import partial
-from unittest.mock import patch
 
 import naive
 import pandas as pd
@@ -10,7 +9,7 @@ from logs import START, applying, events, frame, parts, shards_of
 
 import splitlight_widgets as sl
 from splitlight_widgets.audit.metric import Metric, Question
-from splitlight_widgets.audit.split import future, split_audit
+from splitlight_widgets.audit.split import split_audit
 
 
 def make(rows, rule):
@@ -55,13 +54,11 @@ def test_a_log_is_not_a_split(sample):
         sl.audit_split(sample)
 
 
-@pytest.mark.parametrize("most_indexed", [0, 1_000])
 @given(events(), st.sampled_from([5, 1_000]))
-def test_the_future_that_each_target_saw(most_indexed, rows, shard_rows):
+def test_the_future_that_each_target_saw(rows, shard_rows):
     with shards_of(shard_rows):
         split = sl.random_split(frame(rows), test_share=0.3)
-    with patch.object(future, "MOST_INDEXED", most_indexed):
-        flags = sl.audit_split(split).per_row
+    flags = sl.audit_split(split).per_row
     subsets = parts(split)
     later = [
         [e[2] - t[2] for e in subsets["train"] if e[1] == t[1] and e[2] >= t[2]]
@@ -133,12 +130,16 @@ def test_a_metric_that_names_no_rows_is_refused(sample, monkeypatch):
 
 
 @pytest.mark.parametrize("unit", ["s", "ns"])
-def test_the_future_is_the_same_by_index_and_by_regrouping(sample, unit, monkeypatch):
+def test_the_future_is_counted_across_many_shards(sample, unit):
     rows = sample.to_pandas()
     rows["timestamp"] = rows["timestamp"].dt.as_unit(unit) + pd.to_timedelta(rows.index % 3, unit)
     with shards_of(5_000):
         split = sl.random_split(rows)
-    indexed = sl.audit_split(split).per_row["future_events"]
-    monkeypatch.setattr(future, "MOST_INDEXED", 0)
-    assert indexed.equals(sl.audit_split(split).per_row["future_events"])
-    assert indexed.max() > 500
+    train = dict(list(split.train.to_pandas().groupby("item_id")["timestamp"]))
+    targets = split.test_target.to_pandas()[::20]
+    wanted = [
+        (train[row.item_id] >= row.timestamp).sum() if row.item_id in train else 0
+        for row in targets.itertuples()
+    ]
+    assert sl.audit_split(split).per_row["future_events"][::20].tolist() == wanted
+    assert max(wanted) > 500

@@ -6,16 +6,13 @@ import pandas as pd
 from ...arrays import Ints, among, changes, order_by, runs
 from ...shards.base import Shards
 from ...shards.durations import Durations
-from ...shards.memory import InMemory
 from ...shards.summaries import PerCode
 from ...shards.tally import Tally
 from ...splits.assignment import SplitShard
 from .flags import earlier_targets
 from .questions.leakage import leaked, reach
 from .stage import StageShard, StageSurvey
-from .target_index import TargetIndex
 
-MOST_INDEXED = 1 << 19
 _TRAIN = -1  # in the place of a target's number
 
 
@@ -45,7 +42,12 @@ def with_futures(split: StageSurvey, targets: pd.DataFrame) -> pd.DataFrame:
 
 
 def _later_train_events(split: StageSurvey, wanted: Ints | None) -> Shards[tuple[Ints, Ints]]:
-    """The numbers of leaked targets, all or the wanted ones, and each one's count."""
+    """Count, for each leaked target, the train events of its item from its time on.
+
+    Those events belong to other users and so to other shards. Targets and train events are
+    therefore regrouped by item, leaving out the events before the item's first leaked target.
+    Each group gives its targets' numbers and their counts; ``wanted`` limits these to some targets.
+    """
     last, earlier, stage = split.train.last, split.fact(earlier_targets), split.stage
 
     def leaks(shard: SplitShard) -> tuple[Ints, Ints]:
@@ -67,29 +69,9 @@ def _later_train_events(split: StageSurvey, wanted: Ints | None) -> Shards[tuple
         rows, numbers = np.append(rows, train), np.append(numbers, np.full(len(train), _TRAIN))
         return events.item.take(rows), events.time.take(rows), numbers
 
-    def leaked_columns(shard: SplitShard) -> tuple[Ints, ...]:
-        rows, numbers = leaks(shard)
-        return shard.events.item[rows], shard.events.time[rows], numbers
-
     shards = split.assignment.shards
-    if shards.reduce(lambda shard: len(leaks(shard)[0])) <= MOST_INDEXED:
-        columns = zip(*shards.map(leaked_columns).gather(), strict=True)
-        item, time, numbers = map(np.concatenate, columns)
-        return InMemory.of([(numbers, _counted_in_place(split, item, time))])
-    return shards.map(rivals, shards.reduce(first_leaks).values).regroup().map(_counted)
-
-
-def _counted_in_place(split: StageSurvey, item: Ints, time: Ints) -> Ints:
-    """A few targets go to every shard, so that train need not be regrouped by item."""
-    if not len(item) or split.log.ends is None:
-        return np.zeros(0, dtype=np.int64)
-    index = TargetIndex(item, time, len(split.train.last), split.log.ends)
-
-    def by_slot(shard: SplitShard) -> PerCode:
-        events, train = shard.events, shard.rows("train")
-        return PerCode.counts(index.size, index.slots(events.item[train], events.time[train]))
-
-    return index.later_rows(split.assignment.shards.reduce(by_slot).values)
+    since = shards.reduce(first_leaks).values
+    return shards.map(rivals, since).regroup().map(_counted)
 
 
 def _counted(group: tuple[Ints, ...]) -> tuple[Ints, Ints]:
