@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from .audit.log.profiling import Profile, profile
 from .audit.metric import Finding
-from .audit.remedies import Remedy
+from .audit.remedy import Remedy
 from .audit.split.split_audit import SplitAudit, audit_split
 from .errors import DataError
 from .log.interactions import Interactions

@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from ..units import Unit, show
-
-if TYPE_CHECKING:
-    from .remedies import Remedy
+from .remedy import Remedy
 
 Status = Literal["ok", "attention", "warning"]
 # What a value depends on that some logs or splits cannot give. It is then left out.
@@ -42,7 +40,7 @@ class _Mendable:
     """In a slot, so that a finding's fields stay plain data that can be copied and stored."""
 
     __slots__ = ("_find_remedy",)
-    _find_remedy: Callable[[], "Remedy | None"]
+    _find_remedy: Callable[[], Remedy | None]
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Finding(_Mendable):
         vars(self)["cause"] = self.cause or self.name
 
     @property
-    def remedy(self) -> "Remedy | None":
+    def remedy(self) -> Remedy | None:
         """A change that was tried on this data, and cleared or lowered the finding."""
         return self._find_remedy() if hasattr(self, "_find_remedy") else None
 
@@ -70,7 +68,7 @@ class Finding(_Mendable):
         return Finding, astuple(self)
 
 
-def with_remedy(finding: Finding, find: Callable[[], "Remedy | None"]) -> Finding:
+def with_remedy(finding: Finding, find: Callable[[], Remedy | None]) -> Finding:
     """``find`` is called when the remedy is first asked for, since it audits other recipes."""
     object.__setattr__(finding, "_find_remedy", cache(find))
     return finding

@@ -1,25 +1,23 @@
 """Changed recipes that may mend a finding. One is offered only after it has worked on the data."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..errors import DataError
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import Preprocess
-from ..public import Public
 from ..splits.splitters.global_time import GlobalTimeSplit
 from ..splits.splitters.splitter import Splitter
 from .causes import preprocessing
 from .log.questions.id_order import is_sorted_by_id
 from .log.questions.size import sequence_lengths
 from .metric import STATUSES, Finding
+from .remedy import Remedy
+from .result import Result
 from .split.stage import StageSurvey
 from .survey import LogSurvey
-
-if TYPE_CHECKING:
-    from .result import Result
 
 _NOTICEABLY_LESS = 0.9
 _LEAST_USERS, _LEAST_KEPT = 50, 0.1
@@ -28,34 +26,8 @@ _EARLIER = (0.9, 0.8, 0.7, 0.5)
 Changes = dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Remedy(Public):
-    """``code`` is a Python expression, in which ``log`` is the log that was audited or split."""
-
-    _public = ("code", "apply")
-
-    label: str
-    log: Interactions
-    step: Preprocess | None = None
-    splitter: Splitter | None = None
-    written: str = "log"
-
-    @property
-    def code(self) -> str:
-        log = f"sl.{self.step.call(self.written)}" if self.step else self.written
-        return f"sl.{self.splitter.call(log, defaults=False)}" if self.splitter else log
-
-    def apply(self) -> Any:
-        """A new log or split. The audited one stays as it is."""
-        log = self.step.apply(self.log) if self.step else self.log
-        return self.splitter.apply(log) if self.splitter else log
-
-    def __repr__(self) -> str:
-        return f"Remedy: {self.code}"
-
-
 def find_remedy(
-    before: "Result[Any]", finding: Finding, audit: Callable[[Any], "Result[Any]"]
+    before: Result[Any], finding: Finding, audit: Callable[[Any], Result[Any]]
 ) -> Remedy | None:
     """The first that raises no new warning; or else the first that leaves no more of them."""
     warned, second_best = _warned(before), None
@@ -76,18 +48,18 @@ def find_remedy(
     return second_best
 
 
-def _warned(result: "Result[Any]") -> set[str]:
+def _warned(result: Result[Any]) -> set[str]:
     return {finding.cause for finding in result.findings if finding.status == "warning"}
 
 
-def _is_usable(before: "Result[Any]", after: "Result[Any]") -> bool:
+def _is_usable(before: Result[Any], after: Result[Any]) -> bool:
     if not isinstance(after.survey, StageSurvey):
         return len(after.survey.log) >= _LEAST_KEPT * len(before.survey.log)
     users, were = after.survey.target_users, before.survey.target_users
     return bool(after.survey.train.events) and users >= max(1, min(were, _LEAST_USERS))
 
 
-def _is_lowered(finding: Finding, before: "Result[Any]", after: "Result[Any]") -> bool:
+def _is_lowered(finding: Finding, before: Result[Any], after: Result[Any]) -> bool:
     now = after.cell(finding.name)
     if now.status is None:  # it could not be told
         return False

@@ -25,7 +25,7 @@ from .metric import (
     with_remedy,
     worst,
 )
-from .remedies import find_remedy
+from .remedy import Remedy
 from .survey import NO_CLOCK, Survey
 
 Subject = TypeVar("Subject", bound=Survey[Any])
@@ -176,8 +176,8 @@ class Result(Public, Generic[Subject]):
         """The log or the split that is audited."""
         return self.survey.log
 
-    def audit_alike(self, data: Any) -> "Result[Any]":
-        """Of another log or split, by the same limits."""
+    def _find_remedy(self, finding: Finding) -> Remedy | None:
+        """Search for a remedy, auditing each changed log or split by the same limits."""
         raise NotImplementedError
 
     def _finding(self, name: str, status: Status, message: str, advice: str) -> Finding | None:
@@ -187,7 +187,7 @@ class Result(Public, Generic[Subject]):
             self._reasons[name] = advice
             return None
         finding = Finding(name, status, message, advice, self.entries[name].cause)
-        return with_remedy(finding, partial(find_remedy, self, finding, self.audit_alike))
+        return with_remedy(finding, partial(self._find_remedy, finding))
 
     def shown(self, name: str) -> str:
         unit, error = self.declared[name].unit, self._error(name)

@@ -16,7 +16,9 @@ from ...reading.read import LogLike, as_log
 from ...shards.tally import Tally
 from ...units import Unit
 from ..all_questions import LOG_QUESTIONS
-from ..metric import Limits
+from ..metric import Finding, Limits
+from ..remedies import find_remedy
+from ..remedy import Remedy
 from ..result import Result
 from ..survey import LogSurvey
 from ..thresholds import Thresholds, resolve_limits
@@ -73,8 +75,8 @@ class Profile(Result[LogSurvey]):
     def _summary_lines(self) -> list[str]:
         return [*filter(None, [self.published]), *super()._summary_lines()]
 
-    def audit_alike(self, data: Interactions) -> "Profile":
-        return Profile(data, self.limits)
+    def _find_remedy(self, finding: Finding) -> Remedy | None:
+        return find_remedy(self, finding, lambda log: Profile(log, self.limits))
 
     @property
     def quantiles(self) -> pd.DataFrame:

@@ -10,7 +10,9 @@ from ...reading.read import LogLike
 from ...splits.assignment import STAGES, Stage
 from ...splits.split import Split, require_split
 from ..all_questions import SPLIT_QUESTIONS
-from ..metric import Limits
+from ..metric import Finding, Limits
+from ..remedies import find_remedy
+from ..remedy import Remedy
 from ..result import Result
 from ..survey import Surveys
 from ..thresholds import Thresholds, resolve_limits
@@ -100,8 +102,11 @@ class SplitAudit(Result[StageSurvey]):
     def subject(self) -> Split:
         return self.split
 
-    def audit_alike(self, data: Split) -> "SplitAudit":
-        return SplitAudit(data, self.stage, self._reference, self.limits, Surveys())
+    def _find_remedy(self, finding: Finding) -> Remedy | None:
+        def audit(split: Split) -> SplitAudit:
+            return SplitAudit(split, self.stage, self._reference, self.limits, Surveys())
+
+        return find_remedy(self, finding, audit)
 
     def _introduction(self) -> object:
         return self.protocol

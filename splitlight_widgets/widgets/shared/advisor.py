@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...audit.causes import by_cause
-from ...audit.remedies import Remedy
+from ...audit.remedy import Remedy
 from ...audit.result import Result
 from ...errors import DataError
 from ...experiment.runs.outcomes import Epoch
