@@ -31,8 +31,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """One worker has the browser, so that JupyterLab starts once and two pages never compete."""
+def pytest_collection_modifyitems(config, items):
+    """Leave out the release tests unless ``-m`` names them, and give one worker the browser."""
+    # A default -m in addopts would not do, since any other -m replaces it.
+    if "release" not in config.getoption("markexpr"):
+        left_out = [item for item in items if item.get_closest_marker("release")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
+    # With one worker, JupyterLab starts once and two pages never compete.
     for item in items:
         if item.get_closest_marker("browser"):
             item.add_marker(pytest.mark.xdist_group("browser"))

@@ -218,6 +218,7 @@ def test_a_large_drop_on_planted_order_and_none_without(planted, kind):
 
 @needs_keras
 @trains
+@pytest.mark.release
 def test_jax_learns_the_same(planted, shared_workers, monkeypatch):
     pytest.importorskip("jax")
     monkeypatch.setenv("KERAS_BACKEND", "jax")
@@ -234,7 +235,7 @@ def test_jax_learns_the_same(planted, shared_workers, monkeypatch):
 @needs_keras
 @trains
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs control of the cores")
-@pytest.mark.parametrize("backend", ["tensorflow", "jax"])
+@pytest.mark.parametrize("backend", ["tensorflow", pytest.param("jax", marks=pytest.mark.release)])
 def test_a_seed_gives_the_same_digits_on_one_core_and_on_all(backend, sample, monkeypatch):
     pytest.importorskip(backend)
     monkeypatch.setenv("KERAS_BACKEND", backend)

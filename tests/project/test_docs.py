@@ -135,6 +135,7 @@ def test_notebooks_conclude_on_the_sample(name, kernel, tmp_path):
     assert CONCLUSIONS[name][0] in conclusion
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("name", CONCLUSIONS)
 def test_notebooks_conclude_on_real_data(name, data, kernel, tmp_path):
     _, path, expected = CONCLUSIONS[name]

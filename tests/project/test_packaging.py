@@ -98,6 +98,7 @@ def test_the_newest_dependencies_work_beside_numpy_1(tmp_path):
     assert int(printed) == len(sl.sample())
 
 
+@pytest.mark.release
 def test_from_a_git_url(repository, python, tmp_path):
     url = f"git+{repository.as_uri()}"
     assert install_and_use(url, python, tmp_path, os.environ["PATH"]).startswith(b"%PDF")
@@ -150,6 +151,7 @@ nbclient.execute(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)
 """
 
 
+@pytest.mark.release
 @pytest.mark.skipif(
     sys.version_info >= (3, 13) or not find_spec("tensorflow"),
     reason="the lowest versions have no wheels here",
