@@ -54,8 +54,8 @@ def assert_remedies_work(log):
             assert mended.recipe == finding.remedy.apply().recipe
             assert GRADES.index(after.verdict) <= GRADES.index(before.verdict)
             if (left := raised(after).get(finding.name)) and left.status == finding.status:
-                is_less = after.metrics[finding.name] < before.metrics[finding.name]
-                assert is_less != (finding.name == "target_users")
+                change = after.metrics[finding.name] - before.metrics[finding.name]
+                assert change > 0 if finding.name == "target_users" else change < 0
             assert after.metrics.get("target_users", 50) >= 50
         assert follow(before, audited).verdict != "warning"
     assert offered

@@ -170,7 +170,8 @@ def test_approximate_values_state_their_bounds(monkeypatch):
         bounds = rounded.error_bounds
         assert bounds.keys() & {"gap_median", "gap_ks"}
         assert exact.error_bounds == {}
-        errors = (graded(rounded)["metrics"] - graded(exact)["metrics"]).abs().dropna()
+        known = graded(exact)["metrics"].dropna()
+        errors = (graded(rounded)["metrics"][known.index] - known).abs()
         assert errors.any()
         assert (errors <= pd.Series(bounds).reindex(errors.index, fill_value=0) * (1 + 1e-9)).all()
         assert " ± " in repr(rounded)

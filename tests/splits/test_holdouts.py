@@ -91,7 +91,10 @@ def test_a_global_split_keeps_units_whole_and_leaks_nothing(
         audit = sl.audit_split(split, stage)
         assert not raised(audit).keys() & {"input_after_target", "target_in_input", "stage_overlap"}
         assert types is None or set(audit.per_row["event"]) <= set(types)
-        assert hold_out == "event" or not audit.metrics["split_basket_share"] > 0
+        if hold_out == "basket":
+            # A small log can leave validation without targets, and only then is the share NaN.
+            wanted = 0 if len(audit.per_row) else np.nan
+            assert audit.metrics["split_basket_share"] == pytest.approx(wanted, nan_ok=True)
     chosen = {(e.user_id, unit_of(e, hold_out)) for e in split.test_target.to_pandas().itertuples()}
     whole = [e for e in rows.itertuples() if (e.user_id, unit_of(e, hold_out)) in chosen]
     assert {e.row for e in whole if types is None or e.event in types} == rows_of(split)[
