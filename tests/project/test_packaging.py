@@ -7,7 +7,9 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import tomllib
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import packages_distributions
 from importlib.util import find_spec
@@ -84,6 +86,12 @@ def test_from_a_wheel_without_node(repository, python, tmp_path):
     run(UV, "build", "--quiet", "--out-dir", tmp_path, cwd=repository)
     (wheel,) = tmp_path.glob("*.whl")
     assert install_and_use(wheel, python, tmp_path, path="").startswith(b"%PDF")
+    # The notices ship in both archives. test_licences.py checks what they say.
+    notices = "splitlight_widgets/static/THIRD_PARTY_NOTICES.txt"
+    (sdist,) = tmp_path.glob("*.tar.gz")
+    with zipfile.ZipFile(wheel) as wheel_files, tarfile.open(sdist) as sdist_files:
+        in_sdist = sdist_files.extractfile(f"{sdist.name.removesuffix('.tar.gz')}/{notices}")
+        assert wheel_files.read(notices) == in_sdist.read() == (ROOT / notices).read_bytes()
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="NumPy 1 has no wheels here")

@@ -3,6 +3,7 @@
 import json
 import re
 from html import escape
+from importlib.resources import files
 from typing import Any
 
 import pandas as pd
@@ -20,8 +21,6 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]+%?$)")
 def export(chart: Figure, file_format: str, width: int | None = None, title: bool = True) -> bytes:
     if file_format == "csv":
         return csv_bytes(chart.data)
-    import vl_convert  # loads a JavaScript engine
-
     spec = standalone(chart, width, title)
     scale = (width or spec["width"]) / spec["width"]
     match file_format:
@@ -32,12 +31,11 @@ def export(chart: Figure, file_format: str, width: int | None = None, title: boo
         case "svg":
             return _svg(spec, scale).encode()
         case _:
-            script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-            return _page(printable(chart.title), spec, script)
+            return _page(printable(chart.title), spec)
 
 
 def png(spec: Spec, dpi: int, scale: float = 1) -> bytes:
-    import vl_convert
+    import vl_convert  # It loads a JavaScript engine, so it is imported only when needed.
 
     return vl_convert.vegalite_to_png(drawable(spec), scale=scale, ppi=dpi)
 
@@ -70,13 +68,15 @@ def _svg(spec: Spec, scale: float) -> str:
     return re.sub(r'( width| height)="([\d.]+)"', scaled, svg, count=2)
 
 
-def _page(title: str, spec: Spec, script: str) -> bytes:
-    # vl-convert's own page pastes the data into a script as it is, so an id could close the tag.
+def _page(title: str, spec: Spec) -> bytes:
+    """Make a page that draws the chart offline, with a script that holds Vega and its licences."""
+    script = (files("splitlight_widgets") / "static" / "saved-chart.js").read_text(encoding="utf-8")
+    # With "<" escaped, no id in the data can close the tag.
     data = json.dumps(drawable(spec)).replace("<", "\\u003c")
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
-        f'<script>{script}</script><body><div id="chart"></div>'
-        f'<script>vegaEmbed("#chart", {data}, {{renderer: "svg", actions: false}})</script></html>'
+        f'<script type="module">{script}</script><body><div id="chart"></div>'
+        f'<script type="application/json" id="spec">{data}</script></html>'
     ).encode()
 
 
