@@ -224,8 +224,9 @@ class Gatherer:
             if model is BUILT_IN["recent_popularity"]:
                 self.fitter.asked.assignment.log.require_clock("recent_popularity")
             if key not in self._kept:
+                negatives = None if among is None else among.pairs
                 with about(name):
-                    self._kept[key] = self.fitter.runs(model, self._seeds, among and among.pairs)
+                    self._kept[key] = self.fitter.runs(model, self._seeds, negatives)
             return self._kept[key]
 
         with progress() as say:

@@ -121,7 +121,9 @@ class StageQueries:
         if self.whole is not None and self.kept is not None:
             return self.whole.ids[self.kept]
         if self._source_rows is not None and LISTED_QUERY in self.events.extras:
-            given = pd.Index(self.events[self.first_targets].column(LISTED_QUERY).tolist())
+            given: pd.Index = pd.Index(
+                self.events[self.first_targets].column(LISTED_QUERY).tolist()
+            )
             if given.is_unique and not given.hasnans:
                 return given
         if not self.has_several_per_user:

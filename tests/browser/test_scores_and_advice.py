@@ -133,3 +133,31 @@ def test_the_small_things(notebook):
     assert book.value("c.designs[1]['cutoff'][:7]") == "2023-12"
     comparer.get_by_role("slider", name="Cutoff quantile").first.hover()
     expect(comparer.locator(".sl-readout")).to_be_visible()
+
+
+def test_a_file_asks_its_question_and_follows_the_folder(notebook):
+    rows = "rows = sl.evaluate(split, 'markov', baselines=[]).lists('markov')"
+    unclear = "rows.assign(rank=1, logit=-rows['rank'], rating=rows['rank']).to_csv('l0.5.csv')"
+    book = notebook(f"{SMALL}; {rows}; {unclear}", "w = sl.ScoreViewer(split, still=False); w")
+    view = book.widget()
+    conclusion, file = view.locator(".sl-conclusion"), view.get_by_role("region", name="l0.5.csv")
+    view.get_by_label("Add lists").select_option("l0.5.csv")
+    expect(file).to_contain_text("Each of 'logit', 'rating' might order the lists")
+    assert book.violations(view) == []
+    button(file, "the highest logit is the best").click()
+    expect(file).to_contain_text("ordered by logit (highest first)")
+    expect(conclusion).to_contain_text("l0.5 scores")
+    file.get_by_text("Read as").click()
+    file.get_by_label("Order").select_option(label="rating, highest first")
+    expect(conclusion).to_contain_text("the lists seem misread")
+    assert book.value("w.readings") == "{'l0.5.csv': {'score': 'rating'}}"
+
+    book.python("import os; os.remove('l0.5.csv'); rows[:500].to_csv('some.csv')")
+    view.get_by_label("Add lists").focus()
+    expect(file).to_contain_text("is not in")
+    file.get_by_text("Remove").click()
+    view.get_by_label("Add lists").select_option("some.csv")
+    expect(conclusion).to_contain_text("queries that some answers")
+    view.get_by_label("Score on").select_option("answered")
+    expect(view.get_by_role("note")).to_contain_text("50 test targets")
+    assert book.value("w.files, w.readings") == "['some.csv'] {}"

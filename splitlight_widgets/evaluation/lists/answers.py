@@ -117,7 +117,7 @@ class Answers:
         rows = np.flatnonzero(~begins | np.append(~begins[1:], False))
         is_target = found[rows].holds(self.targets).astype(np.int64)
         items = found.item.copy()
-        items[rows] = found.item[rows[order_by(np.cumsum(begins)[rows], is_target)]]
+        items[rows] = found.item[rows[order_by(np.cumsum(begins, dtype=np.int64)[rows], is_target)]]
         return replace(found, item=items)
 
     def are_candidates(self, found: Ranking, negatives: Pairs) -> Mask:
@@ -140,9 +140,8 @@ class Answers:
         if found.equal_scores is not None:
             tied = np.zeros(shape, dtype=bool)
             tied.ravel()[cells] = found.equal_scores
-        return TopLists(
-            items, self.item_ids, self.answered, tied, self.named and len(self.named.item_ids)
-        )
+        catalogue = None if self.named is None else len(self.named.item_ids)
+        return TopLists(items, self.item_ids, self.answered, tied, catalogue)
 
     @cached_property
     def whole_ranking(self) -> Ranking:

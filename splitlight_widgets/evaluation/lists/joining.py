@@ -146,8 +146,8 @@ def _chosen(
     counts = np.bincount(owner[numbers], minlength=count)
     if counts.max() > 1:
         if several not in ("first", "last"):
-            raise _has_several(lists, ids[counts.argmax()], int(counts.max()), more)
-        surplus = counted(len(numbers) - np.count_nonzero(counts), "list")
+            raise _has_several(lists, ids[int(counts.argmax())], int(counts.max()), more)
+        surplus = counted(len(numbers) - int(np.count_nonzero(counts)), "list")
         notes.append(f"Each query's {several} list counts, and {surplus} are left out.")
     chosen = np.full(count, -1)
     numbers = numbers[::-1] if several == "first" else numbers

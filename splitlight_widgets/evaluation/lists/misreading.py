@@ -7,10 +7,11 @@ of the rows, and reversed lists. They only ever raise a finding, and never chang
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Mask, changes, pack, seen_before, spans
 from ...log.ids import codes_in, encode_ids
@@ -64,7 +65,7 @@ def misreading(
     ours, top = trial(answers)
     is_evidence = np.ones(len(asked.query), dtype=bool)
     if masks_seen:
-        is_evidence = ~top.seen(asked).any(axis=1)[asked.query]
+        is_evidence = (np.count_nonzero(top.seen(asked), axis=1) == 0)[asked.query]
     best, best_total = None, 0.0
     for change, reading in _near_readings(lists, answers):
         theirs, _ = trial(reading)
@@ -106,7 +107,7 @@ def _is_convincing(ours: _Trial, theirs: _Trial, rows: Mask, items: Ints, factor
     """
     if not theirs.gains[rows].sum() > factor * ours.gains[rows].sum():
         return False
-    gaps = (theirs.gains - ours.gains)[rows]
+    gaps: NDArray[Any] = (theirs.gains - ours.gains)[rows]
     if theirs.popularity <= _FAR_BETTER * ours.popularity:
         gaps = np.bincount(items[rows], gaps)
     return bool(gaps.sum() > _CONVINCING_Z * np.sqrt(np.square(gaps).sum()))

@@ -95,7 +95,7 @@ class ItemNames:
             return False
         keys = as_keys(first)
         shares = (pc.mean(pc.is_in(keys, known).cast("int8")) for known in self._keys.values())
-        return max(share.as_py() for share in shares) > _MOSTLY
+        return any(share.as_py() > _MOSTLY for share in shares)
 
     def items_of(self, listed: pd.Index, item_ids: pd.Index) -> NamedItems:
         """Find the items behind each listed name."""

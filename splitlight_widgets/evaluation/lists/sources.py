@@ -108,7 +108,7 @@ def _of_series(series: "pd.Series[Any]", choices: Choices, names: ItemNames | No
         return of_lists(keys, series.tolist(), choices)
     if series.index.nlevels == 2 and not any(series.index.names):
         series = series.rename_axis(["query_id", "item_id"])
-    return _of_frame(series.rename(series.name or "score").reset_index(), choices, names)
+    return _of_frame(series.rename(str(series.name or "score")).reset_index(), choices, names)
 
 
 def _of_frame(

@@ -29,7 +29,7 @@ def padding_among(
     named the padding, it is a usual id that stands only at the ends of lists, and either frames
     every row or fills the lists up.
     """
-    found, ids = np.zeros(len(items), dtype=bool), []
+    found, ids = np.zeros(len(items), dtype=bool), list[str]()
     if hints.padding is False or not len(items):
         return found, ids
     if hints.padding is not None:

@@ -172,12 +172,12 @@ def _with_own_histories(
     history: pd.DataFrame, rows: pd.DataFrame, user: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Make each row a query, where a user's rows each continue the one before."""
-    lengths = rows["item_id_list"].str.split().str.len()
+    lengths = rows["item_id_list"].str.count(r"\S+")
     position = lengths.groupby(rows[user]).transform("first") + rows.groupby(user).cumcount()
     spans = {LISTED_FROM: (position - lengths).clip(lower=0), LISTED_TO: position}
     return (
         history.assign(**{LISTED_POSITION: history.groupby(user).cumcount().to_numpy()}),
-        rows.assign(**spans, **{LISTED_POSITION: position, LISTED_ROW: rows.index}),
+        rows.assign(**spans, **{LISTED_POSITION: position, LISTED_ROW: rows.index.to_series()}),
     )
 
 

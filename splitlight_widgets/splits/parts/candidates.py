@@ -49,8 +49,9 @@ def _of_column(assignment: Assignment, stage: Stage, column: str, has_target: bo
     owners = rows.iloc[owners_of(lists)]
     table = _table(assignment, stage, owners, pc.list_flatten(lists))
     if has_target:
-        is_target = table["item_id"].astype(str).array == owners["item_id"].astype(str).array
-        table, owners = table[~is_target], owners[~np.asarray(is_target)]
+        listed, wanted = (each["item_id"].astype(str).to_numpy() for each in (table, owners))
+        kept = np.flatnonzero(listed != wanted)
+        table, owners = table.iloc[kept], owners.iloc[kept]
     if LISTED_ROW in table or rows["user_id"].is_unique:
         return table
     # The targets of one query may each repeat its negatives, which are then one list.
