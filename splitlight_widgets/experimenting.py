@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from .charts import experiment_charts
 from .charts.chart import Chart
-from .errors import DataError, require_choice, require_whole
+from .errors import DataError, quoted, require_choice, require_whole
 from .experiment.design.planner import Data, Design, Planner
 from .experiment.results import model_ranks
 from .experiment.results.conclusions import conclude
@@ -27,6 +27,7 @@ from .scoring import metrics
 
 _SECONDS_TO_STOP = 10
 _SECONDS_BETWEEN_LOOKS = 0.5
+_VERSIONS_NAMED = 5
 
 
 class Experiment(Public):
@@ -52,7 +53,6 @@ class Experiment(Public):
         self.design, self.study = self.planner.plan(design)
         self.store = Store(folder)
         self.runner: Runner | None = None
-        self.store.recognise(self.study.version_1_identities)
         self._fits, self._rule_counter = Fits(), RuleCounter()
 
     def redesign(self, design: Design) -> None:
@@ -61,7 +61,6 @@ class Experiment(Public):
         if study is not self.study:
             self.stop()
             self.study, self.runner = study, None
-            self.store.recognise(study.version_1_identities)
 
     def run(self, wait: Callable[[Runner], None] | None = None) -> Self:
         """Do the unfinished runs and wait for them. An interrupt stops them."""
@@ -79,7 +78,7 @@ class Experiment(Public):
     def start(self) -> Self:
         """Do the unfinished runs in the background."""
         if self.runner is None or not self.running:
-            self._warn_of_unknown_models()
+            self._warn_of_missing_versions()
             self.runner = Runner(self.study, self.store, self._fits, self.workers)
             self.runner.start()
         elif self.runner.stopping.is_set():
@@ -216,14 +215,20 @@ class Experiment(Public):
             else table.drop(columns="split")
         )
 
-    def _warn_of_unknown_models(self) -> None:
-        for name, model in self.study.models.items():
-            if model.unknown and self.store.folder:
-                warnings.warn(
-                    f"A later experiment will not find the stored runs of {name}, since it cannot "
-                    f"tell whether the model is the same ({model.unknown}). Make that in fit().",
-                    stacklevel=5,
+    def _warn_of_missing_versions(self) -> None:
+        """Say, before any training, that a folder will not spare the next experiment its work."""
+        for model in self.study.models.values():
+            if model.lacks_version and self.store.folder:
+                message = (
+                    f"Stored runs of {model.name} are not reused, because it has no `version`. "
+                    "Give it one, such as version = 1, and change that whenever the model changes."
                 )
+                if stored := self.store.versions_of(model.name):
+                    message += (
+                        f" The folder has runs of it under {quoted(stored[:_VERSIONS_NAMED])}. "
+                        "To open those, use that as its version."
+                    )
+                warnings.warn(message, stacklevel=5)
 
 
 def run_experiment(
@@ -258,7 +263,8 @@ def run_experiment(
         curation: Also try ``"repeats"`` and ``"cold"`` items the other way than the data has them.
         settings: Changes to the preset, such as ``{"k": 20, "negatives": 100, "epochs": 30}``.
             ``k``, ``negatives`` and ``sampling`` may be lists, which takes no further fit.
-        folder: Where each finished run is kept, and found again.
+        folder: Where each finished run is kept, and found again. The runs of your own model are
+            found by its name and its ``version`` attribute.
         workers: How many runs go at once. By default one per core, up to 8.
         metric: What ``conclusion``, ``rank_agreement`` and the charts are about.
         refit: After validating, train again on all that precedes the test period.

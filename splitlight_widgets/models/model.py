@@ -5,13 +5,13 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
+from numbers import Real
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ..errors import DataError, require_choice
 from .baselines import BASELINES
 from .counting import COUNTING
-from .identity import content_hash, version_1_hash
 
 
 class NetworkKind(NamedTuple):
@@ -41,30 +41,36 @@ def installed_backend() -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """``identity`` tells its stored runs from those of others. ``own`` is the user's class or
-    object; if its runs cannot be found again in a folder, ``unknown`` says why.
+    """A model that can be run: a built-in one, or the user's ``own`` class or object.
+
+    Stored runs are found by ``identity``, which for a built-in model is its name.
     """
 
     name: str
     identity: str
     own: Any = None
-    version_1_identity: str | None = None
-    unknown: str = ""
 
     @classmethod
     def of_user(cls, name: str, own: Any) -> "Model":
+        """Wrap the user's model, whose identity is its name and its ``version`` attribute.
+
+        Nothing can see all that their code depends on, so only they can say that two models are
+        the same. A model without a version gets a random one, which matches no stored run.
+        """
         try:
-            own = copy.deepcopy(own)  # so that it stays the model that its identity describes
+            own = copy.deepcopy(own)  # Later changes to the user's object must not reach the runs.
         except Exception as error:
             raise DataError(
                 f"{name} is copied for each run, which fails: {error}. Pass its class, and make "
                 "such attributes in fit()."
             ) from error
-        try:
-            identity, former = content_hash(own), version_1_hash(own)
-        except Exception as error:  # pickling runs the user's code, so it may raise anything
-            return cls(name, f"{name} {uuid4().hex}", own, unknown=str(error))
-        return cls(name, f"{name} {identity}", own, former and f"{name} {former}")
+        version = _version(own)
+        return cls(name, f"{name} {uuid4().hex if version is None else version}", own)
+
+    @property
+    def lacks_version(self) -> bool:
+        """Whether this is a user's model whose stored runs no later experiment will find."""
+        return self.own is not None and _version(self.own) is None
 
     @property
     def neural(self) -> bool:
@@ -112,6 +118,12 @@ def named_models(given: Any, known: Mapping[str, Model]) -> dict[str, Model]:
     if not models:
         raise DataError("There is no model. Choose at least one, such as 'markov'.")
     return models
+
+
+def _version(own: Any) -> str | None:
+    """Return a model's ``version`` as text, or None unless it is text or a number."""
+    version = getattr(own, "version", None)
+    return str(version) if isinstance(version, str | Real) else None
 
 
 def _name(model: Any) -> str:

@@ -24,6 +24,8 @@ LOG = walks(True, block=2)
 
 
 class Flat:
+    version = 1
+
     def fit(self, train, seed, validate):
         self.seed = seed
 
@@ -156,12 +158,13 @@ def test_stored_runs_are_found_only_for_the_same_data_and_settings(tmp_path):
     assert_frame_equal(stored(LOG.to_pandas()).summary, first.summary, check_exact=True)
 
     class Edited(Arbitrary):
+        version = 2
+
         def fit(self, train, seed, validate):
             self.levels = 5
 
     for other in (
         stored(settings={"k": 5}),
-        stored(model=Arbitrary(98)),
         stored(model=Edited(99)),
         stored(LOG.to_pandas()[1:]),
         stored(sl.preprocess(LOG, ties="shuffle")),
@@ -217,6 +220,7 @@ def test_an_unreadable_run_is_named(tmp_path, text, words):
 def test_an_unwritable_folder_stops_before_training(tmp_path):
     (tmp_path / "file").touch()
     model, fitted = spy()
+    model.version = 1
     with pytest.raises(sl.DataError, match="Cannot write"):
         sl.ShuffleExperiment(LOG, model, folder=tmp_path / "file" / "runs").run()
     assert not fitted

@@ -2,11 +2,8 @@
 
 import json
 import shutil
-import sys
-import threading
 
 import numpy as np
-import pandas as pd
 import pytest
 from paths import STORED
 from toy_models import values, walks
@@ -19,10 +16,10 @@ LONG = np.arange(5_000.0)
 
 
 class Weighted:
-    """Scores by the middle of its weights, which a ``repr`` leaves out."""
+    """Scores by the middle of its weights."""
 
-    def __init__(self, weights):
-        self.weights = weights
+    def __init__(self, weights, version=None):
+        self.weights, self.version = weights, version
 
     def fit(self, train, seed, validate):
         pass
@@ -42,75 +39,48 @@ def experiment(model, folder, **options):
     return sl.ShuffleExperiment(LOG, {"mine": model}, [], 1, folder=folder, **options)
 
 
-@pytest.mark.parametrize("kind", [np.array, pd.Series, pd.DataFrame])
-def test_objects_that_differ_inside_a_long_array_get_their_own_scores(kind, tmp_path):
-    first = experiment(Weighted(kind(LONG)), tmp_path).run()
-    second = experiment(Weighted(kind(other(LONG))), tmp_path)
+@pytest.mark.parametrize(("version", "next_version"), [(0, 1), ("a", "b")])
+def test_runs_are_reused_until_the_version_changes(version, next_version, tmp_path):
+    first = experiment(Weighted(LONG, version), tmp_path).run()
+    second = experiment(Weighted(other(LONG), next_version), tmp_path)
     assert second.results.empty
-    alone = experiment(Weighted(kind(other(LONG))), None).run()
+    alone = experiment(Weighted(other(LONG)), None).run()
     assert values(second.run()) == values(alone) != values(first)
-    assert values(experiment(Weighted(kind(LONG)), tmp_path)) == values(first)
+    assert values(experiment(Weighted(LONG, version), tmp_path)) == values(first)
 
 
 def test_an_object_that_is_changed_later_stays_the_model_that_was_given(tmp_path):
-    model = Weighted(LONG.copy())
+    model = Weighted(LONG.copy(), version=1)
     made = experiment(model, tmp_path)
     model.weights[:] = other(LONG)
     assert values(made.run()) == values(experiment(Weighted(LONG), None).run())
 
 
-CELL = """
-import numpy as np
-from functools import partial
-BIAS = np.arange(5000.0)
-def helper(count, sign=1):
-    return sign * BIAS[100 : 100 + count]
-class Mine:
-    kinds = {"a", "b", "c"}
-    power = 1
-    @property
-    def scale(self):
-        return 2
-    def fit(self, train, seed, validate):
-        pass
-    def score(self, histories):
-        return [self.scale * helper(len(histories.item_ids)) for _ in histories]
-"""
+def test_a_model_without_a_version_is_run_again_after_a_file_that_it_reads_has_changed(tmp_path):
+    path = tmp_path / "weights.npy"
 
+    class Reading(Weighted):
+        def __init__(self):
+            pass
 
-@pytest.mark.parametrize(
-    ("old", "new", "is_same"),
-    [
-        ("class Mine", "# a remark\n\nclass Mine", True),
-        ("5000.0)", "5000.0); BIAS[120] = 0", False),
-        ("sign=1", "sign=-1", False),
-        ("100 : 100", "200 : 200", False),
-        ("return 2", "return -2", False),
-        ("power = 1", "power = 2", False),
-    ],
-)
-def test_a_cell_that_is_run_again_gives_the_same_model_until_it_is_edited(
-    old, new, is_same, tmp_path
-):
-    def model(cell):
-        exec(cell, names := {"__name__": "__main__"})
-        return names["Mine"]
-
-    experiment(model(CELL), tmp_path).run()
-    assert experiment(model(CELL.replace(old, new)), tmp_path).results.empty != is_same
-
-
-def test_a_model_that_cannot_be_compared_is_run_again_and_says_so(tmp_path):
-    lock = threading.Lock()
-
-    class Locking(Weighted):
         def fit(self, train, seed, validate):
-            with lock:
-                pass
+            self.weights = np.load(path)
 
-    with pytest.warns(UserWarning, match="will not find the stored runs of mine.*lock"):
-        assert values(experiment(Locking([1, 2]), tmp_path).run())
-    assert experiment(Locking([1, 2]), tmp_path).results.empty
+    found = []
+    for weights in (LONG, other(LONG)):
+        np.save(path, weights)
+        with pytest.warns(UserWarning, match="runs of mine are not reused.*no `version`"):
+            found.append(values(experiment(Reading, tmp_path).run()))
+    assert found[0] != found[1] == values(experiment(Weighted(other(LONG)), None).run())
+
+
+@pytest.mark.parametrize("damage", [{"scores": {}}, {"status": "diverged"}, {"status": "good"}])
+def test_a_run_whose_scores_contradict_its_status_is_damaged(damage, tmp_path):
+    experiment("markov", tmp_path).run()
+    (path,) = tmp_path.iterdir()
+    path.write_text(json.dumps(json.loads(path.read_text()) | damage))
+    with pytest.raises(sl.DataError, match=f"{path.name} is not a readable run"):
+        experiment("markov", tmp_path)
 
 
 def written(model, condition):
@@ -138,10 +108,13 @@ def test_released_history_runs_open_as_train_only_and_keep_their_files(tmp_path)
     assert all((folder / old.name).read_bytes() == old.read_bytes() for old in RELEASED.iterdir())
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the runs hash Python 3.11's bytecode")
-def test_released_runs_of_a_users_model_open_unless_their_hash_could_hide_a_difference():
-    plain = sl.ShuffleExperiment(LOG, {"plain": Weighted([3, 1, 2, 9])}, [], 1, folder=RELEASED)
-    assert values(plain) == written("plain", "original")
-    assert written("long", "original")
-    long = sl.ShuffleExperiment(LOG, {"long": Weighted(other(LONG))}, [], 1, folder=RELEASED)
-    assert long.results.empty
+def test_released_runs_of_a_users_model_open_under_the_version_that_the_warning_names(tmp_path):
+    def opened(version):
+        model = Weighted([3, 1, 2, 9], version)
+        return sl.ShuffleExperiment(LOG, {"plain": model}, [], 1, folder=folder)
+
+    folder = shutil.copytree(RELEASED, tmp_path / "runs")
+    assert opened(None).results.empty
+    with pytest.warns(UserWarning, match="has runs of it under '2116dddbf63e34f5'"):
+        opened(None).run()
+    assert values(opened("2116dddbf63e34f5")) == written("plain", "original")

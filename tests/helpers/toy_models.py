@@ -47,6 +47,8 @@ def arbitrary_score(history, item, levels):
 class Arbitrary:
     """Scores that follow from the history and the item alone. Few levels make many ties."""
 
+    version = 1
+
     def __init__(self, levels):
         self.levels = levels
 

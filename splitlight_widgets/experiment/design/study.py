@@ -106,15 +106,6 @@ class Study:
         return {run: json.dumps(self._identity(run), sort_keys=True) for run in self.runs}
 
     @property
-    def version_1_identities(self) -> dict[str, str]:
-        """By today's identity, the one that version 1 gave to a run of the user's own model."""
-        return {
-            identity: json.dumps(self._identity(run) | {"model": former}, sort_keys=True)
-            for run, identity in self.identities.items()
-            if (former := self.models[run.model].version_1_identity)
-        }
-
-    @property
     def has_protocols(self) -> bool:
         """Whether two models can be compared under several."""
         return len(self.arms) > 1 and len(self.models) > 1

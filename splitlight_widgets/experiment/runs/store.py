@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -30,10 +29,11 @@ class Store:
         if self.folder is not None:
             self.outcomes |= dict(map(_read, sorted(self.folder.glob("run-*.json"))))
 
-    def recognise(self, former_identities: Mapping[str, str]) -> None:
-        for identity, former in former_identities.items():
-            if former in self.outcomes:
-                self.outcomes.setdefault(identity, self.outcomes[former])
+    def versions_of(self, model: str) -> list[str]:
+        """List the versions under which runs of the user's model of this name are stored."""
+        identities = {json.loads(identity)["model"] for identity in self.outcomes}
+        parts = [identity.rpartition(" ") for identity in identities]
+        return sorted(version for name, _, version in parts if name == model)
 
     def require_writable(self) -> None:
         if self.folder is not None:
@@ -91,6 +91,8 @@ def _outcome(record: dict[str, Any]) -> Outcome:
         name: Score(_number(score["value"]), [_number(each) for each in score["without_group"]])
         for name, score in record["scores"].items()
     }
+    if record["status"] != ("done" if scores else "diverged"):
+        raise ValueError("A run that is done has scores, and one that diverged has none.")
     curve = [Epoch(*(_number(epoch[name]) for name in Epoch._fields)) for epoch in record["curve"]]
     rest = (record[name] for name in ("seconds", "device", "message"))
     return Outcome(record["status"], scores, curve, *rest)
