@@ -87,6 +87,20 @@ def test_start_returns_and_stop_loses_only_the_run_in_flight():
     assert seeds == [0, 1, 1, 2]
 
 
+def test_the_time_left_comes_from_measured_runs_alone(tmp_path):
+    def told(shuffles, seeds):
+        return repr(
+            sl.ShuffleExperiment(LOG, "markov", shuffles, seeds, folder=tmp_path, workers=2)
+        )
+
+    assert "5 runs, timed once started." in told([], 5)
+    sl.run_experiment(LOG, "markov", [], 1, folder=tmp_path)
+    (path,) = tmp_path.iterdir()
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"seconds": 180}))
+    assert "1 of 5 runs done; the rest take about 6 min." in told([], 5)
+    assert "1 of 10 runs done." in told(["ties"], 5)
+
+
 def test_run_honours_an_interrupt():
     model, reached, _, _ = stalling()
     experiment = sl.ShuffleExperiment(LOG, model, [], 3)

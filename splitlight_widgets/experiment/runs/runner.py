@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -40,7 +41,10 @@ def unfinished(study: Study, store: Store) -> list[Job]:
 
 
 class Runner:
-    """One pass over the jobs. Watch it through ``in_flight``, the store and ``done``."""
+    """One pass over the jobs. Watch it through ``in_flight``, the store and ``done``.
+
+    ``seconds`` has the time that each job took, with the shuffling and splitting that it needed.
+    """
 
     def __init__(self, study: Study, store: Store, fits: Fits, workers: int) -> None:
         store.reload()
@@ -53,6 +57,7 @@ class Runner:
             if (old := store.outcomes.get(study.identities[run])) and old.status == "failed":
                 del store.outcomes[study.identities[run]]
         self._curves: dict[Job, list[Epoch]] = {}
+        self.seconds: dict[Job, float] = {}
         self.done, self.stopping = threading.Event(), threading.Event()
         self.error: BaseException | None = None
         self._study, self._store, self._fits, self._lanes = study, store, fits, workers
@@ -113,6 +118,7 @@ class Runner:
 
     def _finish(self, job: Job, workers: list[Worker]) -> None:
         curve = self._curves[job] = []
+        began = time.perf_counter()
 
         def report(epoch: Epoch | None) -> None:
             if self.stopping.is_set():
@@ -126,6 +132,7 @@ class Runner:
             except Exception as error:
                 report(None)  # a worker that was stopped has not failed
                 outcomes = failure(job.conditions, error, curve, 0.0)
+            self.seconds[job] = time.perf_counter() - began
             for run in job.runs:
                 key = outcome_key(run.condition, job.splits.index(run.split))
                 outcome = outcomes.get(key) or outcomes[run.condition]  # a failure is that of all

@@ -1,4 +1,4 @@
-"""How far an experiment has come, and how long the rest will take, going by the clock."""
+"""How far an experiment has come, and how long the rest will take by its measured runs."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,7 @@ from ..design.study import Job, Study
 from .outcomes import Epoch, Outcome
 from .runner import Runner
 
-# Rough rates of one core, for a counting model that has not been timed yet.
-_SECONDS_A_SCORE = 1e-8
-_SECONDS_AN_EVENT = 2e-7
-_PATIENCES_TO_STOP = 5
+_LEAST_SHARE_LEFT = 0.05  # A job that has outlasted its estimate is still not done.
 
 
 class Progress(NamedTuple):
@@ -31,7 +28,7 @@ def progress(
 ) -> Progress:
     in_flight = runner.in_flight if runner else {}
     ended = [outcome for each in study.identities.values() if (outcome := stored.get(each))]
-    seconds, share = _ahead(study, stored, in_flight, workers)
+    seconds, share = _ahead(study, stored, runner, workers)
     runs = counted(len(study.runs), "run")
     done, time = f"{len(ended):,} of {runs} done", f"about {_roughly(seconds or 0)}"
     if runner and not runner.done.is_set():
@@ -53,49 +50,51 @@ def progress(
 
 
 def _ahead(
-    study: Study,
-    stored: Mapping[str, Outcome],
-    in_flight: Mapping[Job, Sequence[Epoch]],
-    workers: int,
+    study: Study, stored: Mapping[str, Outcome], runner: Runner | None, workers: int
 ) -> tuple[float | None, float]:
-    """The seconds that are left, unless a model has yet to be timed, and the share that is done."""
+    """Estimate the seconds that are left, and the share of the work that is done.
+
+    A job is expected to take as long as those of the same split, model and condition did. While
+    some job has no such measurement there are no seconds, and the share counts jobs.
+    """
+    in_flight, clocked = (runner.in_flight, runner.seconds) if runner else ({}, {})
     ended = {job: stored.get(study.identities[job.runs[-1]]) for job in study.jobs}
-    kinds, left, total = defaultdict(list), defaultdict(list), 0.0
+    alike = defaultdict(list)
     for job in study.jobs:
-        kinds[job.split, job.model].append(job)
-    for (split, name), jobs in kinds.items():
+        # The time of a network goes into training, which is much the same under any condition.
+        conditions = () if study.models[job.model].neural else job.conditions
+        alike[job.split, job.model, conditions].append(job)
+    left, total = defaultdict(list), 0.0
+    for (split, name, _), jobs in alike.items():
         model, arm = study.models[name], study.arms[split]
+        timed = [clocked.get(job, outcome.seconds) for job in jobs if (outcome := ended[job])]
         curves = [in_flight[job] for job in jobs if len(in_flight.get(job, ())) > 1]
-        if timed := [outcome.seconds for job in jobs if (outcome := ended[job])]:
-            cost = fmean(timed)
-        elif model.counts:
-            cost = _counting_seconds(arm)
-        elif model.neural and curves:
-            cost = _training_seconds(arm, curves[0])
+        if timed:
+            each = fmean(timed)
+        elif model.neural and curves and not _stops_early(arm):
+            each = _training_seconds(curves[0], arm.training.epochs)
         else:
             return None, fmean(outcome is not None for outcome in ended.values())
-        total += cost * len(jobs)
+        total += each * len(jobs)
         for job in (job for job in jobs if ended[job] is None):
-            spent = curve[-1].seconds if (curve := in_flight.get(job)) else 0.0
-            left[model.own is None, model.neural].append(max(cost - spent, cost / 20))
+            spent = in_flight[job][-1].seconds if in_flight.get(job) else 0.0
+            left[model.own is None, model.neural].append(
+                max(each - spent, each * _LEAST_SHARE_LEFT)
+            )
+    # Baselines, the user's models and networks take turns, and the user's run one at a time.
     seconds = sum(
-        max(*costs, sum(costs) / (workers if built_in else 1))
-        for (built_in, _), costs in left.items()
+        max(*times, sum(times) / (workers if built_in else 1))
+        for (built_in, _), times in left.items()
     )
     return seconds, 1 - sum(map(sum, left.values())) / (total or 1)
 
 
-def _counting_seconds(arm: Arm) -> float:
-    task = arm.original.task
-    scores = len(task.test) * len(task.train.item_ids)
-    return scores * _SECONDS_A_SCORE + len(task.train.items) * _SECONDS_AN_EVENT
+def _stops_early(arm: Arm) -> bool:
+    return arm.training.patience is not None and len(arm.original.task.validation) > 0
 
 
-def _training_seconds(arm: Arm, curve: Sequence[Epoch]) -> float:
-    epochs, patience = arm.training.epochs, arm.training.patience
-    if patience and len(arm.original.task.validation):
-        epochs = min(epochs, max(_PATIENCES_TO_STOP * patience, len(curve) + 1))
-    # The first epoch includes compiling.
+def _training_seconds(curve: Sequence[Epoch], epochs: int) -> float:
+    """Extend a curve to all epochs. The first is set apart, because it includes compiling."""
     first = curve[0].seconds
     return first + (epochs - 1) * (curve[-1].seconds - first) / (len(curve) - 1)
 
