@@ -258,7 +258,7 @@ def run_experiment(
         shuffles: The tests of order, ``"history"`` and ``"ties"``; also ``"train_only"``,
             ``"inputs"`` and ``"inference"``.
         seeds: A count or a list. By default the preset's count.
-        preset: ``"quick"``, ``"pseudo_sequence"`` or ``"splitlight"``.
+        preset: ``"quick"``, ``"small"``, ``"pseudo_sequence"`` or ``"splitlight"``.
         predict: The next ``"item"``, or the ``"rating"`` of each user's last ``holdout`` events.
         curation: Also try ``"repeats"`` and ``"cold"`` items the other way than the data has them.
         settings: Changes to the preset, such as ``{"k": 20, "negatives": 100, "epochs": 30}``.

@@ -40,12 +40,13 @@ class Impact(Public):
 
     def __init__(self, prices: list[Price], model: str, metric: str, notes: list[str]) -> None:
         table = pd.DataFrame(prices, columns=Price._fields).astype({"change": float})
-        table.insert(6, "clear", holm(table["p"].to_numpy(float)))
+        table.insert(6, "clear", holm(table["p"].to_numpy(float)) & (table["caveat"] == ""))
         self.table, self.model, self.metric, self.notes = table, model, metric, notes
 
     def to_pandas(self) -> pd.DataFrame:
         """``before`` is the split as it is, and ``after`` the ``action`` that removes the cause.
-        ``change`` and its 95% interval are shares of ``before``.
+        ``change`` and its 95% interval are shares of ``before``. A ``caveat`` says why a network
+        was too poorly trained for the row to be ``clear``.
         """
         return self.table.copy()
 
@@ -60,9 +61,15 @@ class Impact(Public):
         """The clear changes that are largest, and then what the order as a whole is worth."""
         faults = self.table[self.table["clear"] & (self.table["cause"] != "order")]
         largest = faults["cause"].iloc[(-faults["change"].abs()).argsort()[:_COSTLIEST]].tolist()
-        said = [self.sentences[cause] for cause in (*largest, "order") if cause in self.sentences]
-        nothing = f"No fault clearly moves {whose(self.model)} {self.metric}."
-        return " ".join(said if largest else [nothing, *said])
+        doubted = self.table.loc[self.table["caveat"] != "", "cause"].tolist()
+        if doubted and len(doubted) == len(self.table):
+            caveat = self.table["caveat"].iloc[0]
+            return f"There is no verdict on {whose(self.model)} {self.metric}. {caveat}"
+        causes = dict.fromkeys([*largest, "order", *doubted])
+        said = [self.sentences[cause] for cause in causes if cause in self.sentences]
+        if largest or set(doubted) - {"order"}:
+            return " ".join(said)
+        return " ".join([f"No fault clearly moves {whose(self.model)} {self.metric}.", *said])
 
     @property
     def charts(self) -> Mapping[str, Chart]:

@@ -1,1 +1,1 @@
-"""What is fitted: counting models, networks, and the user's own."""
+"""The models that can be fitted: baselines, networks in ``neural``, and the user's own."""

@@ -1,4 +1,4 @@
-"""What a model has to beat: the counting models, and two that only ``evaluate`` has."""
+"""This module lists all baselines, and defines the two that only ``evaluate`` offers."""
 
 from typing import Any
 
@@ -12,7 +12,11 @@ _PERIODS, _RECENT_PERIODS = 50, 5
 
 
 class RecentPopularity(Counting):
-    """The most frequent items in the tenth of train that precedes the query."""
+    """Score an item by its events in the tenth of train that precedes the query.
+
+    Train is cut into 50 periods with equal numbers of events, and the last five that have ended
+    are counted. Overall popularity breaks ties.
+    """
 
     order_free = True
 
@@ -35,14 +39,15 @@ class RecentPopularity(Counting):
 
 
 class OwnHistory(Counting):
-    """The input's own items: the most frequent first, then the latest. Popularity fills up."""
+    """Rank the input's own items by frequency and then recency, and the rest by popularity."""
 
     order_free = False
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         histories = train.histories
         popularity = ranks(np.bincount(histories.flat, minlength=len(histories.item_ids)))
-        self._fallback = (popularity - len(popularity)).astype(np.float32)  # below any own item
+        # These scores are negative, so they rank below any item of the input.
+        self._fallback = (popularity - len(popularity)).astype(np.float32)
 
     def score(self, histories: Histories) -> Any:
         width = len(self._fallback)

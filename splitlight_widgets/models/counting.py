@@ -1,4 +1,4 @@
-"""Models that are fitted by counting."""
+"""These baselines are fitted by counting, and draw no random numbers."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -19,7 +19,10 @@ _FEW_CHANGES = 0.05
 
 
 class Counting:
-    """``memory`` is shared by the fits of one pass. It saves time, and changes no result."""
+    """The base of the baselines. One that is ``order_free`` ignores the order of events.
+
+    ``memory`` is shared by the fits of one pass. It saves time, and changes no result.
+    """
 
     order_free: ClassVar[bool]
 
@@ -28,7 +31,7 @@ class Counting:
 
 
 class Popularity(Counting):
-    """The items with the most training events."""
+    """Score an item by its number of train events."""
 
     order_free = True
 
@@ -41,7 +44,7 @@ class Popularity(Counting):
 
 
 class Markov(Counting):
-    """The items that most often followed the last one; popularity orders equal counts."""
+    """Score an item by how often it directly followed the last one. Popularity breaks ties."""
 
     order_free = False
 
@@ -53,7 +56,7 @@ class Markov(Counting):
         pairs = (inputs.flat, following.flat)
         # The spare last row serves the histories that are empty.
         steps = csr_array((np.ones(len(pairs[0]), np.int64), pairs), shape=(width + 1, width))
-        steps.sum_duplicates()  # SciPy 1.13.0 does not by itself
+        steps.sum_duplicates()  # SciPy 1.13.0 does not sum them by itself.
         popularity = ranks(np.bincount(train.histories.flat, minlength=width))
         # As ranks, the scores are whole numbers that float32 mostly holds exactly.
         places = width + ranks(pack(steps.data, popularity[steps.indices]))
@@ -70,7 +73,11 @@ class Markov(Counting):
 
 
 class ItemKNN(Counting):
-    """The summed cosine similarity to a history's items, each with its nearest neighbours."""
+    """Score an item by the sum of its cosine similarities to the items of the history.
+
+    With U(i) the users of item i, the similarity is ``|U(i) & U(j)| / sqrt(|U(i)| |U(j)|)``. It
+    counts only where j is among the 50 nearest neighbours of the history's item i.
+    """
 
     order_free = True
 
@@ -93,7 +100,10 @@ class ItemKNN(Counting):
         return (histories.matrix() @ self._similar).toarray()
 
     def _shared_users(self, had: Any) -> Any:
-        """Shuffling ties changes few cells, so an earlier fit's counts need only correcting."""
+        """Count the users that every two items share.
+
+        Shuffling ties changes few cells, so the counts of an earlier fit need only correcting.
+        """
         before, shared = self.memory.get("itemknn", (None, None))
         if before is not None and before.shape == had.shape:
             change = had - before
@@ -106,17 +116,20 @@ class ItemKNN(Counting):
 
 
 def _strongest(shared: Any, scale: Any) -> Any:
-    """Dense counts without those that cannot be among the nearest, which spares a large sort."""
+    """Drop the counts that cannot be among an item's nearest, which spares a large sort."""
     from scipy.sparse import coo_array
 
     closeness = shared * scale
-    rank = min(_NEIGHBOURS + 1, len(scale))  # one more, for the item itself
+    rank = min(_NEIGHBOURS + 1, len(scale))  # The item itself takes one place.
     cells = np.nonzero((closeness >= top_floor(closeness, rank)) & (shared > 0))
     return coo_array((shared[cells], cells), shape=shared.shape)
 
 
 def _nearest(shared: Any, first_item: int, scale: Any) -> Any:
-    """From the users that some items share with all others, to their nearest neighbours."""
+    """Turn counts of shared users into the similarities of each item's nearest neighbours.
+
+    The rows of ``shared`` are the items from ``first_item`` on, and ``scale`` is ``|U(i)|^-0.5``.
+    """
     from scipy.sparse import csr_array
 
     pairs = shared.tocoo()

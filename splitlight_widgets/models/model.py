@@ -1,4 +1,4 @@
-"""Which models an experiment has: the built-in ones by name, and the user's own."""
+"""This module turns the names and classes that a user gives into models that can be run."""
 
 import copy
 import inspect
@@ -35,6 +35,7 @@ INSTALL_HINT = (
 
 
 def installed_backend() -> str | None:
+    """Name the backend that Keras can use, or return None if networks cannot be trained."""
     found = (name for name in ("tensorflow", "jax") if find_spec(name))
     return next(found, None) if find_spec("keras") else None
 
@@ -77,7 +78,13 @@ class Model:
         return self.own is None and self.name in NEURAL
 
     @property
+    def cloze(self) -> bool:
+        """Whether this is a network that learns by filling in hidden items."""
+        return self.neural and NEURAL[self.name].cloze
+
+    @property
     def counts(self) -> bool:
+        """Whether this is a built-in baseline."""
         return self.own is None and self.name in BASELINES
 
     @property
@@ -86,16 +93,18 @@ class Model:
 
     @property
     def rates(self) -> bool:
+        """Whether this model can predict ratings."""
         return self.neural and self.name in RATING_MODELS
 
     def fresh(self, memory: dict[str, Any] | None = None) -> Any:
+        """Make an unfitted baseline or user's model. Networks are made in their workers."""
         if self.counts:
             return BASELINES[self.name]({} if memory is None else memory)
         return self.own() if inspect.isclass(self.own) else copy.deepcopy(self.own)
 
 
 def named_models(given: Any, known: Mapping[str, Model]) -> dict[str, Model]:
-    """From a name, a model, or a list or mapping of these."""
+    """Return the models by name, given a name, a model, or a list or mapping of these."""
     if isinstance(given, Mapping):
         pairs = [(str(name), model) for name, model in given.items()]
     else:

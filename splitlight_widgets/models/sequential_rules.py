@@ -1,4 +1,4 @@
-"""A counting model that moves as SASRec does when the protocol changes, and so stands in for it."""
+"""This baseline reacts to a change of protocol much as SASRec does, so it serves as its proxy."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,22 +9,29 @@ from ..arrays import Ints, among, ranks, stable_order
 from ..scoring.histories import Histories, Train
 from ..shards.threads import chunks
 
-# Untuned, and the same for all data.
+# These settings are not tuned, and are the same for all data.
 _REACH, _PAIR_DECAY, _INPUT_DECAY, _BACKWARD = 10, 0.8, 0.6, 0.3
 _PRIOR_EVENTS, _SOURCE_DAMPING, _TARGET_DAMPING = 5.0, -0.5, -0.3
 
 _EVENTS_AT_ONCE = 2**20
 _DENSE_CELLS, _DENSE_SHARE = 2**26, 0.1
-_BELOW_ANY_RULE = 2.0**-110  # added to a rule's weight, popularity at this scale is rounded away
+# Popularity at this scale is rounded away when it is added to a rule's weight.
+_BELOW_ANY_RULE = 2.0**-110
 
 
 class SequentialRules:
-    """Items that stood close to the input's last ones, mostly after them. Popularity fills up."""
+    """Score an item by how often it stood close to the input's last items, mostly after them.
+
+    Each time that j comes d <= 10 events after i in train, ``0.8^(d - 1)`` is added to w(i, j) and
+    0.3 times as much to w(j, i). With n(i) the number of train events of i, the score of j is
+    ``sum(0.6^a * w(i, j) * (n(i) + 5)^-0.5 * (n(j) + 5)^-0.3)`` over the input's last ten items i,
+    where a counts the events after i. Items without a rule follow in the order of popularity.
+    """
 
     order_free = False
 
     def __init__(self, memory: object = None) -> None:
-        """It shares nothing between fits."""
+        """Ignore ``memory``, since this model shares nothing between fits."""
 
     def fit(self, train: Train, seed: int, validate: Callable[[float], float]) -> None:
         counts = np.bincount(train.histories.flat, minlength=len(train.histories.item_ids))
@@ -40,9 +47,10 @@ class SequentialRules:
         sizes = np.diff(weights.indptr)
         fullest = np.argsort(-sizes, kind="stable")[: _DENSE_CELLS // len(counts)]
         self._is_dense = among(np.arange(len(sizes)), fullest) & (sizes > _DENSE_SHARE * len(sizes))
-        if sizes[self._is_dense].sum() < _DENSE_SHARE * weights.nnz:  # not worth a second product
+        # A few dense rows are not worth a second product.
+        if sizes[self._is_dense].sum() < _DENSE_SHARE * weights.nnz:
             self._is_dense[:] = False
-        weights.data = weights.data.astype(np.float32)  # the array's own astype would sort it
+        weights.data = weights.data.astype(np.float32)  # The array's own astype would sort it.
         self._dense, self._sparse = weights[self._is_dense].toarray(), weights[~self._is_dense]
         self._popularity = (ranks(counts) * _BELOW_ANY_RULE).astype(np.float32)
 
@@ -56,7 +64,7 @@ class SequentialRules:
 
 
 class RulesKnownThen:
-    """The same model as it would be if fitted anew for each query, on the events before it.
+    """Score as ``SequentialRules`` would if it were fitted for each query on the events before it.
 
     Train needs its times, and the queries must come in the order of theirs.
     """
@@ -70,9 +78,10 @@ class RulesKnownThen:
         self._pair_times = pair_times[self._pair_order]
         order = np.argsort(histories.times)
         self._times, self._items = histories.times[order], histories.items[order]
-        # What is known at the time of the latest query so far.
+        # The weights and counts hold what is known at the time of the latest query so far.
         self._weights, self._counts = self._pairs.weights(np.arange(0)), np.zeros(self._width, "i4")
-        self._recent = self._weights  # apart, since adding to all weights copies them
+        # Recent weights are kept apart, since adding to all the weights copies them.
+        self._recent = self._weights
         self._pairs_known = self._events_known = 0
         damped = np.arange(np.bincount(self._items).max() + 1) + _PRIOR_EVENTS
         self._as_source, self._as_target = damped**_SOURCE_DAMPING, damped**_TARGET_DAMPING
@@ -87,18 +96,19 @@ class RulesKnownThen:
         return scores
 
     def _counts_at(self, times: Ints) -> Ints:
-        """A row per query."""
+        """Count each item's events before each of these times, with a row per time."""
         new = slice(self._events_known, int(np.searchsorted(self._times, times[-1])))
         counts = np.zeros((len(times), self._width), dtype=np.int32)
         first_to_know = np.searchsorted(times, self._times[new], side="right")
         np.add.at(counts, (first_to_know, self._items[new]), 1)
         counts[0] += self._counts
-        for row in range(1, len(times)):  # several times as fast as cumsum down the rows
+        for row in range(1, len(times)):  # This is several times as fast as cumsum down the rows.
             counts[row] += counts[row - 1]
         self._counts, self._events_known = counts[-1].copy(), new.stop
         return counts
 
     def _rules_at(self, inputs: Any, times: Ints) -> Any:
+        """Sum the weights of each input's rules, from the pairs that precede its time."""
         new = slice(self._pairs_known, int(np.searchsorted(self._pair_times, times[-1])))
         earlier, later = self._pairs.sides(self._pair_order[new])
 
@@ -122,7 +132,7 @@ class RulesKnownThen:
 
 
 class _Pairs:
-    """Each train event that follows another, with the up to ten before it."""
+    """This pairs each train event that follows another with the up to ten events before it."""
 
     def __init__(self, inputs: Histories, following: Histories) -> None:
         self._earlier, self._later, self._width = inputs.flat, following.flat, len(inputs.item_ids)
@@ -132,7 +142,7 @@ class _Pairs:
         return len(self._later)
 
     def sides(self, events: Ints) -> tuple[Any, Any]:
-        """Two sparse arrays with a row per event: the items before it, by weight, and its own."""
+        """Return two sparse rows for each event: the weighted items before it, and its own."""
         depth = np.minimum(self._depth[events], _REACH)
         earlier = _decayed(self._earlier, events + 1, depth, _PAIR_DECAY, self._width)
         return earlier, _decayed(self._later, events + 1, np.ones_like(events), 1, self._width)
@@ -147,7 +157,7 @@ def _both_ways(earlier: Any, later: Any) -> Any:
 
 
 def _dense_product(left: Any, right: Any) -> Any:
-    """Of two sparse arrays. The rows are summed in the result, which spares a sparse product."""
+    """Multiply two sparse arrays by summing rows in the dense result, which is quicker."""
     from scipy.sparse import csr_array
 
     rows = right[left.indices]
@@ -162,7 +172,7 @@ def _last_items(histories: Histories) -> Any:
 
 
 def _decayed(items: Ints, ends: Ints, lengths: Ints, decay: float, width: int) -> Any:
-    """A sparse row for each span of the items, in which each weighs less than the one after it."""
+    """Return a sparse row per span, in which the n-th last item weighs ``decay^(n - 1)``."""
     from scipy.sparse import csr_array
 
     offsets = np.append(0, lengths.cumsum()).astype(np.int32)

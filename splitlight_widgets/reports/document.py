@@ -191,6 +191,7 @@ def _experiment(results: Results, metric: str) -> Document:
         "splits": [
             {"name": name, "data": arm.original.digest}
             | {"scoring": arm.scoring.stored, "training": asdict(arm.training)}
+            | {"cloze_training": asdict(arm.cloze_training)}
             for name, arm in study.arms.items()
         ],
         "summary": _records(results.summary),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 
 from ..audit.log.profiling import Profile
 from ..audit.split.protocol import PROTOCOL_LABELS
@@ -14,6 +13,7 @@ from ..experiment.design.conditions import CONDITIONS, ORIGINAL
 from ..experiment.results.summary import Results
 from ..log.interactions import Interactions
 from ..log.ledger import Applied
+from ..models.training import Training
 from ..splits.assignment import Assignment, SplitStep, subset_label
 from ..units import counted, listed
 from .contents import Contents
@@ -205,6 +205,28 @@ def _scoring(arm: Arm) -> str:
     return f"Targets are ranked among {among}. {arm.masking.describe(scoring.mask_seen)}{refit}"
 
 
+def _training(arm: Arm, training: Training, models: list[str], predicts_ratings: bool) -> str:
+    task = arm.original.task
+    loss = "cross-entropy plus squared error" if predicts_ratings else _LOSSES[training.loss]
+    warmup = f" after {training.warmup_steps} steps of warm-up" if training.warmup_steps else ""
+    duration = f"for {counted(training.epochs, 'epoch')}"
+    if training.patience and arm.stops_early(training):
+        steps = f" and {training.patience_steps} steps" if training.patience_steps else ""
+        duration = (
+            f"until validation had not improved for {counted(training.patience, 'epoch')}{steps}, "
+            f"for at most {counted(training.epochs, 'epoch')}"
+        )
+    averaged = " They predict with a running average of their weights."
+    return (
+        f"For {listed(models)}, the networks have {training.units} units, inputs of "
+        f"{training.length} events and dropout {training.dropout}, with {training.blocks} blocks "
+        f"and {training.heads} heads where they use attention. They were trained with Adam "
+        f"(learning rate {training.learning_rate}"
+        f"{warmup}, {training.batch_for(len(task.train))} users a batch) on {loss} {duration}."
+        f"{averaged if training.average_weights else ''}"
+    )
+
+
 def _experiment(results: Results) -> Iterator[str]:
     study = results.study
     changes = dict.fromkeys(run.condition for run in study.runs if run.condition != ORIGINAL)
@@ -219,20 +241,9 @@ def _experiment(results: Results) -> Iterator[str]:
         if len(study.arms) <= _MOST_DESCRIBED:
             yield f"{subject} is {_protocol(arm.original.assignment)}."
             yield _scoring(arm)
-        is_new = arm.training not in described
-        described.append(arm.training)
-        if is_new and any(model.neural for model in study.models.values()):
-            stops = arm.training.patience and len(arm.original.task.validation)
-            loss = "cross-entropy plus squared error" if study.predicts_ratings else None
-            yield (
-                "The networks have {units} units, inputs of {length} events and dropout {dropout}, "
-                "with {blocks} blocks and {heads} heads where they use attention. They were "
-                "trained with Adam (learning rate {learning_rate}, {batch} users a batch) on {} "
-            ).format(loss or _LOSSES[arm.training.loss], **asdict(arm.training)) + (
-                f"until validation had not improved for {arm.training.patience} epochs, for at "
-                f"most {arm.training.epochs}."
-                if stops
-                else f"for {counted(arm.training.epochs, 'epoch')}."
-            )
+        for training, models in study.trainings(name).items():
+            if training not in described:
+                described.append(training)
+                yield _training(arm, training, models, study.predicts_ratings)
     if (done := sum(o.status == "done" for o in results.outcomes.values())) < len(study.runs):
         yield f"Only {done:,} of the {len(study.runs):,} runs gave a result."

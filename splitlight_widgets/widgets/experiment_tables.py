@@ -41,14 +41,14 @@ def setup(planner: Planner, study: Study) -> Payload:
 
 
 def _training(study: Study) -> list[str]:
-    if not any(model.neural for model in study.models.values()):
-        return []
     lines = []
     for name, arm in study.arms.items():
-        line = ", ".join(f"{key}={value}" for key, value in asdict(arm.training).items())
-        if arm.training.patience and not len(arm.original.task.validation):
-            line += " (There is no validation, so training cannot stop early.)"
-        lines.append(f"{name}: {line}" if len(study.arms) > 1 else line)
+        for training, models in study.trainings(name).items():
+            line = ", ".join(f"{key}={value}" for key, value in asdict(training).items())
+            if training.patience and not arm.stops_early(training):
+                line += " (There is no validation, so training cannot stop early.)"
+            where = f" on {name}" if len(study.arms) > 1 else ""
+            lines.append(f"{', '.join(models)}{where}: {line}")
     return lines
 
 

@@ -212,7 +212,8 @@ def test_version_1_opens(tmp_path):
         (u, (u + n * n) % 9, START + n // 2, 1 + u * n % 5) for u in range(12) for n in range(6)
     ]
     log = sl.read(pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp", "rating"]))
-    folder, options = shutil.copytree(kept, tmp_path / "runs"), {"settings": {"epochs": 2, "k": 3}}
+    folder = shutil.copytree(kept, tmp_path / "runs")
+    options = {"preset": "small", "settings": {"epochs": 2, "k": 3}}
     experiment = sl.ShuffleExperiment(log, ["markov", "gru"], ["ties"], 1, folder=folder, **options)
     assert experiment.runs["status"].tolist() == ["done"] * 4
     records = [json.loads(path.read_text()) for path in kept.glob("*.json")]
@@ -223,7 +224,7 @@ def test_version_1_opens(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [('{"format": "splitlight_widgets.run", "version": 3}', "Upgrade"), ('{"for', "Move it away")],
+    [('{"format": "splitlight_widgets.run", "version": 4}', "Upgrade"), ('{"for', "Move it away")],
 )
 def test_an_unreadable_run_is_named(tmp_path, text, words):
     (tmp_path / "run-1.json").write_text(text)

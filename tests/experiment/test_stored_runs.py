@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from paths import STORED
-from toy_models import values, walks
+from toy_models import Arbitrary, values, walks
 
 import splitlight_widgets as sl
 
@@ -106,6 +106,18 @@ def test_released_history_runs_open_as_train_only_and_keep_their_files(tmp_path)
         assert values(opened, condition) == pytest.approx(values(afresh, condition))
     opened.run()
     assert all((folder / old.name).read_bytes() == old.read_bytes() for old in RELEASED.iterdir())
+
+
+def test_version_2_opens_whole():
+    folder, mine = STORED / "runs_v2", Arbitrary(99)
+    mine.version = "cb46887ac43a33637955685e70198395"
+    options = {"preset": "splitlight", "settings": {"epochs": 2}, "folder": folder}
+    opened = sl.ShuffleExperiment(LOG, {"sasrec": "sasrec", "mine": mine}, [], 1, **options)
+    assert opened.runs["status"].tolist() == ["done", "done"]
+    records = [json.loads(path.read_text()) for path in folder.iterdir()]
+    stored = [score["value"] for record in records for score in record["scores"].values()]
+    assert sorted(opened.results["value"]) == sorted(stored)
+    assert len(opened.curves.dropna()) == 2
 
 
 def test_released_runs_of_a_users_model_open_under_the_version_that_the_warning_names(tmp_path):

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from logs import START
+from logs import START, to_log
 from pandas.testing import assert_frame_equal
 from toy_models import by_id, effect, values, wait_for, walks
 
@@ -23,6 +23,8 @@ from splitlight_widgets.arrays import spans
 from splitlight_widgets.experiment.impact import prices
 from splitlight_widgets.experiment.impact.changes import CHANGES, Change
 from splitlight_widgets.experiment.runs import runner
+from splitlight_widgets.experiment.runs.caveats import convergence_caveat, popularity_caveat
+from splitlight_widgets.experiment.runs.outcomes import Epoch
 from splitlight_widgets.experiment.runs.worker import Worker
 from splitlight_widgets.models.neural.batches import Batches
 from splitlight_widgets.models.neural.packing import Layout
@@ -34,7 +36,7 @@ from splitlight_widgets.splits.splitters.per_user import LastEvents
 LEARNT = 0.9  # the NDCG@10 to pass on planted order, where chance is 0.23
 NETWORKS = ["sasrec", "gru", "bert4rec"]
 SMALL = {"units": 32, "blocks": 1, "length": 10, "batch": 32, "learning_rate": 0.01, "epochs": 40}
-SMALL |= {"dropout": 0.1, "patience": None, "mask_seen": False}
+SMALL |= {"dropout": 0.1, "patience": None, "warmup_steps": 0, "mask_seen": False}
 QUICK = {"settings": SMALL, "workers": 1}  # a second worker would spend its time compiling
 # Every user has nearly every item, so only order can tell them apart.
 WHOLE_CYCLE = {"users": 200, "items": 20, "length": 20}
@@ -74,6 +76,47 @@ def test_an_epoch_teaches_every_step_once_against_an_unseen_item():
         for user, history in enumerate(histories)
         for back in range(min(6, len(history) - 1))
     ]
+
+
+@pytest.mark.parametrize(
+    ("scores", "epochs", "lower_is_better", "converged"),
+    [
+        ([0.1, 0.2, 0.3, 0.4], 4, False, False),
+        ([0.1, 0.2, 0.3, 0.303], 4, False, True),
+        ([0.1, 0.3, 0.2, 0.1], 4, False, True),
+        ([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.6], 50, False, True),  # It stopped early.
+        ([0.4], 1, False, False),
+        ([np.nan, 0.2, np.nan, 0.3], 4, False, False),
+        ([np.nan] * 4, 4, False, True),  # Without validation, nobody can tell.
+        ([1.3, 1.2, 1.1, 1.0], 4, True, False),
+        ([1.3, 1.0, 1.1, 1.2], 4, True, True),
+        ([1.3, 0.1, 0.02, 0.01], 4, True, True),
+    ],
+)
+def test_convergence_is_judged_by_the_last_epochs(scores, epochs, lower_is_better, converged):
+    curve = [Epoch(1.0, score, 0.0) for score in scores]
+    assert (convergence_caveat(curve, Training(epochs=epochs), lower_is_better) == "") == converged
+
+
+def test_the_epoch_that_is_kept_has_to_beat_popularity():
+    curve = [Epoch(1.0, score, 0.0) for score in (0.1, 0.3, 0.2)]
+    assert popularity_caveat(curve, Training(patience=5), 0.2, 10) == ""
+    assert "0.2000 against 0.2000" in popularity_caveat(curve, Training(patience=None), 0.2, 10)
+
+
+def test_a_small_log_gets_small_batches_unless_their_size_is_given():
+    users = (100, 6_400, 10**6)
+    assert [Training(batch=None).batch_for(count) for count in users] == [8, 40, 128]
+    assert [Training(batch=64).batch_for(count) for count in users] == [64] * 3
+
+
+def test_the_default_preset_suits_the_log_and_the_network_under_the_users_settings():
+    data = {"short": walks(True, users=20), "long": walks(True, users=20, length=55)}
+    widget = sl.ShuffleExperiment(data, NETWORKS, [], 1, settings={"epochs": 30})
+    short, long = (widget.experiment.study.trainings(name) for name in data)
+    assert list(short.values()) == list(long.values()) == [["sasrec", "gru"], ["bert4rec"]]
+    assert next(iter(short)).length < next(iter(long)).length
+    assert {training.epochs for training in [*short, *long]} == {30}
 
 
 def test_a_rating_query_ends_with_the_item_and_holds_no_rating():
@@ -218,6 +261,54 @@ def test_a_large_drop_on_planted_order_and_none_without(planted, kind):
 
 @needs_keras
 @trains
+def test_only_a_network_on_unshuffled_data_has_to_beat_popularity(shared_workers, tmp_path):
+    # Items are drawn by their popularity alone, which a network that learns nothing cannot match.
+    rng = np.random.default_rng(0)
+    items = np.minimum(rng.geometric(0.15, size=(200, 12)), 20)
+    log = to_log(
+        [(user, item, START + n) for user in range(200) for n, item in enumerate(items[user])]
+    )
+    options = {"settings": SMALL | {"learning_rate": 0, "epochs": 4}, "workers": 1}
+    design = log, ["gru", "popularity"], ["history"], 3
+    with shared_workers():
+        experiment = sl.run_experiment(*design, folder=tmp_path, **options)
+        priced = sl.impact(log, causes="order", model="gru", seeds=1, **options)
+    told = experiment.runs.query("message != ''")
+    assert told[["model", "condition"]].to_numpy().tolist() == [["gru", "original"]] * 3
+    assert told["message"].str.startswith("It does not beat popularity on validation").all()
+    pair = experiment.pairs.query("condition == 'original' and metric == 'NDCG@10'").iloc[0]
+    assert pair["p"] < 0.05
+    assert not pair["clear"]
+    assert "No verdict can rest on gru in 3 of 6 runs. It does not beat" in experiment.conclusion
+    assert_frame_equal(
+        sl.ShuffleExperiment(*design, folder=tmp_path, **options).runs, experiment.runs
+    )
+    assert priced.conclusion.startswith(
+        "There is no verdict on the GRU's NDCG@10. It does not beat"
+    )
+
+
+@needs_keras
+@trains
+def test_a_network_that_is_cut_short_supports_no_verdict_even_when_refitted(shared_workers):
+    log, settings = walks(True, **WHOLE_CYCLE), SMALL | {"epochs": 1, "patience": 5}
+    options = {"settings": settings, "workers": 1}
+    with shared_workers():
+        experiment = sl.run_experiment(log, "gru", ["history"], 3, **options)
+        refit = sl.run_experiment(log, "gru", [], 1, refit=True, **options)
+        priced = sl.impact(log, causes="order", model="gru", seeds=3, **options)
+    for row in (effect(experiment, "history"), priced.to_pandas().iloc[0]):
+        assert row.p < 0.05
+        assert not row.clear
+    assert experiment.conclusion.startswith("No verdict can rest on gru")
+    methods = sl.report(log, experiment=experiment).methods
+    assert "had not improved for 5 epochs and 500 steps, for at most 1 epoch." in methods
+    for words in (experiment.conclusion, refit.conclusion, priced.sentences["order"]):
+        assert "It did not converge" in words
+
+
+@needs_keras
+@trains
 @pytest.mark.release
 def test_jax_learns_the_same(planted, shared_workers, monkeypatch):
     pytest.importorskip("jax")
@@ -254,22 +345,27 @@ def test_a_seed_gives_the_same_digits_on_one_core_and_on_all(backend, sample, mo
 
 @needs_keras
 @trains
-def test_early_stopping_keeps_the_best_epoch_and_seeds_share_one_compilation():
+@pytest.mark.parametrize(("patience_steps", "epochs"), [(0, 4), (7, 5)])
+def test_early_stopping_keeps_the_best_epoch_and_seeds_share_one_compilation(
+    patience_steps, epochs
+):
     from splitlight_widgets.models.neural.neural_model import NeuralModel
     from splitlight_widgets.models.neural.programs import compile_program
 
     task = make_task(sl.leave_one_out(walks(True)).assignment, "item")
+    # An epoch has three steps, so seven steps without a gain take three epochs.
     size = Training(units=16, blocks=1, length=10, patience=2, loss="bce")
+    size = replace(size, patience_steps=patience_steps, warmup_steps=4, average_weights=True)
     for seed in range(2):
         model, scores = NeuralModel("sasrec", size), []
 
         def validate(loss, model=model, scores=scores):
             scores.append(model.score(task.validation.inputs))
-            return [0.1, 0.3, 0.2, 0.3, 0.9][len(scores) - 1]
+            return [0.1, 0.3, 0.2, 0.3, 0.1, 0.9][len(scores) - 1]
 
         model.fit(Train(task.train, None), seed, validate)
         final = model.score(task.validation.inputs)
-        assert [(final == each).all() for each in scores] == [False, True, False, False]
+        assert [(final == each).all() for each in scores] == [n == 1 for n in range(epochs)]
     assert [f.experimental_get_tracing_count() for f in compile_program(model._program)] == [1, 1]
 
 
@@ -334,6 +430,7 @@ def test_another_k_or_other_negatives_train_nothing_again(shared_workers, monkey
 def test_a_network_is_priced_and_trained_again_for_its_best_epochs(shared_workers):
     split = sl.global_time_split(walks(True, users=200), quantile=0.7)
     settings = {"units": 16, "blocks": 1, "length": 10, "epochs": 6, "patience": 2, "batch": 32}
+    settings |= {"warmup_steps": 0}
     with shared_workers():
         priced = sl.impact(split, causes="stale_train", model="gru", seeds=1, settings=settings)
         refit = sl.run_experiment(split, "gru", [], 1, settings=settings, refit=True, workers=1)

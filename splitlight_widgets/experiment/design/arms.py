@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import DataError
 from ...log.interactions import Interactions
+from ...models.model import Model
 from ...models.neural.batches import Batches
 from ...models.training import Training
 from ...scoring.histories import Train, Unseen
@@ -77,6 +78,7 @@ class Arm:
     variants: Mapping[str, Variant]
     scoring: Scoring
     training: Training
+    cloze_training: Training
     masking: Masking
     validated_by: Scoring | None = None
 
@@ -89,11 +91,21 @@ class Arm:
             condition = "repeats_kept"
         return self.variants.get(condition, self.original)
 
+    def training_of(self, model: Model) -> Training:
+        """Return the settings of a network, since a preset may have other ones for BERT4Rec."""
+        return self.cloze_training if model.cloze else self.training
+
+    def stops_early(self, training: Training) -> bool:
+        return training.patience is not None and len(self.original.task.validation) > 0
+
     @cached_property
     def batches(self) -> dict[bool, Batches]:
         """The shape of training, by whether items are hidden, for judging its memory."""
         train = Train(self.original.task.train, None)
-        return {cloze: Batches(train, self.training, cloze) for cloze in (False, True)}
+        return {
+            False: Batches(train, self.training, cloze=False),
+            True: Batches(train, self.cloze_training, cloze=True),
+        }
 
     @cached_property
     def notes(self) -> list[str]:
@@ -151,12 +163,12 @@ def make_arms(
         mean_length = len(original.assignment.source) / original.assignment.source.user_count
         first = None
         for label, plain in scorings(settings).items():
-            scoring, training = settle(
-                preset, plain, original.target, mean_length, masking[name].advised
-            )
+            asked = preset, plain, original.target, mean_length, masking[name].advised
+            scoring, training = settle(*asked)
+            _, cloze_training = settle(*asked, cloze=True)
             first = first or scoring
             arms[f"{name}, {label}" if label else name] = Arm(
-                own, scoring, training, masking[name], first
+                own, scoring, training, cloze_training, masking[name], first
             )
     return arms
 

@@ -1,4 +1,4 @@
-"""How the two papers train and score their models."""
+"""The presets: how networks are trained and scored by default, and in the two papers."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
@@ -19,19 +19,49 @@ SETTING_NAMES = {field.name for kind in (Scoring, Training) for field in fields(
 
 @dataclass(frozen=True)
 class Preset:
+    """A named set of settings.
+
+    ``for_long_histories`` replaces ``training`` where histories average over 50 events, and
+    ``for_cloze`` replaces either for BERT4Rec.
+    """
+
     label: str
     training: Training
     seeds: int
     negatives: int | None = None
     drop_cold_items: bool = False
     for_long_histories: Training | None = None
+    for_cloze: Training | None = None
 
 
+# These settings were chosen by validation NDCG@10 on Beauty and, for long histories, on ML-1M.
+_QUICK = Training(
+    units=128,
+    dropout=0.5,
+    shared_negatives=512,
+    learning_rate=0.002,
+    warmup_steps=100,
+    batch=None,
+    patience=3,
+    patience_steps=500,
+    average_weights=True,
+)
+# BERT4Rec learns from a fifth of the events in an epoch, so it needs more time and less dropout.
+_QUICK_CLOZE = replace(
+    _QUICK, units=64, length=100, dropout=0.2, epochs=200, patience=10, patience_steps=2000
+)
 _KANG = Training(
     units=50, dropout=0.5, loss="bce", learning_rate=0.001, beta2=0.98, epochs=200, patience=None
 )
 PRESETS = {
-    "quick": Preset("Quick", Training(), seeds=5),
+    "quick": Preset(
+        "Quick",
+        _QUICK,
+        seeds=5,
+        for_long_histories=replace(_QUICK, length=200, dropout=0.2),
+        for_cloze=_QUICK_CLOZE,
+    ),
+    "small": Preset("Small", Training(), seeds=5),
     "pseudo_sequence": Preset(
         "Pseudo-Sequence",
         _KANG,
@@ -86,12 +116,19 @@ def choice_text(name: str, value: Any) -> str:
 
 
 def settle(
-    preset: Preset, changes: Mapping[str, Any], target: Target, mean_length: float, mask_seen: bool
+    preset: Preset,
+    changes: Mapping[str, Any],
+    target: Target,
+    mean_length: float,
+    mask_seen: bool,
+    cloze: bool = False,
 ) -> tuple[Scoring, Training]:
     """A preset fitted to a log, with the user's changes on top."""
     training = preset.training
     if preset.for_long_histories and mean_length > _LONG_HISTORY:
         training = preset.for_long_histories
+    if preset.for_cloze and cloze:
+        training = preset.for_cloze
     if target == "rating" and training.patience is None:
         training = replace(training, epochs=_RATING_EPOCHS)
     values = asdict(training) | asdict(Scoring(negatives=preset.negatives, mask_seen=mask_seen))

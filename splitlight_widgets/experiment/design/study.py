@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from ...errors import DataError, quoted
-from ...models.model import NEURAL, RATING_MODELS, Model
+from ...models.model import RATING_MODELS, Model
+from ...models.training import Training
 from ...scoring.metrics import OF_RANKS, OF_RATINGS
 from ..runs.outcomes import Run
 from .arms import Arm, Variant
@@ -131,6 +132,14 @@ class Study:
     def trained(self) -> list[str]:
         return [name for name, model in self.models.items() if not model.counts]
 
+    def trainings(self, split: str) -> dict[Training, list[str]]:
+        """Group the names of the networks by the settings that they have on a split."""
+        found: dict[Training, list[str]] = {}
+        for name, model in self.models.items():
+            if model.neural:
+                found.setdefault(self.arms[split].training_of(model), []).append(name)
+        return found
+
     def _identity(self, run: Run) -> dict[str, Any]:
         arm, model = self.arms[run.split], self.models[run.model]
         identity = {
@@ -140,7 +149,7 @@ class Study:
             "condition": run.condition,
             "seed": run.seed,
             "scoring": None if self.predicts_ratings else arm.scoring.stored,
-            "training": asdict(arm.training) if model.neural else None,
+            "training": arm.training_of(model).stored if model.neural else None,
         }
         if arm.validated_by not in (None, arm.scoring) and not model.counts:
             identity["validated_by"] = arm.validated_by and arm.validated_by.stored
@@ -156,7 +165,7 @@ class Study:
         return [*fits.values(), *((name,) for name in self.shuffles if name != "inference")]
 
     def _require_room(self, split: str, model: str) -> None:
-        batches = self.arms[split].batches[NEURAL[self.models[model].name].cloze]
+        batches = self.arms[split].batches[self.models[model].cloze]
         cells = batches.lessons * len(batches.train.histories.item_ids)
         if batches.size.loss == "softmax" and cells > _MOST_SOFTMAX_CELLS:
             raise DataError(

@@ -28,6 +28,8 @@ def whose(model: str) -> str:
 
 def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
     action, score = row["action"][0].upper() + row["action"][1:], f"{whose(model)} {metric}"
+    if row["caveat"]:
+        return f"There is no verdict on what {row['action']} does to {score}. {row['caveat']}"
     if row["clear"]:
         size = f"{abs(row['change']):.0%}" if abs(row["change"]) >= 0.01 else "under 1%"
         return f"{action} {'lowers' if row['change'] < 0 else 'raises'} {score} by {size}."

@@ -44,7 +44,7 @@ _FIRST_SLICES, _MOST_SLICES, _SETTLED = 4, 64, 0.02
 
 
 class Price(NamedTuple):
-    """``change`` and its interval are shares of ``before``."""
+    """``change`` and its interval are shares of ``before``. ``caveat`` is a run's, if any."""
 
     cause: str
     before: float
@@ -54,6 +54,7 @@ class Price(NamedTuple):
     ci_high: float
     p: float
     action: str
+    caveat: str = ""
 
 
 class TooFewTargetsError(DataError):
@@ -76,6 +77,7 @@ class Pricer:
         if self.model.neural and not installed_backend():
             raise DataError(INSTALL_HINT)
         self._fits = Fits()
+        self._caveats: set[str] = set()  # These are of the runs behind the current change.
         self._started: list[Worker] = []
         self._idle: list[Worker] = []
         self._lock, self._is_cancelled = threading.Lock(), False
@@ -85,7 +87,8 @@ class Pricer:
         """The scoring and the training, which no change moves."""
         source = self.split.source
         advised = decide_masking({"": [source]})[""].advised
-        return settle(self.preset, self.settings, "item", len(source) / source.user_count, advised)
+        mean_length = len(source) / source.user_count
+        return settle(self.preset, self.settings, "item", mean_length, advised, self.model.cloze)
 
     @property
     def metric(self) -> str:
@@ -100,11 +103,22 @@ class Pricer:
         )
 
     @cached_property
-    def before(self) -> list[Score]:
+    def _as_it_is(self) -> list[Outcome]:
         seeds = self.seeds[:1] if self.model.counts else self.seeds
-        return self._each(lambda seed: self._score(self.split, seed), seeds)
+        return self._each(lambda seed: self._outcome(self._task(self.split), seed), seeds)
+
+    @property
+    def before(self) -> list[Score]:
+        return [outcome.scores[self.metric] for outcome in self._as_it_is]
 
     def price(self, cause: str, change: Change) -> Price:
+        """Measure a change. If any run on either side has a caveat, so has the result."""
+        self._caveats = {outcome.caveat for outcome in self._as_it_is}
+        price = self._measure(cause, change)
+        # Threads end in any order, so the caveat is chosen by its text.
+        return price._replace(caveat=max(self._caveats))
+
+    def _measure(self, cause: str, change: Change) -> Price:
         before, seeds = self.before, self.seeds[: None if change.shuffles else len(self.before)]
         if cause == "leakage" and not (self.model.counts and self.model.name == STAND_IN):
             return self._between_bounds(change.action)
@@ -114,7 +128,8 @@ class Pricer:
                 return self._knowing_the_past()
             if change.after is None:
                 return self._score(self.split, seed, with_negatives=False)
-            return self._score(change.after(seed), seed, refit=cause == "stale_train")
+            refit = cause == "stale_train"
+            return self._score(change.after(seed), seed, refit=refit, spoilt=change.shuffles)
 
         after = self._each(score, seeds)
         before = before * (len(after) // len(before))
@@ -172,16 +187,34 @@ class Pricer:
         return task
 
     def _score(
-        self, split: Assignment, seed: int, with_negatives: bool = True, refit: bool = False
+        self,
+        split: Assignment,
+        seed: int,
+        with_negatives: bool = True,
+        refit: bool = False,
+        spoilt: bool = False,
     ) -> Score:
         before_refit = self._task(self.split) if refit and self.model.neural else None
         task = self._task(split, with_negatives)
-        return self._outcome(task, seed, before_refit).scores[self.metric]
+        return self._outcome(task, seed, before_refit, spoilt=spoilt).scores[self.metric]
 
     def _outcome(
-        self, task: Task, seed: int, before_refit: Task | None = None, model: Any = None
+        self,
+        task: Task,
+        seed: int,
+        before_refit: Task | None = None,
+        model: Any = None,
+        spoilt: bool = False,
     ) -> Outcome:
-        trial = Trial(task, (ORIGINAL,), seed, self.settled[0], keeps_lists=True)
+        """Run the model once. Data that is ``spoilt`` was shuffled or cut short on purpose."""
+        trial = Trial(
+            task,
+            (ORIGINAL,),
+            seed,
+            self.settled[0],
+            keeps_lists=True,
+            must_beat_popularity=not spoilt,
+        )
         if self.model.neural:
             with self._worker() as worker:
                 arguments = self.model.name, self.settled[1], self.report, before_refit
@@ -190,6 +223,7 @@ class Pricer:
             outcome = trial.perform(model or self.model.fresh(), self.report)[ORIGINAL]
         if outcome.status != "done":
             raise DataError(f"{self.model.name} {outcome.status}. {outcome.message}")
+        self._caveats.add(outcome.caveat)
         return outcome
 
     def _knowing_the_past(self) -> Score:
@@ -249,7 +283,7 @@ class Pricer:
         if len(train) < 10 * LEAST_QUERIES or not (train.lengths > 1).any():
             return np.full(len(self._task(self.split).test.targets.flat), np.inf)
         task, queries = self._task(split), np.unique(wanted)
-        lists = self._outcome(replace(task, test=task.test.take(queries)), seed).lists
+        lists = self._outcome(replace(task, test=task.test.take(queries)), seed, spoilt=True).lists
         assert lists is not None
         at = np.searchsorted(queries, task.test.targets.owners).clip(max=len(queries) - 1)
         return places(lists, at, task.test.targets.flat)

@@ -1,5 +1,6 @@
 """What the results say, in a sentence."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -16,11 +17,29 @@ _ENOUGH_SEEDS = 5
 
 
 def conclude(results: Results, metric: str) -> str:
+    """Say what the runs show, and which networks are too poorly trained to show anything."""
+    sentences = [_finding(results, metric), *_caveats(results)]
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _caveats(results: Results) -> Iterator[str]:
+    for model in results.study.models:
+        outcomes = [outcome for run, outcome in results.outcomes.items() if run.model == model]
+        caveats = [outcome.caveat for outcome in outcomes if outcome.caveat]
+        if caveats:
+            runs = counted(len(outcomes), "run")
+            yield f"No verdict can rest on {model} in {len(caveats)} of {runs}. {caveats[0]}"
+
+
+def _finding(results: Results, metric: str) -> str:
     """The largest clear change, first among the tests of order; or else the largest change."""
     table, study = results.of_metric(metric), results.study
     compared = table[table["change"].notna()]
     if compared.empty:
         return _nothing_compared(results, metric) + _unfinished(results) + "."
+    compared = compared[results.supports_verdict(compared)]
+    if compared.empty:
+        return ""
     clear = compared[compared["clear"]]
     pools = clear[clear["condition"].isin(TESTS_OF_ORDER)], clear, compared
     pool = next(pool for pool in pools if not pool.empty)

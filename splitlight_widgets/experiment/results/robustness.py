@@ -86,6 +86,9 @@ class Robustness:
         )
         undecided = self.table.loc[winners == UNDECIDED, "split"].tolist()
         if len(undecided) == len(winners):
+            doubted = {model for _, model, _ in self._results.caveats}
+            if doubted & {self.model, self.other}:
+                return sentence  # A poorly trained network is no evidence that the two are alike.
             return f"{sentence}: no difference between them is clear"
         if shared := self._shared_by(undecided):
             sentence += f"; the {len(undecided)} undecided all {shared}"

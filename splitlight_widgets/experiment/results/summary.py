@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
+from ...arrays import Mask
 from ...scoring.intervals import holm
 from ...scoring.scores import Score
 from ...scoring.statistics import LEVEL, paired
@@ -35,6 +36,24 @@ class Results:
         self.outcomes = {run: outcome for run, outcome in found if outcome}
 
     @cached_property
+    def caveats(self) -> dict[tuple[str, str, str], str]:
+        """Why a split, model and condition supports no verdict: the first caveat of its seeds."""
+        found: dict[tuple[str, str, str], str] = {}
+        for run, outcome in self.outcomes.items():
+            if outcome.caveat:
+                found.setdefault((run.split, run.model, run.condition), outcome.caveat)
+        return found
+
+    def supports_verdict(self, rows: pd.DataFrame) -> Mask:
+        """Mark the rows of ``summary`` where neither the runs nor their originals have a caveat."""
+        keys = zip(rows["split"], rows["model"], rows["condition"], strict=True)
+        supported = [
+            self.caveats.keys().isdisjoint({(split, model, condition), (split, model, ORIGINAL)})
+            for split, model, condition in keys
+        ]
+        return np.array(supported, dtype=bool)
+
+    @cached_property
     def values(self) -> pd.DataFrame:
         rows = [
             (*run, metric, score.value)
@@ -49,7 +68,8 @@ class Results:
         rows: list[tuple[object, ...]] = []
         for run in self.study.runs:
             if outcome := self.outcomes.get(run):
-                about = (len(outcome.curve), outcome.seconds, outcome.device, outcome.message)
+                message = outcome.caveat or outcome.message
+                about = (len(outcome.curve), outcome.seconds, outcome.device, message)
                 rows.append((*run, outcome.status, *about))
             else:
                 status = "running" if run in self._in_flight else "waiting"
@@ -81,7 +101,8 @@ class Results:
         table = pd.DataFrame(rows, columns=["split", "model", "condition", "metric", *_SUMMARY])
         # Among many comparisons one is bound to look significant, so they share the level.
         compared = max(1, self.study.comparisons)
-        return table.assign(clear=(table["pairs"] >= LEAST_SEEDS) & (table["p"] < LEVEL / compared))
+        is_significant = (table["pairs"] >= LEAST_SEEDS) & (table["p"] < LEVEL / compared)
+        return table.assign(clear=is_significant & self.supports_verdict(table))
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -103,6 +124,8 @@ class Results:
                     steady = study.models[model].counts and study.models[other].counts
                     difference = paired(theirs, ours, steady=steady)
                     is_judged = steady or len(seeds) >= LEAST_SEEDS
+                    if {(split, model, condition), (split, other, condition)} & self.caveats.keys():
+                        is_judged = False
                     family.append((split, condition, model, other, metric, *difference, is_judged))
             stands = holm(np.array([row[-2] for row in family], dtype=float))
             rows += [

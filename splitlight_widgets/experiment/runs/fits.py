@@ -11,6 +11,7 @@ import numpy as np
 from ...models.training import Training
 from ...scoring.histories import Histories
 from ...scoring.queries import Task
+from .caveats import convergence_caveat, popularity_caveat, popularity_on_validation
 from .outcomes import Epoch, Outcome
 from .trial import Report, Trial
 from .worker import Worker
@@ -22,6 +23,12 @@ class _Fit(NamedTuple):
     network: bytes  # pickled, since only a worker may load Keras
     curve: Sequence[Epoch]
     validated_on: str
+    convergence_caveat: str
+    popularity_caveat: str
+
+    def caveat(self, trial: Trial) -> str:
+        against_popularity = self.popularity_caveat if trial.must_beat_popularity else ""
+        return f"{self.convergence_caveat} {against_popularity}".strip()
 
 
 class Fits:
@@ -37,7 +44,11 @@ class Fits:
         report: Report,
         before_refit: Task | None = None,
     ) -> dict[str, Outcome]:
-        """A refit has no validation, so it takes the epochs that were best ``before_refit``."""
+        """Train a network, or take the one that is kept, and score it.
+
+        A refit has no validation, so it takes the number of epochs that was best
+        ``before_refit``, and the caveat of that training.
+        """
         if before_refit is not None and size.patience and len(before_refit.validation):
             first = replace(
                 trial, task=before_refit, conditions=trial.conditions[:1], rescorings=()
@@ -48,6 +59,7 @@ class Fits:
             sign = 1 if trial.task.train.ratings is None else -1
             best = np.argmax([sign * epoch.validation for epoch in outcome.curve])
             size = replace(size, epochs=int(best) + 1, patience=None)
+            return _with_caveat(self.perform(worker, trial, kind, size, report), outcome.caveat)
         task, asked = trial.task, trial.task.validation
         validation = f"{_digest(asked.inputs, asked.targets, asked.had)} {trial.scoring}"
         # Validation shapes a network only by stopping it early.
@@ -57,12 +69,30 @@ class Fits:
             curve = fit.curve
             if fit.validated_on != validation:
                 curve = [epoch._replace(validation=math.nan) for epoch in curve]
-            return worker.perform(trial, kind, size, report, (fit.network, curve))[0]
+            outcomes, _ = worker.perform(trial, kind, size, report, (fit.network, curve))
+            return _with_caveat(outcomes, fit.caveat(trial))
         outcomes, network = worker.perform(trial, kind, size, report, None)
+        if not network:  # The run failed or diverged.
+            return outcomes
+        curve = outcomes[trial.conditions[0]].curve
+        fit = _Fit(
+            network,
+            curve,
+            validation,
+            convergence_caveat(curve, size, lower_is_better=task.train.ratings is not None),
+            popularity_caveat(curve, size, popularity_on_validation(trial), trial.scoring.k),
+        )
         room = _MOST_BYTES - sum(len(each.network) for each in list(self._kept.values()))
-        if 0 < len(network) <= room:
-            self._kept[key] = _Fit(network, outcomes[trial.conditions[0]].curve, validation)
-        return outcomes
+        if len(network) <= room:
+            self._kept[key] = fit
+        return _with_caveat(outcomes, fit.caveat(trial))
+
+
+def _with_caveat(outcomes: dict[str, Outcome], caveat: str) -> dict[str, Outcome]:
+    return {
+        name: replace(outcome, caveat=caveat) if outcome.status == "done" else outcome
+        for name, outcome in outcomes.items()
+    }
 
 
 def _digest(*parts: Histories) -> str:

@@ -25,7 +25,12 @@ class Epoch(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """``lists`` are there only if the trial asked for them, and are never stored."""
+    """The scores of one run, or the ``message`` that says why it has none.
+
+    ``caveat`` says why the scores support no verdict: the network did not converge, or does not
+    beat popularity on validation. It is empty if all is well, and for every other kind of model.
+    ``lists`` are there only if the trial asked for them, and are never stored.
+    """
 
     status: Literal["done", "diverged", "failed"]
     scores: Mapping[str, Score] = field(default_factory=dict)
@@ -33,6 +38,7 @@ class Outcome:
     seconds: float = 0.0
     device: str = ""
     message: str = ""
+    caveat: str = ""
     lists: Ints | None = field(default=None, compare=False)
 
     @property

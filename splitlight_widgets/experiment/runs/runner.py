@@ -14,7 +14,7 @@ from ...errors import DataError
 from ...models.model import INSTALL_HINT, installed_backend
 from ...shards.progress import Stopped
 from ..design.arms import Variant
-from ..design.conditions import TESTS_OF_ORDER
+from ..design.conditions import SHUFFLES, TESTS_OF_ORDER
 from ..design.study import Job, Study
 from .fits import Fits
 from .outcomes import Epoch, Outcome
@@ -151,10 +151,12 @@ class Runner:
         rescorings = tuple(self._study.arms[name].scoring for name in job.rescored)
         trial = Trial(variant.task, conditions, job.seed, arm.scoring, rescorings=rescorings)
         if model.neural:
-            if arm.training.patience is None:  # validation then only draws the curve
-                trial = replace(trial, validate_every=max(1, arm.training.epochs // _CURVE_POINTS))
+            trial = replace(trial, must_beat_popularity=conditions[0] not in SHUFFLES)
+            training = arm.training_of(model)
+            if training.patience is None:  # Validation then stops nothing, so it can be rare.
+                trial = replace(trial, validate_every=max(1, training.epochs // _CURVE_POINTS))
             before_refit = replace(variant, refit=False).task if variant.refit else None
-            arguments = trial, model.name, arm.training, report, before_refit
+            arguments = trial, model.name, training, report, before_refit
             return self._fits.perform(self._worker(workers), *arguments)
         if not model.counts:
             return trial.perform(model.fresh(), report)

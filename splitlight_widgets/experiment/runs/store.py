@@ -12,7 +12,7 @@ from ...files import PathLike, staged
 from ...scoring.scores import Score
 from .outcomes import Epoch, Outcome
 
-FORMAT, VERSION = "splitlight_widgets.run", 2
+FORMAT, VERSION = "splitlight_widgets.run", 3
 
 
 class Store:
@@ -68,7 +68,9 @@ def _read(path: Path) -> tuple[str, Outcome]:
         version = record["version"]
         if version == 1:
             _migrate(record)
-        if version in (1, VERSION):
+        if version in (1, 2):
+            record["caveat"] = ""  # The training of these runs was not checked.
+        if version in (1, 2, VERSION):
             return json.dumps(record["run"], sort_keys=True), _outcome(record)
     except (ValueError, KeyError, TypeError, AttributeError, OSError) as error:
         raise DataError(f"{path} is not a readable run. Move it away to run it again.") from error
@@ -94,7 +96,7 @@ def _outcome(record: dict[str, Any]) -> Outcome:
     if record["status"] != ("done" if scores else "diverged"):
         raise ValueError("A run that is done has scores, and one that diverged has none.")
     curve = [Epoch(*(_number(epoch[name]) for name in Epoch._fields)) for epoch in record["curve"]]
-    rest = (record[name] for name in ("seconds", "device", "message"))
+    rest = (record[name] for name in ("seconds", "device", "message", "caveat"))
     return Outcome(record["status"], scores, curve, *rest)
 
 

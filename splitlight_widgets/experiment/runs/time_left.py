@@ -6,8 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ...units import HOUR, MINUTE, counted
-from ..design.arms import Arm
-from ..design.study import Job, Study
+from ..design.study import Study
 from .outcomes import Epoch, Outcome
 from .runner import Runner
 
@@ -71,8 +70,8 @@ def _ahead(
         curves = [in_flight[job] for job in jobs if len(in_flight.get(job, ())) > 1]
         if timed:
             each = fmean(timed)
-        elif model.neural and curves and not _stops_early(arm):
-            each = _training_seconds(curves[0], arm.training.epochs)
+        elif model.neural and curves and not arm.stops_early(arm.training_of(model)):
+            each = _training_seconds(curves[0], arm.training_of(model).epochs)
         else:
             return None, fmean(outcome is not None for outcome in ended.values())
         total += each * len(jobs)
@@ -87,10 +86,6 @@ def _ahead(
         for (built_in, _), times in left.items()
     )
     return seconds, 1 - sum(map(sum, left.values())) / (total or 1)
-
-
-def _stops_early(arm: Arm) -> bool:
-    return arm.training.patience is not None and len(arm.original.task.validation) > 0
 
 
 def _training_seconds(curve: Sequence[Epoch], epochs: int) -> float:

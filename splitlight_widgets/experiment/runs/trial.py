@@ -25,6 +25,8 @@ class Trial:
     """``conditions`` begins with the one that is trained; the others only score it differently.
 
     So do ``rescorings``, whose outcomes are under ``outcome_key``. Validation follows ``scoring``.
+    ``must_beat_popularity`` is false where the data was spoilt on purpose, as by a shuffle, so
+    that even a well trained network may have nothing more to learn than popularity.
     """
 
     task: Task
@@ -34,6 +36,7 @@ class Trial:
     validate_every: int = 1
     keeps_lists: bool = False
     rescorings: tuple[Scoring, ...] = ()
+    must_beat_popularity: bool = True
 
     @property
     def shuffle_in_training(self) -> str | None:

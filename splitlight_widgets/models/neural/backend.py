@@ -1,4 +1,4 @@
-"""The few things that ``keras.ops`` leaves to the backend."""
+"""This module hides the few differences between TensorFlow and JAX that ``keras.ops`` does not."""
 
 import sys
 from collections.abc import Callable
@@ -16,7 +16,7 @@ _library = import_module(NAME)
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """The function under XLA, compiled once for each set of shapes."""
+    """Wrap a function so that XLA compiles it, once for each set of shapes."""
     if NAME == "jax":
         return _library.jit(function)
     # TensorFlow has no XLA for Apple's GPUs.
@@ -25,6 +25,7 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 
 def value_and_gradient(function: Callable[[Any], Any], at: Any) -> Any:
+    """Return a function's value at a nest of tensors, and its gradient as a nest like it."""
     if NAME == "jax":
         return _library.value_and_grad(function)(at)
     with _library.GradientTape() as tape:
@@ -35,12 +36,16 @@ def value_and_gradient(function: Callable[[Any], Any], at: Any) -> Any:
 
 
 def scan(step: Callable[[Any, Any], Any], state: Any, inputs: Any) -> Any:
-    """The state after each input. XLA cannot differentiate ``keras.ops.scan`` on TensorFlow."""
+    """Apply ``state = step(state, input)`` along the first axis, and return every state.
+
+    ``keras.ops.scan`` will not do, because XLA cannot differentiate it on TensorFlow.
+    """
     if NAME == "jax":
         return _library.lax.scan(lambda before, x: (step(before, x),) * 2, state, inputs)[1]
     return _library.scan(step, inputs, state)
 
 
 def device() -> str:
+    """Name the backend, its version and the kind of device, to be stored with a run."""
     kind = keras.distribution.list_devices()[0].split(":")[0].upper()
     return f"{NAME} {_library.__version__}, {kind}"

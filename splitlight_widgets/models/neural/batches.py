@@ -1,4 +1,4 @@
-"""An epoch's batches, drawn with a few array operations."""
+"""This module draws all the batches of an epoch at once, with a few array operations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,13 +15,15 @@ from .packing import Layout
 
 Grid = NDArray[np.int32]
 
-SHARED_NEGATIVES = 256
 _ONE_HIDDEN_IN = 5
 _LAST_HIDDEN_SHARE = 0.25
 
 
 def lay_out(histories: Histories, starts: Ints, cells: int, size: Training) -> Grid:
-    """Item, position and owner of each cell. Empty cells have the owner -1."""
+    """Return three rows, which give the item, the position and the history of each cell.
+
+    Each history begins at its entry in ``starts``. An empty cell belongs to the history -1.
+    """
     grid = np.zeros((3, cells), dtype=np.int32)
     grid[2] = -1
     filled = spans(starts, histories.lengths)
@@ -34,7 +36,11 @@ def lay_out(histories: Histories, starts: Ints, cells: int, size: Training) -> G
 
 @dataclass(frozen=True, eq=False)
 class Batches:
-    """What to learn: the next item, the ``levels`` of ratings, or hidden items if ``cloze``."""
+    """The training examples of a network, in batches.
+
+    The label is the next item. If train has ratings it is the rating, and with ``cloze`` it is an
+    item that was hidden in the input, as in BERT4Rec.
+    """
 
     train: Train
     size: Training
@@ -42,6 +48,7 @@ class Batches:
 
     @cached_property
     def levels(self) -> tuple[float, ...]:
+        """The distinct ratings in ascending order. There are none when items are predicted."""
         ratings = self.train.histories.ratings
         return () if ratings is None else tuple(np.unique(ratings).tolist())
 
@@ -49,22 +56,28 @@ class Batches:
     def layout(self) -> Layout:
         histories = self.train.histories
         inputs = histories if self.levels or self.cloze else histories.without_last()
-        return Layout.of(inputs.last(self.size.length).lengths, self.size.batch)
+        return Layout.of(inputs.last(self.size.length).lengths, self.size.batch_for(len(histories)))
 
     @property
     def lessons(self) -> int:
-        """The most cells that one batch learns from."""
+        """The largest number of labels that one batch can have."""
         slots = self.layout.slots
         return int((_hidden_counts(slots) if self.cloze else slots).sum())
 
     def epoch(self, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+        """Yield the batches of one pass over the histories, all of one shape.
+
+        ``grid`` is as ``lay_out`` gives it. ``lessons`` has a column for each label, with its
+        cell, the label, and a weight that is 0 for padding. ``negatives`` has an item for each
+        label under binary cross-entropy, and is otherwise shared. ``keys`` seed the dropout.
+        """
         layout, item_count = self.layout, len(self.train.histories.item_ids)
         inputs, labels, taught = self._examples(rng)
         starts, cells = layout.deal(rng), layout.rows * layout.width
         grid = lay_out(inputs, starts, layout.steps * cells, self.size)
         grid = grid.reshape(3, layout.steps, layout.rows, layout.width)
         step, cell = np.divmod(spans(starts, inputs.lengths)[taught], cells)
-        # Rounded up, so that the slightly different data of another seed has the same shapes.
+        # Rounding up gives the slightly different data of another seed the same shapes.
         room = -(-self.lessons // 16) * 16
         lessons = np.zeros((layout.steps, 4, room), dtype=np.int32)
         fields = [cell, labels[taught], np.ones_like(cell), np.zeros_like(cell)]
@@ -74,7 +87,8 @@ class Batches:
             numbers = rng.integers(np.maximum(self._unseen.counts, 1)[owners])
             fields[3] = self._unseen.item(owners, numbers)
         else:
-            negatives = rng.integers(item_count, size=(layout.steps, SHARED_NEGATIVES), dtype="i4")
+            shape = layout.steps, self.size.shared_negatives
+            negatives = rng.integers(item_count, size=shape, dtype="i4")
         lessons[step, :, occurrences(step)] = np.stack(fields, axis=1)
         keys = rng.integers(2**32, size=(layout.steps, 2), dtype=np.uint32)
         for number in range(layout.steps):
@@ -91,7 +105,7 @@ class Batches:
         return Unseen(self.train.histories)
 
     def _examples(self, rng: np.random.Generator) -> tuple[Histories, Ints, Ints | slice]:
-        """Inputs, a label for each of their entries, and the entries to learn from."""
+        """Return the inputs, a label for each of their events, and the events to learn from."""
         if not (self.levels or self.cloze):
             inputs, following = self.train.examples(self.size.length)
             return inputs, following.flat, slice(None)
@@ -110,4 +124,5 @@ class Batches:
 
 
 def _hidden_counts(lengths: Ints) -> Ints:
+    """Return how many events of each history are hidden: a fifth, rounded up."""
     return -(-lengths // _ONE_HIDDEN_IN)

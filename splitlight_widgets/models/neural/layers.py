@@ -1,4 +1,4 @@
-"""The arithmetic that the networks share, on rows that each hold several histories."""
+"""The networks share these layers, which work on rows that each hold several histories."""
 
 import math
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ _HIDDEN = -1e9
 
 
 class Dropout:
-    """Dropout from a hash of each cell's number and the step's key.
+    """This dropout draws its mask from a hash of each cell's number and the step's keys.
 
     Unlike the backends' own generators, it fuses with the arithmetic around it and draws the
     same cells on all of them. Without keys nothing is dropped.
@@ -37,10 +37,12 @@ class Dropout:
 
 
 def dense(weights: Tensors, name: str, x: Tensor) -> Tensor:
+    """Apply the linear layer of this name: ``x W + b``."""
     return ops.matmul(x, weights[f"{name}.kernel"]) + weights[f"{name}.bias"]
 
 
 def normalise(weights: Tensors, name: str, x: Tensor) -> Tensor:
+    """Apply layer normalisation: ``gain * (x - mean(x)) / sqrt(var(x) + 1e-8) + bias``."""
     centred = x - ops.mean(x, axis=-1, keepdims=True)
     scale = ops.rsqrt(ops.mean(centred * centred, axis=-1, keepdims=True) + 1e-8)
     return centred * scale * weights[f"{name}.gain"] + weights[f"{name}.bias"]
@@ -57,7 +59,11 @@ def attend(
     *,
     causal: bool,
 ) -> Tensor:
-    """Attention inside each history. ``owner`` is the grid of history numbers."""
+    """Apply attention inside each history: ``softmax(Q K' / sqrt(d)) V`` for each head of size d.
+
+    The queries Q come from ``asking``, and the keys K and values V from ``asked``. ``owner`` has
+    each cell's history, and a cell sees only its own. If ``causal``, it sees no later cell.
+    """
     rows, width = owner.shape
     units = asking.shape[-1]
 
@@ -68,7 +74,7 @@ def attend(
     kernel, bias = weights[f"{block}.query.kernel"] * scale, weights[f"{block}.query.bias"] * scale
     # Keys have no bias: it would add the same to all of a query's scores.
     keying = weights[f"{block}.key.kernel"]
-    if heads == 1:  # the key layer then folds into the query's, which spares a pass over the rows
+    if heads == 1:  # The key layer folds into the query's, which spares a pass over the rows.
         kernel, bias = ops.matmul(kernel, ops.transpose(keying)), ops.sum(bias * keying, axis=1)
     query = by_head(ops.matmul(asking, kernel) + bias)
     key = by_head(asked if heads == 1 else ops.matmul(asked, keying))

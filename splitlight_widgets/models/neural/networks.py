@@ -1,4 +1,4 @@
-"""SASRec, a GRU and BERT4Rec, as functions from weights and packed rows to one vector a cell."""
+"""SASRec, a GRU and BERT4Rec each map their weights and packed rows to one vector per cell."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ Shapes = dict[str, tuple[int, ...]]
 
 @dataclass(frozen=True)
 class Rows:
-    """``item`` and ``position`` are flat. ``owner`` is the grid: one number per history."""
+    """A batch of packed rows. ``owner`` has each cell's history as a grid; the others are flat."""
 
     item: Tensor
     position: Tensor
@@ -24,6 +24,8 @@ class Rows:
 
 @dataclass(frozen=True)
 class Network:
+    """``shapes`` gives the shape of each weight by name, and ``encode`` is the forward pass."""
+
     shapes: Callable[[Training], Shapes]
     encode: Callable[[Training, Tensors, Rows, Dropout], Tensor]
 
@@ -51,6 +53,7 @@ def _transformer_shapes(size: Training, widening: int) -> Shapes:
 
 
 def _items(size: Training, weights: Tensors, rows: Rows) -> Tensor:
+    """Look up the items' vectors, scaled by ``sqrt(units)`` as in the Transformer."""
     return ops.take(weights["items"], rows.item, axis=0) * size.units**0.5
 
 
@@ -59,7 +62,11 @@ def _placed_items(size: Training, weights: Tensors, rows: Rows) -> Tensor:
 
 
 def _sasrec(size: Training, weights: Tensors, rows: Rows, drop: Dropout) -> Tensor:
-    """Kang and McAuley's blocks: only queries are normalised, and the skips start after that."""
+    """Encode with Kang and McAuley's blocks of causal attention, where LN is layer normalisation.
+
+    A block computes ``h = LN(LN(x) + attention(LN(x), x))`` and then ``h + FFN(h)``. So only the
+    queries are normalised, and each residual connection starts after the normalisation.
+    """
     x = drop(_placed_items(size, weights, rows))
     for block in range(size.blocks):
         asking = normalise(weights, f"{block}.first", x)
@@ -71,6 +78,10 @@ def _sasrec(size: Training, weights: Tensors, rows: Rows, drop: Dropout) -> Tens
 
 
 def _bert4rec(size: Training, weights: Tensors, rows: Rows, drop: Dropout) -> Tensor:
+    """Encode with BERT's blocks, whose attention looks both ways.
+
+    A block computes ``h = LN(x + attention(x, x))`` and then ``LN(h + FFN(h))``.
+    """
     x = drop(normalise(weights, "outer", _placed_items(size, weights, rows)))
     for block in range(size.blocks):
         mixed = attend(weights, block, x, x, rows.owner, size.heads, drop, causal=False)
@@ -87,6 +98,10 @@ def _gru_shapes(size: Training) -> Shapes:
 
 
 def _gru(size: Training, weights: Tensors, rows: Rows, drop: Dropout) -> Tensor:
+    """Encode with one GRU layer, whose state is ``h = z * h + (1 - z) * tanh(W x + r * U h)``.
+
+    The update gate z and the reset gate r are sigmoids of linear functions of x and h.
+    """
     count, width = rows.owner.shape
     events = dense(weights, "event", drop(_items(size, weights, rows)))
     goes_on = ops.logical_and(
@@ -97,7 +112,7 @@ def _gru(size: Training, weights: Tensors, rows: Rows, drop: Dropout) -> Tensor:
     )
 
     def step(state: Tensor, column: Tensor) -> Tensor:
-        state = state * column[:, -1:]  # a new history starts from nothing
+        state = state * column[:, -1:]  # A new history starts from a state of zeros.
         new = ops.split(column[:, :-1], 3, axis=1)
         old = ops.split(dense(weights, "state", state), 3, axis=1)
         keep, recall = ops.sigmoid(new[0] + old[0]), ops.sigmoid(new[1] + old[1])

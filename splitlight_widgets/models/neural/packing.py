@@ -1,4 +1,4 @@
-"""Several histories to a row, so that next to no work goes into padding."""
+"""Packing puts several histories in one row, so that next to no work goes into padding."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -9,7 +9,10 @@ from ...arrays import Ints, pack, stable_order
 
 
 def fill_rows(lengths: Ints, width: int) -> tuple[Ints, int]:
-    """Where each history starts in a grid of rows, counted in cells, and the number of rows."""
+    """Pack histories into rows of ``width`` cells, always taking the longest that still fits.
+
+    Returns the cell at which each history starts, counted row after row, and the number of rows.
+    """
     waiting = np.argsort(lengths, kind="stable").tolist()
     sizes = lengths[waiting].tolist()
     starts, rows = np.zeros(len(lengths), dtype=np.int64), 0
@@ -24,7 +27,7 @@ def fill_rows(lengths: Ints, width: int) -> tuple[Ints, int]:
 
 @dataclass(frozen=True)
 class Layout:
-    """One grid that holds every batch, so that the training step is compiled once.
+    """All batches share one grid of cells, so that the training step is compiled only once.
 
     Histories are ranked by length and cut into as many strata as a batch has users. Each stratum
     owns a slot as long as its longest history and lends one history to each batch.
@@ -39,6 +42,7 @@ class Layout:
 
     @classmethod
     def of(cls, lengths: Ints, batch: int) -> "Layout":
+        """Lay out histories of these lengths, with at most ``batch`` of them in a step."""
         ranked = np.sort(lengths[lengths > 0])[::-1]
         steps = -(-len(ranked) // batch)
         slots, width = ranked[::steps], int(ranked[0])
@@ -46,7 +50,10 @@ class Layout:
         return cls(lengths, steps, starts, rows, width, slots)
 
     def deal(self, rng: np.random.Generator) -> Ints:
-        """Each history's first cell in the grids of one epoch, laid one after another."""
+        """Deal the histories of each stratum to the steps of an epoch at random.
+
+        Returns each history's first cell, counted through the grids of all steps.
+        """
         lengths, slots = self.lengths, len(self.slot_starts)
         ranked = stable_order(pack(self.width - lengths, rng.permutation(len(lengths))))
         ranked = ranked[: np.count_nonzero(lengths)]
