@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.design.conditions import TESTS_OF_ORDER
+from splitlight_widgets.evaluation.experiment.conditions import TESTS_OF_ORDER
 from splitlight_widgets.models.counting import COUNTING
 
 Data = sl.Interactions | sl.Split

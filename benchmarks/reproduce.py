@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.results.number_text import signed
+from splitlight_widgets.evaluation.number_text import signed
 from splitlight_widgets.files import staged
 from splitlight_widgets.writing.blocks import Table
 from splitlight_widgets.writing.tables import table_text

@@ -22,11 +22,11 @@ from .splits.splitters.per_user import leave_one_out
 
 if TYPE_CHECKING:
     from .charts.chart import Chart
-    from .evaluating import Scores, evaluate
+    from .evaluation.scores.scores import Scores, evaluate
     from .evaluation.lists.read_lists import Lists, read_lists
-    from .experiment.design.protocols import protocols
-    from .experimenting import Experiment, run_experiment
-    from .pricing import Impact, impact
+    from .evaluation.experiment.protocols import protocols
+    from .evaluation.experiment.experiment import Experiment, run_experiment
+    from .evaluation.impact.impact import Impact, impact
     from .reports.report import Report, read_report, report
     from .widgets.collision_viewer import CollisionViewer
     from .widgets.comparer import SplitComparer
@@ -78,11 +78,11 @@ __all__ = [
 # Loaded on first use, so that a script that only audits pays for neither widgets nor charts.
 _LATER = {
     "Chart": "charts.chart",
-    **dict.fromkeys(("Experiment", "run_experiment"), "experimenting"),
-    **dict.fromkeys(("Scores", "evaluate"), "evaluating"),
+    **dict.fromkeys(("Experiment", "run_experiment"), "evaluation.experiment.experiment"),
+    **dict.fromkeys(("Scores", "evaluate"), "evaluation.scores.scores"),
     **dict.fromkeys(("Lists", "read_lists"), "evaluation.lists.read_lists"),
-    **dict.fromkeys(("Impact", "impact"), "pricing"),
-    "protocols": "experiment.design.protocols",
+    **dict.fromkeys(("Impact", "impact"), "evaluation.impact.impact"),
+    "protocols": "evaluation.experiment.protocols",
     "Table": "writing.tables",
     "ScoreViewer": "widgets.score_viewer",
     **dict.fromkeys(("Report", "read_report", "report"), "reports.report"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DataError
-from ..evaluation.given_models import BUILT_IN, about
+from ..evaluation.scores.given_models import BUILT_IN, about
 from ..evaluation.lists.choices import UnclearListsError
 from ..evaluation.lists.read_lists import read_lists
 from ..evaluation.lists.sources import file_labels

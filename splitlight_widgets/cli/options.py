@@ -8,8 +8,8 @@ from importlib.metadata import version
 from typing import Any
 
 from ..audit.split.reference import REFERENCES
-from ..experiment.design.conditions import CURATION, SHUFFLES
-from ..experiment.design.presets import PRESETS
+from ..evaluation.experiment.conditions import CURATION, SHUFFLES
+from ..evaluation.runner.presets import PRESETS
 from ..log.interactions import OTHER_ROLES
 from ..log.recipe import Kind, Step
 from ..log.ticks import NUMBER_UNITS
@@ -17,7 +17,7 @@ from ..models.baselines import BASELINES
 from ..models.model import BUILT_IN, NEURAL
 from ..preprocessing.preprocess import Preprocess
 from ..reading.standard_files import LAYOUTS
-from ..scoring import metrics
+from ..evaluation.scoring import metrics
 from ..splits.assignment import STAGES
 from ..splits.exchange.layouts import WRITERS
 from ..splits.splitters import registry

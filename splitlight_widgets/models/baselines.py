@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import ranks
-from ..scoring.histories import Histories, Train
+from .histories import Histories, Train
 from .counting import COUNTING, Counting, Validate
 
 _PERIODS, _RECENT_PERIODS = 50, 5

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..arrays import occurrences, pack, ranks, top_floor
-from ..scoring.histories import Histories, Train
+from .histories import Histories, Train
 from .sequential_rules import SequentialRules
 
 Validate = Callable[[float], float]

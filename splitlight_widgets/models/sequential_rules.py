@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Ints, among, ranks, stable_order
-from ..scoring.histories import Histories, Train
+from .histories import Histories, Train
 from ..shards.threads import chunks
 
 # These settings are not tuned, and are the same for all data.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..documents import restored
-from ..experiment.results.number_text import signed
+from ..evaluation.number_text import signed
 from ..units import DASH, show
 from ..writing.blocks import Table
 from .document import Document, logs_of

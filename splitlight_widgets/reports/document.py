@@ -11,25 +11,19 @@ import pandas as pd
 from ..audit.log.profiling import Profile
 from ..audit.result import Result, applicable
 from ..audit.split.split_audit import SplitAudit
-from ..charts import (
-    collision_charts,
-    distributions,
-    experiment_charts,
-    kind_charts,
-    target_charts,
-    timeline_charts,
-)
+from ..evaluation.experiment import charts as experiment_charts
+from ..charts import collision_charts, distributions, kind_charts, target_charts, timeline_charts
 from ..charts.chart import Chart
 from ..charts.drawing.export import export
 from ..charts.funnel import funnel
 from ..charts.subset_charts import subset_timeline
 from ..documents import storable
 from ..errors import DataError
-from ..evaluating import Scores
-from ..experiment.results.conclusions import conclude
-from ..experiment.results.robustness import Robustness
-from ..experiment.results.summary import Results
-from ..pricing import Impact, impact, impact_chart
+from ..evaluation.scores.scores import Scores
+from ..evaluation.experiment.conclusions import conclude
+from ..evaluation.experiment.robustness import Robustness
+from ..evaluation.experiment.summary import Results
+from ..evaluation.impact.impact import Impact, impact, impact_chart
 from ..splits.assignment import SUBSETS
 from ..splits.fingerprint import log_fingerprint
 from ..units import instant

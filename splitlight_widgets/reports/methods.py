@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..audit.log.profiling import Profile
 from ..audit.split.protocol import PROTOCOL_LABELS
 from ..audit.split.split_audit import SplitAudit
-from ..evaluating import Scores
-from ..evaluation.score_sentences import candidates_differ, ranked_among
-from ..experiment.design.arms import Arm
-from ..experiment.design.conditions import CONDITIONS, ORIGINAL
-from ..experiment.results.summary import Results
+from ..evaluation.scores.scores import Scores
+from ..evaluation.scores.sentences import candidates_differ, ranked_among
+from ..evaluation.experiment.arms import Arm
+from ..evaluation.experiment.conditions import CONDITIONS, ORIGINAL
+from ..evaluation.experiment.summary import Results
 from ..log.interactions import Interactions
 from ..log.ledger import Applied
 from ..models.training import Training

@@ -6,7 +6,7 @@ from itertools import groupby
 from ..audit.metric import STATUS_SIGNS
 from ..audit.split.reference import REFERENCES
 from ..documents import restored
-from ..experiment.results.number_text import SUMMARY_HEADER, summary_cells
+from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..units import listed, show
 from ..writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
 from .dataset_tables import dataset_tables, price_table

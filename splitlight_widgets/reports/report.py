@@ -20,9 +20,9 @@ from ..audit.thresholds import Thresholds, resolve_limits
 from ..charts.drawing.export import pdf
 from ..documents import unknown_version
 from ..errors import DataError, quoted, require_choice
-from ..evaluating import Scores
-from ..experiment.results.summary import Results
-from ..experimenting import Experiment
+from ..evaluation.scores.scores import Scores
+from ..evaluation.experiment.summary import Results
+from ..evaluation.experiment.experiment import Experiment
 from ..files import PathLike, staged
 from ..public import Public
 from ..reading.read import LogLike

@@ -3,17 +3,17 @@
 from dataclasses import asdict
 from typing import Any
 
-from ..charts.experiment_charts import setting
-from ..experiment.design.conditions import CONDITIONS, SHUFFLES
-from ..experiment.design.planner import Planner
-from ..experiment.design.presets import PRESETS
-from ..experiment.design.study import Study
-from ..experiment.results.model_ranks import agreement
-from ..experiment.results.number_text import SUMMARY_HEADER, score_text, summary_cells, tau_text
-from ..experiment.results.summary import Results, with_metric
+from ..evaluation.experiment.charts import setting
+from ..evaluation.experiment.conditions import CONDITIONS, SHUFFLES
+from ..evaluation.experiment.planner import Planner
+from ..evaluation.runner.presets import PRESETS
+from ..evaluation.experiment.study import Study
+from ..evaluation.experiment.model_ranks import agreement
+from ..evaluation.number_text import SUMMARY_HEADER, score_text, summary_cells, tau_text
+from ..evaluation.experiment.summary import Results, with_metric
 from ..models.model import INSTALL_HINT, installed_backend
 from ..units import DASH, show
-from ..writing.score_tables import DIFFERENCE_HEADER, difference_cells
+from ..evaluation.scores.tables import DIFFERENCE_HEADER, difference_cells
 from .shared.payloads import Payload, table
 
 _MOST_RUNS = 300

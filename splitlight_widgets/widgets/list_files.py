@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DataError
-from ..evaluating import Evaluator
-from ..evaluation.gathering import GivenRun
+from ..evaluation.scores.scores import Evaluator
+from ..evaluation.scores.gathering import GivenRun
 from ..evaluation.lists.choices import UnclearListsError
 from ..evaluation.lists.read_lists import read_lists
 from ..evaluation.lists.sources import column_names, file_labels

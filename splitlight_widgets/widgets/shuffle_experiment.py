@@ -13,16 +13,16 @@ import pandas as pd
 import traitlets
 
 from ..errors import DataError
-from ..experiment.design.planner import Data, Design
-from ..experiment.design.presets import SETTING_NAMES
-from ..experiment.design.study import Study
-from ..experiment.results.conclusions import conclude
-from ..experiment.results.robustness import Robustness
-from ..experiment.results.rule_counts import RULES
-from ..experiment.runs.runner import Runner
-from ..experimenting import Experiment
+from ..evaluation.experiment.planner import Data, Design
+from ..evaluation.runner.presets import SETTING_NAMES
+from ..evaluation.experiment.study import Study
+from ..evaluation.experiment.conclusions import conclude
+from ..evaluation.experiment.robustness import Robustness
+from ..evaluation.experiment.rule_counts import RULES
+from ..evaluation.experiment.session import Runner
+from ..evaluation.experiment.experiment import Experiment
 from ..files import PathLike
-from ..scoring import metrics
+from ..evaluation.scoring import metrics
 from ..writing import blocks
 from . import experiment_tables as tables
 from .shared.audit_widget import AuditWidget, Say, in_words

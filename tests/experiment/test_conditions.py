@@ -10,7 +10,7 @@ from logs import START, SUBSETS, parts, to_log
 from toy_models import effect, spy, values, walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.design.shuffles import with_shuffled_history, with_shuffled_ties
+from splitlight_widgets.splits.shuffles import with_shuffled_history, with_shuffled_ties
 
 LOG = walks(True, users=60, block=3)
 

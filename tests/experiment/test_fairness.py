@@ -12,7 +12,7 @@ from scipy import stats
 from toy_models import effect, values, walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.scoring.scores import Score
+from splitlight_widgets.evaluation.scoring.settings import Score
 from splitlight_widgets.scoring.statistics import paired
 
 

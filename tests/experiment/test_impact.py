@@ -9,8 +9,9 @@ from logs import START, histories
 from toy_models import walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.experiment.impact import prices, sampling
-from splitlight_widgets.scoring.scores import Score
+from splitlight_widgets.evaluation.impact import measuring as prices
+from splitlight_widgets.evaluation.impact import sampling
+from splitlight_widgets.evaluation.scoring.settings import Score
 from splitlight_widgets.scoring.statistics import relative
 
 
@@ -51,7 +52,7 @@ def test_each_price_is_the_score_of_the_split_that_it_names(log):
 
 @pytest.mark.parametrize("block_cells", [300, 2**21])
 def test_leakage_scores_each_target_by_a_model_of_its_past(monkeypatch, block_cells):
-    monkeypatch.setattr("splitlight_widgets.scoring.ranking.BLOCK_CELLS", block_cells)
+    monkeypatch.setattr("splitlight_widgets.evaluation.scoring.ranking.BLOCK_CELLS", block_cells)
     rows = calibration.drawn(3, repeats=True, block=2, items=30, users=60).to_pandas()
     split = sl.leave_one_out(rows.assign(timestamp=rows["timestamp"].dt.floor("500s")))
     train, targets, gains = split.train.to_pandas(), split.test_target.to_pandas(), []

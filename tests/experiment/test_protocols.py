@@ -9,8 +9,8 @@ from logs import histories
 from toy_models import Arbitrary, spy, walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.scoring import ranking
-from splitlight_widgets.scoring.queries import make_task
+from splitlight_widgets.evaluation.scoring import ranking
+from splitlight_widgets.evaluation.scoring.tasks import make_task
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from toy_models import walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.cli.main import main
-from splitlight_widgets.experiment.runs.trial import Trial
+from splitlight_widgets.evaluation.runner.trial import Trial
 
 LOG = walks(True, block=2)
 

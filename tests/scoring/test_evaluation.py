@@ -18,10 +18,11 @@ from toy_models import Arbitrary, arbitrary_score, by_id, values, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.models import counting
-from splitlight_widgets.scoring import metrics, ranking
-from splitlight_widgets.scoring.histories import Histories, Train
-from splitlight_widgets.scoring.queries import make_task
-from splitlight_widgets.scoring.scores import Score, Scoring
+from splitlight_widgets.evaluation.scoring import metrics
+from splitlight_widgets.evaluation.scoring import ranking
+from splitlight_widgets.models.histories import Histories, Train
+from splitlight_widgets.evaluation.scoring.tasks import make_task
+from splitlight_widgets.evaluation.scoring.settings import Score, Scoring
 from splitlight_widgets.scoring.statistics import paired
 
 SPLITTERS = {

@@ -8,10 +8,10 @@ import pandas as pd
 
 from ...arrays import Ints, Mask, among, changes, order_by, runs, spans
 from ...log.ids import codes_in
-from ...scoring.scores import NO_ITEM
+from ..scoring.settings import NO_ITEM
 from ...splits.stage_queries import StageQueries
 from ...units import counted
-from ..top_lists import TopLists
+from ..scoring.top_lists import TopLists
 from .joining import join, no_match
 from .names import NamedItems
 from .read_lists import Listed, Lists

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Mask, changes, pack, seen_before, spans
 from ...log.ids import codes_in, encode_ids
-from ...scoring.metrics import OF_HITS, Hits
-from ...scoring.ranking import places
-from ...scoring.scores import NO_ITEM
+from ..scoring.metrics import OF_HITS, Hits
+from ..scoring.ranking import places
+from ..scoring.settings import NO_ITEM
 from ...splits.stage_queries import StageQueries
-from ..top_lists import TopLists
+from ..scoring.top_lists import TopLists
 from .answers import Answers
 from .ordering import places_of
 from .read_lists import Listed, Lists

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Ints, occurrences, pack, spans, stable_order
-from ...scoring.histories import Histories, Train, Unseen
+from ..histories import Histories, Train, Unseen
 from ..training import Training
 from .packing import Layout
 

@@ -9,8 +9,8 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
-from ...scoring.histories import Histories, Train
-from ...scoring.scores import DivergedError
+from ..histories import Histories, Train
+from ...evaluation.scoring.settings import DivergedError
 from ..model import NEURAL
 from ..training import Training
 from .batches import Batches, lay_out

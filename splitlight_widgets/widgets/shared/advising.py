@@ -11,7 +11,7 @@ import traitlets
 from ...audit.result import Result
 from ...charts.chart import Chart
 from ...models.model import installed_backend
-from ...pricing import Impact, impact_chart, impact_table
+from ...evaluation.impact.impact import Impact, impact_chart, impact_table
 from ...writing import blocks
 from .advisor import Advisor
 from .audit_widget import AuditWidget

@@ -9,8 +9,8 @@ from ...audit.causes import by_cause
 from ...audit.remedy import Remedy
 from ...audit.result import Result
 from ...errors import DataError
-from ...experiment.runs.outcomes import Epoch
-from ...pricing import Impact, price
+from ...evaluation.runner.outcomes import Epoch
+from ...evaluation.impact.impact import Impact, price
 from ...shards.progress import Stopped, listening, until
 from ...units import counted
 

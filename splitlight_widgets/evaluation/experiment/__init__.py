@@ -1,0 +1,1 @@
+"""``run_experiment`` and its ``Experiment``: models under shuffles, curation and protocols."""

@@ -1,0 +1,117 @@
+"""An experiment's results as charts."""
+
+import math
+from collections.abc import Callable
+
+import pandas as pd
+
+from .conditions import CONDITIONS, ORIGINAL
+from .study import Study
+from .model_ranks import agreement, ranks
+from ..number_text import score_text, signed, tau_text
+from .robustness import UNDECIDED, Robustness
+from .rule_counts import RULES
+from .summary import Results, with_metric
+from ...units import ratio, show
+from ...charts.chart import Chart
+from ...charts.figure import Axis
+
+_DOTS = "A dot per seed, shaded over their range. The line and the number give the mean."
+_MOST_CURVE_POINTS = 2_000
+
+
+def subject(study: Study, split: str, what: str) -> str:
+    return f"{what} on {split}" if len(study.arms) > 1 else what
+
+
+def scores(results: Results, metric: str) -> Chart:
+    keys = ["split", "model", "condition"]
+    values = with_metric(results.values, metric)
+    data = values.merge(results.of_metric(metric)[[*keys, "mean", "change"]], on=keys)
+    return _dots(results.study, data, "model", f"{metric} by condition", metric, score_text)
+
+
+def rules(study: Study, counts: pd.DataFrame, metric: str) -> Chart:
+    data = counts[counts["metric"] == metric]
+    means = data.groupby(["split", "condition"])["value"].transform("mean")
+    before = means.groupby(data["split"]).transform("first")
+    change = [ratio(mean - base, base) for mean, base in zip(means, before, strict=True)]
+    data = data.assign(mean=means, change=pd.Series(change, data.index))
+    data["change"] = data["change"].where(data["condition"] != ORIGINAL)
+    return _dots(
+        study, data, "split", RULES[metric], "Rules", lambda n: show(round(n, 1), "number")
+    )
+
+
+def _dots(
+    study: Study, data: pd.DataFrame, by: str, title: str, axis: str, text: Callable[[float], str]
+) -> Chart:
+    groups = zip(data["split"], data[by], strict=True)
+    data = data.assign(
+        group=[name if by == "split" else subject(study, split, name) for split, name in groups],
+        note=[
+            text(mean) if math.isnan(change) else f"{text(mean)} ({signed(change)})"
+            for mean, change in zip(data["mean"], data["change"], strict=True)
+        ],
+    ).reset_index(drop=True)
+    x = Axis("value", axis, "number")
+    return Chart("dots", data, title, x, Axis("condition"), "group", _DOTS, height=90)
+
+
+def learning(results: Results, split: str, model: str, measure: str) -> Chart:
+    """``measure`` is ``"loss"`` or ``"validation"``."""
+    study, data = results.study, results.curves
+    data = data[(data["split"] == split) & (data["model"] == model) & data[measure].notna()]
+    lines = data.groupby(["condition", "seed"])
+    every = -(-len(data) // _MOST_CURVE_POINTS) or 1
+    data = data[lines.cumcount(ascending=False) % every == 0]
+    data = data.sort_values("condition", key=lambda c: c.map([*CONDITIONS].index), kind="stable")
+    axis = "Training loss" if measure == "loss" else f"Validation {study.metrics[0]}"
+    columns = ["condition", "seed", "epoch", measure]
+    x, y = Axis("epoch", "Epoch", "count"), Axis(measure, axis, "number")
+    about = f"{subject(study, split, model)}, a line per seed."
+    trained = {job.conditions[0] for job in study.jobs}
+    data, order = data[columns].reset_index(drop=True), [c for c in CONDITIONS if c in trained]
+    return Chart("curves", data, axis, x, y, "condition", about, compared=order)
+
+
+def setting(study: Study, split: str, condition: str) -> str:
+    if len(study.arms) == 1:
+        return condition
+    return split if condition == ORIGINAL else f"{split}, {condition}"
+
+
+def ranking(results: Results, metric: str) -> Chart:
+    data = ranks(results, metric)
+    settings = list(zip(data["split"], data["condition"], strict=True))
+    pairs = agreement(results, metric).head(max(0, len(set(settings)) - 1))
+    taus = pairs.set_index(["other_split", "other_condition"])["tau"].to_dict()
+    data = data.assign(
+        setting=[setting(results.study, *each) for each in settings],
+        tau=[taus.get(each, math.nan) for each in settings],
+        text=data["mean"].map(score_text),
+    ).reset_index(drop=True)
+    data["note"] = ["" if math.isnan(tau) else f"τ = {tau_text(tau)}" for tau in data["tau"]]
+    about = "Lines cross where ranks change. Kendall's τ compares each row with the first."
+    x = Axis("rank", "Rank", "count")
+    title = f"Models ranked by mean {metric}"
+    return Chart("ranks", data, title, x, Axis("setting"), "model", about, height=90)
+
+
+def protocols(found: Robustness) -> Chart:
+    """A row for each protocol and choice."""
+    table, rows = found.table.sort_values("lead", kind="stable"), []
+    columns = ["split", "lead", "ci_low", "ci_high", "winner"]
+    for choice in found.influence:
+        for place, row in enumerate(table[columns].itertuples(index=False), start=1):
+            if (value := found.choices[choice].get(row[0])) is not None:
+                rows.append((place, *row, choice, value))
+    data = pd.DataFrame(rows, columns=["place", *columns, "choice", "value"])
+    title = f"{found.model} minus {found.other} under each protocol"
+    about = (
+        f"{found.metric}, as a share of the better score, with 95% intervals. Beneath are each "
+        "protocol's choices; the one that moves the difference most comes first."
+    )
+    x, y = Axis("place", "Protocol", "count"), Axis("lead", "Difference", "share")
+    compared = [f"{found.model} wins", f"{found.other} wins", UNDECIDED]
+    return Chart("specifications", data, title, x, y, "winner", about, 150, compared=compared)

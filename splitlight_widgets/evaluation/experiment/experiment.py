@@ -1,0 +1,277 @@
+"""An experiment without a view: its design may change, and its runs start, stop and accumulate."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, Self
+
+import pandas as pd
+from tqdm import tqdm
+
+from . import charts as experiment_charts
+from ...charts.chart import Chart
+from ...errors import DataError, quoted, require_choice, require_whole
+from .planner import Data, Design, Planner
+from . import model_ranks
+from .conclusions import conclude
+from .robustness import Robustness
+from .rule_counts import RULES, RuleCounter
+from .summary import Results
+from ..runner.networks import Fits
+from .session import Runner, default_workers
+from .store import Store
+from .time_left import Progress, progress
+from ...files import PathLike
+from ...public import Public
+from ..scoring import metrics
+
+_SECONDS_TO_STOP = 10
+_SECONDS_BETWEEN_LOOKS = 0.5
+_VERSIONS_NAMED = 5
+
+
+class Experiment(Public):
+    """Models trained and scored under each condition. ``metric`` is what it concludes on."""
+
+    _public = (
+        *("run", "start", "stop", "running", "metric", "results", "summary", "conclusion"),
+        *("pairs", "runs", "curves", "rank_agreement", "rules", "charts", "to_pandas"),
+    )
+
+    def __init__(
+        self,
+        data: Data | Mapping[str, Data],
+        design: Design,
+        folder: PathLike | None,
+        workers: int | None,
+        metric: str,
+    ) -> None:
+        if workers is not None:
+            require_whole("workers", workers, least=1)
+        self.metric, self.workers = metric, workers or default_workers()
+        self.planner = Planner(data)
+        self.design, self.study = self.planner.plan(design)
+        self.store = Store(folder)
+        self.runner: Runner | None = None
+        self._fits, self._rule_counter = Fits(), RuleCounter()
+
+    def redesign(self, design: Design) -> None:
+        """Runs that the new design shares with an earlier one stay finished."""
+        self.design, study = self.planner.plan(design)
+        if study is not self.study:
+            self.stop()
+            self.study, self.runner = study, None
+
+    def run(self, wait: Callable[[Runner], None] | None = None) -> Self:
+        """Do the unfinished runs and wait for them. An interrupt stops them."""
+        runner = self.start().runner
+        assert runner is not None
+        try:
+            (wait or self.wait_with_bar)(runner)
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+        if runner.error:
+            raise runner.error
+        return self
+
+    def start(self) -> Self:
+        """Do the unfinished runs in the background."""
+        if self.runner is None or not self.running:
+            self._warn_of_missing_versions()
+            self.runner = Runner(self.study, self.store, self._fits, self.workers)
+            self.runner.start()
+        elif self.runner.stopping.is_set():
+            raise DataError("A model has not returned since it was stopped. Try again when it has.")
+        return self
+
+    def stop(self) -> Self:
+        """Give up the runs in flight. ``start`` and ``run`` go on from the finished ones."""
+        if self.runner:
+            self.runner.stop()
+            self.runner.done.wait(_SECONDS_TO_STOP)
+        return self
+
+    def wait_with_bar(self, runner: Runner) -> None:
+        with tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:24}| {desc}") as bar:
+            done = False
+            while not done:
+                done, now = runner.done.wait(_SECONDS_BETWEEN_LOOKS), self.progress
+                if now.text != bar.desc:  # a batch job's log gets a line only for news
+                    bar.n = round(now.share, 2)
+                    bar.set_description_str(now.text)
+
+    @property
+    def running(self) -> bool:
+        return self.runner is not None and not self.runner.done.is_set()
+
+    @property
+    def progress(self) -> Progress:
+        return progress(self.study, self.store.outcomes, self.runner, self.workers)
+
+    @property
+    def metric(self) -> str:
+        """Such as ``"NDCG"`` or ``"HR"``."""
+        return self._metric
+
+    @metric.setter
+    def metric(self, name: str) -> None:
+        require_choice("metric", name, metrics.NAMES)
+        self._metric = name
+
+    @property
+    def full_metric(self) -> str:
+        """With its cutoff; or the study's first, if it has no such metric."""
+        known = self.study.metrics
+        return next((name for name in known if name.split("@")[0] == self.metric), known[0])
+
+    @property
+    def so_far(self) -> Results:
+        curves = self.runner.in_flight if self.runner else {}
+        in_flight = {run: curve for job, curve in curves.items() for run in job.runs}
+        return Results(self.study, self.store.outcomes, in_flight)
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """A row per finished run and metric: model, condition, seed, metric, value."""
+        return self._handed_out(self.so_far.values)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Mean and range of each metric, and its change from the original with interval and p."""
+        return self._handed_out(self.so_far.summary)
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """``model`` minus ``other`` under each split and condition, with its interval and p."""
+        return self._handed_out(self.so_far.pairs)
+
+    @property
+    def conclusion(self) -> str:
+        """What the finished runs show, in words."""
+        return conclude(self.so_far, self.full_metric)
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """Every run: waiting, running, done, diverged or failed, and why."""
+        return self._handed_out(self.so_far.runs)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """The loss and the validation score of each epoch."""
+        return self._handed_out(self.so_far.curves)
+
+    @property
+    def rank_agreement(self) -> pd.DataFrame:
+        """Kendall's tau between the models' ranks under every two splits or conditions."""
+        return model_ranks.agreement(self.so_far, self.full_metric)
+
+    @property
+    def rules(self) -> pd.DataFrame:
+        """The counts of sequential rules before and after shuffling. Nothing is trained."""
+        return self._handed_out(self._rule_counter.table(self.study))
+
+    @property
+    def charts(self) -> Mapping[str, Chart]:
+        """Every chart by name. The curves are those of the first split and trained model."""
+        return {name: make() for name, make in self.chart_makers().items()}
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The same as ``summary``."""
+        return self.summary
+
+    def curve_subject(self, split: str = "", model: str = "") -> tuple[str, str]:
+        trained = self.study.trained or [""]
+        return split or next(iter(self.study.arms)), model if model in trained else trained[0]
+
+    def chart_makers(
+        self, split: str = "", model: str = "", compared: tuple[str, ...] = ()
+    ) -> dict[str, Callable[[], Chart]]:
+        results, metric = self.so_far, self.full_metric
+        makers: dict[str, Callable[[], Chart]] = {
+            "scores": partial(experiment_charts.scores, results, metric)
+        }
+        if self.study.trained:
+            curve = partial(experiment_charts.learning, results, *self.curve_subject(split, model))
+            makers |= {measure: partial(curve, measure) for measure in ("validation", "loss")}
+        if len(self.study.models) > 1:
+            makers["ranking"] = partial(experiment_charts.ranking, results, metric)
+        if self.study.has_protocols:
+            makers["protocols"] = lambda: experiment_charts.protocols(
+                Robustness(results, metric, compared)
+            )
+        return makers | {name: partial(self._rules_chart, name) for name in RULES}
+
+    def __repr__(self) -> str:
+        return f"Experiment: {self.progress.text}. {self.conclusion}"
+
+    def _rules_chart(self, name: str) -> Chart:
+        return experiment_charts.rules(self.study, self._rule_counter.table(self.study), name)
+
+    def _handed_out(self, table: pd.DataFrame) -> pd.DataFrame:
+        return (
+            table.copy()
+            if self.planner.named or len(self.study.arms) > 1
+            else table.drop(columns="split")
+        )
+
+    def _warn_of_missing_versions(self) -> None:
+        """Say, before any training, that a folder will not spare the next experiment its work."""
+        for model in self.study.models.values():
+            if model.lacks_version and self.store.folder:
+                message = (
+                    f"Stored runs of {model.name} are not reused, because it has no `version`. "
+                    "Give it one, such as version = 1, and change that whenever the model changes."
+                )
+                if stored := self.store.versions_of(model.name):
+                    message += (
+                        f" The folder has runs of it under {quoted(stored[:_VERSIONS_NAMED])}. "
+                        "To open those, use that as its version."
+                    )
+                warnings.warn(message, stacklevel=5)
+
+
+def run_experiment(
+    data: Data | Mapping[str, Data],
+    model: Any = "markov",
+    shuffles: Iterable[str] = ("history", "ties"),
+    seeds: int | Iterable[int] | None = None,
+    *,
+    preset: str = "quick",
+    predict: str = "item",
+    holdout: int = 1,
+    curation: Iterable[str] = (),
+    settings: Mapping[str, Any] | None = None,
+    folder: PathLike | None = None,
+    workers: int | None = None,
+    metric: str = "NDCG",
+    refit: bool = False,
+) -> Experiment:
+    """Train models on the original and on shuffled or differently curated data, and wait.
+
+    Args:
+        data: A log, which is split by leave-one-out; a split; or several of either by name, as
+            :func:`protocols` gives them.
+        model: ``"popularity"``, ``"markov"``, ``"itemknn"``, ``"sequential_rules"``,
+            ``"sasrec"``, ``"gru"``, ``"bert4rec"``,
+            a model of your own, or a list or mapping of these.
+        shuffles: The tests of order, ``"history"`` and ``"ties"``; also ``"train_only"``,
+            ``"inputs"`` and ``"inference"``.
+        seeds: A count or a list. By default the preset's count.
+        preset: ``"quick"``, ``"small"``, ``"pseudo_sequence"`` or ``"splitlight"``.
+        predict: The next ``"item"``, or the ``"rating"`` of each user's last ``holdout`` events.
+        curation: Also try ``"repeats"`` and ``"cold"`` items the other way than the data has them.
+        settings: Changes to the preset, such as ``{"k": 20, "negatives": 100, "epochs": 30}``.
+            ``k``, ``negatives`` and ``sampling`` may be lists, which takes no further fit.
+        folder: Where each finished run is kept, and found again. The runs of your own model are
+            found by its name and its ``version`` attribute.
+        workers: How many runs go at once. By default one per core, up to 8.
+        metric: What ``conclusion``, ``rank_agreement`` and the charts are about.
+        refit: After validating, train again on all that precedes the test period.
+
+    >>> experiment = sl.run_experiment(sl.sample(), "markov", ["history"], seeds=3)
+    >>> experiment.summary.query("metric == 'NDCG@10'")[["condition", "clear"]].values.tolist()
+    [['original', False], ['history', True]]
+    """
+    design = Design(model, shuffles, seeds, preset, predict, holdout, curation, settings, refit)
+    return Experiment(data, design, folder, workers, metric).run()

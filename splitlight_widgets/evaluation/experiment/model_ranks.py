@@ -1,0 +1,50 @@
+"""Whether the order of models survives a change of split or condition."""
+
+from itertools import combinations, permutations
+
+import pandas as pd
+
+from ..statistics import oriented
+from .summary import Results, with_metric
+
+_SETTING = ["split", "condition"]
+
+
+def ranks(results: Results, metric: str) -> pd.DataFrame:
+    """Each model's mean and rank, in the settings where every model has a result."""
+    table = results.of_metric(metric)[[*_SETTING, "model", "mean"]]
+    settings = table.groupby(_SETTING, sort=False)
+    table = table.assign(
+        rank=settings["mean"].rank(method="min", ascending=metric == "RMSE"),
+        setting=settings.ngroup(),
+    )[settings["model"].transform("size") == len(results.study.models)]
+    return table.sort_values("setting", kind="stable").drop(columns="setting")
+
+
+def agreement(results: Results, metric: str) -> pd.DataFrame:
+    """Kendall's tau-b for every two settings, and flips: clear wins that become clear losses."""
+    from scipy.stats import kendalltau
+
+    orders = {
+        setting: dict(zip(rows["model"], rows["rank"], strict=True))
+        for setting, rows in ranks(results, metric).groupby(_SETTING, sort=False)
+    }
+    won = wins(results, metric)
+    beats = set(won[[*_SETTING, "model", "other"]].itertuples(index=False, name=None))
+    rows = []
+    for (one, first), (other, second) in combinations(orders.items(), 2):
+        if len(first) > 1:
+            tau = float(kendalltau(list(first.values()), [second[m] for m in first]).statistic)
+            flips = [
+                f"{b} passes {a}"
+                for a, b in permutations(first, 2)
+                if (*one, a, b) in beats and (*other, b, a) in beats
+            ]
+            rows.append((*one, *other, tau, ", ".join(flips)))
+    return pd.DataFrame(rows, columns=[*_SETTING, "other_split", "other_condition", "tau", "flips"])
+
+
+def wins(results: Results, metric: str) -> pd.DataFrame:
+    """The pairs in which ``model`` is clearly better than ``other``."""
+    both = oriented(with_metric(results.pairs, metric))
+    return both[both["clear"] & ((both["difference"] < 0) == (metric == "RMSE"))]

@@ -1,0 +1,140 @@
+"""From what a user asks for to a checked study."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...errors import DataError, require_choice, require_whole
+from ...log.interactions import Interactions
+from ...models.model import BUILT_IN, Model, named_models
+from ...reading.read import LogLike, as_log
+from ...splits.split import Split
+from .arms import Arm, make_arms
+from .conditions import CURATION, SHUFFLES
+from ..runner.presets import PRESETS, scorings
+from .protocols import Protocols
+from .study import Study
+
+Data = LogLike | Split
+
+_MOST_SEEDS = 100
+
+
+class Design(NamedTuple):
+    """The keywords of :func:`run_experiment` that decide which runs there are."""
+
+    models: Any
+    shuffles: Iterable[str]
+    seeds: Any
+    preset: str
+    predict: str
+    holdout: int
+    curation: Iterable[str]
+    settings: Mapping[str, Any] | None
+    refit: bool = False
+
+
+class Planner:
+    """Plans studies of the same data, and keeps what the next plan may share with the last."""
+
+    def __init__(self, data: Data | Mapping[str, Data]) -> None:
+        self.named = isinstance(data, Mapping)
+        self.data = _by_name(data)
+        self._scoring = data.scoring if isinstance(data, Protocols) else {}
+        self.models = {name: Model(name, identity=name) for name in BUILT_IN}
+        self._arms: tuple[object, dict[str, Arm]] = (None, {})
+        self._study: tuple[object, Study] | None = None
+
+    @property
+    def rated(self) -> bool:
+        logs = (d.assignment.log if isinstance(d, Split) else d for d in self.data.values())
+        return all("rating" in log.extras for log in logs)
+
+    def plan(self, asked: Design) -> tuple[Design, Study]:
+        """The design in plain JSON values, and its study."""
+        models, shuffles, seeds, preset, predict, holdout, curation, settings, refit = asked
+        require_choice("refit", refit, (True, False))
+        require_choice("preset", preset, PRESETS)
+        require_choice("predict", predict, ("item", "rating"))
+        require_whole("holdout", holdout, least=1)
+        if not isinstance(settings, Mapping | None):
+            raise DataError(f"settings= takes a mapping such as {{'k': 20}}, not {settings!r}.")
+        picked = named_models(models, self.models)
+        listed = seed_list(PRESETS[preset].seeds if seeds is None else seeds)
+        data_design: dict[str, Any] = {
+            "preset": preset,
+            "predict": predict,
+            "holdout": int(holdout),
+            "curation": _chosen("curation", curation, CURATION),
+            "settings": {
+                name: value.item() if isinstance(value, np.generic) else value
+                for name, value in {**self._scoring, **(settings or {})}.items()
+            },
+            "refit": bool(refit),
+        }
+        design: dict[str, Any] = data_design | {
+            "models": list(picked),
+            "shuffles": _chosen("shuffles", shuffles, SHUFFLES),
+            "seeds": len(listed) if listed == list(range(len(listed))) else listed,
+        }
+        if self._arms[0] != data_design:
+            self._arms = data_design, self._make_arms(**data_design)
+        if not self._study or self._study[0] != (design, picked):
+            self._study = (design, picked), Study(self._arms[1], picked, design["shuffles"], listed)
+        self.models |= picked
+        return Design(**design), self._study[1]
+
+    def _make_arms(
+        self,
+        preset: str,
+        predict: str,
+        holdout: int,
+        curation: list[str],
+        settings: dict[str, Any],
+        refit: bool,
+    ) -> dict[str, Arm]:
+        if predict == "rating" and curation:
+            raise DataError("curation= is about predicting items. Leave it out for ratings.")
+        has_splits = any(isinstance(each, Split) for each in self.data.values())
+        if holdout > 1 and (predict == "item" or has_splits):
+            raise DataError("holdout= applies only to predict='rating' on a log. Leave it at 1.")
+        if predict == "rating" and len(scorings(settings)) > 1:
+            raise DataError("Ratings are not ranked, so they take no list of k or negatives.")
+        held = holdout if predict == "rating" else None
+        return make_arms(self.data, PRESETS[preset], settings, held, curation, refit)
+
+
+def _by_name(data: Data | Mapping[str, Data]) -> dict[str, Interactions | Split]:
+    if isinstance(data, Split):
+        return {data.assignment.log.name: data}
+    if not isinstance(data, Mapping):
+        log = as_log(data)
+        return {log.name: log}
+    if not data:
+        raise DataError("There is no data. Pass a log, a split, or several as {'name': split}.")
+    return {
+        str(name): each if isinstance(each, Split) else as_log(each, str(name))
+        for name, each in data.items()
+    }
+
+
+def _chosen(keyword: str, names: object, known: Sequence[str]) -> list[str]:
+    given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    for name in given:
+        require_choice(keyword, name, known)
+    return [name for name in known if name in given]
+
+
+def seed_list(seeds: Any) -> list[int]:
+    """A count stands for the seeds from 0."""
+    if isinstance(seeds, Integral | str) or not isinstance(seeds, Iterable):
+        require_whole("seeds", seeds, least=1)
+        seeds = range(min(int(seeds), _MOST_SEEDS + 1))
+    listed = list(seeds)
+    for seed in listed:
+        require_whole("seeds", seed)
+    if not 0 < len(set(listed)) == len(listed) <= _MOST_SEEDS:
+        raise DataError(f"seeds= takes a count or a list of distinct seeds: 1 to {_MOST_SEEDS}.")
+    return [int(seed) for seed in listed]

@@ -1,0 +1,130 @@
+"""Choices of preprocessing and splitting, crossed into named splits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import DataError, quoted, require_choice, require_whole, suggestion
+from ...log.interactions import Interactions, require_events
+from ...log.recipe import Step
+from ...preprocessing.preprocess import Preprocess
+from ...reading.read import LogLike, as_log
+from ...reading.times.date_arguments import to_seconds
+from ...splits.split import Split
+from ...splits.splitters.registry import SPLITTERS
+from ...splits.splitters.splitter import Splitter
+from ..runner.presets import LISTABLE
+
+_MOST_PROTOCOLS = 500
+_TAKE_LISTS = ("event_types", "target_events")  # so only a list of lists is crossed
+
+
+class Protocols(Mapping[str, Split]):
+    """Splits by name, each made when it is first asked for."""
+
+    def __init__(
+        self,
+        log: Interactions,
+        recipes: dict[str, tuple[Preprocess, Splitter]],
+        scoring: dict[str, Any],
+    ) -> None:
+        self.scoring, self._log, self._recipes = scoring, log, recipes
+        self._logs: dict[str, Interactions] = {}
+        self._splits: dict[str, Split] = {}
+
+    def __getitem__(self, name: str) -> Split:
+        if name not in self._splits:
+            step, splitter = self._recipes[name]
+            try:
+                if step.call() not in self._logs:
+                    has_effect = step.arguments.keys() - {"seed"}
+                    self._logs[step.call()] = step.apply(self._log) if has_effect else self._log
+                self._splits[name] = splitter.apply(self._logs[step.call()])
+            except DataError as error:
+                raise DataError(f"{name}: {error}") from error
+        return self._splits[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._recipes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._recipes)
+
+    def __len__(self) -> int:
+        return len(self._recipes)
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"{len(self)} protocols of {self._log.name!r}:", *self])
+
+
+def protocols(
+    log: LogLike,
+    *,
+    splitter: str | Sequence[str] = "global_time_split",
+    rolling: int | None = None,
+    **choices: Any,
+) -> Mapping[str, Split]:
+    """Cross choices into named splits, for :class:`SplitComparer` and :func:`run_experiment`.
+
+    Args:
+        splitter: ``"leave_one_out"``, ``"global_time_split"`` or ``"random_split"``, or a list.
+        rolling: This many cutoffs, one ``test_period`` apart, whose last period ends with the log.
+        choices: Keywords of :func:`preprocess` and of the splitters, each with a value or a list
+            of them; a splitter takes those that it has. ``k``, ``negatives`` and ``sampling`` go
+            to an experiment's settings.
+
+    >>> both = ["leave_one_out", "global_time_split"]
+    >>> list(sl.protocols(sl.sample(), splitter=both, quantile=[0.8, 0.9]))
+    ['leave-one-out', 'global time, quantile=0.8', 'global time, quantile=0.9']
+    """
+    source = as_log(log)
+    require_events(source)
+    scoring = {name: choices.pop(name) for name in LISTABLE if name in choices}
+    kinds: list[type[Splitter]] = []
+    for name in _values("splitter", splitter):
+        require_choice("splitter", name := getattr(name, "__name__", name), SPLITTERS)
+        kinds.append(SPLITTERS[name])
+    steps: list[type[Step]] = [Preprocess, *kinds]
+    known = {field.name for kind in steps for field in fields(kind)}
+    if name := min(choices.keys() - known, default=""):
+        whose = quoted(kind.function for kind in steps)
+        raise DataError(f"{name}= is not a keyword of {whose}.{suggestion(name, known)}")
+    if rolling is not None:
+        choices["cutoff"] = _rolling_cutoffs(source, rolling, choices)
+    options = {name: _values(name, value) for name, value in choices.items()}
+    if (count := len(kinds) * np.prod([len(each) for each in options.values()])) > _MOST_PROTOCOLS:
+        raise DataError(f"That makes {count:,} protocols. Keep it to {_MOST_PROTOCOLS}.")
+    recipes: dict[str, tuple[Preprocess, Splitter]] = {}
+    for kind, *values in product(kinds, *options.values()):
+        chosen = dict(zip(options, values, strict=True))
+        step, made = Preprocess.of(chosen), kind.of(chosen)
+        matter = {*vars(step), *made.arguments, *(vars(made).keys() - {"validation_share"})}
+        words = [kind.label] if len(kinds) > 1 else []
+        words += [f"{n}={v}" for n, v in chosen.items() if len(options[n]) > 1 and n in matter]
+        recipes.setdefault(", ".join(words) or kind.label, (step, made))
+    return Protocols(source, recipes, scoring)
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    is_list = isinstance(given, list | tuple | range | np.ndarray | pd.Index)
+    if is_list and not len(given):
+        raise DataError(f"{name}= is an empty list. Give it at least one value.")
+    if is_list and name in _TAKE_LISTS:
+        is_list = all(isinstance(each, list | tuple | None) for each in given)
+    return list(given) if is_list else [given]
+
+
+def _rolling_cutoffs(log: Interactions, count: int, choices: Mapping[str, Any]) -> list[str]:
+    require_whole("rolling", count, least=1)
+    log.require_clock("rolling=", "Leave it out.")
+    periods = _values("test_period", choices.get("test_period"))
+    if len(periods) > 1 or periods[0] is None or choices.keys() & {"cutoff", "quantile"}:
+        raise DataError("rolling= takes one test_period=, and places the cutoffs by itself.")
+    assert log.ends is not None
+    end = pd.Timestamp(log.ends[1] // log.ticks_per_second, unit="s")
+    step = pd.Timedelta(seconds=to_seconds(periods[0], "test_period"))
+    return [str(end - n * step).removesuffix(" 00:00:00") for n in range(count, 0, -1)]

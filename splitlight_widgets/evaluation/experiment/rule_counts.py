@@ -1,0 +1,46 @@
+"""Sequential rules before and after shuffling: an answer that needs no training."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ...audit.log.profiling import profile
+from ...log.interactions import Interactions
+from ...preprocessing.rearranging import shuffled_tie_order
+from ...models.histories import scramble
+from .conditions import ORIGINAL
+from .study import Study
+
+RULES = {"rules_2": "Two-item rules", "rules_3": "Three-item rules"}
+
+
+class RuleCounter:
+    def __init__(self) -> None:
+        self._counts: dict[tuple[Interactions, str, int], list[int]] = {}
+
+    def table(self, study: Study) -> pd.DataFrame:
+        """Counted on each split's whole log, so ``history`` here permutes whole histories."""
+        splits = defaultdict(list)
+        for name, arm in study.arms.items():
+            splits[arm.original.assignment.source].append(name)
+        rows = [
+            (", ".join(names), condition, seed, metric, count)
+            for log, names in splits.items()
+            for condition in (ORIGINAL, "history", "ties")
+            for seed in study.seeds
+            for metric, count in self._count(log, condition, seed)
+        ]
+        return pd.DataFrame(rows, columns=["split", "condition", "seed", "metric", "value"])
+
+    def _count(self, log: Interactions, condition: str, seed: int) -> Iterable[tuple[str, int]]:
+        key = (log, condition, 0 if condition == ORIGINAL else seed)
+        if key not in self._counts:
+            if condition == "history":
+                log = log.select(scramble(log.events.user, np.random.default_rng([seed, 0, 5])))
+            elif condition == "ties":
+                log = log.select(shuffled_tie_order(log.events, seed))
+            metrics = profile(log).metrics
+            self._counts[key] = [int(metrics[name]) for name in RULES]
+        return zip(RULES, self._counts[key], strict=True)

@@ -1,0 +1,174 @@
+"""An experiment's design: which runs it has, and what identifies each."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ...errors import DataError, quoted
+from ...models.model import RATING_MODELS, Model
+from ...models.training import Training
+from ..scoring.metrics import OF_RANKS, OF_RATINGS
+from ..runner.outcomes import Run
+from .arms import Arm, Variant
+from .conditions import CONDITIONS, ORIGINAL
+
+_MOST_SOFTMAX_CELLS = 2**30
+_MOST_NOTES = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit. The first of ``conditions`` is trained, and the others score the same model.
+
+    So do the arms that are ``rescored``: they differ from ``split`` only in their scoring.
+    """
+
+    split: str
+    model: str
+    conditions: tuple[str, ...]
+    seed: int
+    rescored: tuple[str, ...] = ()
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return self.split, *self.rescored
+
+    @property
+    def runs(self) -> list[Run]:
+        return [
+            Run(s, self.model, name, self.seed) for s in self.splits for name in self.conditions
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    arms: Mapping[str, Arm]
+    models: Mapping[str, Model]
+    shuffles: Sequence[str]
+    seeds: Sequence[int]
+
+    def __post_init__(self) -> None:
+        if self.predicts_ratings:
+            if others := [n for n, m in self.models.items() if not m.rates]:
+                raise DataError(f"{others[0]!r} predicts no ratings. Use {quoted(RATING_MODELS)}.")
+            if "inputs" in self.shuffles:
+                raise DataError(
+                    "The 'inputs' shuffle would part items from their ratings. Use 'history'."
+                )
+        for split in self.arms:
+            for name, model in self.models.items():
+                if model.neural and not self.predicts_ratings:
+                    self._require_room(split, name)
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return next(iter(self.arms.values())).original.target == "rating"
+
+    @property
+    def metrics(self) -> list[str]:
+        if self.predicts_ratings:
+            return list(OF_RATINGS)
+        cutoffs = {arm.scoring.k for arm in self.arms.values()}
+        k = cutoffs.pop() if len(cutoffs) == 1 else "K"
+        names = [*OF_RANKS, "Coverage"]
+        if "inference" in self.shuffles:
+            names.append("Jaccard")
+        return [f"{name}@{k}" for name in names]
+
+    def metric_on(self, split: str, metric: str) -> str:
+        return metric.replace("@K", f"@{self.arms[split].scoring.k}")
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """Seed by seed, so that whole pairs are ready early."""
+        sharing: dict[Variant, list[str]] = {}
+        for name, arm in self.arms.items():
+            sharing.setdefault(arm.original, []).append(name)
+        return [
+            Job(split, model, conditions, seed, tuple(rescored))
+            for seed in self.seeds
+            for split, *rescored in sharing.values()
+            for conditions in self._fits(self.arms[split])
+            for model in self.models
+        ]
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """In the order of tables."""
+        orders: list[list[Any]] = [[*self.arms], [*self.models], [*CONDITIONS], [*self.seeds]]
+        runs = (run for job in self.jobs for run in job.runs)
+        return sorted(runs, key=lambda run: [o.index(v) for o, v in zip(orders, run, strict=True)])
+
+    @cached_property
+    def identities(self) -> dict[Run, str]:
+        """All that decides a run's numbers, as JSON. Stored runs are found by it."""
+        return {run: json.dumps(self._identity(run), sort_keys=True) for run in self.runs}
+
+    @property
+    def has_protocols(self) -> bool:
+        """Whether two models can be compared under several."""
+        return len(self.arms) > 1 and len(self.models) > 1
+
+    @property
+    def comparisons(self) -> int:
+        return len({run[:3] for run in self.runs if run.condition != ORIGINAL})
+
+    @property
+    def notes(self) -> list[str]:
+        """For each split, what a reader has to know about its numbers."""
+        if len(self.arms) == 1:
+            return [" ".join(arm.notes) for arm in self.arms.values()]
+        if len(self.arms) > _MOST_NOTES:
+            return list(
+                dict.fromkeys(
+                    arm.masking.describe(arm.scoring.mask_seen) for arm in self.arms.values()
+                )
+            )
+        return [f"{name}: {' '.join(arm.notes)}" for name, arm in self.arms.items()]
+
+    @property
+    def trained(self) -> list[str]:
+        return [name for name, model in self.models.items() if not model.counts]
+
+    def trainings(self, split: str) -> dict[Training, list[str]]:
+        """Group the names of the networks by the settings that they have on a split."""
+        found: dict[Training, list[str]] = {}
+        for name, model in self.models.items():
+            if model.neural:
+                found.setdefault(self.arms[split].training_of(model), []).append(name)
+        return found
+
+    def _identity(self, run: Run) -> dict[str, Any]:
+        arm, model = self.arms[run.split], self.models[run.model]
+        identity = {
+            "data": arm.variant(run.condition).digest,
+            "target": arm.original.target,
+            "model": model.identity,
+            "condition": run.condition,
+            "seed": run.seed,
+            "scoring": None if self.predicts_ratings else arm.scoring.stored,
+            "training": arm.training_of(model).stored if model.neural else None,
+        }
+        if arm.validated_by not in (None, arm.scoring) and not model.counts:
+            identity["validated_by"] = arm.validated_by and arm.validated_by.stored
+        return identity
+
+    def _fits(self, arm: Arm) -> list[tuple[str, ...]]:
+        fits: dict[str, tuple[str, ...]] = {
+            name: (name, "nonrepeat_targets") if variant.with_nonrepeats else (name,)
+            for name, variant in arm.variants.items()
+        }
+        if "inference" in self.shuffles:
+            fits[ORIGINAL] += ("inference",)
+        return [*fits.values(), *((name,) for name in self.shuffles if name != "inference")]
+
+    def _require_room(self, split: str, model: str) -> None:
+        batches = self.arms[split].batches[self.models[model].cloze]
+        cells = batches.lessons * len(batches.train.histories.item_ids)
+        if batches.size.loss == "softmax" and cells > _MOST_SOFTMAX_CELLS:
+            raise DataError(
+                f"A softmax over all items would take {4 * cells / 1e9:,.0f} GB a batch on "
+                f"{split}. Pass settings={{'loss': 'sampled_softmax'}} or a smaller 'batch'."
+            )

@@ -1,0 +1,1 @@
+"""``impact`` and its ``Impact``: what each fault of a split does to a score."""

@@ -1,0 +1,51 @@
+"""A split that is small enough to be fitted many times in seconds."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Mask
+from ...log.events import Events
+from ...log.interactions import Interactions
+from ...log.random_keys import history_keys, uniform
+from ...reading.read import read
+from ...splits.assignment import Assignment, shards_with_roles
+from ...splits.split import Split
+from ..experiment.conditions import splitter_to_repeat
+
+MOST_EVENTS = 1_500_000
+
+
+def sampled(data: Interactions | Split) -> tuple[Interactions | Assignment, float]:
+    """In memory, with whole histories; and the share of the users that it keeps."""
+    whole = data.assignment if isinstance(data, Split) else None
+    log = data.assignment.log if isinstance(data, Split) else data
+    share = min(1.0, MOST_EVENTS * (3 if whole and whole.has_copies else 1) / max(len(log), 1))
+    if share == 1 and log.shards.in_memory:
+        return whole or log, share
+    if whole is None or splitter_to_repeat(whole):
+        small = _in_memory(replace(log, shards=log.shards.view(_some_users, share)))
+        splitter = whole and splitter_to_repeat(whole)
+        return splitter.apply(small).assignment if splitter else small, share
+    log.require_in_memory()
+    rows = _drawn(log.events, share)
+    small = log.select(rows)
+    return replace(whole, log=small, shards=shards_with_roles(small, whole.roles[rows])), share
+
+
+def _drawn(events: Events, share: float) -> Mask:
+    return np.repeat(uniform(history_keys(events, 0, "impact")) < share, events.lengths)
+
+
+def _some_users(shard: Events, share: float) -> Events:
+    return shard[_drawn(shard, share)]
+
+
+def _in_memory(log: Interactions) -> Interactions:
+    if log.shards.in_memory:
+        return log.select(slice(None))
+    roles: dict[str, Any] = {
+        role: log.roles.get(role, False) for role in ("event", "session", "basket")
+    }
+    return read(log.to_pandas(), name=log.name, **roles)

@@ -1,0 +1,44 @@
+"""An experiment's numbers as text, the same in views and reports."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ..units import DASH
+
+SUMMARY_HEADER = ["Seeds", "Mean", "Range", "Change", "95% CI", "p"]
+
+
+def signed(change: float) -> str:
+    if math.isnan(change):
+        return DASH
+    if not change:
+        return "0%"
+    # Rounding must not turn "a little" into "nothing" or "nearly all" into "all".
+    plain = abs(change) >= 0.001 and not -1 < change < -0.999
+    return f"{change:+,.{1 if plain else 2}%}".replace("-", "−")
+
+
+def score_text(value: float) -> str:
+    return DASH if math.isnan(value) else f"{value:.4f}"
+
+
+def tau_text(tau: float) -> str:
+    return DASH if math.isnan(tau) else f"{tau:.2f}".replace("-", "−")
+
+
+def summary_cells(row: Mapping[Any, Any]) -> list[str]:
+    """A row of ``Results.summary`` under ``SUMMARY_HEADER``."""
+    p = row["p"]
+    tested, varied = not math.isnan(p), row["min"] < row["max"]
+    has_interval = not math.isnan(row["ci_low"])
+    return [
+        str(row["seeds"]),
+        score_text(row["mean"]),
+        f"{score_text(row['min'])} to {score_text(row['max'])}" if varied else DASH,
+        signed(row["change"]),
+        f"{signed(row['ci_low'])} to {signed(row['ci_high'])}" if has_interval else DASH,
+        ("<0.001" if p < 0.001 else f"{p:.3f}") + (" *" if row["clear"] else "")
+        if tested
+        else DASH,
+    ]

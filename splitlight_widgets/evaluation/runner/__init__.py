@@ -1,0 +1,1 @@
+"""The one runner, which turns a split, a model and a seed into ranks."""

@@ -1,0 +1,47 @@
+"""What one run gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ...arrays import Ints
+from ..scoring.settings import Score
+
+
+class Run(NamedTuple):
+    split: str
+    model: str
+    condition: str
+    seed: int
+
+
+class Epoch(NamedTuple):
+    """``validation`` is NaN where it was not measured. ``seconds`` count from the run's start."""
+
+    loss: float
+    validation: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The scores of one run, or the ``message`` that says why it has none.
+
+    ``caveat`` says why the scores support no verdict: the network did not converge, or does not
+    beat popularity on validation. It is empty if all is well, and for every other kind of model.
+    ``lists`` are there only if the trial asked for them, and are never stored.
+    """
+
+    status: Literal["done", "diverged", "failed"]
+    scores: Mapping[str, Score] = field(default_factory=dict)
+    curve: Sequence[Epoch] = ()
+    seconds: float = 0.0
+    device: str = ""
+    message: str = ""
+    caveat: str = ""
+    lists: Ints | None = field(default=None, compare=False)
+
+    @property
+    def outdated(self) -> bool:
+        """A run that went well has a message only if an older format gave it one."""
+        return self.status == "done" and bool(self.message)

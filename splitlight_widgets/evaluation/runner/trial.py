@@ -1,0 +1,152 @@
+"""One model fitted once, and scored under every condition that shares the fit."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...errors import DataError
+from ...models.histories import Histories, Train
+from ..scoring.metrics import jaccard
+from ..scoring.tasks import Queries, Task
+from ..scoring.ranking import Evaluation, rank, rate
+from ..scoring.settings import DivergedError, Score, Scoring
+from ..experiment.conditions import SHUFFLES
+from .outcomes import Epoch, Outcome
+
+Report = Callable[[Epoch | None], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """``conditions`` begins with the one that is trained; the others only score it differently.
+
+    So do ``rescorings``, whose outcomes are under ``outcome_key``. Validation follows ``scoring``.
+    ``must_beat_popularity`` is false where the data was spoilt on purpose, as by a shuffle, so
+    that even a well trained network may have nothing more to learn than popularity.
+    """
+
+    task: Task
+    conditions: tuple[str, ...]
+    seed: int
+    scoring: Scoring
+    validate_every: int = 1
+    keeps_lists: bool = False
+    rescorings: tuple[Scoring, ...] = ()
+    must_beat_popularity: bool = True
+
+    @property
+    def shuffle_in_training(self) -> str | None:
+        """The other conditions are in the task's data already, or act on scoring."""
+        return self.conditions[0] if self.conditions[0] in ("train_only", "inputs") else None
+
+    def perform(
+        self, model: Any, report: Report, device: str = "", trained: Sequence[Epoch] = ()
+    ) -> dict[str, Outcome]:
+        """``report`` hears of each epoch, and with ``None`` of each block; it may stop the run.
+        A model that comes with the epochs it was ``trained`` in is only scored.
+        """
+        curve = list(trained)
+        began = time.perf_counter() - (curve[-1].seconds if curve else 0.0)
+
+        def validate(loss: float = math.nan) -> float:
+            value = math.nan
+            if len(self.task.validation) and (len(curve) + 1) % self.validate_every == 0:
+                scores = self._evaluate(model, self.task.validation, report).scores
+                value = next(iter(scores.values())).value
+            curve.append(Epoch(float(loss), value, time.perf_counter() - began))
+            report(curve[-1])
+            return value if self.task.train.ratings is None else -value
+
+        try:
+            if not trained:
+                self._fit(model, validate)
+            plain = self._evaluate(model, self.task.test, report)
+            scores = self._under_each_condition(plain, model, report)
+            for number, scoring in enumerate(self.rescorings, start=1):
+                again = replace(self, scoring=scoring)
+                first = again._evaluate(model, self.task.test, report)
+                found = again._under_each_condition(first, model, report)
+                scores |= {outcome_key(name, number): each for name, each in found.items()}
+        except Exception as error:
+            return failure(self.conditions, error, curve, time.perf_counter() - began)
+        seconds = time.perf_counter() - began
+        lists = plain.judged if self.keeps_lists else None
+        return {
+            name: Outcome("done", scores[name], curve, seconds, device, lists=lists)
+            for name in scores
+        }
+
+    def depends_on_seed(self, order_free: bool) -> bool:
+        """Whether the seed can matter to a model that itself draws nothing."""
+        shuffles = {"ties"} if order_free else set(SHUFFLES)
+        draws = any(each.negatives for each in (self.scoring, *self.rescorings))
+        return draws or bool(shuffles & set(self.conditions))
+
+    def _fit(self, model: Any, validate: Callable[[float], float]) -> None:
+        trained, histories = self.shuffle_in_training, self.task.train
+        rng = np.random.default_rng([self.seed, 0, 2])
+        if trained == "train_only":
+            histories = histories.permuted(rng)
+        train = Train(histories, rng if trained == "inputs" else None)
+        model.fit(train, self.seed, validate)
+        if trained == "inputs" and not (train.gave_examples or getattr(model, "order_free", False)):
+            raise DataError(
+                "The 'inputs' shuffle acts on train.examples(), which this model never calls. "
+                "Use 'history' for it."
+            )
+
+    def _under_each_condition(
+        self, plain: Evaluation, model: Any, report: Report
+    ) -> dict[str, Mapping[str, Score]]:
+        task = self.task
+        scores: dict[str, Mapping[str, Score]] = {self.conditions[0]: plain.scores}
+        if "inference" in self.conditions:
+            rng = np.random.default_rng([self.seed, 0, 3])
+            shuffled = self._evaluate(model, task.test, report, rng)
+            scores["inference"] = shuffled.scores
+            if plain.lists is not None and shuffled.lists is not None:
+                overlap = jaccard(plain.lists, shuffled.lists, task.test.group)
+                scores["inference"] = shuffled.scores | {f"Jaccard@{self.scoring.k}": overlap}
+        if "nonrepeat_targets" in self.conditions and task.nonrepeats is not None:
+            scores["nonrepeat_targets"] = self._evaluate(model, task.nonrepeats, report).scores
+        return scores
+
+    def _evaluate(
+        self,
+        model: Any,
+        queries: Queries,
+        report: Report,
+        shuffler: np.random.Generator | None = None,
+    ) -> Evaluation:
+        ratings = self.task.train.ratings
+
+        def score(inputs: Histories) -> Any:
+            report(None)
+            if shuffler is not None:
+                inputs = inputs.permuted(shuffler, keep_last=ratings is not None)
+            return model.score(inputs)
+
+        if ratings is None:
+            return rank(score, queries, self.scoring, self.seed)
+        return rate(score, queries, np.unique(ratings))
+
+
+def outcome_key(condition: str, rescoring: int) -> str:
+    return f"{condition} {rescoring}" if rescoring else condition
+
+
+def failure(
+    conditions: tuple[str, ...], error: Exception, curve: list[Epoch], seconds: float
+) -> dict[str, Outcome]:
+    ours = isinstance(error, DataError | DivergedError)
+    outcome = Outcome(
+        "diverged" if isinstance(error, DivergedError) else "failed",
+        curve=curve,
+        seconds=seconds,
+        message=str(error) if ours else f"{type(error).__name__}: {error}",
+    )
+    return dict.fromkeys(conditions, outcome)

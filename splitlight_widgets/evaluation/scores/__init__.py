@@ -1,0 +1,1 @@
+"""``evaluate`` and its ``Scores``: models beside baselines, slices and findings."""

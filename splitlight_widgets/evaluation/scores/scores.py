@@ -1,0 +1,295 @@
+"""Scoring the user's own results on a split, and saying what the scores are made of."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
+from html import escape
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...audit.metric import Finding, Status, worst
+from ...audit.result import as_html
+from ...audit.split.future import with_futures
+from ...audit.split.split_audit import SplitAudit, audit_split
+from . import charts as score_charts
+from ...charts.chart import Chart
+from ...errors import DataError, require_choice, require_whole
+from . import sentences as score_sentences
+from .checks import Checks
+from .fitting import Fitter
+from .gathering import Gatherer, GivenRun, WhichQueries
+from .results import ACCURACY, Results
+from .slices import Slicer
+from ..experiment.planner import seed_list
+from ...public import Public
+from ..statistics import oriented
+from ..scoring.settings import NO_ITEM
+from ...splits.assignment import STAGES, Stage
+from ...splits.split import Split, require_split
+from ...splits.stage_queries import StageQueries
+from . import tables as score_tables
+from ...writing import blocks
+from ...writing.tables import Table
+
+_CHARTED_MODELS = 3
+
+
+class Scores(Public):
+    """Models scored on one split, beside baselines. Each part is computed when first asked for."""
+
+    _public = (
+        *("summary", "by", "pairs", "pairs_by", "per_target", "lists", "split"),
+        *("findings", "verdict", "rows", "conclusion", "notes", "charts", "tables", "to_pandas"),
+    )
+
+    def __init__(self, split: Split, results: Results) -> None:
+        self.split, self.results = split, results
+
+    @cached_property
+    def audit(self) -> SplitAudit:
+        return audit_split(self.split, self.results.asked.stage)
+
+    @cached_property
+    def slicer(self) -> Slicer:
+        return Slicer(self.results, self.audit)
+
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self.results, self.audit)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """``model``, ``metric``, ``value``, and its 95% interval ``ci_low`` to ``ci_high``."""
+        return self.results.summary.copy()
+
+    def by(self, column: Any = "flags") -> pd.DataFrame:
+        """The summary of each ``slice``, with its ``targets`` and its ``share`` of the score.
+
+        A slice describes where a score comes from, and does not prove a cause.
+
+        Args:
+            column: ``"flags"``, for every flag and the targets with ``"no flag"``; one flag, such
+                as ``"tied"``; ``"event"``, ``"popularity"``, ``"history_length"``, ``"gap"`` or
+                ``"time"``; a column of the log; a value for each target; or a Series whose index
+                is named for the user, the item or the query.
+        """
+        return self.slicer.scores(column, self.results.accuracy)
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """``model`` minus ``other``, tested by user. ``clear`` allows for the other pairs."""
+        return self.results.pairs.copy()
+
+    def pairs_by(self, column: Any = "flags") -> pd.DataFrame:
+        """The pairs on each slice of ``by``. ``clear`` allows for the other slices too."""
+        return self.results.pairs_in(self.slicer.slices(column), self.results.accuracy)
+
+    @property
+    def per_target(self) -> pd.DataFrame:
+        """The audit's row of each target, and its rank under each model: NaN beyond the top K."""
+        ranks = {
+            f"rank_{model}" + (f"_{number}" if len(runs) > 1 else ""): run
+            for model, runs in self.results.ranks.items()
+            for number, run in enumerate(np.where(np.isinf(runs), np.nan, runs))
+        }
+        return with_futures(self.audit.survey, self.slicer.targets).assign(**ranks)
+
+    def lists(self, model: str, run: int = 0) -> pd.DataFrame:
+        """A model's lists as they were scored: ``query_id``, ``user_id``, ``item_id``, ``rank``."""
+        require_choice("model", model, self.results.models)
+        runs, asked = self.results.models[model].runs, self.results.asked
+        require_choice("run", run, range(len(runs)))
+        query, place = np.nonzero(runs[run].items != NO_ITEM)
+        items = runs[run].item_ids[runs[run].items[query, place]]
+        ids = {"query_id": asked.ids[query], "user_id": asked.user_ids[query], "item_id": items}
+        return pd.DataFrame({**ids, "rank": place + 1})
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What is wrong with the lists or their scores: warnings first. The split has its own."""
+        return self.checks.findings
+
+    @property
+    def verdict(self) -> Status:
+        """The worst status among the findings."""
+        return worst(finding.status for finding in self.findings)
+
+    def rows(self, finding: str) -> pd.DataFrame:
+        """The queries, listed items or targets behind a finding, by its name."""
+        return self.checks.rows(finding, lambda: self.per_target)
+
+    @property
+    def conclusion(self) -> str:
+        """How the best model stands against its rivals, and where its score comes from."""
+        return self.conclusion_on(self.results.metric)
+
+    def conclusion_on(self, metric: str) -> str:
+        return score_sentences.conclude(self.results, self.slicer, self.findings, metric)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was scored, among which items, and how each model's lists were read."""
+        return [*score_sentences.notes(self.results), *score_sentences.readings(self.results)]
+
+    @property
+    def charts(self) -> Mapping[str, Chart]:
+        """``results``, ``sources``, ``slices`` and ``differences``."""
+        return {name: make() for name, make in self.chart_makers(self.results.metric).items()}
+
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        """``results``, ``slices`` and ``differences``."""
+        makers = self.table_makers(self.results.metric)
+        return {name: Table(make()) for name, make in makers.items()}
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The same as ``summary``."""
+        return self.summary
+
+    def leading(self, metric: str) -> list[str]:
+        """The few that a chart of slices has room for: the best models and the best baseline."""
+        results = self.results
+        own, baselines = (
+            sorted(names, key=lambda name: -results.value(name, metric))
+            for names in (results.own, results.baselines)
+        )
+        return [*own[:_CHARTED_MODELS], *baselines[: 1 if own else _CHARTED_MODELS]]
+
+    def tested(self, pairs: pd.DataFrame, metric: str) -> pd.DataFrame:
+        """Without the pairs of two baselines, which would crowd a view."""
+        wanted = self.results.own or self.leading(metric)[:1]
+        both = pairs if self.results.own else oriented(pairs)
+        return both[both["model"].isin(wanted)]
+
+    def chart_makers(self, metric: str, by: str = "flags") -> dict[str, Callable[[], Chart]]:
+        results, sliced = self.results, partial(self.slicer.scores, by, [metric])
+        targets, caveats = len(results.asked.query), score_sentences.caveats(results)
+        makers: dict[str, Callable[[], Chart]] = {
+            "results": lambda: score_charts.results(results.summary, metric, results.own, caveats),
+            "sources": lambda: score_charts.sources(sliced(self.leading(metric)), by, targets),
+            "slices": lambda: score_charts.slices(sliced(self.leading(metric)), by),
+        }
+        if len(results.models) > 1:
+            makers["differences"] = lambda: score_charts.differences(
+                self.tested(results.pairs, metric), metric, caveats
+            )
+        return makers
+
+    def table_makers(self, metric: str, by: str = "flags") -> dict[str, Callable[[], blocks.Table]]:
+        results, caveats = self.results, score_sentences.caveats(self.results)
+        return {
+            "results": lambda: score_tables.results(
+                results.summary, results.pairs, results.baselines, caveats, results.has_a_best
+            ),
+            "slices": lambda: score_tables.slices(
+                self.slicer.scores(by, [metric], self.leading(metric)), by
+            ),
+            "differences": lambda: score_tables.differences(
+                self.tested(results.pairs, metric), metric, caveats
+            ),
+        }
+
+    def __repr__(self) -> str:
+        table = Table(self.table_makers(self.results.metric)["results"]())
+        findings = (f"[{each.status}] {each.message}" for each in self.findings)
+        return "\n".join([f"Scores: {self.verdict}. {self.conclusion}", *findings, repr(table)])
+
+    def _repr_html_(self) -> str:
+        table = Table(self.table_makers(self.results.metric)["results"]())
+        words = f"<p>{escape(self.conclusion)}</p>{as_html(self.findings)}"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{words}</div>{table._repr_html_()}'
+
+
+class Evaluator:
+    """Scores one set of models after another on a split, fitting each baseline once."""
+
+    def __init__(
+        self,
+        split: Split,
+        k: int | Iterable[int] = 10,
+        stage: Stage = "test",
+        metric: str = "NDCG",
+        seeds: int | Iterable[int] = 1,
+        settings: Mapping[str, Any] | None = None,
+        refit: bool = False,
+    ) -> None:
+        require_split(split)
+        require_choice("stage", stage, STAGES)
+        require_choice("refit", refit, (True, False) if stage == "test" else (False,))
+        listed = [k] if isinstance(k, Integral | str) or not isinstance(k, Iterable) else list(k)
+        for each in listed or [None]:
+            require_whole("k", each, least=1)
+        self._cutoffs = sorted({int(each) for each in listed})
+        self._split, self._metric = split, _full_metric(metric, self._cutoffs)
+        asked = StageQueries(split.assignment, stage)
+        if not len(asked):
+            raise DataError(f"The split has no {stage} targets, so there is nothing to score.")
+        if fixed := {"k", "negatives"} & set(settings or ()):
+            raise DataError(f"Given lists cannot follow the setting {min(fixed)!r}. Leave it out.")
+        fitter = Fitter(asked, self._cutoffs[-1], settings or {}, refit)
+        self._gatherer = Gatherer(fitter, seed_list(seeds), self._cutoffs[0])
+
+    def join(self, lists: Any) -> GivenRun:
+        """Join one run's lists to the queries. ``score`` takes the result as it takes lists."""
+        return self._gatherer.read(lists)
+
+    def score(
+        self,
+        models: Any,
+        baselines: Iterable[str] | None = None,
+        candidates: bool | None = None,
+        queries: WhichQueries = "all",
+    ) -> Scores:
+        field = self._gatherer.gather(models, baselines, candidates, queries)
+        return Scores(
+            self._split, Results(self._gatherer.fitter, field, self._cutoffs, self._metric)
+        )
+
+
+def _full_metric(metric: str, cutoffs: list[int]) -> str:
+    usual = 10 if 10 in cutoffs else cutoffs[0]
+    known = [f"{name}@{k}" for k in cutoffs for name in ACCURACY]
+    require_choice("metric", full := metric if "@" in str(metric) else f"{metric}@{usual}", known)
+    return full
+
+
+def evaluate(
+    split: Split,
+    models: Any = None,
+    *,
+    baselines: Iterable[str] | None = None,
+    k: int | Iterable[int] = 10,
+    stage: Stage = "test",
+    metric: str = "NDCG",
+    candidates: bool | None = None,
+    queries: WhichQueries = "all",
+    seeds: int | Iterable[int] = 1,
+    settings: Mapping[str, Any] | None = None,
+    refit: bool = False,
+) -> Scores:
+    """Score recommendations for ``split.queries()``, beside baselines, and audit the scores.
+
+    Args:
+        models: By name: lists as :func:`read_lists` takes or gives them, or several runs of them;
+            the name of a built-in model; or a model with ``fit`` and ``score``.
+        baselines: By default ``"popularity"``, ``"recent_popularity"``, ``"own_history"``,
+            ``"markov"``, ``"itemknn"`` and ``"sequential_rules"``.
+        k: One cutoff, or several.
+        metric: What the conclusion is about, such as ``"Recall"`` or ``"Recall@20"``.
+        candidates: Whether to rank among the negatives that came with the split, or else among
+            those in a model's own lists. By default if some lists keep to the split's.
+        queries: ``"all"``, where a missing list scores 0; or ``"answered"``, which compares every
+            model on the queries that all have a list for.
+        seeds, settings: For the models that are trained here, as in :func:`run_experiment`.
+        refit: Those models and the baselines also learn from the validation period.
+
+    >>> split = sl.leave_one_out(sl.sample())
+    >>> mine = {row.query_id: row.history[::-1][:10] for row in split.queries().itertuples()}
+    >>> scores = sl.evaluate(split, {"mine": mine}, baselines=["markov"])
+    >>> scores.pairs.query("metric == 'NDCG@10'")[["model", "other", "clear"]].values.tolist()
+    [['mine', 'markov', True]]
+    """
+    evaluator = Evaluator(split, k, stage, metric, seeds, settings, refit)
+    return evaluator.score(models, baselines, candidates, queries)

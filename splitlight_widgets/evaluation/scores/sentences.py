@@ -1,0 +1,179 @@
+"""What the scores come to, in sentences."""
+
+from typing import Any
+
+from ...audit.metric import Finding
+from ..number_text import score_text
+from ...units import counted, listed, show
+from .results import Results, pair
+from .slices import FLAGS, NO_FLAG, Slicer
+
+SLICES_DESCRIBE = "A slice shows where a score comes from, and does not prove a cause."
+
+_NOTABLE_EXCESS = 0.05  # a flag's share of the score, beyond its share of the targets
+_UNDERMINING = {
+    "misread_lists": "the lists seem misread",
+    "padding_item": "padding counts as an item",
+    "too_good": "a score is too good to be true",
+    "unknown_items": "many listed items are not in the log",
+}
+
+
+def signed_score(difference: float) -> str:
+    return f"{difference:+.4f}".replace("-", "−") if difference == difference else "–"
+
+
+def p_text(p: float) -> str:
+    return "–" if p != p else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def conclude(results: Results, slicer: Slicer, findings: tuple[Finding, ...], metric: str) -> str:
+    """Say how the best of the user's models stands beside its strongest rivals.
+
+    A missing list says nothing about a model, so they are compared on the queries they answer.
+    """
+    names = results.own or results.baselines
+    fair = results.answered_by(*names)
+    model = max(names, key=lambda name: fair.answered_by(name).value(name, metric))
+    if fair.is_partial(model):  # The models answer different queries.
+        fair, names = results.answered_by(model), [model]
+    value, low, high = fair.whole.estimate(model, metric)
+    runs = len(results.ranks[model])
+    about = [f"95% CI {score_text(low)} to {score_text(high)}"] if low == low else []
+    about += [f"{runs} seeds"] if runs > 1 else []
+    first = f"{model} scores {metric} {score_text(value)}"
+    first += f" ({', '.join(about)})" if about else ""
+    first += " among self-sampled candidates" if results.models[model].scope == "own" else ""
+    rivals = names if results.own else [], results.baselines
+    others = filter(None, (_strongest(fair, model, each, metric) for each in rivals))
+    standings = {other: pair(fair.pairs_on(metric), model, other, metric) for other in others}
+    if standings:
+        first += ", " + " and ".join(_standing(fair, row, metric) for row in standings.values())
+    doubts = [_UNDERMINING.get(each.name) for each in findings if each.status == "warning"]
+    if reasons := [doubt for doubt in doubts if doubt]:
+        first += f"; but {listed(reasons)}"
+    if fair is results:
+        standings = {o: row for o, row in standings.items() if results.are_comparable(model, o)}
+        return f"{first}. {_source(results, slicer, model, standings, metric)}".strip()
+    overall = f"With 0 for each missing list, it scores {score_text(results.value(model, metric))}."
+    where = f"O{fair.where.removeprefix(' o')}, {first}."
+    return f"{where} {overall}" if results.is_partial(model) else where
+
+
+def _strongest(results: Results, model: str, rivals: list[str], metric: str) -> str | None:
+    """Prefer a rival that was ranked among the same items."""
+    rivals = [name for name in rivals if name != model]
+    return results.best([n for n in rivals if results.are_comparable(n, model)] or rivals, metric)
+
+
+def _standing(results: Results, row: Any, metric: str) -> str:
+    other = row["other"]
+    who, value = other, score_text(results.value(other, metric))
+    if results.own and results.models[other].baseline:
+        who = f"the {'best ' if len(results.baselines) > 1 else ''}baseline, {other}"
+    if not results.are_comparable(row["model"], other):
+        return f"not comparable with {who} ({value} on {ranked_among(results, other)})"
+    p = p_text(row["p"])
+    test = "" if p == "–" else f", p {'< 0.001' if p[0] == '<' else f'= {p}'}"
+    return f"{_relation(row)} {who} ({value}{test})"
+
+
+def ranked_among(results: Results, model: str) -> str:
+    scope, candidates = results.models[model].scope, results.field.candidates
+    if scope == "own":
+        return "self-sampled candidates"
+    if scope == "given":
+        source = candidates and candidates.model
+        return f"the candidates in the lists of {source}" if source else "their given candidates"
+    is_alike = all(each.scope == "all" for each in results.models.values())
+    return "all items" if is_alike else "the whole catalogue"
+
+
+def candidates_differ(results: Results) -> str:
+    """Say which model was ranked among which items; nothing if that is the same for all."""
+    groups: dict[str, list[str]] = {}
+    for name, model in results.models.items():
+        who = "the baselines" if model.baseline else name
+        groups.setdefault(ranked_among(results, name), []).append(who)
+    if len(groups) == 1 and all(each.scope != "own" for each in results.models.values()):
+        return ""
+    parts = (f"{what} for {listed(list(dict.fromkeys(who)))}" for what, who in groups.items())
+    return f"The ranking is of {', and of '.join(parts)}."
+
+
+def caveats(results: Results) -> str:
+    """Say what keeps the numbers of a table or a chart from being compared as they stand."""
+    partial = [
+        f"{name} has lists for {each.answered.sum():,} of {len(results.asked):,} queries, and "
+        "scores 0 on the others."
+        for name, each in results.models.items()
+        if results.is_partial(name)
+    ]
+    return " ".join(filter(None, [candidates_differ(results), *partial]))
+
+
+def readings(results: Results) -> list[str]:
+    """Give a line on how each model's lists were read, with anything that was left out of them."""
+    return list(
+        dict.fromkeys(
+            f"{name}: {note}"
+            for name, model in results.models.items()
+            for run in model.given
+            for note in run.notes
+        )
+    )
+
+
+def _relation(row: Any) -> str:
+    if not row["clear"]:
+        return "not clearly different from"
+    return "clearly above" if row["difference"] > 0 else "clearly below"
+
+
+def _source(
+    results: Results, slicer: Slicer, model: str, standings: dict[str, Any], metric: str
+) -> str:
+    """The flag whose targets give the most beyond their number, and what holds without them."""
+    shares = {name: results.share(rows, model, metric) for name, rows in slicer.flags.items()}
+    excess = {name: shares[name] - rows.mean() for name, rows in slicer.flags.items()}
+    for flag in sorted(excess, key=lambda name: -excess[name]):
+        rows = slicer.flags[flag]
+        inside, outside = (results.slice(each) for each in (rows, ~rows))
+        if not excess[flag] > _NOTABLE_EXCESS:
+            break
+        ours, rest = inside.estimate(model, metric), outside.estimate(model, metric)
+        if not ours.low > rest.high:
+            continue
+        sentence = (
+            f"{shares[flag]:.0%} of its score comes from {FLAGS[flag]}, which are "
+            f"{rows.mean():.0%} of all: it scores {score_text(ours.value)} on them and "
+            f"{score_text(rest.value)} on the rest"
+        )
+        without = results.pairs_in({NO_FLAG: outside}, [metric]) if standings else None
+        for other, before in standings.items():
+            assert without is not None
+            if (after := _relation(pair(without, model, other, metric))) != _relation(before):
+                return f"{sentence}, where it is {after} {other}."
+        return f"{sentence}."
+    return ""
+
+
+def notes(results: Results) -> list[str]:
+    """Say what a reader has to know about the numbers, apart from how lists were read."""
+    asked, fitter, field = results.asked, results.fitter, results.field
+    users, targets = len(set(asked.users.tolist())), len(asked.query)
+    sizes = f"{counted(targets, f'{asked.stage} target')} of {counted(users, 'user')}"
+    if len(asked) not in (users, targets):
+        sizes += f" in {len(asked):,} queries"
+    lines = [f"{sizes}, ranked among {ranked_among(results, next(iter(results.models)))}."]
+    if differing := candidates_differ(results):
+        lines = [f"{sizes}.", differing]
+    if asked.negatives is not None and field.candidates is None:
+        lines.append("The split's candidates are not used; candidates=True keeps lists to them.")
+    if cold := int((fitter.item_counts[asked.target_items] == 0).sum()):
+        lines.append(f"{show(cold / targets, 'share')} of the targets are not in train, and count.")
+    if not all(each.given for each in results.models.values()):
+        masking = fitter.masking.describe(fitter.settled[0].mask_seen)
+        lines.append(f"For the models fitted here, {masking[0].lower()}{masking[1:]}")
+        lines += ["They are trained on validation too."] if fitter.refit else []
+    return [*lines, *field.notes]

@@ -1,0 +1,91 @@
+"""Scores as tables for a paper."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+
+from .charts import slice_label
+from .results import ACCURACY
+from .sentences import SLICES_DESCRIBE, p_text, signed_score
+from ..number_text import score_text
+from ..statistics import oriented
+from ...units import DASH, show
+from ...writing.blocks import Table
+
+DIFFERENCE_HEADER = ["Difference", "95% CI", "p"]
+_TEST = "paired t-test over users, p < 0.05 after Holm's correction"
+
+
+def results(
+    summary: pd.DataFrame,
+    pairs: pd.DataFrame,
+    baselines: Collection[str],
+    caveats: str,
+    has_a_best: bool,
+) -> Table:
+    models, metrics = (summary[column].unique().tolist() for column in ("model", "metric"))
+    values = summary.pivot(index="model", columns="metric", values="value")
+    both = oriented(pairs)
+    wins = both[both["clear"] & (both["difference"] > 0)].groupby(["model", "metric"])["other"]
+    beaten = {key: set(others) for key, others in wins}
+
+    def cell(model: str, metric: str) -> str:
+        below = beaten.get((model, metric), set())
+        above_baselines = bool(baselines) and below >= set(baselines)
+        mark = "*" if below and len(below) == len(models) - 1 else "†" if above_baselines else ""
+        return _number(values[metric][model], metric) + mark
+
+    rows = [[model, *(cell(model, metric) for metric in metrics)] for model in models]
+    bold = [
+        (row, column)
+        for column, metric in enumerate(metrics, start=1)
+        for row, model in enumerate(models)
+        if metric.split("@")[0] in ACCURACY
+        and len(models) > 1
+        and has_a_best
+        and values[metric][model] == values[metric].max() > 0
+    ]
+    marks = {cell[-1] for row in rows for cell in row[1:]}
+    keys = ["* clearly above all others"] if "*" in marks else []
+    keys += ["† clearly above all baselines"] if "†" in marks else []
+    legend = "; ".join(filter(None, ["The best is in bold" if bold else "", ", ".join(keys)]))
+    legend += f" ({_TEST})." if keys else "." if legend else ""
+    return Table(["Model", *metrics], rows, 1, f"{legend} {caveats}".strip(), bold)
+
+
+def slices(by_slice: pd.DataFrame, by: str) -> Table:
+    """Of one metric: a row per slice, and a score and a share for each model."""
+    models, rows = by_slice["model"].unique().tolist(), []
+    for _, found in by_slice.groupby(by_slice["slice"].astype(str), sort=False):
+        first = found.iloc[0]
+        cells = (
+            score_text(value) + (f" ({share:.0%})" if share == share else "")
+            for value, share in zip(found["value"], found["share"], strict=True)
+        )
+        rows.append([slice_label(by, first["slice"]), f"{first['targets']:,}", *cells])
+    caption = f"{by_slice['metric'].iloc[0]}, and in brackets the share of the model's score."
+    return Table(["Slice", "Targets", *models], rows, 1, f"{caption} {SLICES_DESCRIBE}")
+
+
+def difference_cells(row: Mapping[Any, Any]) -> list[str]:
+    return [
+        signed_score(row["difference"]),
+        _range(signed_score(row["ci_low"]), signed_score(row["ci_high"])),
+        p_text(row["p"]) + (" *" if row["clear"] else ""),
+    ]
+
+
+def differences(pairs: pd.DataFrame, metric: str, caveats: str) -> Table:
+    found = pairs[pairs["metric"] == metric].to_dict("records")
+    rows = [[row["model"], row["other"], *difference_cells(row)] for row in found]
+    caption = f"{metric} of the model minus that of the other. * marks a clear one ({_TEST})."
+    return Table(["Model", "Other", *DIFFERENCE_HEADER], rows, 2, f"{caption} {caveats}".strip())
+
+
+def _number(value: float, metric: str) -> str:
+    return show(round(value, 1), "number") if metric.startswith("Popularity") else score_text(value)
+
+
+def _range(low: str, high: str) -> str:
+    return DASH if low == DASH else f"{low} to {high}"

@@ -1,1 +1,0 @@
-"""Models trained on original and shuffled data, and what the difference means."""

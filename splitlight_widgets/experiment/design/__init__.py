@@ -1,1 +1,0 @@
-"""Which runs an experiment has, and the data of each."""

@@ -1,1 +1,0 @@
-"""What each fault of a split does to a score, when all else is held still."""

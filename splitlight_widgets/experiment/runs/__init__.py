@@ -1,1 +1,0 @@
-"""Doing the runs, and keeping them."""
