@@ -20,8 +20,8 @@ import pandas as pd
 
 import splitlight_widgets as sl
 from splitlight_widgets.evaluation.experiment.conditions import TESTS_OF_ORDER
-from splitlight_widgets.models.counting import COUNTING
 
+MODELS = ("popularity", "markov", "itemknn", "sequential_rules")
 Data = sl.Interactions | sl.Split
 START = 1_600_000_000
 REAL = {
@@ -82,7 +82,7 @@ SYNTHETIC: dict[str, Callable[..., Data]] = {
 
 
 def tries(
-    make: Callable[[int], Data], seeds: Iterable[int], models: Iterable[str] = COUNTING
+    make: Callable[[int], Data], seeds: Iterable[int], models: Iterable[str] = MODELS
 ) -> pd.DataFrame:
     """A row per log, model, test of order and metric that the shuffle can move at all."""
     tables = []
@@ -137,7 +137,7 @@ def main() -> None:
     parser.add_argument("--real-logs", type=int, default=20)
     parser.add_argument("--only", default="", help="the kinds of log with this in their name")
     parser.add_argument("--rivals", type=int, help="instead, so many tries of evaluate's test")
-    parser.add_argument("--models", nargs="+", default=list(COUNTING))
+    parser.add_argument("--models", nargs="+", default=list(MODELS))
     given = parser.parse_args()
     if given.rivals:
         found = {kind: rivals(kind, range(given.rivals)).mean() for kind in RIVALS}

@@ -21,7 +21,7 @@ from splitlight_widgets.writing.blocks import Table
 from splitlight_widgets.writing.tables import table_text
 
 PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
-STAND_IN = "sequential_rules"
+PROXY = "sequential_rules"
 # The file, and how many seeds SASRec gets on it.
 LOGS = {
     "ml-latest-small": ("ml-latest-small/ratings.csv", 3),
@@ -49,7 +49,7 @@ def table_4(given: argparse.Namespace) -> Table:
         cuts = {
             str(drop): sl.global_time_split(log, drop_cold_items=drop) for drop in (True, False)
         }
-        for model, seeds in (("sasrec", LOGS[name][1]), (STAND_IN, 5)):
+        for model, seeds in (("sasrec", LOGS[name][1]), (PROXY, 5)):
             design = {"preset": given.preset, "folder": given.results, "workers": given.workers}
             runs = (
                 sl.run_experiment(*each, seeds, **design)
@@ -58,7 +58,7 @@ def table_4(given: argparse.Namespace) -> Table:
             summary = pd.concat(each.summary for each in runs)
             found[model] = summary.loc[summary["metric"] == "NDCG@10", "mean"].tolist()
         for at, cell in enumerate(CELLS):
-            sides = (published, found["sasrec"], found[STAND_IN])
+            sides = (published, found["sasrec"], found[PROXY])
             changes = (f" ({signed(s[at] / s[0] - 1)})" if at else "" for s in sides)
             cells = (f"{side[at]:.4f}{change}" for side, change in zip(sides, changes, strict=True))
             rows.append([name if not at else "", cell, *cells])

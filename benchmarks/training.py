@@ -18,7 +18,7 @@ import numpy as np
 from reproduce import five_core
 
 import splitlight_widgets as sl
-from splitlight_widgets.evaluation.experiment.session import default_workers
+from splitlight_widgets.evaluation.runner.runner import default_workers
 
 EPOCHS = 5
 

@@ -22,11 +22,11 @@ from .splits.splitters.per_user import leave_one_out
 
 if TYPE_CHECKING:
     from .charts.chart import Chart
-    from .evaluation.scores.scores import Scores, evaluate
-    from .evaluation.lists.read_lists import Lists, read_lists
-    from .evaluation.experiment.protocols import protocols
     from .evaluation.experiment.experiment import Experiment, run_experiment
+    from .evaluation.experiment.protocols import protocols
     from .evaluation.impact.impact import Impact, impact
+    from .evaluation.lists.read_lists import Lists, read_lists
+    from .evaluation.scores.scores import Scores, evaluate
     from .reports.report import Report, read_report, report
     from .widgets.collision_viewer import CollisionViewer
     from .widgets.comparer import SplitComparer

@@ -101,6 +101,11 @@ def stable_order(keys: Ints) -> Ints:
     return order
 
 
+def scramble(groups: Ints, rng: np.random.Generator) -> Ints:
+    """Give an order that permutes the rows inside each run of the ascending ``groups``."""
+    return stable_order(pack(groups, rng.integers(2**20, size=len(groups))))
+
+
 def order_by(major: Ints, minor: Ints) -> Ints:
     """The rows that sort by (major, minor), equal ones staying in their order."""
     if not len(major):

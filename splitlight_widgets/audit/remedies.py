@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import DataError
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import Preprocess
+from ..splits.changes import CHANGES
 from ..splits.splitters.global_time import GlobalTimeSplit
 from ..splits.splitters.splitter import Splitter
 from .causes import preprocessing
@@ -23,7 +24,7 @@ _NOTICEABLY_LESS = 0.9
 _LEAST_USERS, _LEAST_KEPT = 50, 0.1
 _EARLIER = (0.9, 0.8, 0.7, 0.5)
 
-Changes = dict[str, Any]
+Keywords = dict[str, Any]
 
 
 def find_remedy(
@@ -89,7 +90,7 @@ def _candidates(survey: Any, finding: Finding) -> Iterator[Remedy]:
             continue
 
 
-def _keeping_promises(log: Interactions, changes: Changes) -> Preprocess:
+def _keeping_promises(log: Interactions, changes: Keywords) -> Preprocess:
     """A further step must not bring back what earlier ones removed."""
     step, earlier = Preprocess(**changes), preprocessing(log)
     if step.renumber_items:
@@ -102,30 +103,34 @@ def _keeping_promises(log: Interactions, changes: Changes) -> Preprocess:
     )
 
 
-def _filters(log: LogSurvey, finding: Finding) -> Iterator[tuple[str, Changes]]:
+def _filters(log: LogSurvey, finding: Finding) -> Iterator[tuple[str, Keywords]]:
+    def of(change: str, more: Keywords | None = None) -> tuple[str, Keywords]:
+        return CHANGES[change].label, {**CHANGES[change].preprocessing, **(more or {})}
+
     name = finding.name
-    of_any_type: list[Changes] = [{}, {"event_column": False}] if "event" in log.log.roles else [{}]
+    of_any_type: list[Keywords] = (
+        [{}, {"event_column": False}] if "event" in log.log.roles else [{}]
+    )
     if finding.cause == "ties":
-        yield "ties shuffled", {"ties": "shuffle"}
+        yield of("ties")
     if name in ("duplicate_rows", "shared_interactions", "target_in_input", "stage_overlap"):
-        yield from (("no duplicates", {"drop_duplicates": True} | more) for more in of_any_type)
+        yield from (of("duplicates_dropped", more) for more in of_any_type)
     elif finding.cause == "repeats":
         if name.startswith("consecutive") or finding.status == "warning":
-            for more in of_any_type:
-                yield "no consecutive repeats", {"drop_consecutive": True} | more
-        yield "no repeats", {"drop_repeats": True}
+            yield from (of("repeats_dropped", more) for more in of_any_type)
+        yield of("all_repeats_dropped")
     # Where histories were sorted by id, new numbers would only hide that the order is made up.
     if name == "id_order" and not is_sorted_by_id(log):
-        yield "items renumbered", {"renumber_items": True}
+        yield of("items_renumbered")
     if name == "dominant_user":
         yield "no dominant user", {"max_user": int(sequence_lengths(log).values[-2:].min())}
     if name == "sequence_length_mean" and finding.status == "warning":
-        yield "longer histories", {"min_user": 5}
+        yield of("short_dropped")
 
 
 def _splitters(
     splitter: Splitter | None, finding: Finding
-) -> Iterator[tuple[str, type[Splitter], Changes]]:
+) -> Iterator[tuple[str, type[Splitter], Keywords]]:
     given = splitter.arguments if splitter else {}
     if finding.cause == "leakage":
         kept = {name: given[name] for name in ("hold_out", "target_events") if name in given}
@@ -139,21 +144,21 @@ def _splitters(
             yield label, type(splitter), given | changes
 
 
-def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[tuple[str, Changes]]:
+def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[tuple[str, Keywords]]:
+    def of(change: str, more: Keywords | None = None) -> tuple[str, Keywords]:
+        return CHANGES[change].label, {**CHANGES[change].splitting, **(more or {})}
+
     others = list(_with_more_targets(splitter.arguments.get("quantile") or 0.9))
     match finding.cause:
         case "cold_items":
-            yield from (
-                ("no cold items", {"drop_cold_items": True} | more) for more in ({}, *others)
-            )
+            yield from (of("cold_dropped", more) for more in ({}, *others))
         case "cold_users":
-            yield "no cold users", {"drop_cold_users": True}
+            yield of("cold_users_dropped")
         case "stale_train":
-            yield "train up to the cutoff", {"validation": "last", "validation_cutoff": None}
+            yield of("last_validation")
         case "split_baskets" | "split_session_share":
-            unit = "basket" if finding.cause == "split_baskets" else "session"
-            yield f"whole {unit}s", {"hold_out": unit}
-            yield f"whole {unit}s", {"hold_out": unit, "target": "last"}
+            change = "whole_baskets" if finding.cause == "split_baskets" else "whole_sessions"
+            yield from (of(change), of(change, {"target": "last"}))
         case "target_gaps" | "position_ks":
             yield from (
                 (f"{rule} targets", {"target": rule}) for rule in ("successive", "random", "last")
@@ -162,7 +167,7 @@ def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[tuple[str
             yield from (("more targets", more) for more in others)
 
 
-def _with_more_targets(latest: float) -> Iterator[Changes]:
+def _with_more_targets(latest: float) -> Iterator[Keywords]:
     """Earlier cutoffs, with one target a user and then with all."""
     quantiles = [latest, *(each for each in _EARLIER if each < latest)]
     for rule, quantile in product(({}, {"target": "successive"}), quantiles):

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DataError
-from ..evaluation.scores.given_models import BUILT_IN, about
 from ..evaluation.lists.choices import UnclearListsError
 from ..evaluation.lists.read_lists import read_lists
 from ..evaluation.lists.sources import file_labels
+from ..evaluation.scores.given_models import about
+from ..models.model import BUILT_IN
 
 # The flags --item and --encoding are about the split's files, so those of the lists have a prefix.
 LIST_FLAGS = {

@@ -10,14 +10,13 @@ from typing import Any
 from ..audit.split.reference import REFERENCES
 from ..evaluation.experiment.conditions import CURATION, SHUFFLES
 from ..evaluation.runner.presets import PRESETS
+from ..evaluation.scoring import metrics
 from ..log.interactions import OTHER_ROLES
 from ..log.recipe import Kind, Step
 from ..log.ticks import NUMBER_UNITS
-from ..models.baselines import BASELINES
-from ..models.model import BUILT_IN, NEURAL
+from ..models.model import BUILT_IN
 from ..preprocessing.preprocess import Preprocess
 from ..reading.standard_files import LAYOUTS
-from ..evaluation.scoring import metrics
 from ..splits.assignment import STAGES
 from ..splits.exchange.layouts import WRITERS
 from ..splits.splitters import registry
@@ -142,12 +141,18 @@ EXPERIMENT: Flags = {
     "curation": _flag("also try these the other way", choices=CURATION, nargs="+"),
     "settings": _flag("changes to the preset: k=20", _setting, nargs="+", metavar="NAME=VALUE"),
     "metric": _flag("what to conclude on (NDCG)", choices=metrics.NAMES),
+    "candidates": _flag(
+        "whether to rank among a split's own negatives (true)",
+        _truth,
+        choices=(True, False),
+        metavar="{true,false}",
+    ),
     "refit": {"help": "train again with the validation period", "action": "store_true"},
     "folder": _flag("keeps each finished run; the same command goes on from there"),
     "workers": _flag("how many runs go at once (one per core, up to 8)", int, metavar="N"),
 }
 EVALUATION: Flags = {
-    "baselines": _flag("any number (all)", choices=(*BASELINES, *NEURAL), nargs="*"),
+    "baselines": _flag("any number (all)", choices=BUILT_IN, nargs="*"),
     "k": _flag("one or more cutoffs (10)", int, nargs="+", metavar="N"),
     "stage": _flag("(test)", choices=STAGES),
     "metric": _flag("what to conclude on (NDCG)"),
@@ -158,7 +163,10 @@ EVALUATION: Flags = {
         metavar="{true,false}",
     ),
     "queries": _flag("score all, or those that have lists (all)", choices=("all", "answered")),
-    "refit": {"help": "baselines also learn from the validation period", "action": "store_true"},
+    "refit": {
+        "help": "whether baselines also learn from the validation period (if the lists knew it)",
+        "action": argparse.BooleanOptionalAction,
+    },
 }
 PARTS: Flags = {
     "label": _flag(

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from ..documents import restored
+from ..evaluation.experiment.experiment import Experiment
+from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..evaluation.scores.scores import Scores
 from ..evaluation.scores.sentences import notes, readings
-from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
-from ..evaluation.experiment.experiment import Experiment
 from ..reports.document import Document
 from ..units import show
 

@@ -1,4 +1,4 @@
-"""An experiment's numbers as text, the same in views and reports."""
+"""Scores, changes and p-values as text, the same in views and reports."""
 
 import math
 from collections.abc import Mapping
@@ -23,13 +23,25 @@ def score_text(value: float) -> str:
     return DASH if math.isnan(value) else f"{value:.4f}"
 
 
+def signed_score(difference: float) -> str:
+    return DASH if math.isnan(difference) else f"{difference:+.4f}".replace("-", "−")
+
+
+def p_text(p: float) -> str:
+    return DASH if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_phrase(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def tau_text(tau: float) -> str:
     return DASH if math.isnan(tau) else f"{tau:.2f}".replace("-", "−")
 
 
 def summary_cells(row: Mapping[Any, Any]) -> list[str]:
     """A row of ``Results.summary`` under ``SUMMARY_HEADER``."""
-    p = row["p"]
+    p = row.get("p_adjusted", row["p"])  # Reports of earlier releases have no adjusted p.
     tested, varied = not math.isnan(p), row["min"] < row["max"]
     has_interval = not math.isnan(row["ci_low"])
     return [
@@ -38,7 +50,5 @@ def summary_cells(row: Mapping[Any, Any]) -> list[str]:
         f"{score_text(row['min'])} to {score_text(row['max'])}" if varied else DASH,
         signed(row["change"]),
         f"{signed(row['ci_low'])} to {signed(row['ci_high'])}" if has_interval else DASH,
-        ("<0.001" if p < 0.001 else f"{p:.3f}") + (" *" if row["clear"] else "")
-        if tested
-        else DASH,
+        p_text(p) + (" *" if row["clear"] else "") if tested else DASH,
     ]

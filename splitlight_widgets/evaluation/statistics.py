@@ -1,146 +1,191 @@
-"""Intervals and paired tests in which the user is the unit, and seeds add their own luck."""
+"""Every interval and test of the package. The user is the unit, and seeds add their own variance.
+
+A run's score is a mean over queries. Its error is carried by each user's *influence*: how far that
+user's queries pull the mean. With n users, the variance of the score is estimated as
+
+    n / (n - 1) * sum(influence ** 2),
+
+and that of a difference by subtracting the influences user by user. With one query a user and one
+run a model, this is exactly the paired t-test.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, Mask
-from .scoring.settings import Score
-from ..scoring.statistics import LEVEL, Difference
+from ..arrays import Floats, distinct
+
+LEVEL = 0.05
+
+_LEAST_USERS_FOR_T = 30
+_ROUNDING = 1e-28  # A variance below this comes from rounding.
+
+
+@dataclass(frozen=True, eq=False)
+class UserScores:
+    """One run's score, with each user's share of the queries and influence on the score."""
+
+    value: float
+    users: NDArray[Any]
+    weights: Floats
+    influence: Floats
+
+    @classmethod
+    def of_totals(cls, users: NDArray[Any], totals: Floats, queries: NDArray[Any]) -> "UserScores":
+        """Make the mean over queries from each user's sum over that user's queries."""
+        count = int(queries.sum())
+        value = float(totals.sum() / count) if count else math.nan
+        return cls(
+            value, users, queries / max(count, 1), (totals - value * queries) / max(count, 1)
+        )
+
+    @classmethod
+    def of_groups(cls, value: float, without_group: Sequence[float]) -> "UserScores":
+        """Use the jackknife over groups of users, for a score such as coverage that is no mean."""
+        without, groups = np.array(without_group), len(without_group)
+        influence = (without.mean() - without) * (groups - 1) / groups
+        return cls(value, np.arange(groups), np.full(groups, 1 / groups), influence)
+
+
+Runs = Sequence[UserScores]  # These are one model's runs, one for each seed.
 
 
 class Estimate(NamedTuple):
-    """A mean over queries and its 95% interval."""
+    """A mean over queries and seeds, and its 95% interval."""
 
     value: float
     low: float
     high: float
 
 
-class Sample(NamedTuple):
-    """``totals`` has a row per seed: each user's sum over that user's ``queries``."""
+class Difference(NamedTuple):
+    """One score minus another, its 95% interval, and the p-value against zero.
 
-    totals: Floats
-    queries: Ints
+    What could not be tested has NaN for the last three.
+    """
+
+    mean: float
+    low: float
+    high: float
+    p: float
+
+    def as_share_of(self, base: float) -> "Difference":
+        """Give it in units of the score before a change. No score can lose more than all of it."""
+        mean, low, high = (max(each / base, -1.0) if base else math.nan for each in self[:3])
+        return Difference(mean, low, high, self.p)
+
+
+class _Table(NamedTuple):
+    """Runs over the same users: a value for each seed, and a row of influences for each."""
+
+    values: Floats
+    influence: Floats
+
+
+class _Error(NamedTuple):
+    """A variance, and the square of the 95% half-width that goes with it."""
+
+    variance: float
+    squared_half_width: float
 
     @property
-    def mean(self) -> float:
-        return float(self.totals.sum() / len(self.totals) / self.queries.sum())
+    def half_width(self) -> float:
+        return math.sqrt(self.squared_half_width)
 
 
-class _Variance(NamedTuple):
-    size: float
-    freedom: float
+def estimate(runs: Runs, most: float = math.inf) -> Estimate:
+    """Give the t-interval of a score, kept between 0 and ``most``."""
+    (table,) = _aligned(runs)
+    value, users = float(table.values.mean()), table.influence.shape[1]
+    if users < 2:
+        return Estimate(value, math.nan, math.nan)
+    half_width = _sum(_of_users(table), _of_seeds(table)).half_width
+    return Estimate(value, max(0.0, value - half_width), min(most, value + half_width))
 
 
-def estimate(sample: Sample) -> Estimate:
-    if len(sample.queries) < 2:
-        return Estimate(sample.mean if len(sample.queries) else math.nan, math.nan, math.nan)
-    reach = _reach(_total([_of_users(sample), _of_seeds(sample)]))
-    return Estimate(sample.mean, max(0.0, sample.mean - reach), sample.mean + reach)
-
-
-def estimate_share(sample: Sample) -> Estimate:
-    """For values from 0 to 1: Wilson's interval, at the number of trials that has this variance.
+def estimate_share(runs: Runs) -> Estimate:
+    """Give Wilson's interval of a score from 0 to 1, at the number of trials that has its variance.
 
     With few hits a symmetric interval is too short on its upper side, and with none it vanishes.
     """
-    mean, users = sample.mean, len(sample.queries)
+    (table,) = _aligned(runs)
+    value, users = float(table.values.mean()), table.influence.shape[1]
     if users < 2:
-        return Estimate(mean, math.nan, math.nan)
-    variance = _total([_of_users(sample), _of_seeds(sample)])
-    spread = max(0.0, mean * (1 - mean))
-    trials = spread / variance.size if variance.size and spread else users
-    pull = _critical(variance.freedom if variance.size else users - 1) ** 2 / trials
-    middle, reach = mean + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
-    low, high = (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)
-    return Estimate(mean, min(mean, max(0.0, low)), max(mean, min(1.0, high)))
+        return Estimate(value, math.nan, math.nan)
+    error, spread = _sum(_of_users(table), _of_seeds(table)), max(0.0, value * (1 - value))
+    # This is z² / n in Wilson's formula.
+    pull = _critical(users - 1) ** 2 / users
+    if error.variance and spread:
+        pull = error.squared_half_width / spread
+    middle, half_width = value + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
+    low, high = (middle - half_width) / (1 + pull), (middle + half_width) / (1 + pull)
+    return Estimate(value, min(value, max(0.0, low)), max(value, min(1.0, high)))
 
 
-def estimate_by_groups(seeds: Sequence[Score]) -> Estimate:
-    """For a share that is no mean over users, by leaving out each group of them in turn."""
-    values = np.array([score.value for score in seeds])
-    without = np.mean([score.without_group for score in seeds], axis=0)
-    parts = [_Variance(float(without.var()) * (len(without) - 1), len(without) - 1)]
-    if len(seeds) > 1:
-        parts.append(_Variance(float(values.var(ddof=1)) / len(seeds), len(seeds) - 1))
-    mean, reach = float(values.mean()), _reach(_total(parts))
-    return Estimate(mean, max(0.0, mean - reach), min(1.0, mean + reach))
+def compare(
+    ours: Runs, theirs: Runs, *, same_model: bool = False, shuffled: bool = False
+) -> Difference:
+    """Test ``ours`` minus ``theirs``, paired by user.
 
-
-def difference(ours: Sample, theirs: Sample) -> Difference:
-    """Paired by user. With one seed each and one query a user, this is the paired t-test."""
-    from scipy.special import stdtr
-
-    gaps = ours.totals.mean(axis=0, keepdims=True) - theirs.totals.mean(axis=0, keepdims=True)
-    paired = Sample(gaps, ours.queries)
-    mean = paired.mean
-    if len(ours.queries) < 2:
-        return Difference(mean, math.nan, math.nan, math.nan)
-    variance = _total([_of_users(paired), _of_seeds(ours), _of_seeds(theirs)])
-    if not variance.size:
-        return Difference(mean, mean, mean, float(mean == 0))
-    reach, t = _reach(variance), abs(mean) / math.sqrt(variance.size)
-    return Difference(mean, mean - reach, mean + reach, 2 * float(stdtr(variance.freedom, -t)))
-
-
-def holm(p: Floats) -> Mask:
-    """Which of several tests stand, so that the chance of any false one stays under the level."""
-    order = np.argsort(p, kind="stable")  # NaN comes last
-    tests = int(np.count_nonzero(~np.isnan(p)))
-    passes = p[order] * np.maximum(tests - np.arange(len(p)), 1) < LEVEL
-    stands = np.empty(len(p), dtype=bool)
-    stands[order] = np.logical_and.accumulate(passes)
-    return stands
-
-
-def _of_users(sample: Sample) -> _Variance:
-    users = len(sample.queries)
-    residuals = sample.totals.mean(axis=0) - sample.mean * sample.queries
-    size = float(np.square(residuals).sum()) * users / (users - 1) / int(sample.queries.sum()) ** 2
-    return _Variance(size if size > 1e-28 else 0.0, users - 1)  # below that it is rounding
-
-
-def _of_seeds(sample: Sample) -> _Variance:
-    """Between seeds, less what single users' luck explains: the users' variance has that."""
-    seeds = len(sample.totals)
-    if seeds < 2:
-        return _Variance(0.0, 1)
-    deviations = sample.totals - sample.totals.mean(axis=0)
-    explained = sum(_of_users(Sample(row[None], sample.queries)).size for row in deviations)
-    between = float(np.square(deviations.sum(axis=1) / sample.queries.sum()).sum())
-    return _Variance(max(0.0, between - explained) / (seeds - 1) / seeds, seeds - 1)
-
-
-def _total(parts: Sequence[_Variance]) -> _Variance:
-    """With the degrees of freedom at which each part has its own critical value, as by Banerjee.
-
-    Satterthwaite's give too short an interval whenever a few seeds happen to agree.
+    Args:
+        same_model: The runs are of one model before and after a change, and so pair by seed too.
+        shuffled: ``ours`` is a test of order. In data without order, the given order is just one
+            more shuffle, whose luck no number of seeds averages out, so that luck is added once.
     """
-    from scipy.special import stdtridf
+    from scipy.special import stdtr, stdtridf
 
-    parts = [part for part in parts if part.size]
-    if len(parts) < 2:
-        return parts[0] if parts else _Variance(0.0, 1)
-    size, reach = sum(part.size for part in parts), math.hypot(*map(_reach, parts))
-    return _Variance(size, float(stdtridf(1 - LEVEL / 2, reach / math.sqrt(size))))
+    one, other = _aligned(ours, theirs)
+    mean, users = float(one.values.mean() - other.values.mean()), one.influence.shape[1]
+    if users < 2 or math.isnan(mean):
+        return Difference(mean, math.nan, math.nan, math.nan)
+    influence = one.influence.mean(axis=0) - other.influence.mean(axis=0)
+    errors = [_of_users(_Table(np.array([mean]), influence[None]))]
+    if same_model:
+        errors.append(_of_seeds(_Table(one.values - other.values, one.influence - other.influence)))
+    else:
+        errors += [_of_seeds(one), _of_seeds(other)]
+    if shuffled and (seeds := len(one.values)) > 1:
+        luck = max(0.0, _of_seeds(one).variance - _of_seeds(other).variance) * seeds
+        errors.append(_Error(luck, luck * _critical(seeds - 1) ** 2))
+    error, p = _sum(*errors), 0.0 if mean else 1.0
+    if error.variance:
+        # The degrees of freedom are those at which a t-test has just this half-width.
+        deviation = math.sqrt(error.variance)
+        degrees = users - 1
+        if error != errors[0]:
+            degrees = stdtridf(1 - LEVEL / 2, error.half_width / deviation)
+        p = 2 * float(stdtr(degrees, -abs(mean) / deviation))
+    low, high = mean - error.half_width, mean + error.half_width
+    if users < _LEAST_USERS_FOR_T:
+        exact = _sign_flip_p(_contributions(ours, theirs))
+        p = exact if error == errors[0] else max(p, exact)
+        if (low > 0 or high < 0) != (p < LEVEL):  # The t-interval would contradict the exact test.
+            low = high = math.nan
+    elif mean and not error.variance:
+        p = 2.0 ** (1 - users)  # This is the chance that all users differ in the same direction.
+    return Difference(mean, low, high, p)
 
 
-def _critical(freedom: float) -> float:
-    from scipy.special import stdtrit
+def holm(p: Floats, tests: int | None = None) -> Floats:
+    """Adjust p-values by Holm's method, so that the chance of any false finding stays at the level.
 
-    return float(stdtrit(freedom, 1 - LEVEL / 2))
-
-
-def _reach(variance: _Variance) -> float:
-    return _critical(variance.freedom) * math.sqrt(variance.size)
+    The i-th smallest of m values is multiplied by m - i + 1, and none falls below a smaller one.
+    By default m counts the values that are not NaN.
+    """
+    order = np.argsort(p, kind="stable")  # NaN comes last.
+    tests = max(tests or 0, int(np.count_nonzero(~np.isnan(p))))
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.maximum(tests - np.arange(len(p)), 1))
+    return np.minimum(adjusted, 1.0)
 
 
 def oriented(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each pair both ways round."""
+    """Give each pair of models both ways round."""
     turned = pairs.assign(
         model=pairs["other"],
         other=pairs["model"],
@@ -149,3 +194,93 @@ def oriented(pairs: pd.DataFrame) -> pd.DataFrame:
         ci_high=-pairs["ci_low"],
     )
     return pd.concat([pairs, turned], ignore_index=True)
+
+
+def _aligned(*models: Runs) -> list[_Table]:
+    """Put all runs over the same users. A user whom a run does not score has no influence on it."""
+    runs = [run for model in models for run in model]
+    users = runs[0].users
+    is_shared = all(run.users is users or np.array_equal(run.users, users) for run in runs)
+    if not is_shared:
+        users = distinct(np.concatenate([run.users for run in runs]))
+
+    def spread(run: UserScores) -> Floats:
+        if is_shared:
+            return run.influence
+        return np.bincount(np.searchsorted(users, run.users), run.influence, len(users)).astype(
+            "f8"
+        )
+
+    return [
+        _Table(np.array([run.value for run in model]), np.array(list(map(spread, model))))
+        for model in models
+    ]
+
+
+def _variance(influence: Floats) -> float:
+    users = influence.shape[-1]
+    variance = float(np.square(influence).sum()) * users / (users - 1)
+    return variance if variance > _ROUNDING else 0.0
+
+
+def _of_users(table: _Table) -> _Error:
+    variance = _variance(table.influence.mean(axis=0))
+    return _Error(variance, variance * _critical(table.influence.shape[1] - 1) ** 2)
+
+
+def _of_seeds(table: _Table) -> _Error:
+    """Give what seeds add to the error of the users.
+
+    The variance between seeds includes the luck that each seed has with single users, which the
+    users' variance has already, so that part is taken off. It is taken off at the users' critical
+    value, while the whole keeps that of the seeds (Banerjee's interval). Otherwise a few seeds that
+    happen to agree would give too short an interval.
+    """
+    seeds, users = table.influence.shape
+    if seeds < 2 or table.values.var() < _ROUNDING:
+        return _Error(0.0, 0.0)
+    between = float(table.values.var(ddof=1)) / seeds
+    known = _variance(table.influence - table.influence.mean(axis=0)) / (seeds - 1) / seeds
+    squared = between * _critical(seeds - 1) ** 2 - known * _critical(users - 1) ** 2
+    return _Error(max(0.0, between - known), max(0.0, squared))
+
+
+def _sum(*errors: _Error) -> _Error:
+    return _Error(*(sum(part) for part in zip(*errors, strict=True)))
+
+
+def _critical(degrees_of_freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, 1 - LEVEL / 2))
+
+
+def _contributions(ours: Runs, theirs: Runs) -> Floats:
+    """Give each user's part of the difference. The parts add up to it."""
+    parts = (
+        [UserScores(0.0, r.users, r.weights, r.influence + r.value * r.weights) for r in runs]
+        for runs in (ours, theirs)
+    )
+    one, other = _aligned(*parts)
+    differences: Floats = one.influence.mean(axis=0) - other.influence.mean(axis=0)
+    return differences
+
+
+def _sign_flip_p(differences: Floats) -> float:
+    """Give the exact p of the test in which each user's difference may flip its sign.
+
+    All sums of one half of the users are set against those of the other half, which takes
+    2 ** (n / 2) steps and not 2 ** n.
+    """
+    differences = differences[np.square(differences) > _ROUNDING]
+    observed = abs(differences.sum()) - 1e-12
+
+    def signed_sums(values: Floats) -> Floats:
+        sums = np.zeros(1)
+        for value in values:
+            sums = np.concatenate([sums - value, sums + value])
+        return sums
+
+    first, second = signed_sums(differences[::2]), np.sort(signed_sums(differences[1::2]))
+    at_least = (len(second) - np.searchsorted(second, observed - first)).sum()
+    return min(1.0, 2 * float(at_least) / 2 ** len(differences))

@@ -1,24 +1,27 @@
-"""This module lists all baselines, and defines the two that only ``evaluate`` offers."""
+"""What a model has to beat. A new baseline is one class, and one line in ``BASELINES``."""
 
 from typing import Any
 
 import numpy as np
 
 from ..arrays import ranks
+from .counting import Baseline, ItemKNN, Markov, Popularity, Validate
 from .histories import Histories, Train
-from .counting import COUNTING, Counting, Validate
+from .sequential_rules import SequentialRules
 
 _PERIODS, _RECENT_PERIODS = 50, 5
 
 
-class RecentPopularity(Counting):
+class RecentPopularity(Baseline):
     """Score an item by its events in the tenth of train that precedes the query.
 
     Train is cut into 50 periods with equal numbers of events, and the last five that have ended
     are counted. Overall popularity breaks ties.
     """
 
-    order_free = True
+    order_free = False  # A shuffle moves items to other times.
+    needs_clock = True
+    description = "the most frequent items in the tenth of train before the query"
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         histories = train.histories
@@ -38,10 +41,12 @@ class RecentPopularity(Counting):
         return self._by_periods_past[np.searchsorted(self._ends, histories.asked_at)]
 
 
-class OwnHistory(Counting):
+class OwnHistory(Baseline):
     """Rank the input's own items by frequency and then recency, and the rest by popularity."""
 
     order_free = False
+    repeats_input = True
+    description = "the input's own items, by frequency and then by recency"
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         histories = train.histories
@@ -50,17 +55,20 @@ class OwnHistory(Counting):
         self._fallback = (popularity - len(popularity)).astype(np.float32)
 
     def score(self, histories: Histories) -> Any:
-        width = len(self._fallback)
+        width = len(histories.item_ids)
         cells = (histories.owners * width + histories.flat)[::-1]
         had, latest, times = np.unique(cells, return_index=True, return_counts=True)
-        scores = np.tile(self._fallback, (len(histories), 1))
+        fallback = np.pad(self._fallback, (0, width - len(self._fallback)), constant_values=-np.inf)
+        scores = np.tile(fallback, (len(histories), 1))
         scores.ravel()[had] = ranks(times * len(cells) - latest)
         return scores
 
 
-BASELINES: dict[str, Any] = {
-    "popularity": COUNTING["popularity"],
+BASELINES: dict[str, type[Baseline]] = {
+    "popularity": Popularity,
     "recent_popularity": RecentPopularity,
     "own_history": OwnHistory,
-    **COUNTING,
+    "markov": Markov,
+    "itemknn": ItemKNN,
+    "sequential_rules": SequentialRules,
 }

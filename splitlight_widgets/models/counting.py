@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import occurrences, pack, ranks, top_floor
 from .histories import Histories, Train
-from .sequential_rules import SequentialRules
 
 Validate = Callable[[float], float]
 
@@ -18,22 +17,27 @@ _BLOCK_PRODUCTS = 2**24
 _FEW_CHANGES = 0.05
 
 
-class Counting:
+class Baseline:
     """The base of the baselines. One that is ``order_free`` ignores the order of events.
 
-    ``memory`` is shared by the fits of one pass. It saves time, and changes no result.
+    ``memory`` is shared by the fits of one pass. It saves time, and changes no result. A baseline
+    that ``repeats_input`` gets the input's items that train lacks too, and none are masked for it.
     """
 
     order_free: ClassVar[bool]
+    needs_clock: ClassVar[bool] = False
+    repeats_input: ClassVar[bool] = False
+    description: ClassVar[str]  # This says in a methods paragraph what it does.
 
     def __init__(self, memory: dict[str, Any]) -> None:
         self.memory = memory
 
 
-class Popularity(Counting):
+class Popularity(Baseline):
     """Score an item by its number of train events."""
 
     order_free = True
+    description = "the most frequent items in train"
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         histories = train.histories
@@ -43,10 +47,11 @@ class Popularity(Counting):
         return np.broadcast_to(self._counts, (len(histories), len(self._counts)))
 
 
-class Markov(Counting):
+class Markov(Baseline):
     """Score an item by how often it directly followed the last one. Popularity breaks ties."""
 
     order_free = False
+    description = "the items that most often directly followed the last one"
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         from scipy.sparse import csr_array
@@ -72,7 +77,7 @@ class Markov(Counting):
         return scores
 
 
-class ItemKNN(Counting):
+class ItemKNN(Baseline):
     """Score an item by the sum of its cosine similarities to the items of the history.
 
     With U(i) the users of item i, the similarity is ``|U(i) & U(j)| / sqrt(|U(i)| |U(j)|)``. It
@@ -80,6 +85,7 @@ class ItemKNN(Counting):
     """
 
     order_free = True
+    description = "cosine similarity to the input's items, with 50 neighbours"
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         from scipy.sparse import vstack
@@ -140,11 +146,3 @@ def _nearest(shared: Any, first_item: int, scale: Any) -> Any:
     near = order[occurrences(rows[order]) < _NEIGHBOURS]
     cosine = closeness[near] * scale[rows[near] + first_item]
     return csr_array((cosine, (rows[near], columns[near])), shape=shared.shape)
-
-
-COUNTING: dict[str, Any] = {
-    "popularity": Popularity,
-    "markov": Markov,
-    "itemknn": ItemKNN,
-    "sequential_rules": SequentialRules,
-}

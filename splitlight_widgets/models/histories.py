@@ -8,12 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, changes, pack, spans, stable_order
-
-
-def scramble(groups: Ints, rng: np.random.Generator) -> Ints:
-    """An order that permutes the rows inside each run of the ascending ``groups``."""
-    return stable_order(pack(groups, rng.integers(2**20, size=len(groups))))
+from ..arrays import Floats, Ints, changes, scramble, spans
 
 
 @dataclass(frozen=True, eq=False)

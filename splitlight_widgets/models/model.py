@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ..errors import DataError, require_choice
+from ..log.interactions import Interactions
 from .baselines import BASELINES
-from .counting import COUNTING
 
 
 class NetworkKind(NamedTuple):
@@ -26,7 +26,6 @@ NEURAL = {
     "gru": NetworkKind("the GRU"),
     "bert4rec": NetworkKind("BERT4Rec", cloze=True),
 }
-BUILT_IN = (*COUNTING, *NEURAL)
 RATING_MODELS = [name for name, kind in NEURAL.items() if not kind.cloze]
 INSTALL_HINT = (
     "The neural models need Keras and TensorFlow. Install them with: "
@@ -83,27 +82,34 @@ class Model:
         return self.neural and NEURAL[self.name].cloze
 
     @property
-    def counts(self) -> bool:
+    def is_baseline(self) -> bool:
         """Whether this is a built-in baseline."""
         return self.own is None and self.name in BASELINES
 
     @property
     def order_free(self) -> bool:
-        return self.counts and BASELINES[self.name].order_free
+        return self.is_baseline and BASELINES[self.name].order_free
 
     @property
     def rates(self) -> bool:
         """Whether this model can predict ratings."""
         return self.neural and self.name in RATING_MODELS
 
+    def require_data(self, log: Interactions) -> None:
+        if self.is_baseline and BASELINES[self.name].needs_clock:
+            log.require_clock(self.name)
+
     def fresh(self, memory: dict[str, Any] | None = None) -> Any:
         """Make an unfitted baseline or user's model. Networks are made in their workers."""
-        if self.counts:
+        if self.is_baseline:
             return BASELINES[self.name]({} if memory is None else memory)
         return self.own() if inspect.isclass(self.own) else copy.deepcopy(self.own)
 
 
-def named_models(given: Any, known: Mapping[str, Model]) -> dict[str, Model]:
+BUILT_IN = {name: Model(name, identity=name) for name in (*BASELINES, *NEURAL)}
+
+
+def named_models(given: Any, known: Mapping[str, Model] = BUILT_IN) -> dict[str, Model]:
     """Return the models by name, given a name, a model, or a list or mapping of these."""
     if isinstance(given, Mapping):
         pairs = [(str(name), model) for name, model in given.items()]

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Ints, among, ranks, stable_order
-from .histories import Histories, Train
 from ..shards.threads import chunks
+from .counting import Baseline
+from .histories import Histories, Train
 
 # These settings are not tuned, and are the same for all data.
 _REACH, _PAIR_DECAY, _INPUT_DECAY, _BACKWARD = 10, 0.8, 0.6, 0.3
@@ -19,7 +20,7 @@ _DENSE_CELLS, _DENSE_SHARE = 2**26, 0.1
 _BELOW_ANY_RULE = 2.0**-110
 
 
-class SequentialRules:
+class SequentialRules(Baseline):
     """Score an item by how often it stood close to the input's last items, mostly after them.
 
     Each time that j comes d <= 10 events after i in train, ``0.8^(d - 1)`` is added to w(i, j) and
@@ -29,9 +30,11 @@ class SequentialRules:
     """
 
     order_free = False
-
-    def __init__(self, memory: object = None) -> None:
-        """Ignore ``memory``, since this model shares nothing between fits."""
+    description = (
+        "decayed counts of item pairs up to ten events apart, in both directions, summed over the "
+        "input's last ten items; it extends the published sequential rules, which use only the "
+        "last item and forward pairs"
+    )
 
     def fit(self, train: Train, seed: int, validate: Callable[[float], float]) -> None:
         counts = np.bincount(train.histories.flat, minlength=len(train.histories.item_ids))

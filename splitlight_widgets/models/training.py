@@ -93,3 +93,7 @@ class Training:
             if values[name] == getattr(Training, name):
                 del values[name]
         return values
+
+
+class DivergedError(ArithmeticError):
+    """A loss or a score stopped being a number."""

@@ -49,8 +49,9 @@ _HEADER_ROLES = {
 }
 _MAY_BE_TIME = re.compile(r"day|week|month|year|period|t|.*(time|(?<!candi)date).*")
 _MAY_BE_POSITION = re.compile(
-    r"((seq|sequence|order|pos|position|step|event|interaction|click|view|item|row)"
-    r"(num|number|no|nr|idx|index|pos|position|order|rank|seq|step)?|(seq|sequence|step)id|rank)"
+    r"(seq|sequence|order|pos|position|step|event|interaction|click|view|item|row)"
+    r"(num|number|no|nr|idx|index|pos|position|order|rank|seq|step)"
+    r"|(seq|sequence|step)(id)?|order|pos|position|rank"
 )
 _NOT_THE_EVENTS = re.compile(r"hist|prev|last|neg|cand|parent|rec|listed")
 _OWN_NUMBERING = re.compile(r"index|unnamed\d+|column0|listed\w+")

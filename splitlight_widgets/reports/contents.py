@@ -7,8 +7,8 @@ from typing import Any
 from ..audit.log.profiling import Profile
 from ..audit.split.split_audit import SplitAudit
 from ..errors import DataError, quoted
+from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.scores.scores import Scores
-from ..evaluation.experiment.summary import Results
 from ..log.interactions import Interactions, require_events
 from ..reading.read import as_log
 from ..splits.split import Split, require_split
@@ -23,7 +23,7 @@ class Dataset:
 @dataclass(frozen=True)
 class Contents:
     datasets: Mapping[str, Dataset]
-    experiment: Results | None
+    experiment: FinishedRuns | None
     metric: str
     scores: Scores | None
 

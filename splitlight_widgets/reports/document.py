@@ -11,7 +11,6 @@ import pandas as pd
 from ..audit.log.profiling import Profile
 from ..audit.result import Result, applicable
 from ..audit.split.split_audit import SplitAudit
-from ..evaluation.experiment import charts as experiment_charts
 from ..charts import collision_charts, distributions, kind_charts, target_charts, timeline_charts
 from ..charts.chart import Chart
 from ..charts.drawing.export import export
@@ -19,11 +18,12 @@ from ..charts.funnel import funnel
 from ..charts.subset_charts import subset_timeline
 from ..documents import storable
 from ..errors import DataError
-from ..evaluation.scores.scores import Scores
+from ..evaluation.experiment import charts as experiment_charts
 from ..evaluation.experiment.conclusions import conclude
 from ..evaluation.experiment.robustness import Robustness
-from ..evaluation.experiment.summary import Results
+from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.impact.impact import Impact, impact, impact_chart
+from ..evaluation.scores.scores import Scores
 from ..splits.assignment import SUBSETS
 from ..splits.fingerprint import log_fingerprint
 from ..units import instant
@@ -177,7 +177,7 @@ def _scores(scores: Scores) -> Document:
     }
 
 
-def _experiment(results: Results, metric: str) -> Document:
+def _experiment(results: FinishedRuns, metric: str) -> Document:
     study = results.study
     return {
         "conclusion": conclude(results, metric),

@@ -1,18 +1,21 @@
 """The paragraph for a paper's methods section, from what was really done."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..audit.log.profiling import Profile
 from ..audit.split.protocol import PROTOCOL_LABELS
 from ..audit.split.split_audit import SplitAudit
+from ..evaluation.experiment.arms import Arm
+from ..evaluation.experiment.conditions import CONDITIONS
+from ..evaluation.experiment.summary import FinishedRuns
+from ..evaluation.runner.outcomes import ORIGINAL
 from ..evaluation.scores.scores import Scores
 from ..evaluation.scores.sentences import candidates_differ, ranked_among
-from ..evaluation.experiment.arms import Arm
-from ..evaluation.experiment.conditions import CONDITIONS, ORIGINAL
-from ..evaluation.experiment.summary import Results
 from ..log.interactions import Interactions
 from ..log.ledger import Applied
+from ..models.baselines import BASELINES
+from ..models.model import Model
 from ..models.training import Training
 from ..splits.assignment import Assignment, SplitStep, subset_label
 from ..units import counted, listed
@@ -51,7 +54,7 @@ def _subject(names: Sequence[str]) -> str:
     return f"We use the dataset{'s' if len(names) > 1 else ''} {listed(names)}."
 
 
-def _shared(said: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def _shared(said: Mapping[str, Sequence[str]], separator: str = "") -> Iterator[str]:
     """Clauses as sentences, each once, with whom it holds for unless that is all."""
     steps = {
         name: [(c, own[:at].count(c)) for at, c in enumerate(own)] for name, own in said.items()
@@ -60,9 +63,8 @@ def _shared(said: Mapping[str, Sequence[str]]) -> Iterator[str]:
     for step in sorted(places, key=places.__getitem__):
         names, clause = [name for name, own in steps.items() if step in own], step[0]
         is_general = len(names) == len(said)
-        yield (
-            f"{clause[0].upper()}{clause[1:]}." if is_general else f"For {listed(names)}, {clause}."
-        )
+        whom = separator.join(names) if separator else listed(names)
+        yield f"{clause[0].upper()}{clause[1:]}." if is_general else f"For {whom}, {clause}."
 
 
 def _origin(log: Interactions) -> Iterator[str]:
@@ -181,7 +183,14 @@ def _scores(scores: Scores) -> Iterator[str]:
     else:
         among = ranked_among(results, next(iter(results.models)))
         yield f"{done}, ranking among {among.replace('their given', 'the given')}."
-    if len(results.asked) < len(whole := results.fitter.asked):
+    setup, trained = results.setup, [m.model for m in results.models.values() if m.model]
+    if trained:
+        masking = setup.masking.describe(setup.scoring.mask_seen)
+        yield f"For the models that we fitted, {masking[0].lower()}{masking[1:]}"
+        yield _refit(setup.refit)
+        yield from _baselines(trained)
+    yield _cold(int((setup.item_counts[results.asked.target_items] == 0).sum()))
+    if len(results.asked) < len(whole := results.setup.asked):
         yield f"All were scored on the same {len(results.asked):,} of the {len(whole):,} queries."
     if any(each.lenient for each in results.models.values()):
         yield "A name that several items share takes a place for each, with the target last."
@@ -191,18 +200,44 @@ def _scores(scores: Scores) -> Iterator[str]:
     )
 
 
-def _scoring(arm: Arm) -> str:
+def _baselines(models: Iterable[Model]) -> Iterator[str]:
+    """Say what the baselines do whose names do not say it, or could be mistaken."""
+    names = dict.fromkeys(model.name for model in models if model.is_baseline)
+    for name in (name for name in names if name not in ("popularity", "markov")):
+        yield f"The baseline {name.replace('_', ' ')} ranks by {BASELINES[name].description}."
+
+
+def _refit(refit: bool) -> str:
+    if refit:
+        return "Models were trained again with the validation period."
+    return "Models were not trained on the validation stage."
+
+
+def _cold(count: int) -> str:
+    if not count:
+        return "Train holds the item of every target."
+    return f"Cold targets, whose items train lacks, stay in the test set ({count:,})."
+
+
+def _scoring(arm: Arm, with_counts: bool) -> list[str]:
+    """Give a sentence each on candidates, masking, cold targets and refitting."""
     if arm.original.target == "rating":
-        return "Each target's rating is predicted from the items up to it."
-    scoring, item_count = arm.scoring, len(arm.original.task.train.item_ids)
-    how = "by popularity" if scoring.sampling == "popularity" else "uniformly"
-    among = (
-        f"{scoring.negatives} items sampled {how}"
-        if scoring.negatives
-        else f"all {item_count:,} items"
-    )
-    refit = " Models were trained again with the validation period." if arm.original.refit else ""
-    return f"Targets are ranked among {among}. {arm.masking.describe(scoring.mask_seen)}{refit}"
+        return ["Each target's rating is predicted from the items up to it."]
+    scoring, task = arm.scoring, arm.original.task
+    item_count = len(task.train.item_ids)
+    among = f"all {item_count:,} items" if with_counts else "all items"
+    if task.test.negatives is not None:
+        among = "the given candidates"
+    elif scoring.negatives:
+        how = "by popularity" if scoring.sampling == "popularity" else "uniformly"
+        among = f"{scoring.negatives} items sampled {how}"
+    cold = _cold(int((task.test.targets.flat >= item_count).sum()))
+    return [
+        f"Targets are ranked among {among}.",
+        arm.masking.describe(scoring.mask_seen),
+        cold if with_counts else re.sub(r" \([\d,]+\)", "", cold),
+        _refit(arm.original.refit),
+    ]
 
 
 def _training(arm: Arm, training: Training, models: list[str], predicts_ratings: bool) -> str:
@@ -227,7 +262,7 @@ def _training(arm: Arm, training: Training, models: list[str], predicts_ratings:
     )
 
 
-def _experiment(results: Results) -> Iterator[str]:
+def _experiment(results: FinishedRuns) -> Iterator[str]:
     study = results.study
     changes = dict.fromkeys(run.condition for run in study.runs if run.condition != ORIGINAL)
     actions = [CONDITIONS[name].action.lower() for name in changes]
@@ -235,12 +270,18 @@ def _experiment(results: Results) -> Iterator[str]:
     yield f"We ran {listed(list(study.models))} with {counted(len(study.seeds), 'seed')}{effect}."
     if len(study.arms) > _MOST_DESCRIBED:
         yield f"We did so under {len(study.arms)} protocols of splitting and scoring."
+        clauses = {
+            name: [each[0].lower() + each[1:-1] for each in _scoring(arm, with_counts=False)]
+            for name, arm in study.arms.items()
+        }
+        yield from _shared(clauses, "; ")
+    yield from _baselines(study.models.values())
     described = []
     for name, arm in study.arms.items():
         subject = f"The split {name}" if len(study.arms) > 1 else "Their split"
         if len(study.arms) <= _MOST_DESCRIBED:
             yield f"{subject} is {_protocol(arm.original.assignment)}."
-            yield _scoring(arm)
+            yield from _scoring(arm, with_counts=True)
         for training, models in study.trainings(name).items():
             if training not in described:
                 described.append(training)

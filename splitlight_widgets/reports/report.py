@@ -20,9 +20,9 @@ from ..audit.thresholds import Thresholds, resolve_limits
 from ..charts.drawing.export import pdf
 from ..documents import unknown_version
 from ..errors import DataError, quoted, require_choice
-from ..evaluation.scores.scores import Scores
-from ..evaluation.experiment.summary import Results
 from ..evaluation.experiment.experiment import Experiment
+from ..evaluation.experiment.summary import FinishedRuns
+from ..evaluation.scores.scores import Scores
 from ..files import PathLike, staged
 from ..public import Public
 from ..reading.read import LogLike
@@ -187,7 +187,7 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
             draft.write_bytes(content)
 
 
-def _results_of(given: Any) -> tuple[Results | None, str]:
+def _results_of(given: Any) -> tuple[FinishedRuns | None, str]:
     if given is None:
         return None, ""
     experiment = getattr(given, "experiment", given)  # the one that a widget shows

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Ints, pack, stable_order
+from ..arrays import Ints, pack, scramble, stable_order
 from ..log.events import Events
 from ..preprocessing.rearranging import shuffled_tie_order
 from ..reading.lists.histories import LISTED_ROW, SPAN_COLUMNS
-from ..models.histories import scramble
 from ..shards.memory import InMemory
 from .assignment import Assignment, rows_of, shards_with_roles
-from ..evaluation.experiment.conditions import splitter_to_repeat
+from .splitters.splitter import splitter_to_repeat
 
 _CHANCE_SHARE = 0.1  # with fewer consecutive repeats than this share of chance, they were dropped
 _MOST_ROUNDS = 100
@@ -41,6 +40,13 @@ def with_shuffled_ties(assignment: Assignment, seed: int) -> Assignment:
         return reordered(assignment, rows[order][event])
     order = _kept_apart(events, shuffled_tie_order(events, seed), events.blocks, rng)
     return splitter.apply(log.select(order)).assignment
+
+
+def in_any_order(split: Assignment, seed: int) -> Assignment:
+    """Shuffle whole histories that were sorted by id. That chose the targets, so they move too."""
+    rows, event, _ = split.distinct
+    order = scramble(split.log.events.user[rows], np.random.default_rng([seed, 0, 5]))
+    return reordered(split, rows[order][event])
 
 
 def reordered(assignment: Assignment, sources: Ints) -> Assignment:

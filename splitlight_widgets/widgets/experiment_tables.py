@@ -5,15 +5,15 @@ from typing import Any
 
 from ..evaluation.experiment.charts import setting
 from ..evaluation.experiment.conditions import CONDITIONS, SHUFFLES
-from ..evaluation.experiment.planner import Planner
-from ..evaluation.runner.presets import PRESETS
-from ..evaluation.experiment.study import Study
 from ..evaluation.experiment.model_ranks import agreement
+from ..evaluation.experiment.planner import Planner
+from ..evaluation.experiment.study import Study
+from ..evaluation.experiment.summary import FinishedRuns, with_metric
 from ..evaluation.number_text import SUMMARY_HEADER, score_text, summary_cells, tau_text
-from ..evaluation.experiment.summary import Results, with_metric
+from ..evaluation.runner.presets import PRESETS
+from ..evaluation.scores.tables import DIFFERENCE_HEADER, difference_cells
 from ..models.model import INSTALL_HINT, installed_backend
 from ..units import DASH, show
-from ..evaluation.scores.tables import DIFFERENCE_HEADER, difference_cells
 from .shared.payloads import Payload, table
 
 _MOST_RUNS = 300
@@ -52,13 +52,13 @@ def _training(study: Study) -> list[str]:
     return lines
 
 
-def summary(results: Results, metric: str) -> Payload:
+def summary(results: FinishedRuns, metric: str) -> Payload:
     found, labels = results.of_metric(metric).to_dict("records"), _name_header(results.study)
     rows = ([*_names(results.study, row), *summary_cells(row)] for row in found)
     return table([*labels, *SUMMARY_HEADER], rows, len(labels))
 
 
-def flips(results: Results, metric: str) -> Payload:
+def flips(results: FinishedRuns, metric: str) -> Payload:
     pairs, study = agreement(results, metric), results.study
     rows = (
         [
@@ -72,7 +72,7 @@ def flips(results: Results, metric: str) -> Payload:
     return table(["From", "To", "Flips", "Kendall's τ"], rows, 3)
 
 
-def pairs(results: Results, metric: str) -> Payload:
+def pairs(results: FinishedRuns, metric: str) -> Payload:
     study = results.study
     rows = (
         [
@@ -84,7 +84,7 @@ def pairs(results: Results, metric: str) -> Payload:
     return table(["Setting", "Model", "Other", *DIFFERENCE_HEADER], rows, 3)
 
 
-def runs(results: Results, metric: str) -> Payload:
+def runs(results: FinishedRuns, metric: str) -> Payload:
     listed = []
     for run, (_, row) in zip(
         results.study.runs, results.runs.head(_MOST_RUNS).iterrows(), strict=False

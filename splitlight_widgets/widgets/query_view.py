@@ -9,8 +9,8 @@ import pandas as pd
 from ..charts.drawing.marks import shortened
 from ..errors import DataError
 from ..evaluation.scores.scores import Scores
-from ..log.ids import find_id
 from ..evaluation.scoring.settings import NO_ITEM
+from ..log.ids import find_id
 from ..splits.stage_queries import StageQueries
 from ..units import DASH
 from .shared.payloads import Payload

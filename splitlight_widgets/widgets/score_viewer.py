@@ -9,15 +9,15 @@ import pandas as pd
 import traitlets
 
 from ..arrays import Mask
-from ..evaluation.scores import charts as score_charts
 from ..errors import DataError, require_choice
-from ..evaluation.scores.scores import Evaluator, Scores
-from ..evaluation.scores.checks import LABELS
 from ..evaluation.lists.choices import KEYWORDS
+from ..evaluation.scores import charts as score_charts
+from ..evaluation.scores import tables as score_tables
+from ..evaluation.scores.checks import LABELS
+from ..evaluation.scores.scores import Evaluator, Scores
 from ..evaluation.scores.sentences import caveats, notes, readings
 from ..splits.split import Split
 from ..splits.splitters.per_user import leave_one_out
-from ..evaluation.scores import tables as score_tables
 from ..writing.tables import only
 from . import query_view
 from .chooser import Chosen

@@ -13,16 +13,16 @@ import pandas as pd
 import traitlets
 
 from ..errors import DataError
-from ..evaluation.experiment.planner import Data, Design
-from ..evaluation.runner.presets import SETTING_NAMES
-from ..evaluation.experiment.study import Study
 from ..evaluation.experiment.conclusions import conclude
+from ..evaluation.experiment.experiment import Experiment
+from ..evaluation.experiment.planner import Data, Design
 from ..evaluation.experiment.robustness import Robustness
 from ..evaluation.experiment.rule_counts import RULES
-from ..evaluation.experiment.session import Runner
-from ..evaluation.experiment.experiment import Experiment
-from ..files import PathLike
+from ..evaluation.experiment.session import Session
+from ..evaluation.experiment.study import Study
+from ..evaluation.runner.presets import SETTING_NAMES
 from ..evaluation.scoring import metrics
+from ..files import PathLike
 from ..writing import blocks
 from . import experiment_tables as tables
 from .shared.audit_widget import AuditWidget, Say, in_words
@@ -67,7 +67,7 @@ class ShuffleExperiment(AuditWidget):
     rank_agreement, rules, pairs = map(_of_experiment, ("rank_agreement", "rules", "pairs"))
 
     models, shuffles, seeds, preset = (_designing() for _ in range(4))
-    predict, holdout, curation, settings, refit = (_designing() for _ in range(5))
+    predict, holdout, curation, settings, refit, candidates = (_designing() for _ in range(6))
     tab = choice("results", "curves", "ranking", "protocols", "rules", "runs")
     metric = choice(*metrics.NAMES)
     selected_model = traitlets.Unicode().tag(sync=True)
@@ -99,11 +99,14 @@ class ShuffleExperiment(AuditWidget):
         folder: PathLike | None = None,
         workers: int | None = None,
         refit: bool = False,
+        candidates: bool = True,
         **controls: Any,
     ) -> None:
         if name := min(controls.keys() & SETTING_NAMES, default=""):
             raise TypeError(f"{name} is a setting: pass settings={{{name!r}: {controls[name]!r}}}.")
-        design = Design(model, shuffles, seeds, preset, predict, holdout, curation, settings, refit)
+        design = Design(
+            model, shuffles, seeds, preset, predict, holdout, curation, settings, refit, candidates
+        )
         self._keeping = folder, workers
         super().__init__(data, design._asdict() | controls)
 
@@ -127,8 +130,8 @@ class ShuffleExperiment(AuditWidget):
     def start(self) -> Self:
         """Do the unfinished runs in the background."""
         if not self.running:
-            runner = self.experiment.start().runner
-            threading.Thread(target=self._watch, args=[runner], daemon=True).start()
+            session = self.experiment.start().session
+            threading.Thread(target=self._watch, args=[session], daemon=True).start()
             self._update()
         return self
 
@@ -181,12 +184,12 @@ class ShuffleExperiment(AuditWidget):
 
     @property
     def _ended(self) -> object:
-        return len(self.experiment.store.outcomes), self.experiment.runner, self.running
+        return len(self.experiment.store.outcomes), self.experiment.session, self.running
 
     @property
     def _epochs(self) -> object:
-        runner = self.experiment.runner
-        return {job: len(curve) for job, curve in runner.in_flight.items()} if runner else {}
+        session = self.experiment.session
+        return {fit: len(curve) for fit, curve in session.in_flight.items()} if session else {}
 
     @property
     def _curve_subject(self) -> tuple[str, str]:
@@ -213,27 +216,27 @@ class ShuffleExperiment(AuditWidget):
     def _act(self, action: str, about: Payload) -> None:
         (self.start if action == "start" else self.stop)()
 
-    def _wait(self, runner: Runner) -> None:
+    def _wait(self, session: Session) -> None:
         if in_notebook():
             with CellProgress() as cell:
-                self._watch(runner, cell.say)
+                self._watch(session, cell.say)
         else:
-            self.experiment.wait_with_bar(runner)
-            self._watch(runner)
+            self.experiment.wait_with_bar(session)
+            self._watch(session)
 
-    def _watch(self, runner: Runner, say: Callable[[str, float], None] | None = None) -> None:
-        """Keep the view up to date until the runner is done."""
+    def _watch(self, session: Session, say: Callable[[str, float], None] | None = None) -> None:
+        """Keep the view up to date until the session is done."""
         done, pause = False, _SECONDS_BETWEEN_UPDATES
         while not done:
-            done, began = runner.done.wait(pause), time.thread_time()
+            done, began = session.done.wait(pause), time.thread_time()
             with suppress(Exception):  # by then it is in words in the view
                 self._update()
             if say:
                 now = self.experiment.progress
                 say(now.text, now.share)
             pause = max(_SECONDS_BETWEEN_UPDATES, (time.thread_time() - began) / _VIEWS_SHARE)
-        if runner.error:
-            self._error = in_words(runner.error)
+        if session.error:
+            self._error = in_words(session.error)
 
     def _chart_makers(self) -> ChartMakers:
         return self.experiment.chart_makers(*self._curve_subject, tuple(self.compared))

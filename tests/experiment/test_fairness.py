@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from logs import SUBSETS
 from scipy import stats
+from splitlight_widgets.scoring.statistics import paired
 from toy_models import effect, values, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.evaluation.scoring.settings import Score
-from splitlight_widgets.scoring.statistics import paired
 
 
 def assert_calibrated(tries):

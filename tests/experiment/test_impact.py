@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from logs import START, histories
+from splitlight_widgets.scoring.statistics import relative
 from toy_models import walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.evaluation.impact import measuring as prices
 from splitlight_widgets.evaluation.impact import sampling
 from splitlight_widgets.evaluation.scoring.settings import Score
-from splitlight_widgets.scoring.statistics import relative
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_leakage_scores_each_target_by_a_model_of_its_past(monkeypatch, block_ce
 
 def test_slices_of_time_close_in_on_the_exact_price(log, monkeypatch):
     exact = priced(log, "leakage")
-    monkeypatch.setattr(prices, "STAND_IN", "")
+    monkeypatch.setattr(prices, "PROXY", "")
     sliced = priced(log, "leakage")
     assert sliced.ci_low < exact.change < sliced.ci_high < 0
     assert sliced.change == pytest.approx(exact.change, abs=0.02)

@@ -20,17 +20,17 @@ from toy_models import by_id, effect, values, wait_for, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.arrays import spans
+from splitlight_widgets.evaluation.experiment import session as runner
 from splitlight_widgets.evaluation.impact import measuring as prices
 from splitlight_widgets.evaluation.impact.causes import CHANGES, Change
-from splitlight_widgets.evaluation.experiment import session as runner
 from splitlight_widgets.evaluation.runner.caveats import convergence_caveat, popularity_caveat
 from splitlight_widgets.evaluation.runner.outcomes import Epoch
 from splitlight_widgets.evaluation.runner.worker import Worker
+from splitlight_widgets.evaluation.scoring.tasks import make_task
+from splitlight_widgets.models.histories import Histories, Train
 from splitlight_widgets.models.neural.batches import Batches
 from splitlight_widgets.models.neural.packing import Layout
 from splitlight_widgets.models.training import Training
-from splitlight_widgets.models.histories import Histories, Train
-from splitlight_widgets.evaluation.scoring.tasks import make_task
 from splitlight_widgets.splits.splitters.per_user import LastEvents
 
 LEARNT = 0.9  # the NDCG@10 to pass on planted order, where chance is 0.23

@@ -14,16 +14,15 @@ from hypothesis import strategies as st
 from logs import START, frame, parts, to_log
 from scipy import stats
 from sklearn import metrics as sklearn
+from splitlight_widgets.scoring.statistics import paired
 from toy_models import Arbitrary, arbitrary_score, by_id, values, walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.models import counting
-from splitlight_widgets.evaluation.scoring import metrics
-from splitlight_widgets.evaluation.scoring import ranking
-from splitlight_widgets.models.histories import Histories, Train
-from splitlight_widgets.evaluation.scoring.tasks import make_task
+from splitlight_widgets.evaluation.scoring import metrics, ranking
 from splitlight_widgets.evaluation.scoring.settings import Score, Scoring
-from splitlight_widgets.scoring.statistics import paired
+from splitlight_widgets.evaluation.scoring.tasks import make_task
+from splitlight_widgets.models import counting
+from splitlight_widgets.models.histories import Histories, Train
 
 SPLITTERS = {
     "loo": sl.leave_one_out,

@@ -10,24 +10,26 @@ import numpy as np
 
 from ...errors import DataError
 from ...log.interactions import Interactions
+from ...log.random_keys import id_hashes
+from ...models.histories import Train, Unseen
 from ...models.model import Model
 from ...models.neural.batches import Batches
 from ...models.training import Training
-from ...models.histories import Train, Unseen
-from ..scoring.tasks import Task, make_task, ratings_of
-from ..scoring.settings import Scoring, Target
 from ...splits.assignment import Assignment, shards_with_roles
+from ...splits.changes import CHANGES
 from ...splits.fingerprint import fingerprint
 from ...splits.refitting import refitted
 from ...splits.split import Split
 from ...splits.splitters.per_user import LastEvents, LeaveOneOut
+from ...splits.stage_queries import StageQueries
 from ...units import counted
-from .conditions import ORIGINAL, curated_otherwise
+from ..runner.outcomes import ORIGINAL
+from ..runner.presets import Preset, scorings, settle_for
 from ..scoring.masking import Masking, decide_masking
-from ..runner.presets import Preset, scorings, settle
-from ...splits.shuffles import with_shuffled_history, with_shuffled_ties
+from ..scoring.settings import Scoring, Target
+from ..scoring.tasks import LEAST_QUERIES, Task, make_task, ratings_of
+from .conditions import curated_otherwise
 
-_LEAST_TARGETS = 10
 _MOST_LEVELS = 20
 
 
@@ -39,13 +41,19 @@ class Variant:
     target: Target
     with_nonrepeats: bool = False
     refit: bool = False
+    candidates: bool = False  # Targets are ranked among any negatives that came with the split.
 
     @cached_property
     def task(self) -> Task:
         if self.target == "rating":
             _require_ratings(self.assignment)
         trained_on = refitted(self.assignment) if self.refit else self.assignment
-        task = make_task(trained_on, self.target, self.with_nonrepeats)
+        task = make_task(
+            trained_on,
+            self.target,
+            candidates=self.candidates,
+            with_nonrepeats=self.with_nonrepeats,
+        )
         _require_enough(task, self.assignment.log.name)
         return task
 
@@ -64,8 +72,17 @@ class Variant:
         return digest.hexdigest()
 
     def shuffled(self, test_of_order: str, seed: int) -> "Variant":
-        shuffle = with_shuffled_ties if test_of_order == "ties" else with_shuffled_history
-        return Variant(shuffle(self.assignment, seed), self.target, refit=self.refit)
+        shuffled = CHANGES[test_of_order].apply(self.assignment, seed)
+        return replace(self, assignment=shuffled, with_nonrepeats=False)
+
+    @cached_property
+    def candidates_digest(self) -> str:
+        """A hash of the given negatives that targets are ranked among, or nothing without any."""
+        negatives = StageQueries(self.assignment, "test").negatives if self.candidates else None
+        if negatives is None:
+            return ""
+        items = id_hashes(negatives.item_ids.astype(str))[negatives.item]
+        return hashlib.sha256(negatives.query.astype("<i8").tobytes() + items.tobytes()).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,11 +129,12 @@ class Arm:
         """What a reader has to know about the numbers."""
         task, scoring = self.original.task, self.scoring
         item_count, test = len(task.train.item_ids), task.test
-        targets = test.targets.flat[test.table["distinct"].to_numpy()]
+        targets = test.targets.flat[test.rows[0]]
         sizes = counted(len(targets), "test target")
         if task.train.ratings is not None:
             return [f"The ratings of {sizes} are predicted from the items up to each."]
         rivals = f"{scoring.negatives} sampled" if scoring.negatives else f"all {item_count:,}"
+        rivals = "their given candidate" if test.negatives is not None else rivals
         how = ", drawn by popularity" if "sampling" in scoring.stored else ""
         notes = [
             f"{sizes} ranked among {rivals} items{how}.",
@@ -129,8 +147,10 @@ class Arm:
         assignment = self.original.assignment
         if not assignment.log.timed and not assignment.source.events.tied.any():
             notes.append("The data is untimed and has no ties, so shuffling ties changes nothing.")
-        if assignment.candidates is not None:
+        if assignment.candidates is not None and test.negatives is None:
             notes.append("The negatives that came with the split are not used.")
+        elif lacking := int(StageQueries(assignment, "test").lack_negatives.sum()):
+            notes.append(f"Predictions that lack their negatives, and are left out: {lacking:,}.")
         if cold := int(np.count_nonzero(targets >= item_count)):
             notes.append(f"Cold targets count as misses: {cold:,}.")
         if blind := int(np.count_nonzero(test.inputs.lengths == 0)):
@@ -149,10 +169,14 @@ def make_arms(
     holdout: int | None,
     curation: Sequence[str],
     refit: bool,
+    candidates: bool,
 ) -> dict[str, Arm]:
     """With a ``holdout``, the task is to predict ratings."""
+    samples = any(each.get("negatives", preset.negatives) for each in scorings(settings).values())
+    candidates = candidates and not samples and holdout is None
     variants = {
-        name: _variants(each, preset, holdout, curation, refit) for name, each in data.items()
+        name: _variants(each, preset, holdout, curation, refit, candidates)
+        for name, each in data.items()
     }
     masking = decide_masking(
         {name: [v.assignment.source for v in own.values()] for name, own in variants.items()}
@@ -160,12 +184,11 @@ def make_arms(
     arms = {}
     for name, own in variants.items():
         original = own[ORIGINAL]
-        mean_length = len(original.assignment.source) / original.assignment.source.user_count
         first = None
         for label, plain in scorings(settings).items():
-            asked = preset, plain, original.target, mean_length, masking[name].advised
-            scoring, training = settle(*asked)
-            _, cloze_training = settle(*asked, cloze=True)
+            asked = original.assignment, preset, plain, masking[name]
+            scoring, training = settle_for(*asked, target=original.target)
+            _, cloze_training = settle_for(*asked, cloze=True, target=original.target)
             first = first or scoring
             arms[f"{name}, {label}" if label else name] = Arm(
                 own, scoring, training, cloze_training, masking[name], first
@@ -179,6 +202,7 @@ def _variants(
     holdout: int | None,
     curation: Sequence[str],
     refit: bool,
+    candidates: bool,
 ) -> dict[str, Variant]:
     target: Target = "item" if holdout is None else "rating"
     if isinstance(data, Split):
@@ -191,7 +215,9 @@ def _variants(
     assignments |= dict(curated_otherwise(split.assignment, factor) for factor in curation)
     repeating = "repeats_kept" if "repeats_kept" in assignments else ORIGINAL
     variants = {
-        name: Variant(assignment, target, "repeats" in curation and name == repeating, refit)
+        name: Variant(
+            assignment, target, "repeats" in curation and name == repeating, refit, candidates
+        )
         for name, assignment in assignments.items()
     }
     for variant in variants.values():
@@ -206,10 +232,10 @@ def _require_enough(task: Task, name: str) -> None:
             "events. Use longer histories, or hold out less."
         )
     for queries, kind in ((task.test, "test"), (task.nonrepeats, "non-repeat test")):
-        if queries is not None and len(queries) < _LEAST_TARGETS:
+        if queries is not None and len(queries) < LEAST_QUERIES:
             raise DataError(
                 f"{name} gives {counted(len(queries), f'{kind} prediction')}, and an experiment "
-                f"needs at least {_LEAST_TARGETS}. Use more users, or hold out more."
+                f"needs at least {LEAST_QUERIES}. Use more users, or hold out more."
             )
 
 

@@ -5,16 +5,17 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from .conditions import CONDITIONS, ORIGINAL
-from .study import Study
-from .model_ranks import agreement, ranks
-from ..number_text import score_text, signed, tau_text
-from .robustness import UNDECIDED, Robustness
-from .rule_counts import RULES
-from .summary import Results, with_metric
-from ...units import ratio, show
 from ...charts.chart import Chart
 from ...charts.figure import Axis
+from ...units import ratio, show
+from ..number_text import score_text, signed, tau_text
+from ..runner.outcomes import ORIGINAL
+from .conditions import CONDITIONS
+from .model_ranks import agreement, ranks
+from .robustness import UNDECIDED, Robustness
+from .rule_counts import RULES
+from .study import Study
+from .summary import FinishedRuns, with_metric
 
 _DOTS = "A dot per seed, shaded over their range. The line and the number give the mean."
 _MOST_CURVE_POINTS = 2_000
@@ -24,7 +25,7 @@ def subject(study: Study, split: str, what: str) -> str:
     return f"{what} on {split}" if len(study.arms) > 1 else what
 
 
-def scores(results: Results, metric: str) -> Chart:
+def scores(results: FinishedRuns, metric: str) -> Chart:
     keys = ["split", "model", "condition"]
     values = with_metric(results.values, metric)
     data = values.merge(results.of_metric(metric)[[*keys, "mean", "change"]], on=keys)
@@ -58,7 +59,7 @@ def _dots(
     return Chart("dots", data, title, x, Axis("condition"), "group", _DOTS, height=90)
 
 
-def learning(results: Results, split: str, model: str, measure: str) -> Chart:
+def learning(results: FinishedRuns, split: str, model: str, measure: str) -> Chart:
     """``measure`` is ``"loss"`` or ``"validation"``."""
     study, data = results.study, results.curves
     data = data[(data["split"] == split) & (data["model"] == model) & data[measure].notna()]
@@ -70,7 +71,7 @@ def learning(results: Results, split: str, model: str, measure: str) -> Chart:
     columns = ["condition", "seed", "epoch", measure]
     x, y = Axis("epoch", "Epoch", "count"), Axis(measure, axis, "number")
     about = f"{subject(study, split, model)}, a line per seed."
-    trained = {job.conditions[0] for job in study.jobs}
+    trained = {fit.conditions[0] for fit in study.fits}
     data, order = data[columns].reset_index(drop=True), [c for c in CONDITIONS if c in trained]
     return Chart("curves", data, axis, x, y, "condition", about, compared=order)
 
@@ -81,7 +82,7 @@ def setting(study: Study, split: str, condition: str) -> str:
     return split if condition == ORIGINAL else f"{split}, {condition}"
 
 
-def ranking(results: Results, metric: str) -> Chart:
+def ranking(results: FinishedRuns, metric: str) -> Chart:
     data = ranks(results, metric)
     settings = list(zip(data["split"], data["condition"], strict=True))
     pairs = agreement(results, metric).head(max(0, len(set(settings)) - 1))

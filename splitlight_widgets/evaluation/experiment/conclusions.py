@@ -1,28 +1,37 @@
 """What the results say, in a sentence."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from ...units import counted
-from .conditions import CONDITIONS, ORIGINAL, SHUFFLES, TESTS_OF_ORDER
+from ...units import counted, listed
+from ..number_text import p_phrase, score_text, signed
+from ..runner.outcomes import ORIGINAL
 from ..scoring.masking import masked_or_not
-from .study import Study
-from ..number_text import score_text, signed
+from .conditions import CONDITIONS, SHUFFLES, TESTS_OF_ORDER
 from .robustness import Robustness
-from .summary import LEAST_SEEDS, Results
+from .study import Study
+from .summary import LEAST_SEEDS, NO_RANKS, FinishedRuns
 
 _ENOUGH_SEEDS = 5
 
 
-def conclude(results: Results, metric: str) -> str:
+def conclude(results: FinishedRuns, metric: str) -> str:
     """Say what the runs show, and which networks are too poorly trained to show anything."""
     sentences = [_finding(results, metric), *_caveats(results)]
+    trained = results.study.trained
+    if len(results.study.seeds) == 1 and trained and len(results.study.models) > 1:
+        sentences.append(
+            f"Seeds were not varied, so the tests leave out the luck of training {listed(trained)}."
+        )
+    if results.lacks_ranks:
+        sentences.append(NO_RANKS)
     return " ".join(sentence for sentence in sentences if sentence)
 
 
-def _caveats(results: Results) -> Iterator[str]:
+def _caveats(results: FinishedRuns) -> Iterator[str]:
     for model in results.study.models:
         outcomes = [outcome for run, outcome in results.outcomes.items() if run.model == model]
         caveats = [outcome.caveat for outcome in outcomes if outcome.caveat]
@@ -31,7 +40,7 @@ def _caveats(results: Results) -> Iterator[str]:
             yield f"No verdict can rest on {model} in {len(caveats)} of {runs}. {caveats[0]}"
 
 
-def _finding(results: Results, metric: str) -> str:
+def _finding(results: FinishedRuns, metric: str) -> str:
     """The largest clear change, first among the tests of order; or else the largest change."""
     table, study = results.of_metric(metric), results.study
     compared = table[table["change"].notna()]
@@ -64,6 +73,8 @@ def _sentence(row: Any, metric: str, study: Study) -> str:
     moves = f"{action} {direction} {whose} by {_size(row['change'])}"
     if not row["change"]:
         return f"{action} leaves {whose} unchanged ({setting})"
+    if math.isnan(row["p"]):
+        return f"{moves} ({setting}), which is not tested"
     if row["pairs"] < LEAST_SEEDS:
         return (
             f"{moves} ({setting}), but a verdict needs more than {seeds}: run {_ENOUGH_SEEDS} "
@@ -101,7 +112,7 @@ def _moral(row: Any, metric: str) -> str:
     return "so the given order does not help this model"
 
 
-def _nothing_compared(results: Results, metric: str) -> str:
+def _nothing_compared(results: FinishedRuns, metric: str) -> str:
     table = results.of_metric(metric)
     if table.empty:
         return "There are no results yet"
@@ -114,7 +125,7 @@ def _nothing_compared(results: Results, metric: str) -> str:
     if all(run.condition == ORIGINAL for run in results.study.runs):
         if results.study.has_protocols and len((found := Robustness(results, metric)).table):
             return found.conclusion
-        return f"{_best(table, metric)}; choose a shuffle to see whether order matters"
+        return f"{_best(table, metric)}{_lead(results, metric)}; choose a shuffle to see whether order matters"
     if (table.loc[table["condition"] == ORIGINAL, "mean"] == 0).any():
         return f"{metric} is zero on the original, so no relative change can be given"
     return "No condition has been compared with the original yet"
@@ -131,7 +142,21 @@ def _best(table: pd.DataFrame, metric: str) -> str:
     return f"The best {metric} is {', '.join(scores)}"
 
 
-def _unfinished(results: Results) -> str:
+def _lead(results: FinishedRuns, metric: str) -> str:
+    """Say how the best model on a single split stands against the second."""
+    if len(results.study.models) < 2 or len(results.study.arms) > 1:
+        return ""
+    found = Robustness(results, metric)
+    if found.table.empty or {found.model, found.other} & {m for _, m, _ in results.caveats}:
+        return ""
+    row = found.table.iloc[0]
+    if math.isnan(row["p"]):
+        return f", which is not tested against {found.other}"
+    how = "clearly ahead of" if row["clear"] else "not clearly ahead of"
+    return f", {how} {found.other} ({p_phrase(row['p_adjusted'])})"
+
+
+def _unfinished(results: FinishedRuns) -> str:
     lost = sum(outcome.status != "done" for outcome in results.outcomes.values())
     waiting = len(results.study.runs) - len(results.outcomes)
     parts = [f"{counted(lost, 'run')} failed or diverged"] if lost else []

@@ -1,14 +1,15 @@
 """The conditions that a model is compared under, and the splits that some of them need."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...errors import DataError
-from ...log.interactions import Interactions
 from ...preprocessing.preprocess import Preprocess
 from ...splits.assignment import Assignment
-from ...splits.splitters.splitter import Splitter
+from ...splits.changes import CHANGES, with_consecutive_repeats
+from ...splits.splitters.splitter import splitter_to_repeat
+from ..runner.outcomes import ORIGINAL
 
-ORIGINAL = "original"
+# A condition that changes the data has the name of its entry in ``splits.changes.CHANGES``.
 SHUFFLES = ("history", "train_only", "inputs", "ties", "inference")
 # The other shuffles also move a score on data without order, where items repeat or are cold.
 TESTS_OF_ORDER = ("history", "ties")
@@ -69,30 +70,14 @@ def curated_otherwise(assignment: Assignment, factor: str) -> tuple[str, Assignm
             "not allow. Pass its log, or both versions as {'name': split}."
         )
     if factor == "cold":
-        drop = not splitter.arguments["drop_cold_items"]
-        other = splitter.of(splitter.arguments | {"drop_cold_items": drop})
-        return "cold_dropped" if drop else "cold_kept", other.apply(log).assignment
-    drop_repeats = Preprocess(drop_consecutive=True).apply
-    if len(without := drop_repeats(log)) < len(log):
-        return "repeats_dropped", splitter.apply(without).assignment
-    kept = _with_repeats(log)
-    if len(drop_repeats(kept)) == len(kept):
-        raise DataError(
-            f"{log.name} has no consecutive repeats, and none that were dropped are at hand, so "
-            "curation='repeats' has nothing to compare. Leave it out."
-        )
-    return "repeats_kept", splitter.apply(kept).assignment
-
-
-def splitter_to_repeat(assignment: Assignment) -> Splitter | None:
-    """Only if one of ours made the split, and the log that it took is at hand."""
-    splitter = assignment.splitter
-    return splitter if isinstance(splitter, Splitter) and not assignment.has_copies else None
-
-
-def _with_repeats(log: Interactions) -> Interactions:
-    """The log's latest preprocessing steps once more, with consecutive repeats left in."""
-    step = log.steps[-1].step
-    if not isinstance(step, Preprocess) or log.parent is None:
-        return log
-    return replace(step, drop_consecutive=False).apply(_with_repeats(log.parent))
+        name = "cold_kept" if splitter.arguments["drop_cold_items"] else "cold_dropped"
+        return name, CHANGES[name].apply(assignment)
+    drop_repeats = Preprocess(**CHANGES["repeats_dropped"].preprocessing).apply
+    if len(drop_repeats(log)) < len(log):
+        return "repeats_dropped", CHANGES["repeats_dropped"].apply(assignment)
+    if len(drop_repeats(kept := with_consecutive_repeats(log))) < len(kept):
+        return "repeats_kept", CHANGES["repeats_kept"].apply(assignment)
+    raise DataError(
+        f"{log.name} has no consecutive repeats, and none that were dropped are at hand, so "
+        "curation='repeats' has nothing to compare. Leave it out."
+    )

@@ -8,22 +8,23 @@ from typing import Any, Self
 import pandas as pd
 from tqdm import tqdm
 
-from . import charts as experiment_charts
 from ...charts.chart import Chart
 from ...errors import DataError, quoted, require_choice, require_whole
-from .planner import Data, Design, Planner
-from . import model_ranks
-from .conclusions import conclude
-from .robustness import Robustness
-from .rule_counts import RULES, RuleCounter
-from .summary import Results
-from ..runner.networks import Fits
-from .session import Runner, default_workers
-from .store import Store
-from .time_left import Progress, progress
 from ...files import PathLike
 from ...public import Public
+from ..runner.networks import Networks
+from ..runner.runner import default_workers
 from ..scoring import metrics
+from . import charts as experiment_charts
+from . import model_ranks
+from .conclusions import conclude
+from .planner import Data, Design, Planner
+from .robustness import Robustness
+from .rule_counts import RULES, RuleCounter
+from .session import Session
+from .store import Store
+from .summary import FinishedRuns
+from .time_left import Progress, progress
 
 _SECONDS_TO_STOP = 10
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -52,62 +53,61 @@ class Experiment(Public):
         self.planner = Planner(data)
         self.design, self.study = self.planner.plan(design)
         self.store = Store(folder)
-        self.runner: Runner | None = None
-        self._fits, self._rule_counter = Fits(), RuleCounter()
+        self.session: Session | None = None
+        self._networks, self._rule_counter = Networks(), RuleCounter()
 
     def redesign(self, design: Design) -> None:
         """Runs that the new design shares with an earlier one stay finished."""
         self.design, study = self.planner.plan(design)
         if study is not self.study:
             self.stop()
-            self.study, self.runner = study, None
+            self.study, self.session = study, None
 
-    def run(self, wait: Callable[[Runner], None] | None = None) -> Self:
+    def run(self, wait: Callable[[Session], None] | None = None) -> Self:
         """Do the unfinished runs and wait for them. An interrupt stops them."""
-        runner = self.start().runner
-        assert runner is not None
+        session = self.start().session
+        assert session is not None
         try:
-            (wait or self.wait_with_bar)(runner)
+            (wait or self.wait_with_bar)(session)
         except KeyboardInterrupt:
             self.stop()
             raise
-        if runner.error:
-            raise runner.error
+        if session.error:
+            raise session.error
         return self
 
     def start(self) -> Self:
         """Do the unfinished runs in the background."""
-        if self.runner is None or not self.running:
+        if self.session is None or not self.running:
             self._warn_of_missing_versions()
-            self.runner = Runner(self.study, self.store, self._fits, self.workers)
-            self.runner.start()
-        elif self.runner.stopping.is_set():
+            self.session = Session(self.study, self.store, self._networks, self.workers)
+        elif self.session.stopping.is_set():
             raise DataError("A model has not returned since it was stopped. Try again when it has.")
         return self
 
     def stop(self) -> Self:
         """Give up the runs in flight. ``start`` and ``run`` go on from the finished ones."""
-        if self.runner:
-            self.runner.stop()
-            self.runner.done.wait(_SECONDS_TO_STOP)
+        if self.session:
+            self.session.stopping.set()
+            self.session.done.wait(_SECONDS_TO_STOP)
         return self
 
-    def wait_with_bar(self, runner: Runner) -> None:
+    def wait_with_bar(self, session: Session) -> None:
         with tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:24}| {desc}") as bar:
             done = False
             while not done:
-                done, now = runner.done.wait(_SECONDS_BETWEEN_LOOKS), self.progress
+                done, now = session.done.wait(_SECONDS_BETWEEN_LOOKS), self.progress
                 if now.text != bar.desc:  # a batch job's log gets a line only for news
                     bar.n = round(now.share, 2)
                     bar.set_description_str(now.text)
 
     @property
     def running(self) -> bool:
-        return self.runner is not None and not self.runner.done.is_set()
+        return self.session is not None and not self.session.done.is_set()
 
     @property
     def progress(self) -> Progress:
-        return progress(self.study, self.store.outcomes, self.runner, self.workers)
+        return progress(self.study, self.store.outcomes, self.session, self.workers)
 
     @property
     def metric(self) -> str:
@@ -126,10 +126,10 @@ class Experiment(Public):
         return next((name for name in known if name.split("@")[0] == self.metric), known[0])
 
     @property
-    def so_far(self) -> Results:
-        curves = self.runner.in_flight if self.runner else {}
-        in_flight = {run: curve for job, curve in curves.items() for run in job.runs}
-        return Results(self.study, self.store.outcomes, in_flight)
+    def so_far(self) -> FinishedRuns:
+        curves = self.session.in_flight if self.session else {}
+        in_flight = {run: curve for fit, curve in curves.items() for run in fit.runs}
+        return FinishedRuns(self.study, self.store.outcomes, in_flight)
 
     @property
     def results(self) -> pd.DataFrame:
@@ -246,15 +246,15 @@ def run_experiment(
     workers: int | None = None,
     metric: str = "NDCG",
     refit: bool = False,
+    candidates: bool = True,
 ) -> Experiment:
     """Train models on the original and on shuffled or differently curated data, and wait.
 
     Args:
         data: A log, which is split by leave-one-out; a split; or several of either by name, as
             :func:`protocols` gives them.
-        model: ``"popularity"``, ``"markov"``, ``"itemknn"``, ``"sequential_rules"``,
-            ``"sasrec"``, ``"gru"``, ``"bert4rec"``,
-            a model of your own, or a list or mapping of these.
+        model: A baseline of :func:`evaluate`, such as ``"markov"``; ``"sasrec"``, ``"gru"`` or
+            ``"bert4rec"``; a model of your own, or a list or mapping of these.
         shuffles: The tests of order, ``"history"`` and ``"ties"``; also ``"train_only"``,
             ``"inputs"`` and ``"inference"``.
         seeds: A count or a list. By default the preset's count.
@@ -268,10 +268,14 @@ def run_experiment(
         workers: How many runs go at once. By default one per core, up to 8.
         metric: What ``conclusion``, ``rank_agreement`` and the charts are about.
         refit: After validating, train again on all that precedes the test period.
+        candidates: Whether to rank among any negatives that came with a split, unless the preset or
+            the settings sample their own.
 
     >>> experiment = sl.run_experiment(sl.sample(), "markov", ["history"], seeds=3)
     >>> experiment.summary.query("metric == 'NDCG@10'")[["condition", "clear"]].values.tolist()
     [['original', False], ['history', True]]
     """
-    design = Design(model, shuffles, seeds, preset, predict, holdout, curation, settings, refit)
+    design = Design(
+        model, shuffles, seeds, preset, predict, holdout, curation, settings, refit, candidates
+    )
     return Experiment(data, design, folder, workers, metric).run()

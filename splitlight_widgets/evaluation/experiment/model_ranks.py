@@ -5,12 +5,12 @@ from itertools import combinations, permutations
 import pandas as pd
 
 from ..statistics import oriented
-from .summary import Results, with_metric
+from .summary import FinishedRuns, with_metric
 
 _SETTING = ["split", "condition"]
 
 
-def ranks(results: Results, metric: str) -> pd.DataFrame:
+def ranks(results: FinishedRuns, metric: str) -> pd.DataFrame:
     """Each model's mean and rank, in the settings where every model has a result."""
     table = results.of_metric(metric)[[*_SETTING, "model", "mean"]]
     settings = table.groupby(_SETTING, sort=False)
@@ -21,7 +21,7 @@ def ranks(results: Results, metric: str) -> pd.DataFrame:
     return table.sort_values("setting", kind="stable").drop(columns="setting")
 
 
-def agreement(results: Results, metric: str) -> pd.DataFrame:
+def agreement(results: FinishedRuns, metric: str) -> pd.DataFrame:
     """Kendall's tau-b for every two settings, and flips: clear wins that become clear losses."""
     from scipy.stats import kendalltau
 
@@ -44,7 +44,7 @@ def agreement(results: Results, metric: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*_SETTING, "other_split", "other_condition", "tau", "flips"])
 
 
-def wins(results: Results, metric: str) -> pd.DataFrame:
+def wins(results: FinishedRuns, metric: str) -> pd.DataFrame:
     """The pairs in which ``model`` is clearly better than ``other``."""
     both = oriented(with_metric(results.pairs, metric))
     return both[both["clear"] & ((both["difference"] < 0) == (metric == "RMSE"))]

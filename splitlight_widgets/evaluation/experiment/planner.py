@@ -1,25 +1,22 @@
 """From what a user asks for to a checked study."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...errors import DataError, require_choice, require_whole
 from ...log.interactions import Interactions
-from ...models.model import BUILT_IN, Model, named_models
+from ...models.model import BUILT_IN, named_models
 from ...reading.read import LogLike, as_log
 from ...splits.split import Split
+from ..runner.presets import PRESETS, scorings, seed_list
 from .arms import Arm, make_arms
 from .conditions import CURATION, SHUFFLES
-from ..runner.presets import PRESETS, scorings
 from .protocols import Protocols
 from .study import Study
 
 Data = LogLike | Split
-
-_MOST_SEEDS = 100
 
 
 class Design(NamedTuple):
@@ -34,6 +31,7 @@ class Design(NamedTuple):
     curation: Iterable[str]
     settings: Mapping[str, Any] | None
     refit: bool = False
+    candidates: bool = True
 
 
 class Planner:
@@ -43,7 +41,7 @@ class Planner:
         self.named = isinstance(data, Mapping)
         self.data = _by_name(data)
         self._scoring = data.scoring if isinstance(data, Protocols) else {}
-        self.models = {name: Model(name, identity=name) for name in BUILT_IN}
+        self.models = dict(BUILT_IN)
         self._arms: tuple[object, dict[str, Arm]] = (None, {})
         self._study: tuple[object, Study] | None = None
 
@@ -54,7 +52,8 @@ class Planner:
 
     def plan(self, asked: Design) -> tuple[Design, Study]:
         """The design in plain JSON values, and its study."""
-        models, shuffles, seeds, preset, predict, holdout, curation, settings, refit = asked
+        models, shuffles, seeds, preset, predict, holdout, curation, settings, refit, _ = asked
+        require_choice("candidates", asked.candidates, (True, False))
         require_choice("refit", refit, (True, False))
         require_choice("preset", preset, PRESETS)
         require_choice("predict", predict, ("item", "rating"))
@@ -73,6 +72,7 @@ class Planner:
                 for name, value in {**self._scoring, **(settings or {})}.items()
             },
             "refit": bool(refit),
+            "candidates": bool(asked.candidates),
         }
         design: dict[str, Any] = data_design | {
             "models": list(picked),
@@ -94,6 +94,7 @@ class Planner:
         curation: list[str],
         settings: dict[str, Any],
         refit: bool,
+        candidates: bool,
     ) -> dict[str, Arm]:
         if predict == "rating" and curation:
             raise DataError("curation= is about predicting items. Leave it out for ratings.")
@@ -103,7 +104,7 @@ class Planner:
         if predict == "rating" and len(scorings(settings)) > 1:
             raise DataError("Ratings are not ranked, so they take no list of k or negatives.")
         held = holdout if predict == "rating" else None
-        return make_arms(self.data, PRESETS[preset], settings, held, curation, refit)
+        return make_arms(self.data, PRESETS[preset], settings, held, curation, refit, candidates)
 
 
 def _by_name(data: Data | Mapping[str, Data]) -> dict[str, Interactions | Split]:
@@ -125,16 +126,3 @@ def _chosen(keyword: str, names: object, known: Sequence[str]) -> list[str]:
     for name in given:
         require_choice(keyword, name, known)
     return [name for name in known if name in given]
-
-
-def seed_list(seeds: Any) -> list[int]:
-    """A count stands for the seeds from 0."""
-    if isinstance(seeds, Integral | str) or not isinstance(seeds, Iterable):
-        require_whole("seeds", seeds, least=1)
-        seeds = range(min(int(seeds), _MOST_SEEDS + 1))
-    listed = list(seeds)
-    for seed in listed:
-        require_whole("seeds", seed)
-    if not 0 < len(set(listed)) == len(listed) <= _MOST_SEEDS:
-        raise DataError(f"seeds= takes a count or a list of distinct seeds: 1 to {_MOST_SEEDS}.")
-    return [int(seed) for seed in listed]

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from ...preprocessing.preprocess import Preprocess
-from ..statistics import oriented
 from ...splits.splitters.splitter import Splitter
 from ...units import counted, show
+from ..runner.outcomes import ORIGINAL
+from ..statistics import oriented
 from .arms import Arm
-from .conditions import ORIGINAL
-from .summary import Results, with_metric
+from .summary import FinishedRuns, with_metric
 
 UNDECIDED = "undecided"
 
@@ -26,7 +26,7 @@ _PHRASES = {
 class Robustness:
     """By default of the two models with the best mean rank."""
 
-    def __init__(self, results: Results, metric: str, compared: tuple[str, ...] = ()) -> None:
+    def __init__(self, results: FinishedRuns, metric: str, compared: tuple[str, ...] = ()) -> None:
         self._results, self.metric = results, metric
         found = results.of_metric(metric)
         self._means = found[found["condition"] == ORIGINAL]
@@ -89,6 +89,8 @@ class Robustness:
             doubted = {model for _, model, _ in self._results.caveats}
             if doubted & {self.model, self.other}:
                 return sentence  # A poorly trained network is no evidence that the two are alike.
+            if self.table["p"].isna().any():
+                return f"{sentence}, but their differences are not tested"
             return f"{sentence}: no difference between them is clear"
         if shared := self._shared_by(undecided):
             sentence += f"; the {len(undecided)} undecided all {shared}"

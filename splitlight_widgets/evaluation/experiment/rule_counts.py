@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from ...arrays import scramble
 from ...audit.log.profiling import profile
 from ...log.interactions import Interactions
 from ...preprocessing.rearranging import shuffled_tie_order
-from ...models.histories import scramble
-from .conditions import ORIGINAL
+from ..runner.outcomes import ORIGINAL
 from .study import Study
 
 RULES = {"rules_2": "Two-item rules", "rules_3": "Three-item rules"}

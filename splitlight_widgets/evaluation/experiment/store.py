@@ -2,17 +2,25 @@
 
 import hashlib
 import json
+import zlib
+from base64 import b64decode, b64encode
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
+
 from ...documents import restored, storable, unknown_version
 from ...errors import DataError
 from ...files import PathLike, staged
-from ..scoring.settings import Score
 from ..runner.outcomes import Epoch, Outcome
+from ..scoring.metrics import Score
+from ..scoring.ranks import Ranks, Targets
 
 FORMAT, VERSION = "splitlight_widgets.run", 3
+
+_TYPES = {"user": "<u8", "query": "<i4", "rank": "<f8", "error": "<f8", "right": "<f8"}
 
 
 class Store:
@@ -51,6 +59,7 @@ class Store:
             "version": VERSION,
             "run": json.loads(identity),
             **{name: value for name, value in vars(outcome).items() if name != "lists"},
+            "ranks": None if outcome.ranks is None else _stored_ranks(outcome.ranks),
             "scores": {name: score._asdict() for name, score in outcome.scores.items()},
             "curve": [epoch._asdict() for epoch in outcome.curve],
         }
@@ -70,9 +79,10 @@ def _read(path: Path) -> tuple[str, Outcome]:
             _migrate(record)
         if version in (1, 2):
             record["caveat"] = ""  # The training of these runs was not checked.
+            record["ranks"] = None
         if version in (1, 2, VERSION):
             return json.dumps(record["run"], sort_keys=True), _outcome(record)
-    except (ValueError, KeyError, TypeError, AttributeError, OSError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OSError, zlib.error) as error:
         raise DataError(f"{path} is not a readable run. Move it away to run it again.") from error
     raise unknown_version(path, version, VERSION)
 
@@ -97,7 +107,31 @@ def _outcome(record: dict[str, Any]) -> Outcome:
         raise ValueError("A run that is done has scores, and one that diverged has none.")
     curve = [Epoch(*(_number(epoch[name]) for name in Epoch._fields)) for epoch in record["curve"]]
     rest = (record[name] for name in ("seconds", "device", "message", "caveat"))
-    return Outcome(record["status"], scores, curve, *rest)
+    ranks = record["ranks"] and _restored_ranks(record["ranks"])
+    if scores and record["version"] >= 3 and not ranks:
+        raise ValueError("A run that is done has its ranks.")
+    return replace(Outcome(record["status"], scores, curve, *rest), ranks=ranks)
+
+
+def _stored_ranks(ranks: Ranks) -> dict[str, str]:
+    columns = {"user": ranks.targets.user, "query": ranks.targets.query, **ranks.columns}
+    packed = (zlib.compress(each.astype(_TYPES[name]).tobytes()) for name, each in columns.items())
+    return {name: b64encode(each).decode() for name, each in zip(columns, packed, strict=True)}
+
+
+def _restored_ranks(stored: dict[str, str]) -> Ranks:
+    columns = {
+        name: np.frombuffer(zlib.decompress(b64decode(text)), _TYPES[name])
+        for name, text in stored.items()
+    }
+    targets = Targets(columns.pop("user"), columns.pop("query"))
+    is_whole = columns.keys() in ({"rank"}, {"error", "right"})
+    if (
+        not is_whole
+        or len({len(each) for each in (targets.user, targets.query, *columns.values())}) > 1
+    ):
+        raise ValueError("The ranks lack a column, or some of its rows.")
+    return Ranks(targets, columns)
 
 
 def _number(value: float | None) -> float:

@@ -4,22 +4,29 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...errors import DataError, quoted
 from ...models.model import RATING_MODELS, Model
 from ...models.training import Training
+from ..runner.outcomes import ORIGINAL
 from ..scoring.metrics import OF_RANKS, OF_RATINGS
-from ..runner.outcomes import Run
 from .arms import Arm, Variant
-from .conditions import CONDITIONS, ORIGINAL
+from .conditions import CONDITIONS
 
 _MOST_SOFTMAX_CELLS = 2**30
 _MOST_NOTES = 4
 
 
+class Run(NamedTuple):
+    split: str
+    model: str
+    condition: str
+    seed: int
+
+
 @dataclass(frozen=True)
-class Job:
+class Fit:
     """One fit. The first of ``conditions`` is trained, and the others score the same model.
 
     So do the arms that are ``rescored``: they differ from ``split`` only in their scoring.
@@ -57,8 +64,9 @@ class Study:
                 raise DataError(
                     "The 'inputs' shuffle would part items from their ratings. Use 'history'."
                 )
-        for split in self.arms:
+        for split, arm in self.arms.items():
             for name, model in self.models.items():
+                model.require_data(arm.original.assignment.log)
                 if model.neural and not self.predicts_ratings:
                     self._require_room(split, name)
 
@@ -81,16 +89,16 @@ class Study:
         return metric.replace("@K", f"@{self.arms[split].scoring.k}")
 
     @cached_property
-    def jobs(self) -> list[Job]:
+    def fits(self) -> list[Fit]:
         """Seed by seed, so that whole pairs are ready early."""
         sharing: dict[Variant, list[str]] = {}
         for name, arm in self.arms.items():
             sharing.setdefault(arm.original, []).append(name)
         return [
-            Job(split, model, conditions, seed, tuple(rescored))
+            Fit(split, model, conditions, seed, tuple(rescored))
             for seed in self.seeds
             for split, *rescored in sharing.values()
-            for conditions in self._fits(self.arms[split])
+            for conditions in self._conditions(self.arms[split])
             for model in self.models
         ]
 
@@ -98,7 +106,7 @@ class Study:
     def runs(self) -> list[Run]:
         """In the order of tables."""
         orders: list[list[Any]] = [[*self.arms], [*self.models], [*CONDITIONS], [*self.seeds]]
-        runs = (run for job in self.jobs for run in job.runs)
+        runs = (run for fit in self.fits for run in fit.runs)
         return sorted(runs, key=lambda run: [o.index(v) for o, v in zip(orders, run, strict=True)])
 
     @cached_property
@@ -130,7 +138,7 @@ class Study:
 
     @property
     def trained(self) -> list[str]:
-        return [name for name, model in self.models.items() if not model.counts]
+        return [name for name, model in self.models.items() if not model.is_baseline]
 
     def trainings(self, split: str) -> dict[Training, list[str]]:
         """Group the names of the networks by the settings that they have on a split."""
@@ -151,11 +159,13 @@ class Study:
             "scoring": None if self.predicts_ratings else arm.scoring.stored,
             "training": arm.training_of(model).stored if model.neural else None,
         }
-        if arm.validated_by not in (None, arm.scoring) and not model.counts:
+        if arm.variant(run.condition).candidates_digest:
+            identity["candidates"] = arm.variant(run.condition).candidates_digest
+        if arm.validated_by not in (None, arm.scoring) and not model.is_baseline:
             identity["validated_by"] = arm.validated_by and arm.validated_by.stored
         return identity
 
-    def _fits(self, arm: Arm) -> list[tuple[str, ...]]:
+    def _conditions(self, arm: Arm) -> list[tuple[str, ...]]:
         fits: dict[str, tuple[str, ...]] = {
             name: (name, "nonrepeat_targets") if variant.with_nonrepeats else (name,)
             for name, variant in arm.variants.items()

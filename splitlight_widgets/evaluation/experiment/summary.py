@@ -1,7 +1,7 @@
 """The runs that have ended so far, as tables."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations, groupby, product
 from statistics import fmean
@@ -10,19 +10,21 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Mask
-from ..statistics import holm
-from ..scoring.settings import Score
-from ...scoring.statistics import LEVEL, paired
-from ...units import counted, ratio
-from .conditions import ORIGINAL, TESTS_OF_ORDER
-from .study import Study
-from ..runner.outcomes import Epoch, Outcome, Run
+from ...units import counted
+from ..runner.outcomes import ORIGINAL, Epoch, Outcome
+from ..statistics import LEVEL, Difference, UserScores, compare, holm
+from .conditions import TESTS_OF_ORDER
+from .study import Run, Study
 
 LEAST_SEEDS = 3
+NO_RANKS = (
+    "Runs that were stored in format version 1 or 2 lack their ranks, so their differences are not "
+    "tested. Run them again in a new folder for intervals and p."
+)
 _SUMMARY = ["seeds", "mean", "min", "max", "pairs", "change", "ci_low", "ci_high", "p"]
 
 
-class Results:
+class FinishedRuns:
     """``in_flight`` holds the epochs of the runs that are being trained."""
 
     def __init__(
@@ -80,7 +82,7 @@ class Results:
     @cached_property
     def curves(self) -> pd.DataFrame:
         rows = []
-        for run in (job.runs[0] for job in self.study.jobs):
+        for run in (fit.runs[0] for fit in self.study.fits):
             curve = self.outcomes[run].curve if run in self.outcomes else self._in_flight.get(run)
             rows += [(*run, number, *epoch) for number, epoch in enumerate(curve or (), start=1)]
         return pd.DataFrame(rows, columns=[*Run._fields, "epoch", *Epoch._fields])
@@ -92,17 +94,21 @@ class Results:
         for (split, model, condition), runs in groupby(self.outcomes, lambda run: run[:3]):
             seeds = [run.seed for run in runs]
             for metric in (self.study.metric_on(split, name) for name in self.study.metrics):
-                if own := self._scores(split, model, condition, seeds, metric):
-                    before = self._scores(split, model, ORIGINAL, list(own), metric)
-                    values = [score.value for score in own.values()]
+                if own := self._having(split, model, condition, seeds, metric):
+                    before = self._having(split, model, ORIGINAL, list(own), metric)
+                    values = [outcome.scores[metric].value for outcome in own.values()]
                     spread = (len(values), _mean(values), min(values), max(values))
-                    effect = _effect(before, own, condition)
+                    effect = _effect(before, own, condition, metric)
                     rows.append((split, model, condition, metric, *spread, *effect))
         table = pd.DataFrame(rows, columns=["split", "model", "condition", "metric", *_SUMMARY])
-        # Among many comparisons one is bound to look significant, so they share the level.
-        compared = max(1, self.study.comparisons)
-        is_significant = (table["pairs"] >= LEAST_SEEDS) & (table["p"] < LEVEL / compared)
-        return table.assign(clear=is_significant & self.supports_verdict(table))
+        # All of the study's changes share the level, also those whose runs are still to come.
+        adjusted, names = np.empty(len(table)), table["metric"].str.replace("@.*", "", regex=True)
+        for family in table.groupby(names).indices.values():
+            adjusted[family] = holm(table["p"].to_numpy(float)[family], self.study.comparisons)
+        is_significant = (table["pairs"] >= LEAST_SEEDS) & (adjusted < LEVEL)
+        return table.assign(
+            p_adjusted=adjusted, clear=is_significant & self.supports_verdict(table)
+        )
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -113,29 +119,29 @@ class Results:
         for (split, condition), name in product(settings, study.metrics):
             metric = study.metric_on(split, name)
             found = {
-                m: self._scores(split, m, condition, study.seeds, metric) for m in study.models
+                m: self._having(split, m, condition, study.seeds, metric) for m in study.models
             }
-            family = []
-            for model, other in combinations(found, 2):
-                if seeds := [seed for seed in found[model] if seed in found[other]]:
-                    ours, theirs = (
-                        [found[each][seed] for seed in seeds] for each in (model, other)
-                    )
-                    steady = study.models[model].counts and study.models[other].counts
-                    difference = paired(theirs, ours, steady=steady)
-                    is_judged = steady or len(seeds) >= LEAST_SEEDS
-                    if {(split, model, condition), (split, other, condition)} & self.caveats.keys():
-                        is_judged = False
-                    family.append((split, condition, model, other, metric, *difference, is_judged))
-            stands = holm(np.array([row[-2] for row in family], dtype=float))
-            rows += [
-                (*row[:-1], row[-1] and clear) for row, clear in zip(family, stands, strict=True)
-            ]
-        numbers = ["difference", "ci_low", "ci_high", "p", "clear"]
+            runs = {model: _by_user(each.values(), metric) for model, each in found.items() if each}
+            means = {model: _value(found[model].values(), metric) for model in runs}
+            family = {
+                (model, other): _compared(runs[model], runs[other], means[model] - means[other])
+                for model, other in combinations(runs, 2)
+            }
+            adjusted = holm(np.array([each.p for each in family.values()], dtype=float))
+            for (models, difference), p in zip(family.items(), adjusted, strict=True):
+                is_sound = self.caveats.keys().isdisjoint((split, m, condition) for m in models)
+                rows.append(
+                    (split, condition, *models, metric, *difference, p, is_sound and p < LEVEL)
+                )
+        numbers = ["difference", "ci_low", "ci_high", "p", "p_adjusted", "clear"]
         table = pd.DataFrame(
             rows, columns=["split", "condition", "model", "other", "metric", *numbers]
         )
         return table.astype({"clear": bool})
+
+    @property
+    def lacks_ranks(self) -> bool:
+        return any(each.status == "done" and each.ranks is None for each in self.outcomes.values())
 
     @property
     def notes(self) -> list[str]:
@@ -145,7 +151,7 @@ class Results:
             for run, outcome in self.outcomes.items()
             if outcome.outdated and self.study.arms[run.split].masking.repeat_rate
         )
-        return [*self.study.notes, *set(outdated)]
+        return [*self.study.notes, *set(outdated), *([NO_RANKS] if self.lacks_ranks else [])]
 
     @property
     def troubles(self) -> list[str]:
@@ -160,11 +166,12 @@ class Results:
     def of_metric(self, metric: str) -> pd.DataFrame:
         return with_metric(self.summary, metric)
 
-    def _scores(
+    def _having(
         self, split: str, model: str, condition: str, seeds: Sequence[int], metric: str
-    ) -> dict[int, Score]:
+    ) -> dict[int, Outcome]:
+        """Give by seed the runs that have a value of the metric."""
         found = ((seed, self.outcomes.get(Run(split, model, condition, seed))) for seed in seeds)
-        return {seed: one.scores[metric] for seed, one in found if one and metric in one.scores}
+        return {seed: one for seed, one in found if one and metric in one.scores}
 
 
 def with_metric(table: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -178,13 +185,32 @@ def _mean(values: Sequence[float]) -> float:
     return min(max(fmean(values), min(values)), max(values))
 
 
+def _by_user(outcomes: Iterable[Outcome], metric: str) -> list[UserScores] | None:
+    found = [outcome.by_user(metric) for outcome in outcomes]
+    return None if None in found else [each for each in found if each is not None]
+
+
+def _value(outcomes: Iterable[Outcome], metric: str) -> float:
+    return fmean(outcome.scores[metric].value for outcome in outcomes)
+
+
+def _compared(
+    ours: list[UserScores] | None, theirs: list[UserScores] | None, gap: float, **how: bool
+) -> Difference:
+    """Without the ranks of every run, there is only the ``gap`` between the means."""
+    if ours is None or theirs is None:
+        return Difference(gap, math.nan, math.nan, math.nan)
+    return compare(ours, theirs, **how)
+
+
 def _effect(
-    before: Mapping[int, Score], after: Mapping[int, Score], condition: str
+    before: Mapping[int, Outcome], after: Mapping[int, Outcome], condition: str, metric: str
 ) -> tuple[float, ...]:
     if condition == ORIGINAL or not before:
         return 0, math.nan, math.nan, math.nan, math.nan
-    changed = [after[seed] for seed in before]
-    *differences, p = paired(list(before.values()), changed, condition in TESTS_OF_ORDER)
-    base = fmean(score.value for score in before.values())
-    # No metric is negative, so nothing can fall by more than all of it.
-    return len(before), *(max(ratio(each, base), -1) for each in differences), p
+    sides = [after[seed] for seed in before], list(before.values())
+    now, base = (_value(side, metric) for side in sides)
+    ours, theirs = (_by_user(side, metric) for side in sides)
+    is_shuffled = condition in TESTS_OF_ORDER
+    difference = _compared(ours, theirs, now - base, same_model=True, shuffled=is_shuffled)
+    return len(before), *difference.as_share_of(base)

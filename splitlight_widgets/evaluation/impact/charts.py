@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from .measuring import STAND_IN
-from ..number_text import signed
 from ...charts.chart import Chart
 from ...charts.figure import Axis
+from ..number_text import signed
+from .measuring import PROXY
 
 
 def impact(tables: Mapping[str, pd.DataFrame], model: str, metric: str) -> Chart:
@@ -24,7 +24,7 @@ def impact(tables: Mapping[str, pd.DataFrame], model: str, metric: str) -> Chart
         note=[signed(change) for change in data["change"]],
         strong=data["clear"],
     )
-    who = f"{model}, a counting model that stands in for SASRec" if model == STAND_IN else model
+    who = f"{model}, a counting model that stands in for SASRec" if model == PROXY else model
     about = f"For {who}. With 95% intervals; filled where clear."
     x = Axis("change", f"Change in {metric}", "share")
     title = f"{metric} without each cause"

@@ -1,36 +1,38 @@
 """What each fault of a split does to a score."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
 from html import escape
 from typing import Any
 
 import pandas as pd
 
-from . import charts as impact_charts
 from ...charts.chart import Chart
-from ...errors import DataError, require_choice, require_whole
-from ..experiment.planner import seed_list
-from ..runner.presets import PRESETS
-from .causes import CHANGES
-from .sentences import doubts, sentence, whose
-from .measuring import LEAST_QUERIES, STAND_IN, Price, Pricer, TooFewTargetsError
-from .sampling import sampled
-from ..number_text import score_text, signed
-from ..runner.trial import Report
+from ...errors import DataError, require_choice
 from ...log.interactions import Interactions, require_events
-from ...models.model import BUILT_IN, Model, named_models
+from ...models.model import named_models
 from ...public import Public
 from ...reading.read import LogLike, as_log
-from ..statistics import holm
 from ...shards.progress import progress
 from ...splits.split import Split
 from ...splits.splitters.per_user import LeaveOneOut
 from ...units import DASH, show
 from ...writing import blocks
 from ...writing.tables import Table
+from ..number_text import score_text, signed
+from ..runner.outcomes import Epoch
+from ..runner.presets import PRESETS, seed_list, settle_for
+from ..runner.runner import Runner
+from ..scoring.masking import masking_of
+from ..scoring.metrics import accuracy_metric
+from ..scoring.tasks import LEAST_QUERIES, TooFewTargetsError
+from ..statistics import LEVEL, holm
+from . import charts
+from .causes import AMONG_ALL_ITEMS, CAUSES
+from .measuring import PROXY, Effect, Measurement
+from .sampling import sampled
+from .sentences import doubts, sentence, whose
 
-_COSTLIEST = 3
+_LARGEST = 3
 
 
 class Impact(Public):
@@ -38,10 +40,20 @@ class Impact(Public):
 
     _public = ("to_pandas", "conclusion", "notes", "charts", "tables")
 
-    def __init__(self, prices: list[Price], model: str, metric: str, notes: list[str]) -> None:
-        table = pd.DataFrame(prices, columns=Price._fields).astype({"change": float})
-        table.insert(6, "clear", holm(table["p"].to_numpy(float)) & (table["caveat"] == ""))
+    def __init__(
+        self,
+        effects: list[Effect],
+        model: str,
+        metric: str,
+        notes: list[str],
+        why_nothing: str = "",
+    ) -> None:
+        table = pd.DataFrame(effects, columns=Effect._fields).astype({"change": float})
+        adjusted = holm(table["p"].to_numpy(float))
+        table.insert(6, "clear", (adjusted < LEVEL) & (table["caveat"] == ""))
+        table.insert(8, "p_adjusted", adjusted)
         self.table, self.model, self.metric, self.notes = table, model, metric, notes
+        self._why_nothing = why_nothing
 
     def to_pandas(self) -> pd.DataFrame:
         """``before`` is the split as it is, and ``after`` the ``action`` that removes the cause.
@@ -60,7 +72,7 @@ class Impact(Public):
     def conclusion(self) -> str:
         """The clear changes that are largest, and then what the order as a whole is worth."""
         faults = self.table[self.table["clear"] & (self.table["cause"] != "order")]
-        largest = faults["cause"].iloc[(-faults["change"].abs()).argsort()[:_COSTLIEST]].tolist()
+        largest = faults["cause"].iloc[(-faults["change"].abs()).argsort()[:_LARGEST]].tolist()
         doubted = self.table.loc[self.table["caveat"] != "", "cause"].tolist()
         if doubted and len(doubted) == len(self.table):
             caveat = self.table["caveat"].iloc[0]
@@ -69,7 +81,9 @@ class Impact(Public):
         said = [self.sentences[cause] for cause in causes if cause in self.sentences]
         if largest or set(doubted) - {"order"}:
             return " ".join(said)
-        return " ".join([f"No fault clearly moves {whose(self.model)} {self.metric}.", *said])
+        if self.table.loc[self.table["cause"] != "order", "p"].notna().any():
+            return " ".join([f"No fault clearly moves {whose(self.model)} {self.metric}.", *said])
+        return " ".join(said) or f"No impact was measured. {self._why_nothing}".strip()
 
     @property
     def charts(self) -> Mapping[str, Chart]:
@@ -89,13 +103,13 @@ class Impact(Public):
         return f"{words}{self.tables['impact']._repr_html_()}<p>{escape(' '.join(self.notes))}</p>"
 
 
-_NONE = {"": Impact([], STAND_IN, "NDCG@10", [])}
+_NONE = {"": Impact([], PROXY, "NDCG@10", [])}
 
 
 def impact_chart(impacts: Mapping[str, Impact]) -> Chart:
     impacts = impacts or _NONE
     first, tables = next(iter(impacts.values())), {n: each.table for n, each in impacts.items()}
-    return impact_charts.impact(tables, first.model, first.metric)
+    return charts.impact(tables, first.model, first.metric)
 
 
 def impact_table(impacts: Mapping[str, Impact]) -> blocks.Table:
@@ -126,52 +140,54 @@ def impact(
     data: Split | LogLike,
     *,
     causes: Iterable[str] | None = None,
-    model: Any = STAND_IN,
+    model: Any = PROXY,
+    metric: str = "NDCG",
     seeds: int | Iterable[int] | None = None,
     preset: str = "quick",
     settings: Mapping[str, Any] | None = None,
+    candidates: bool = True,
     workers: int | None = None,
 ) -> Impact:
-    """Change one thing at a time, and see what a model's NDCG does.
+    """Change one thing at a time, and see what a model's score does.
 
     Args:
         data: A split, or a log, which is split by leave-one-out.
         causes: Of ``"ties"``, ``"leakage"``, ``"repeats"``, ``"cold_items"``, ``"stale_train"``,
             ``"split_baskets"``, ``"id_order"``, ``"sampled_negatives"`` and ``"order"``. By
             default all that apply.
-        model: By default a counting model that stands in for SASRec, and takes seconds. Any one
-            model of :func:`run_experiment` works, such as ``"sasrec"``.
-        seeds: Of shuffles and of training: by default 5 for a counting model, and otherwise 3.
-        preset, settings, workers: As for :func:`run_experiment`.
+        model: By default a baseline that is a proxy for SASRec, and takes seconds. Any one model
+            of :func:`run_experiment` works, such as ``"sasrec"``.
+        metric: ``"NDCG"``, ``"HR"``, ``"MRR"``, ``"Recall"``, ``"Precision"`` or ``"MAP"``, with or
+            without a cutoff such as ``"@20"``.
+        seeds: Of shuffles and of training: by default 5 for a baseline, and otherwise 3.
+        preset, settings, candidates, workers: As for :func:`run_experiment`.
 
-    >>> prices = sl.impact(sl.global_time_split(sl.sample()), causes=["cold_items", "order"])
-    >>> prices.to_pandas()[["cause", "clear"]].values.tolist()
+    >>> effects = sl.impact(sl.global_time_split(sl.sample()), causes=["cold_items", "order"])
+    >>> effects.to_pandas()[["cause", "clear"]].values.tolist()
     [['cold_items', True], ['order', True]]
     """
-    with progress() as say:
-        design = model, seeds, preset, settings, workers
-        return price(data, causes, lambda text: say(text, None), lambda _: None, *design)
+    return measure(data, causes, model, metric, seeds, preset, settings, candidates, workers)
 
 
-def price(
+def measure(
     data: Split | LogLike,
-    causes: Iterable[str] | None,
-    say: Callable[[str], None],
-    report: Report,
-    model: Any = STAND_IN,
+    causes: Iterable[str] | None = None,
+    model: Any = PROXY,
+    metric: str = "NDCG",
     seeds: int | Iterable[int] | None = None,
     preset: str = "quick",
     settings: Mapping[str, Any] | None = None,
+    candidates: bool = True,
     workers: int | None = None,
+    on_epoch: Callable[[Epoch], None] = lambda _: None,
 ) -> Impact:
-    """``report`` is called often, so that a view can stop the work."""
-    wanted = list(CHANGES if causes is None else [causes] if isinstance(causes, str) else causes)
+    """Do what :func:`impact` does, and tell a view of each epoch that a network has trained."""
+    wanted = list(CAUSES if causes is None else [causes] if isinstance(causes, str) else causes)
     for cause in wanted:
-        require_choice("causes", cause, CHANGES)
+        require_choice("causes", cause, CAUSES)
     require_choice("preset", preset, PRESETS)
-    if workers is not None:
-        require_whole("workers", workers, least=1)
-    models = named_models(model, {name: Model(name, identity=name) for name in BUILT_IN})
+    require_choice("candidates", candidates, (True, False))
+    runner, models = Runner(workers), named_models(model)
     if len(models) > 1:
         raise DataError("model= takes one model. Call impact() for each.")
     ((name, chosen),) = models.items()
@@ -179,39 +195,58 @@ def price(
     notes = [] if share == 1 else [f"On a sample of {show(share, 'share')} of the users."]
     if isinstance(split, Interactions):
         require_events(split)
-        split = LeaveOneOut().apply(split).assignment
+        cold = PRESETS[preset].drop_cold_items
+        split = LeaveOneOut(drop_cold_items=cold).apply(split).assignment
         notes.append("The log is split by leave-one-out.")
-    prices = []
-    if seeds is None:
-        seeds = 5 if chosen.counts else 3
-    pricer = Pricer(
-        split, chosen, PRESETS[preset], settings or {}, seed_list(seeds), report, workers
+    chosen.require_data(split.log)
+    cutoff = str(metric).partition("@")[2]
+    changed = {**({"k": int(cutoff)} if cutoff.isdecimal() else {}), **(settings or {})}
+    scoring, training = settle_for(split, PRESETS[preset], changed, masking_of(split), chosen.cloze)
+    metric = accuracy_metric(metric, [scoring.k])
+    listed = seed_list((5 if chosen.is_baseline else 3) if seeds is None else seeds)
+    candidates = candidates and not scoring.negatives
+    measurement = Measurement(
+        split, chosen, scoring, training, metric, listed, candidates, runner, on_epoch
     )
-    with closing(pricer):
-        say("Scoring the split as it is")
+    with runner:
+        effects, skipped = _effects(measurement, wanted, is_asked=causes is not None)
+    notes += skipped
+    if measurement.scored_share < 1:
+        share = measurement.scored_share
+        notes.append(f"The targets of {show(share, 'share')} of the users are scored.")
+    if name == PROXY and chosen.is_baseline:
+        notes += doubts([each.cause for each in effects])
+    elif len(listed) == 1 and not chosen.is_baseline:
+        notes.append("Seeds were not varied, so the intervals leave out the luck of training.")
+    return Impact(effects, name, metric, notes, " ".join(skipped))
+
+
+def _effects(
+    measurement: Measurement, wanted: list[str], is_asked: bool
+) -> tuple[list[Effect], list[str]]:
+    """Measure each of the wanted causes, or say why that cannot be done."""
+    effects, skipped = [], []
+    with progress() as say:
+        say("Scoring the split as it is", None)
         try:
-            scores_at_all = any(score.value for score in pricer.before)
+            has_hits = any(each.scores[measurement.metric].value for each in measurement.as_it_is)
         except TooFewTargetsError:
             raise DataError(
-                f"A price needs a train and at least {LEAST_QUERIES} predictions. Use more data."
+                f"An impact needs a train and at least {LEAST_QUERIES} predictions. Use more data."
             ) from None
-        for cause in (cause for cause in CHANGES if cause in wanted and scores_at_all):
-            if (change := CHANGES[cause](split)) is None:
-                notes += [] if causes is None else [f"The cause {cause!r} does not apply."]
+        if not has_hits:
+            name = measurement.model.name
+            return [], [
+                f"{name} has no hit on this split, so no change can be a share of its score."
+            ]
+        for cause in (cause for cause in CAUSES if cause in wanted):
+            change = CAUSES[cause](measurement.split)
+            if change is None or (change is AMONG_ALL_ITEMS and not measurement.among_candidates):
+                skipped += [f"The cause {cause!r} does not apply."] if is_asked else []
                 continue
-            say(change.action.capitalize())
+            say(change.action.capitalize(), None)
             try:
-                prices.append(pricer.price(cause, change))
+                effects.append(measurement.effect(cause, change))
             except TooFewTargetsError as error:
-                notes.append(f"There is no price for {change.action}. {error}")
-    if not scores_at_all:
-        notes.append(f"{name} has no hit on this split, so no change can be a share of its score.")
-    if pricer.scored_share < 1:
-        notes.append(
-            f"The targets of {show(pricer.scored_share, 'share')} of the users are scored."
-        )
-    if name == STAND_IN and chosen.counts:
-        notes += doubts([each.cause for each in prices])
-    elif len(pricer.seeds) == 1 and not chosen.counts:
-        notes.append("With one seed, the intervals leave out the luck of training.")
-    return Impact(prices, name, pricer.metric, notes)
+                skipped.append(f"The impact of {change.action} is not measured. {error}")
+    return effects, skipped

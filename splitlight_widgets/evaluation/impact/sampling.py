@@ -12,7 +12,7 @@ from ...log.random_keys import history_keys, uniform
 from ...reading.read import read
 from ...splits.assignment import Assignment, shards_with_roles
 from ...splits.split import Split
-from ..experiment.conditions import splitter_to_repeat
+from ...splits.splitters.splitter import splitter_to_repeat
 
 MOST_EVENTS = 1_500_000
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...models.model import NEURAL
 from ..number_text import signed
-from .measuring import STAND_IN
+from .measuring import PROXY
 
 # How the stand-in missed a trained SASRec; docs/reproduction.md has the figures.
 _IN_GENERAL = "A counting model stands in for SASRec: trust its sign, but not its size."
@@ -23,7 +23,7 @@ _DOUBTS = {
 def whose(model: str) -> str:
     if model in NEURAL:
         return f"{NEURAL[model].label}'s"
-    return "a counting model's" if model == STAND_IN else f"{model}'s"
+    return "a counting model's" if model == PROXY else f"{model}'s"
 
 
 def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:

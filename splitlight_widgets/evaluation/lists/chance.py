@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Ints, Mask
+from ...splits.stage_queries import StageQueries
 from ..scoring.ranking import places
 from ..scoring.settings import NO_ITEM
-from ...scoring.statistics import LEVEL
-from ...splits.stage_queries import StageQueries
 from ..scoring.top_lists import TopLists
+from ..statistics import LEVEL
 
 _LEAST_QUERIES = 200
 _FAR_Z, _PLAIN_Z = 3, 6

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Mask, changes, pack, seen_before, spans
 from ...log.ids import codes_in, encode_ids
-from ..scoring.metrics import OF_HITS, Hits
+from ...splits.stage_queries import StageQueries
+from ..scoring.metrics import ACCURACY, Hits
 from ..scoring.ranking import places
 from ..scoring.settings import NO_ITEM
-from ...splits.stage_queries import StageQueries
 from ..scoring.top_lists import TopLists
 from .answers import Answers
 from .ordering import places_of
@@ -87,7 +87,7 @@ def ndcg_gains(asked: StageQueries, top: TopLists, k: int) -> Floats:
     query = asked.query[rows]
     hits = Hits.of(query, places(top.items, query, asked.target_items[rows]), k)
     gains = np.zeros(len(asked.query))
-    gains[rows[hits.target]] = OF_HITS["NDCG"](hits)
+    gains[rows[hits.target]] = ACCURACY["NDCG"](hits)
     return gains
 
 

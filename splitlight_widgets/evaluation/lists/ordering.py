@@ -123,11 +123,10 @@ def _only_reading(
     for name in (name for name in varying if name != (rank or score)):
         moves = steps(name, rows)
         rises, falls = bool((moves > 0).any()), bool((moves < 0).any())
+        is_score = name in scores or values.names_rating(name)
         twin = rank if name in ranks else score if name in scores else None
         ties_differ = twin is not None and ((moves == 0) != (steps(twin, rows) == 0)).any()
-        if ties_differ or (
-            falls if name in ranks else rises if name in scores else rises and falls
-        ):
+        if ties_differ or (falls if name in ranks else rises if is_score else rises and falls):
             raise _which_orders(varying, choices)
     return order
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from ...models.counting import Popularity
-from ...models.training import Training
 from ...models.histories import Train
+from ...models.training import Training
 from ..scoring.ranking import rank
 from .outcomes import Epoch
 from .trial import Trial

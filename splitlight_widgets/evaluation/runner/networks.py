@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...models.training import Training
 from ...models.histories import Histories
+from ...models.training import Training
 from ..scoring.tasks import Task
 from .caveats import convergence_caveat, popularity_caveat, popularity_on_validation
 from .outcomes import Epoch, Outcome
@@ -19,7 +19,7 @@ from .worker import Worker
 _MOST_BYTES = 2**29
 
 
-class _Fit(NamedTuple):
+class _Trained(NamedTuple):
     network: bytes  # pickled, since only a worker may load Keras
     curve: Sequence[Epoch]
     validated_on: str
@@ -31,9 +31,9 @@ class _Fit(NamedTuple):
         return f"{self.convergence_caveat} {against_popularity}".strip()
 
 
-class Fits:
+class Networks:
     def __init__(self) -> None:
-        self._kept: dict[object, _Fit] = {}
+        self._kept: dict[object, _Trained] = {}
 
     def perform(
         self,
@@ -75,7 +75,7 @@ class Fits:
         if not network:  # The run failed or diverged.
             return outcomes
         curve = outcomes[trial.conditions[0]].curve
-        fit = _Fit(
+        fit = _Trained(
             network,
             curve,
             validation,

@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ...arrays import Ints
-from ..scoring.settings import Score
+from ..scoring.metrics import OF_LISTS, Score
+from ..scoring.ranks import Ranks
+from ..statistics import UserScores
 
-
-class Run(NamedTuple):
-    split: str
-    model: str
-    condition: str
-    seed: int
+ORIGINAL = "original"  # This is the condition in which nothing is changed.
 
 
 class Epoch(NamedTuple):
@@ -29,6 +26,7 @@ class Outcome:
 
     ``caveat`` says why the scores support no verdict: the network did not converge, or does not
     beat popularity on validation. It is empty if all is well, and for every other kind of model.
+    ``ranks`` are missing from a run that was stored in format version 1 or 2.
     ``lists`` are there only if the trial asked for them, and are never stored.
     """
 
@@ -39,7 +37,14 @@ class Outcome:
     device: str = ""
     message: str = ""
     caveat: str = ""
+    ranks: Ranks | None = field(default=None, compare=False)
     lists: Ints | None = field(default=None, compare=False)
+
+    def by_user(self, metric: str) -> UserScores | None:
+        """Give a score in the form that tests take, unless that needs ranks which the run lacks."""
+        if metric.partition("@")[0] in OF_LISTS:
+            return UserScores.of_groups(*self.scores[metric])
+        return None if self.ranks is None else self.ranks.by_user(metric)
 
     @property
     def outdated(self) -> bool:

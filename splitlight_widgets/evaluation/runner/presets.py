@@ -1,16 +1,20 @@
 """The presets: how networks are trained and scored by default, and in the two papers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from itertools import product
+from numbers import Integral
 from typing import Any
 
-from ...errors import DataError, quoted, suggestion
+from ...errors import DataError, quoted, require_whole, suggestion
 from ...models.training import Training
+from ...splits.assignment import Assignment
+from ..scoring.masking import Masking
 from ..scoring.settings import Scoring, Target
 
 _LONG_HISTORY = 50
 _RATING_EPOCHS = 20
+_MOST_SEEDS = 100
 
 
 LISTABLE = ("k", "negatives", "sampling")  # scoring again takes no new fit
@@ -115,26 +119,41 @@ def choice_text(name: str, value: Any) -> str:
     return f"{value} sampling" if name == "sampling" else f"{name}={value}"
 
 
-def settle(
+def settle_for(
+    split: Assignment,
     preset: Preset,
     changes: Mapping[str, Any],
-    target: Target,
-    mean_length: float,
-    mask_seen: bool,
+    masking: Masking,
     cloze: bool = False,
+    target: Target = "item",
 ) -> tuple[Scoring, Training]:
-    """A preset fitted to a log, with the user's changes on top."""
+    """Fit a preset to a split's log, with the user's changes on top."""
     training = preset.training
-    if preset.for_long_histories and mean_length > _LONG_HISTORY:
+    if preset.for_long_histories and len(split.source) > _LONG_HISTORY * split.source.user_count:
         training = preset.for_long_histories
     if preset.for_cloze and cloze:
         training = preset.for_cloze
     if target == "rating" and training.patience is None:
         training = replace(training, epochs=_RATING_EPOCHS)
-    values = asdict(training) | asdict(Scoring(negatives=preset.negatives, mask_seen=mask_seen))
+    values = asdict(training) | asdict(
+        Scoring(negatives=preset.negatives, mask_seen=masking.advised)
+    )
     for name, value in changes.items():
         if name not in values:
             raise DataError(f"{name!r} is not a setting.{suggestion(name, values)}")
         values[name] = value
     scoring = Scoring(**{field.name: values.pop(field.name) for field in fields(Scoring)})
     return scoring, Training(**values)
+
+
+def seed_list(seeds: Any) -> list[int]:
+    """Check a list of seeds, or a count that stands for the seeds from 0."""
+    if isinstance(seeds, Integral | str) or not isinstance(seeds, Iterable):
+        require_whole("seeds", seeds, least=1)
+        seeds = range(min(int(seeds), _MOST_SEEDS + 1))
+    listed = list(seeds)
+    for seed in listed:
+        require_whole("seeds", seed)
+    if not 0 < len(set(listed)) == len(listed) <= _MOST_SEEDS:
+        raise DataError(f"seeds= takes a count or a list of distinct seeds: 1 to {_MOST_SEEDS}.")
+    return [int(seed) for seed in listed]

@@ -2,19 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ...errors import DataError
+from ...models.counting import Baseline
 from ...models.histories import Histories, Train
+from ...models.training import DivergedError
 from ..scoring.metrics import jaccard
-from ..scoring.tasks import Queries, Task
 from ..scoring.ranking import Evaluation, rank, rate
-from ..scoring.settings import DivergedError, Score, Scoring
-from ..experiment.conditions import SHUFFLES
+from ..scoring.settings import Scoring
+from ..scoring.tasks import Queries, Task
 from .outcomes import Epoch, Outcome
 
 Report = Callable[[Epoch | None], None]
@@ -76,15 +77,11 @@ class Trial:
         seconds = time.perf_counter() - began
         lists = plain.judged if self.keeps_lists else None
         return {
-            name: Outcome("done", scores[name], curve, seconds, device, lists=lists)
-            for name in scores
+            name: Outcome(
+                "done", each.scores, curve, seconds, device, ranks=each.ranks, lists=lists
+            )
+            for name, each in scores.items()
         }
-
-    def depends_on_seed(self, order_free: bool) -> bool:
-        """Whether the seed can matter to a model that itself draws nothing."""
-        shuffles = {"ties"} if order_free else set(SHUFFLES)
-        draws = any(each.negatives for each in (self.scoring, *self.rescorings))
-        return draws or bool(shuffles & set(self.conditions))
 
     def _fit(self, model: Any, validate: Callable[[float], float]) -> None:
         trained, histories = self.shuffle_in_training, self.task.train
@@ -93,7 +90,11 @@ class Trial:
             histories = histories.permuted(rng)
         train = Train(histories, rng if trained == "inputs" else None)
         model.fit(train, self.seed, validate)
-        if trained == "inputs" and not (train.gave_examples or getattr(model, "order_free", False)):
+        if trained == "inputs" and not (
+            train.gave_examples
+            or isinstance(model, Baseline)
+            or getattr(model, "order_free", False)
+        ):
             raise DataError(
                 "The 'inputs' shuffle acts on train.examples(), which this model never calls. "
                 "Use 'history' for it."
@@ -101,18 +102,18 @@ class Trial:
 
     def _under_each_condition(
         self, plain: Evaluation, model: Any, report: Report
-    ) -> dict[str, Mapping[str, Score]]:
+    ) -> dict[str, Evaluation]:
         task = self.task
-        scores: dict[str, Mapping[str, Score]] = {self.conditions[0]: plain.scores}
+        scores = {self.conditions[0]: plain}
         if "inference" in self.conditions:
             rng = np.random.default_rng([self.seed, 0, 3])
             shuffled = self._evaluate(model, task.test, report, rng)
-            scores["inference"] = shuffled.scores
+            scores["inference"] = shuffled
             if plain.lists is not None and shuffled.lists is not None:
                 overlap = jaccard(plain.lists, shuffled.lists, task.test.group)
-                scores["inference"] = shuffled.scores | {f"Jaccard@{self.scoring.k}": overlap}
+                shuffled.scores[f"Jaccard@{self.scoring.k}"] = overlap
         if "nonrepeat_targets" in self.conditions and task.nonrepeats is not None:
-            scores["nonrepeat_targets"] = self._evaluate(model, task.nonrepeats, report).scores
+            scores["nonrepeat_targets"] = self._evaluate(model, task.nonrepeats, report)
         return scores
 
     def _evaluate(
@@ -130,6 +131,9 @@ class Trial:
                 inputs = inputs.permuted(shuffler, keep_last=ratings is not None)
             return model.score(inputs)
 
+        if isinstance(model, Baseline) and model.repeats_input:
+            unmasked = replace(self.scoring, mask_seen=False)
+            return rank(score, queries, unmasked, self.seed, whole_inputs=True)
         if ratings is None:
             return rank(score, queries, self.scoring, self.seed)
         return rate(score, queries, np.unique(ratings))

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Ints, Mask
 from ..lists.answers import Answers, Pairs
 
-Scope = Literal["all", "given", "own"]
+Scope = Literal["all", "given", "sampled", "own"]
 
 _WITHIN_CANDIDATES = 0.99
 _LEAST_QUERIES = 20

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from .sentences import SLICES_DESCRIBE, signed_score
-from .slices import FLAGS, MEASURES
-from ..number_text import score_text
 from ...charts.chart import Chart
 from ...charts.figure import Axis
+from ..number_text import score_text, signed_score
+from .sentences import SLICES_DESCRIBE
+from .slices import FLAGS, MEASURES
 
 ALL_TARGETS = "all targets"
 

@@ -1,7 +1,7 @@
 """What is wrong with a model's lists, or with believing its score. Each finding has its rows."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,14 +13,14 @@ from ...audit.metric import STATUSES, Finding, Status, worst
 from ...audit.split.questions.negatives import NEGATIVES
 from ...audit.split.split_audit import SplitAudit
 from ...errors import require_choice
-from ..number_text import score_text
-from ..scoring.settings import NO_ITEM
 from ...units import counted, listed, show
-from .list_checks import LIST_CHECKS, ListCheck
 from ..lists.chance import at_chance
 from ..lists.misreading import misreading
-from .results import Results, pair
+from ..number_text import score_text
+from ..scoring.settings import NO_ITEM
 from ..scoring.top_lists import TopLists
+from .list_checks import LIST_CHECKS, ListCheck
+from .results import RankedModels, pair
 
 _NEARLY_PERFECT, _FAR_AHEAD, _LEAST_LEAD, _LEAST_QUERIES = 0.8, 3, 0.1, 30
 _MUCH_HIGHER = 1.05
@@ -41,13 +41,13 @@ class ModelCheck:
     """A fault of a model's scores as a whole. ``targets`` marks the targets behind it."""
 
     label: str
-    run: Callable[[Results, str], Raised | None]
-    targets: Callable[[Results, str], Mask]
+    run: Callable[[RankedModels, str], Raised | None]
+    targets: Callable[[RankedModels, str], Mask]
     advice: str
 
 
 class Checks:
-    def __init__(self, results: Results, audit: SplitAudit) -> None:
+    def __init__(self, results: RankedModels, audit: SplitAudit) -> None:
         self._results, self._asked, self._audit = results, results.asked, audit
 
     @cached_property
@@ -62,7 +62,7 @@ class Checks:
 
     @property
     def _uses_given_negatives(self) -> bool:
-        return self._results.field.candidates is not None
+        return self._results.lineup.candidates is not None
 
     @cached_property
     def _raised(self) -> dict[str, list[Raised]]:
@@ -76,14 +76,16 @@ class Checks:
         """``targets`` gives the row of every target that is scored."""
         require_choice("finding", name, LABELS)
         if name in LIST_CHECKS:
-            tables = [self._listed(*each) for each in self._marked(LIST_CHECKS[name])]
+            check = LIST_CHECKS[name]
+            marked = self._marked(replace(check, marks=check.rows or check.marks))
+            tables = [self._listed(*each) for each in marked]
             columns = ["model", "query_id", "user_id"]
             return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
         if name in _OF_THE_SPLIT:
             rows, scored = self._audit.rows(name), targets()
             if rows.index.isin(scored.index).all():
                 return scored.loc[rows.index]
-            whole = self._results.fitter.asked
+            whole = self._results.setup.asked
             return rows.assign(query_id=whole.ids[whole.query[rows.index]])
         chosen = np.zeros(len(self._asked.query), dtype=bool)
         for raised in self._raised[name]:
@@ -130,12 +132,12 @@ def _merged(name: str, raised: list[Raised], advice: str) -> Finding | None:
     return Finding(name, status, " ".join(each.sentence for each in raised), advice)
 
 
-def _misread(results: Results, model: str) -> Raised | None:
-    contender, fitter = results.models[model], results.fitter
-    k, is_one = results.k, len(contender.given) == 1
-    for number, given in enumerate(contender.given):
+def _misread(results: RankedModels, model: str) -> Raised | None:
+    scored, setup = results.models[model], results.setup
+    k, is_one = results.k, len(scored.given) == 1
+    for number, given in enumerate(scored.given):
         whose = f"The lists of {model}" + ("" if is_one else f" (run {number})")
-        counts, masks = fitter.item_counts, fitter.masking.advised
+        counts, masks = setup.item_counts, setup.masking.advised
         if found := misreading(given.lists, given.answers, k, counts, masks):
             return Raised(
                 model,
@@ -143,18 +145,18 @@ def _misread(results: Results, model: str) -> Raised | None:
                 f"{whose} seem misread: {found.change} gives NDCG@{k} {score_text(found.value)}, "
                 f"and as they are they score {score_text(found.value_as_read)}.",
             )
-        if contender.scope == "own":
+        if scored.scope == "own":
             continue
         pool = None
-        if contender.scope == "given" and results.field.candidates is not None:
-            pool = results.field.candidates.counts(len(results.asked)) + 1
+        if scored.scope == "given" and results.lineup.candidates is not None:
+            pool = results.lineup.candidates.counts(len(results.asked)) + 1
         others = [
             np.isfinite(results.ranks[name][0])
             for name in results.models
             if name != model and results.are_comparable(name, model)
         ]
-        run = contender.runs[number]
-        if chance := at_chance(results.asked, run, fitter.item_counts, pool, others):
+        run = scored.runs[number]
+        if chance := at_chance(results.asked, run, setup.item_counts, pool, others):
             return Raised(
                 model,
                 "warning" if chance.others_do_better else "attention",
@@ -165,33 +167,33 @@ def _misread(results: Results, model: str) -> Raised | None:
     return None
 
 
-def _sampled(results: Results, model: str) -> Raised | None:
-    contender, candidates = results.models[model], results.field.candidates
+def _sampled(results: RankedModels, model: str) -> Raised | None:
+    scored, candidates = results.models[model], results.lineup.candidates
     others = [name for name in results.models if not results.are_comparable(name, model)]
-    if contender.scope == "all":
+    if scored.scope == "all":
         if candidates is None or not others:
             return None
         fact = f"{model} ranks the whole catalogue, in lists too short to keep to the candidates"
-    elif contender.given and (contender.scope == "own" or candidates is None or candidates.model):
-        lengths = contender.given[0].answers.listed.lengths
+    elif scored.given and (scored.scope == "own" or candidates is None or candidates.model):
+        lengths = scored.given[0].answers.listed.lengths
         size = show(float(np.median(lengths[lengths >= 0])), "number")
         fact = f"{model} ranks only some candidates: its lists have {size} items"
-        fact += " and hold their target" if contender.scope == "own" else ""
+        fact += " and hold their target" if scored.scope == "own" else ""
     else:
         return None
     if not others:
-        is_fair = contender.scope == "given" and candidates is not None
+        is_fair = scored.scope == "given" and candidates is not None
         return Raised(model, "attention" if is_fair else "warning", f"{fact}.")
     rivals = [name for name in others if name in results.own]
     rivals += ["the baselines"] if len(rivals) < len(others) else []
     return Raised(model, "warning", f"{fact}, so it cannot be compared with {listed(rivals)}.")
 
 
-def _shared_names(results: Results, model: str) -> Raised | None:
-    contender = results.models[model]
-    if not contender.lenient:
+def _shared_names(results: RankedModels, model: str) -> Raised | None:
+    scored = results.models[model]
+    if not scored.lenient:
         return None
-    named = next(run.answers.named for run in contender.given if run.answers.named is not None)
+    named = next(run.answers.named for run in scored.given if run.answers.named is not None)
     ours, theirs = (
         results.value(model, results.metric),
         results.lenient.value(model, results.metric),
@@ -206,7 +208,7 @@ def _shared_names(results: Results, model: str) -> Raised | None:
     )
 
 
-def _too_good(results: Results, model: str) -> Raised | None:
+def _too_good(results: RankedModels, model: str) -> Raised | None:
     """Doubt a score near perfection, or far beyond the baseline that networks are close to."""
     results = results.answered_by(model)
     baselines = [name for name in results.baselines if results.are_comparable(name, model)]
@@ -223,10 +225,12 @@ def _too_good(results: Results, model: str) -> Raised | None:
     return Raised(model, "warning", f"{sentence} That is too good to be true.")
 
 
-def _below_baseline(results: Results, model: str) -> Raised | None:
+def _below_baseline(results: RankedModels, model: str) -> Raised | None:
     """A model is judged only on the queries that it answers, and among the same candidates."""
     results, metric = results.answered_by(model), results.metric
     best = results.best([b for b in results.baselines if results.are_comparable(b, model)], metric)
+    if results.models[model].caveat:
+        return None
     if best is None or (ours := results.value(model, metric)) >= results.value(best, metric):
         return None
     clear = pair(results.pairs_on(metric), model, best, metric)["clear"]
@@ -236,12 +240,12 @@ def _below_baseline(results: Results, model: str) -> Raised | None:
     return Raised(model, "warning" if clear else "attention", sentence)
 
 
-def _answered_targets(results: Results, model: str) -> Mask:
+def _answered_targets(results: RankedModels, model: str) -> Mask:
     answered: Mask = results.models[model].answered[results.asked.query]
     return answered
 
 
-def _ranked_higher(results: Results, model: str, by_model: bool) -> Mask:
+def _ranked_higher(results: RankedModels, model: str, by_model: bool) -> Mask:
     """Mark the hits that the model ranks above the best baseline, or that baseline above it."""
     best = results.answered_by(model).best(results.baselines, results.metric)
     ours = results.ranks[model].min(axis=0)

@@ -1,8 +1,7 @@
-"""The lists of a model that is fitted here: a built-in one, or the user's own."""
+"""Which runs ``evaluate`` asks the runner for, and what the models in them are trained on."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,40 +9,46 @@ import numpy as np
 
 from ...arrays import LATEST, Ints
 from ...errors import DataError
-from ..experiment.conditions import ORIGINAL
-from ..scoring.masking import Masking, decide_masking
-from ..runner.presets import PRESETS, settle
-from ..runner.networks import Fits
-from ..runner.outcomes import Outcome
-from ..runner.trial import Report, Trial
-from ..runner.worker import Worker
-from ...models.model import INSTALL_HINT, Model, installed_backend
-from ...models.training import Training
-from ..scoring.tasks import Task, among_negatives, make_task, with_times
-from ..scoring.settings import NO_ITEM, Scoring
+from ...models.model import Model
+from ...shards.progress import progress
 from ...splits.assignment import Assignment
-from ...splits.refitting import refitted
+from ...splits.refitting import end_of_the_past, refitted
 from ...splits.stage_queries import StageQueries
+from ..lists.answers import Answers
+from ..runner.outcomes import Outcome
+from ..runner.presets import Preset, settle_for
+from ..runner.runner import Job, Runner
+from ..scoring.masking import Masking, masking_of
+from ..scoring.settings import NO_ITEM, Scoring
+from ..scoring.tasks import Task, make_task
 from ..scoring.top_lists import TopLists
+from .candidates import Candidates
+
+_LEAST_NEW_ITEMS, _LEAST_NEW_SHARE, _FAR_MORE = 3, 0.002, 2
 
 
 @dataclass(frozen=True, eq=False)
-class Fitter:
-    """``settings`` change the quick preset of experiments."""
+class Setup:
+    """How every model that is trained here is trained and scored. It keeps their lists."""
 
     asked: StageQueries
     depth: int
+    seeds: Sequence[int]
+    preset: Preset
     settings: Mapping[str, Any]
+    workers: int | None
     refit: bool = False
+    _kept: dict[tuple[Model, Candidates | None], list[TopLists]] = field(
+        default_factory=dict, init=False
+    )
 
     @cached_property
     def masking(self) -> Masking:
-        return decide_masking({"": [self.asked.assignment.source]})[""]
+        return masking_of(self.asked.assignment)
 
     @cached_property
-    def settled(self) -> tuple[Scoring, Training]:
-        changes = {**self.settings, "k": self.depth}
-        return settle(PRESETS["quick"], changes, "item", 0, self.masking.advised)
+    def scoring(self) -> Scoring:
+        return self._settled(cloze=False)[0]
 
     @cached_property
     def trained_on(self) -> Assignment:
@@ -57,55 +62,73 @@ class Fitter:
 
     @cached_property
     def first_times(self) -> Ints:
-        """By item code, its first event in the log as it was read."""
+        """By item code, the time of its first event in the log as it was read."""
         log = self.asked.assignment.log
         whole = log.raw if log.raw.item_ids is log.item_ids and log.raw.shards.in_memory else log
         first = np.full(len(log.item_ids), LATEST)
         np.minimum.at(first, whole.events.item, whole.events.time)
         return first
 
-    @cached_property
-    def task(self) -> Task:
-        task = make_task(self.trained_on, "item", stage=self.asked.stage)
-        if not len(task.train.items):
-            raise DataError("Train has no rows, so no model can be fitted. Pass baselines=[].")
-        return with_times(task, self.trained_on, self.asked.stage)
+    def lists(self, models: Sequence[Model], among: Candidates | None) -> list[list[TopLists]]:
+        """Give the runs of each model."""
+        new = [model for model in dict.fromkeys(models) if (model, among) not in self._kept]
+        if new:
+            if not self.item_counts.any():
+                raise DataError("Train has no rows, so no model can be fitted. Pass baselines=[].")
+            for model in new:
+                model.require_data(self.asked.assignment.log)
+            candidates = False if among is None else among.pairs
+            task = make_task(self.trained_on, stage=self.asked.stage, candidates=candidates)
+            jobs = [job for model in new for job in self._jobs(model, task)]
+            with progress() as say, Runner(self.workers) as runner:
+                say(f"Fitting {', '.join(model.name for model in new)}", None)
+                outcomes = runner.outcomes(jobs)
+            for job, outcome in zip(jobs, outcomes, strict=True):
+                self._kept.setdefault((job.model, among), []).append(self._top(task, outcome))
+        return [self._kept[model, among] for model in models]
 
-    def runs(
-        self,
-        model: Model,
-        seeds: Sequence[int],
-        negatives: tuple[Ints, Ints] | None,
-        report: Report = lambda _: None,
-    ) -> list[TopLists]:
-        scoring, training = self.settled
-        if model.name == "own_history" and model.counts:
-            scoring = replace(scoring, mask_seen=False)
-        task = self.task
-        if negatives is not None:
-            task = among_negatives(task, negatives, self.item_counts > 0)
-        if model.counts and scoring.negatives is None:
-            seeds = seeds[:1]
-        trials = [Trial(task, (ORIGINAL,), seed, scoring, keeps_lists=True) for seed in seeds]
-        if model.neural:
-            outcomes = self._networks(model.name, trials, training, report)
-        else:
-            outcomes = (trial.perform(model.fresh(), report)[ORIGINAL] for trial in trials)
-        return [self._lists(outcome) for outcome in outcomes]
+    def _settled(self, cloze: bool) -> tuple[Scoring, Any]:
+        settings = {**self.settings, "k": self.depth}
+        return settle_for(self.asked.assignment, self.preset, settings, self.masking, cloze)
 
-    def _networks(
-        self, kind: str, trials: Sequence[Trial], training: Training, report: Report
-    ) -> Iterator[Outcome]:
-        if not installed_backend():
-            raise DataError(INSTALL_HINT)
-        before = make_task(self.asked.assignment, "item") if self.refit else None
-        with closing(Worker()) as worker:
-            for trial in trials:
-                yield Fits().perform(worker, trial, kind, training, report, before)[ORIGINAL]
+    def _jobs(self, model: Model, task: Task) -> list[Job]:
+        scoring, training = self._settled(model.cloze)
+        seeds = self.seeds[:1] if model.is_baseline and not scoring.negatives else self.seeds
+        before = (lambda: make_task(self.asked.assignment)) if self.refit else None
+        return [
+            Job(model, lambda: task, seed, scoring, training, before_refit=before, keeps_lists=True)
+            for seed in seeds
+        ]
 
-    def _lists(self, outcome: Outcome) -> TopLists:
-        if outcome.lists is None:
-            raise DataError(f"The model {outcome.status}. {outcome.message}")
-        codes = np.append(np.flatnonzero(self.item_counts), NO_ITEM).astype(np.int32)
-        answered = np.ones(len(outcome.lists), dtype=bool)
-        return TopLists(codes[outcome.lists], self.asked.assignment.log.item_ids, answered)
+    def _top(self, task: Task, outcome: Outcome) -> TopLists:
+        assert outcome.lists is not None
+        items = np.append(task.item_codes, NO_ITEM).astype(np.int32)[outcome.lists]
+        answered, item_ids = np.ones(len(items), dtype=bool), self.asked.assignment.log.item_ids
+        return TopLists(items, item_ids, answered, caveat=outcome.caveat)
+
+
+def knows_validation_period(answers: Answers, depth: int) -> bool:
+    """Tell whether lists come from a model that was also trained on a validation period.
+
+    Only such a model can know the items that first appear in that period, unless a query's own
+    input holds them. Lists that draw on the whole catalogue hold some too, but they favour these
+    neither over still later items, nor by how popular they were.
+    """
+    asked, split = answers.asked, answers.asked.assignment
+    has_period = split.log.timed and split.size("validation_target") and asked.stage == "test"
+    if not has_period or end_of_the_past(split) is None:
+        return False
+    events, top = asked.events, answers.top(depth)
+    before, after = (
+        np.bincount(events.item[each.rows("train")], minlength=events.item_codes)
+        for each in (split, refitted(split))
+    )
+    listed = top.items[(top.items != NO_ITEM) & (top.items < len(before)) & ~top.seen(asked)]
+    times_listed = np.bincount(listed, minlength=len(before))
+    is_new, is_later = (before == 0) & (after > 0), (after == 0) & (split.log.item_counts > 0)
+    new = times_listed[is_new]
+    if np.count_nonzero(new) < _LEAST_NEW_ITEMS or new.sum() < _LEAST_NEW_SHARE * len(listed):
+        return False
+    over_later = is_later.any() and new.mean() > _FAR_MORE * times_listed[is_later].mean()
+    by_popularity = np.average(after[is_new], weights=new) > _FAR_MORE * after[is_new].mean()
+    return bool(over_later or by_popularity)

@@ -10,16 +10,15 @@ import numpy as np
 from ...arrays import Mask
 from ...errors import DataError, quoted, require_choice
 from ...models.baselines import BASELINES
-from ...models.model import Model, named_models
-from ...shards.progress import progress
-from ...shards.threads import in_threads
+from ...models.model import BUILT_IN, Model, named_models
 from ...splits.stage_queries import StageQueries
-from .candidates import Candidates, Scope, can_be_kept_to, own_candidates, scope_of
-from .fitting import Fitter
-from .given_models import BUILT_IN, about, by_name, is_fitted_here, runs_of
+from ...units import listed
 from ..lists.answers import Answers, answers_of
 from ..lists.read_lists import Lists, read_lists
 from ..scoring.top_lists import TopLists
+from .candidates import Candidates, Scope, can_be_kept_to, own_candidates, scope_of
+from .fitting import Setup, knows_validation_period
+from .given_models import about, by_name, is_fitted_here, runs_of
 
 WhichQueries = Literal["all", "answered"]
 
@@ -36,7 +35,7 @@ class GivenRun:
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class ScoredModel:
     """A model with one run for each seed, and the items that those were ranked among.
 
     With shared names, ``lenient`` has the same runs as they would be if any such name hit.
@@ -46,7 +45,13 @@ class Contender:
     scope: Scope
     given: Sequence[GivenRun] = ()
     baseline: bool = False
+    model: Model | None = None  # This is set if it was trained here.
     lenient: Sequence[TopLists] = ()
+
+    @property
+    def caveat(self) -> str:
+        """Why a network was trained too poorly to support a verdict, if it was."""
+        return next((run.caveat for run in self.runs if run.caveat), "")
 
     @property
     def answered(self) -> Mask:
@@ -56,47 +61,56 @@ class Contender:
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class Lineup:
     """The user's models and then the baselines, by name, on the queries that are ``asked``."""
 
+    setup: Setup
     asked: StageQueries
-    contenders: dict[str, Contender]
+    models: dict[str, ScoredModel]
     candidates: Candidates | None
     notes: list[str]
 
-    def only(self, kept: Mask) -> "Field":
+    def only(self, kept: Mask) -> "Lineup":
         """Compare all on some of the queries."""
         if kept.all():
             return self
-        contenders = {
+        models = {
             name: replace(
                 each,
                 runs=[run.only(kept) for run in each.runs],
                 lenient=[run.only(kept) for run in each.lenient],
             )
-            for name, each in self.contenders.items()
+            for name, each in self.models.items()
         }
         candidates = self.candidates and self.candidates.only(kept)
-        return Field(self.asked.only(kept), contenders, candidates, self.notes)
+        return Lineup(self.setup, self.asked.only(kept), models, candidates, self.notes)
 
 
 class Gatherer:
-    """Keeps the lists of the built-in models, so that other lists can be set beside them."""
+    """Lines up one set of models after another. Its setups keep the lists of the built-in ones.
 
-    def __init__(self, fitter: Fitter, seeds: Sequence[int], least_k: int) -> None:
-        self.fitter, self._seeds, self._least_k = fitter, seeds, least_k
-        self._kept: dict[tuple[Model, Candidates | None], list[TopLists]] = {}
+    With ``refit=None``, those are refitted if the given lists show that they knew validation.
+    """
+
+    def __init__(self, setup: Setup, least_k: int, refit: bool | None) -> None:
+        self._setups = {each: replace(setup, refit=each) for each in (False, True)}
+        self.asked, self._depth, self._least_k, self._refit = (
+            setup.asked,
+            setup.depth,
+            least_k,
+            refit,
+        )
 
     @cached_property
     def _given_candidates(self) -> Candidates | None:
-        pairs = self.fitter.asked.negative_codes
+        pairs = self.asked.negative_codes
         return None if pairs is None else Candidates(pairs)
 
     def read(self, source: Any) -> GivenRun:
         if isinstance(source, GivenRun):
             return source
         lists = read_lists(source)
-        return GivenRun(lists, *answers_of(lists, self.fitter.asked))
+        return GivenRun(lists, *answers_of(lists, self.asked))
 
     def gather(
         self,
@@ -104,7 +118,7 @@ class Gatherer:
         baselines: Iterable[str] | None,
         candidates: bool | None,
         queries: WhichQueries,
-    ) -> Field:
+    ) -> Lineup:
         require_choice("candidates", candidates, (None, True, False))
         require_choice("queries", queries, ("all", "answered"))
         named = by_name(models)
@@ -114,7 +128,7 @@ class Gatherer:
         for name, model in named.items():
             with about(name):
                 if is_fitted_here(model):
-                    fitted |= named_models({name: model}, BUILT_IN)
+                    fitted |= named_models({name: model})
                 else:
                     given[name] = list(map(self.read, runs_of(model)))
         rivals = {}
@@ -124,32 +138,50 @@ class Gatherer:
             raise DataError("There is nothing to score. Pass lists as {'name': lists}.")
 
         among, scopes = self._candidates(candidates, given)
+        setup = self._setups[bool(self._refit)]
+        if self._refit is None and (fitted or rivals):
+            rank_all = {name: runs for name, runs in given.items() if scopes[name] == "all"}
+            if knew := [name for name, runs in rank_all.items() if self._knew_validation(runs)]:
+                setup = self._setups[True]
+                notes.append(
+                    f"That is because the lists of {listed(knew)} hold items that only the "
+                    "validation period has; refit=False keeps to train."
+                )
         scope: Scope = "all" if among is None else "given"
-        contenders = {
-            name: Contender(runs, scope, baseline=name in rivals)
-            for name, runs in self._fit(fitted | rivals, among).items()
+        if setup.scoring.negatives:
+            if given:
+                raise DataError("Given lists cannot follow the setting 'negatives'. Leave it out.")
+            among, scope = None, "sampled"
+        trained = fitted | rivals
+        found = zip(trained.items(), setup.lists(list(trained.values()), among), strict=True)
+        lined_up = {
+            name: ScoredModel(runs, scope, baseline=name in rivals, model=model)
+            for (name, model), runs in found
         }
         for name, runs in given.items():
-            contenders[name] = self._of_lists(runs, scopes[name], among, bool(candidates))
-        contenders = {name: contenders[name] for name in (*named, *rivals)}
-        field = Field(self.fitter.asked, contenders, among, notes)
-        return self._on_chosen_queries(field, queries)
+            lined_up[name] = self._of_lists(runs, scopes[name], among, bool(candidates))
+        lined_up = {name: lined_up[name] for name in (*named, *rivals)}
+        lineup = Lineup(setup, self.asked, lined_up, among, notes)
+        return self._on_chosen_queries(lineup, queries)
+
+    def _knew_validation(self, runs: Sequence[GivenRun]) -> bool:
+        return any(knows_validation_period(run.answers, self._depth) for run in runs)
 
     def _baselines(self, wanted: Iterable[str] | None) -> tuple[list[str], list[str]]:
-        asked = self.fitter.asked
+        asked, counts = self.asked, self._setups[bool(self._refit)].item_counts
         if wanted is not None:
             names = [wanted] if isinstance(wanted, str) else list(dict.fromkeys(wanted or ()))
             for name in names:
                 require_choice("baselines", name, BUILT_IN)
             return names, []
-        if not self.fitter.item_counts.any():
+        if not counts.any():
             return [], ["Train has no rows, so there are no baselines."]
-        if len(asked) * np.count_nonzero(self.fitter.item_counts) > _MOST_UNASKED_CELLS:
+        if len(asked) * np.count_nonzero(counts) > _MOST_UNASKED_CELLS:
             names = ["popularity", "sequential_rules"]
             note = "With so many queries and items, baselines take minutes. Ask for some with"
             return [], [f"{note} baselines=[{quoted(names)}]."]
         timed = asked.assignment.log.timed
-        return [name for name in BASELINES if timed or name != "recent_popularity"], []
+        return [name for name in BASELINES if timed or not BASELINES[name].needs_clock], []
 
     def _candidates(
         self, wanted: bool | None, given: Mapping[str, Sequence[GivenRun]]
@@ -179,30 +211,34 @@ class Gatherer:
 
     def _of_lists(
         self, runs: Sequence[GivenRun], scope: Scope, among: Candidates | None, is_asked_for: bool
-    ) -> Contender:
+    ) -> ScoredModel:
         """A ranking of all items is kept to the candidates if that leaves enough of it."""
-        depth = self.fitter.depth
+        depth = self._depth
         if among is not None and scope == "all":
             fits = is_asked_for or all(can_be_kept_to(run.answers, among, depth) for run in runs)
             scope = "given" if fits else "all"
         pairs = among.pairs if among is not None and scope == "given" else None
         tops = [run.answers.top(depth, pairs) for run in runs]
         if all(run.answers.named is None or run.answers.named.counts.max() < 2 for run in runs):
-            return Contender(tops, scope, runs)
+            return ScoredModel(tops, scope, runs)
         lenient = [run.answers.top(depth, pairs, any_name_hits=True) for run in runs]
-        return Contender(tops, scope, runs, lenient=lenient)
+        return ScoredModel(tops, scope, runs, lenient=lenient)
 
-    def _on_chosen_queries(self, field: Field, queries: WhichQueries) -> Field:
-        asked, kept, notes = field.asked, np.ones(len(field.asked), dtype=bool), list(field.notes)
-        if field.candidates is not None:
-            if field.candidates.model is None:
+    def _on_chosen_queries(self, lineup: Lineup, queries: WhichQueries) -> Lineup:
+        asked, kept, notes = (
+            lineup.asked,
+            np.ones(len(lineup.asked), dtype=bool),
+            list(lineup.notes),
+        )
+        if lineup.candidates is not None:
+            if lineup.candidates.model is None:
                 kept = ~asked.lack_negatives
             else:
-                kept = field.candidates.counts(len(asked)) > 0
+                kept = lineup.candidates.counts(len(asked)) > 0
             if lacking := int(np.count_nonzero(~kept)):
                 notes.append(f"{lacking:,} of the queries lack negatives, and are left out.")
         if queries == "answered":
-            answered = np.logical_and.reduce([each.answered for each in field.contenders.values()])
+            answered = np.logical_and.reduce([each.answered for each in lineup.models.values()])
             if not (answered & kept).any():
                 raise DataError(
                     "queries='answered' leaves nothing, since no query has a list from every "
@@ -214,28 +250,4 @@ class Gatherer:
                     f"{kept.sum():,} queries that each of them has a list for."
                 )
             kept = kept & answered
-        return replace(field, notes=notes).only(kept)
-
-    def _fit(
-        self, models: Mapping[str, Model], among: Candidates | None
-    ) -> dict[str, list[TopLists]]:
-        def runs(name: str) -> list[TopLists]:
-            model, key = models[name], (models[name], among)
-            if model is BUILT_IN["recent_popularity"]:
-                self.fitter.asked.assignment.log.require_clock("recent_popularity")
-            if key not in self._kept:
-                negatives = None if among is None else among.pairs
-                with about(name):
-                    self._kept[key] = self.fitter.runs(model, self._seeds, negatives)
-            return self._kept[key]
-
-        with progress() as say:
-            counting = [name for name, model in models.items() if model.counts]
-            if counting:
-                say("Fitting the baselines", None)
-                self.fitter.task, self.fitter.settled  # noqa: B018 - made once, before the threads
-            found = dict(zip(counting, in_threads(runs, counting), strict=True))
-            for name in (name for name in models if name not in found):
-                say(f"Training {name}", None)
-                found[name] = runs(name)
-        return found
+        return replace(lineup, notes=notes).only(kept)

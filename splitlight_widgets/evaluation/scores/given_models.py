@@ -9,12 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...errors import DataError
-from ...models.baselines import BASELINES
-from ...models.model import NEURAL, Model
+from ...models.model import BUILT_IN
 from ..lists.read_lists import Lists
 from ..lists.sources import file_label, is_record
-
-BUILT_IN = {name: Model(name, identity=name) for name in (*BASELINES, *NEURAL)}
 
 
 @contextmanager

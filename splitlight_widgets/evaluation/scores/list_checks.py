@@ -9,8 +9,8 @@ import numpy as np
 from ...arrays import LATEST, Mask
 from ...audit.metric import Limits
 from ..scoring.settings import NO_ITEM
-from .results import Results
 from ..scoring.top_lists import TopLists
+from .results import RankedModels
 
 _MANY_TIES = 0.01  # This is a share of all places.
 
@@ -18,31 +18,33 @@ _MANY_TIES = 0.01  # This is a share of all places.
 @dataclass(frozen=True)
 class ListCheck:
     """``marks`` gives the faulty queries or places, and ``says`` gets the model, their count and
-    their share. With ``of_given``, only lists that were made elsewhere are checked.
+    their share. With ``of_given``, only lists that were made elsewhere are checked. ``rows`` marks
+    what is listed behind the finding, if that is more than the model is to blame for.
     """
 
     label: str
-    marks: Callable[[Results, TopLists], Mask | None]
+    marks: Callable[[RankedModels, TopLists], Mask | None]
     limits: Limits
     says: str
     advice: str
     of_given: bool = True
+    rows: Callable[[RankedModels, TopLists], Mask | None] | None = None
 
 
-def _short(results: Results, run: TopLists) -> Mask:
-    listed, fitter = np.count_nonzero(run.items != NO_ITEM, axis=1), results.fitter
-    possible: Any = np.count_nonzero(fitter.item_counts) or len(fitter.item_counts)
-    if results.field.candidates is not None:
-        possible = results.field.candidates.counts(len(listed))
-    short: Mask = run.answered & (listed < np.minimum(fitter.depth, possible))
+def _short(results: RankedModels, run: TopLists) -> Mask:
+    listed, setup = np.count_nonzero(run.items != NO_ITEM, axis=1), results.setup
+    possible: Any = np.count_nonzero(setup.item_counts) or len(setup.item_counts)
+    if results.lineup.candidates is not None:
+        possible = results.lineup.candidates.counts(len(listed))
+    short: Mask = run.answered & (listed < np.minimum(setup.depth, possible))
     return short
 
 
-def _unknown(results: Results, run: TopLists) -> Mask:
+def _unknown(results: RankedModels, run: TopLists) -> Mask:
     return run.items >= (run.catalogue or len(results.asked.assignment.log.item_ids))
 
 
-def _repeated(_: Results, run: TopLists) -> Mask:
+def _repeated(_: RankedModels, run: TopLists) -> Mask:
     marks, ordered = np.zeros(run.items.shape, dtype=bool), np.sort(run.items, axis=1)
     rows = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NO_ITEM)).any(axis=1)
     items = run.items[rows]
@@ -52,11 +54,11 @@ def _repeated(_: Results, run: TopLists) -> Mask:
     return marks
 
 
-def _seen(results: Results, run: TopLists) -> Mask | None:
-    return run.seen(results.asked) if results.fitter.masking.advised else None
+def _seen(results: RankedModels, run: TopLists) -> Mask | None:
+    return run.seen(results.asked) if results.setup.masking.advised else None
 
 
-def _tied(results: Results, run: TopLists) -> Mask | None:
+def _tied(results: RankedModels, run: TopLists) -> Mask | None:
     """A few ties are harmless, unless a target is in one."""
     if run.tied is None or run.tied.mean() > _MANY_TIES:
         return run.tied
@@ -64,14 +66,35 @@ def _tied(results: Results, run: TopLists) -> Mask | None:
     return run.tied if (run.tied[query] & (run.items[query] == items[:, None])).any() else None
 
 
-def _future(results: Results, run: TopLists) -> Mask | None:
+def _future(results: RankedModels, run: TopLists) -> Mask | None:
     events = results.asked.events
     if not events.timed:
         return None
-    first = np.where(results.fitter.first_times == LATEST, -LATEST, results.fitter.first_times)
+    first = np.where(results.setup.first_times == LATEST, -LATEST, results.setup.first_times)
     first = np.pad(first, (0, len(run.item_ids) - len(first) + 1), constant_values=-LATEST)
     marks: Mask = first[run.items] > events.time[results.asked.first_targets, None]
     return marks
+
+
+def _future_beyond_train(results: RankedModels, run: TopLists) -> Mask | None:
+    """Future items that train holds are the split's fault, since it gives them to every model."""
+    if (future := _future(results, run)) is None:
+        return None
+    counts = results.setup.item_counts
+    is_in_train = np.pad(counts > 0, (0, len(run.item_ids) - len(counts) + 1))
+    marks: Mask = future & ~is_in_train[run.items]
+    return marks
+
+
+def future_share_from_train(results: RankedModels) -> float:
+    """Give the share of all listed items that train holds, although they had no event yet."""
+    future = listed = 0
+    for run in (model.runs[0] for model in results.models.values()):
+        every, beyond = _future(results, run), _future_beyond_train(results, run)
+        if every is not None and beyond is not None:
+            future += int(every.sum() - beyond.sum())
+        listed += np.count_nonzero(run.items != NO_ITEM)
+    return future / max(listed, 1)
 
 
 LIST_CHECKS = {
@@ -121,10 +144,12 @@ LIST_CHECKS = {
     ),
     "future_items": ListCheck(
         "Items from the future",
-        _future,
+        _future_beyond_train,
         Limits(0, 0.05),
-        "{1} of the items that {0} lists ({2}) had no event yet when the target happened.",
-        "No deployed model could recommend them. Use global_time_split, and list only train items.",
+        "{1} of the items that {0} lists ({2}) are not in train, and had no event yet when "
+        "the target happened.",
+        "No deployed model could recommend them. List only items that train or the input has.",
+        rows=_future,
         of_given=False,
     ),
 }

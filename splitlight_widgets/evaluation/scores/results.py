@@ -11,20 +11,27 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Ints, Mask, changes, pack, seen_before
-from .. import statistics as intervals
-from ..scoring import metrics
-from ..statistics import Estimate, Sample, oriented
-from ..scoring.metrics import OF_HITS, Hits
-from ..scoring.ranking import places
-from ..scoring.settings import NO_ITEM, USER_GROUPS
 from ...shards.threads import in_threads
 from ...splits.stage_queries import StageQueries
 from ...units import ratio
-from .fitting import Fitter
-from .gathering import Field
+from ..scoring import metrics
+from ..scoring.metrics import ACCURACY
+from ..scoring.ranking import places
+from ..scoring.ranks import Ranks, Targets
+from ..scoring.settings import NO_ITEM, USER_GROUPS
 from ..scoring.top_lists import TopLists
+from ..statistics import (
+    LEVEL,
+    Estimate,
+    UserScores,
+    compare,
+    estimate,
+    estimate_share,
+    holm,
+    oriented,
+)
+from .gathering import Lineup
 
-ACCURACY = ("HR", "NDCG", "MRR", "Recall", "Precision", "MAP")
 ESTIMATE = ["value", "ci_low", "ci_high"]
 DIFFERENCE = ["difference", "ci_low", "ci_high", "p"]
 
@@ -33,49 +40,38 @@ class Slice:
     """Some targets, scored as if they were the only ones. ``rows`` are their numbers."""
 
     def __init__(self, asked: StageQueries, ranks: dict[str, Floats], rows: Ints) -> None:
-        self.rows, self._ranks = rows, ranks
-        self._query = asked.query[rows]
-        begins = changes(asked.users[self._query])
-        self._user = np.cumsum(begins) - 1
-        self._queries = np.bincount(self._user[changes(self._query)])
-        self._hits: dict[tuple[str, int], list[Hits]] = {}
+        query = asked.query[rows]
+        targets = Targets(asked.users[query], query)
+        self.rows = rows
+        self.runs = {
+            model: [Ranks(targets, {"rank": run[rows]}) for run in runs]
+            for model, runs in ranks.items()
+        }
 
-    def hits(self, model: str, k: int) -> list[Hits]:
-        """Of each run."""
-        if (model, k) not in self._hits:
-            runs = self._ranks[model]
-            self._hits[model, k] = [Hits.of(self._query, run[self.rows], k) for run in runs]
-        return self._hits[model, k]
+    def by_user(self, model: str, metric: str) -> list[UserScores]:
+        return [run.by_user(metric) for run in self.runs[model]]
 
-    def parts(self, model: str, metric: str) -> list[tuple[Ints, Floats]]:
-        """Of each run: the places among ``rows`` of its hits, and what each adds to its query."""
-        name, k = metric.split("@")
-        return [(hits.target, OF_HITS[name](hits)) for hits in self.hits(model, int(k))]
-
-    def sample(self, model: str, metric: str) -> Sample:
-        users = len(self._queries)
-        totals = [
-            np.bincount(self._user[at], adds, users) for at, adds in self.parts(model, metric)
-        ]
-        return Sample(np.array(totals, dtype=np.float64), self._queries)
+    def gains(self, model: str, metric: str) -> list[tuple[Ints, Floats]]:
+        """Give for each run the places of its hits among ``rows``, and what each adds."""
+        return [run.gains(metric) for run in self.runs[model]]
 
     def estimate(self, model: str, metric: str) -> Estimate:
-        return intervals.estimate_share(self.sample(model, metric))
+        return estimate_share(self.by_user(model, metric))
 
 
-class Results:
+class RankedModels:
     """``metric`` is what findings and the conclusion are about.
 
     ``where`` ends a sentence about these results, if they are of only some of the queries.
     """
 
     def __init__(
-        self, fitter: Fitter, field: Field, cutoffs: Sequence[int], metric: str, where: str = ""
+        self, lineup: Lineup, cutoffs: Sequence[int], metric: str, where: str = ""
     ) -> None:
-        self.fitter, self.asked, self.field, self.where = fitter, field.asked, field, where
-        self._narrowed: dict[tuple[str, ...], Results] = {}
+        self.setup, self.asked, self.lineup, self.where = lineup.setup, lineup.asked, lineup, where
+        self._narrowed: dict[tuple[str, ...], RankedModels] = {}
         self.cutoffs, self.metric = cutoffs, metric
-        self.models = field.contenders
+        self.models = lineup.models
         self.accuracy = [f"{name}@{k}" for k in cutoffs for name in ACCURACY]
         query, items = self.asked.query, self.asked.target_items
         self.ranks: dict[str, Floats] = {
@@ -111,9 +107,14 @@ class Results:
         if not all(self.are_comparable(names[0], name) for name in names):
             return False
         best = self.best(names, self.metric)
-        return all(self.answered_by(name).best(names, self.metric) == best for name in names)
+        assert best is not None
+        return all(
+            self.answered_by(name).value(name, self.metric)
+            <= self.answered_by(name).value(best, self.metric)
+            for name in names
+        )
 
-    def answered_by(self, *models: str) -> "Results":
+    def answered_by(self, *models: str) -> "RankedModels":
         """Score all models on the queries that these have lists for, if there are any."""
         answered = np.logical_and.reduce([self.models[name].answered for name in models])
         if answered.all() or not answered.any():
@@ -121,25 +122,23 @@ class Results:
         if models not in self._narrowed:
             who = f"{models[0]} answers" if len(models) == 1 else "all models answer"
             where = f" on the {answered.sum():,} of {len(answered):,} queries that {who}"
-            field = self.field.only(answered)
-            self._narrowed[models] = Results(self.fitter, field, self.cutoffs, self.metric, where)
+            lineup = self.lineup.only(answered)
+            self._narrowed[models] = RankedModels(lineup, self.cutoffs, self.metric, where)
         return self._narrowed[models]
 
     @cached_property
-    def lenient(self) -> "Results":
+    def lenient(self) -> "RankedModels":
         """The results if a name that several items share counted as a hit for any of them."""
         models = {
             n: replace(each, runs=each.lenient) for n, each in self.models.items() if each.lenient
         }
-        return Results(
-            self.fitter, replace(self.field, contenders=models), self.cutoffs, self.metric
-        )
+        return RankedModels(replace(self.lineup, models=models), self.cutoffs, self.metric)
 
     def best(self, models: Sequence[str], metric: str) -> str | None:
         return max(models, key=lambda name: self.value(name, metric), default=None)
 
     def value(self, model: str, metric: str) -> float:
-        total = sum(float(adds.sum()) for _, adds in self.whole.parts(model, metric))
+        total = sum(float(adds.sum()) for _, adds in self.whole.gains(model, metric))
         return total / len(self.ranks[model]) / len(self.asked)
 
     def slice(self, chosen: Mask) -> Slice:
@@ -151,13 +150,13 @@ class Results:
 
     def share(self, chosen: Mask, model: str, metric: str) -> float:
         """Of the model's whole score, what the hits on these targets add."""
-        parts = self.whole.parts(model, metric)
+        parts = self.whole.gains(model, metric)
         ours = sum(float(adds[chosen[self.whole.rows[at]]].sum()) for at, adds in parts)
         return ratio(ours, sum(float(adds.sum()) for _, adds in parts))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        def estimate(cell: tuple[str, str, int]) -> Estimate:
+        def of_cell(cell: tuple[str, str, int]) -> Estimate:
             model, name, k = cell
             if name in ACCURACY:
                 return self.whole.estimate(model, f"{name}@{k}")
@@ -166,7 +165,7 @@ class Results:
 
         names = (*ACCURACY, "Coverage", "Popularity")
         cells = [(model, name, k) for model in self.models for k in self.cutoffs for name in names]
-        found = zip(cells, in_threads(estimate, cells), strict=True)
+        found = zip(cells, in_threads(of_cell, cells), strict=True)
         rows = [(model, f"{name}@{k}", *each) for (model, name, k), each in found]
         return pd.DataFrame(rows, columns=["model", "metric", *ESTIMATE])
 
@@ -178,53 +177,63 @@ class Results:
         return self.pairs_in({"": self.whole}, [metric]).drop(columns="slice")
 
     def pairs_in(self, slices: dict[Any, Slice], wanted: Sequence[str]) -> pd.DataFrame:
-        """The comparisons on one metric share the level."""
+        """Test every two models on each slice.
+
+        The comparisons of the user's models on one metric share the level. Those among baselines
+        were not asked about, and share a level of their own.
+        """
         rows = []
         for label, each in slices.items():
             for metric in wanted:
-                samples = {model: each.sample(model, metric) for model in self.models}
+                runs = {model: each.by_user(model, metric) for model in self.models}
                 rows += [
-                    (a, b, metric, label, *intervals.difference(samples[a], samples[b]))
-                    for a, b in combinations(samples, 2)
+                    (a, b, metric, label, *compare(runs[a], runs[b]))
+                    for a, b in combinations(runs, 2)
                 ]
         table = pd.DataFrame(rows, columns=["model", "other", "metric", "slice", *DIFFERENCE])
+        adjusted, p = np.empty(len(table)), table["p"].to_numpy(np.float64)
+        for family in table.groupby(
+            [table["metric"], table["model"].isin(self.own)]
+        ).indices.values():
+            adjusted[family] = holm(p[family])
         is_fair = np.array([self._is_fair(*row[:3], row[4]) for row in rows], dtype=bool)
-        clear, p = np.zeros(len(table), dtype=bool), table["p"].to_numpy(np.float64)
-        for metric in wanted:
-            family = (table["metric"] == metric).to_numpy()
-            clear[family] = intervals.holm(p[family])
-        return table.assign(clear=clear & is_fair)
+        return table.assign(p_adjusted=adjusted, clear=(adjusted < LEVEL) & is_fair)
 
     def _is_fair(self, model: str, other: str, metric: str, difference: float) -> bool:
-        """A win is none if the candidates differ, or if it comes from the loser's missing lists."""
-        if not self.are_comparable(model, other):
+        """A win counts only among the same candidates, between soundly trained models, and if it
+        does not come from the loser's missing lists.
+        """
+        is_undertrained = self.models[model].caveat or self.models[other].caveat
+        if is_undertrained or not self.are_comparable(model, other):
             return False
         winner, loser = (model, other) if difference > 0 else (other, model)
         if not self.is_partial(loser):
             return True
         answered = self.answered_by(loser)
-        samples = (answered.whole.sample(name, metric) for name in (winner, loser))
-        return intervals.difference(*samples).low > 0
+        return compare(*(answered.whole.by_user(name, metric) for name in (winner, loser))).low > 0
 
     def _coverage(self, runs: Sequence[TopLists], k: int) -> Estimate:
-        is_warm = self.fitter.item_counts > 0
+        is_warm = self.setup.item_counts > 0
         if not is_warm.any():
             return Estimate(math.nan, math.nan, math.nan)
         numbers = np.where(is_warm, np.cumsum(is_warm) - 1, NO_ITEM).astype(np.int32)
         group = np.cumsum(changes(self.asked.users)) % USER_GROUPS
         lists = (_looked_up(numbers, run, k, NO_ITEM) for run in runs)
         scores = [metrics.coverage(each, group, int(is_warm.sum())) for each in lists]
-        return intervals.estimate_by_groups(scores)
+        return estimate([UserScores.of_groups(*each) for each in scores], most=1)
 
     def _popularity(self, runs: Sequence[TopLists], k: int) -> Estimate:
         """Over the queries that every run has a list for."""
         listed = np.array([np.count_nonzero(run.items[:, :k] != NO_ITEM, axis=1) for run in runs])
-        counts = self.fitter.item_counts.astype(np.int32)
+        counts = self.setup.item_counts.astype(np.int32)
         sums = np.array([_looked_up(counts, run, k, 0).sum(axis=1) for run in runs])
         answered = listed.all(axis=0)
         user = np.cumsum(changes(self.asked.users[answered])) - 1
-        totals = [np.bincount(user, row) for row in sums[:, answered] / listed[:, answered]]
-        return intervals.estimate(Sample(np.array(totals), np.bincount(user)))
+        totals = [
+            np.bincount(user, row).astype("f8") for row in sums[:, answered] / listed[:, answered]
+        ]
+        queries = np.bincount(user)
+        return estimate([UserScores.of_totals(np.arange(len(queries)), t, queries) for t in totals])
 
 
 def _looked_up(by_code: Ints, run: TopLists, k: int, otherwise: int) -> Ints:

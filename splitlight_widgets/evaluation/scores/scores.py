@@ -13,25 +13,26 @@ from ...audit.metric import Finding, Status, worst
 from ...audit.result import as_html
 from ...audit.split.future import with_futures
 from ...audit.split.split_audit import SplitAudit, audit_split
-from . import charts as score_charts
 from ...charts.chart import Chart
 from ...errors import DataError, require_choice, require_whole
-from . import sentences as score_sentences
-from .checks import Checks
-from .fitting import Fitter
-from .gathering import Gatherer, GivenRun, WhichQueries
-from .results import ACCURACY, Results
-from .slices import Slicer
-from ..experiment.planner import seed_list
 from ...public import Public
-from ..statistics import oriented
-from ..scoring.settings import NO_ITEM
 from ...splits.assignment import STAGES, Stage
 from ...splits.split import Split, require_split
 from ...splits.stage_queries import StageQueries
-from . import tables as score_tables
 from ...writing import blocks
 from ...writing.tables import Table
+from ..runner.presets import PRESETS, seed_list
+from ..scoring.metrics import accuracy_metric
+from ..scoring.settings import NO_ITEM
+from ..statistics import oriented
+from . import charts as score_charts
+from . import sentences as score_sentences
+from . import tables as score_tables
+from .checks import Checks
+from .fitting import Setup
+from .gathering import Gatherer, GivenRun, WhichQueries
+from .results import RankedModels
+from .slices import Slicer
 
 _CHARTED_MODELS = 3
 
@@ -44,7 +45,7 @@ class Scores(Public):
         *("findings", "verdict", "rows", "conclusion", "notes", "charts", "tables", "to_pandas"),
     )
 
-    def __init__(self, split: Split, results: Results) -> None:
+    def __init__(self, split: Split, results: RankedModels) -> None:
         self.split, self.results = split, results
 
     @cached_property
@@ -79,7 +80,10 @@ class Scores(Public):
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """``model`` minus ``other``, tested by user. ``clear`` allows for the other pairs."""
+        """``model`` minus ``other``, tested by user.
+
+        ``p_adjusted`` allows for the other comparisons of your models, and decides ``clear``.
+        """
         return self.results.pairs.copy()
 
     def pairs_by(self, column: Any = "flags") -> pd.DataFrame:
@@ -212,24 +216,27 @@ class Evaluator:
         stage: Stage = "test",
         metric: str = "NDCG",
         seeds: int | Iterable[int] = 1,
+        preset: str = "quick",
         settings: Mapping[str, Any] | None = None,
-        refit: bool = False,
+        refit: bool | None = None,
+        workers: int | None = None,
     ) -> None:
         require_split(split)
         require_choice("stage", stage, STAGES)
-        require_choice("refit", refit, (True, False) if stage == "test" else (False,))
+        require_choice("preset", preset, PRESETS)
+        require_choice("refit", refit, (None, True, False) if stage == "test" else (None, False))
         listed = [k] if isinstance(k, Integral | str) or not isinstance(k, Iterable) else list(k)
         for each in listed or [None]:
             require_whole("k", each, least=1)
         self._cutoffs = sorted({int(each) for each in listed})
-        self._split, self._metric = split, _full_metric(metric, self._cutoffs)
+        self._split, self._metric = split, accuracy_metric(metric, self._cutoffs)
         asked = StageQueries(split.assignment, stage)
         if not len(asked):
             raise DataError(f"The split has no {stage} targets, so there is nothing to score.")
-        if fixed := {"k", "negatives"} & set(settings or ()):
-            raise DataError(f"Given lists cannot follow the setting {min(fixed)!r}. Leave it out.")
-        fitter = Fitter(asked, self._cutoffs[-1], settings or {}, refit)
-        self._gatherer = Gatherer(fitter, seed_list(seeds), self._cutoffs[0])
+        if "k" in (settings or ()):
+            raise DataError("The cutoff is no setting here. Pass it as k=.")
+        how = seed_list(seeds), PRESETS[preset], settings or {}, workers
+        self._gatherer = Gatherer(Setup(asked, self._cutoffs[-1], *how), self._cutoffs[0], refit)
 
     def join(self, lists: Any) -> GivenRun:
         """Join one run's lists to the queries. ``score`` takes the result as it takes lists."""
@@ -242,17 +249,8 @@ class Evaluator:
         candidates: bool | None = None,
         queries: WhichQueries = "all",
     ) -> Scores:
-        field = self._gatherer.gather(models, baselines, candidates, queries)
-        return Scores(
-            self._split, Results(self._gatherer.fitter, field, self._cutoffs, self._metric)
-        )
-
-
-def _full_metric(metric: str, cutoffs: list[int]) -> str:
-    usual = 10 if 10 in cutoffs else cutoffs[0]
-    known = [f"{name}@{k}" for k in cutoffs for name in ACCURACY]
-    require_choice("metric", full := metric if "@" in str(metric) else f"{metric}@{usual}", known)
-    return full
+        lineup = self._gatherer.gather(models, baselines, candidates, queries)
+        return Scores(self._split, RankedModels(lineup, self._cutoffs, self._metric))
 
 
 def evaluate(
@@ -266,8 +264,10 @@ def evaluate(
     candidates: bool | None = None,
     queries: WhichQueries = "all",
     seeds: int | Iterable[int] = 1,
+    preset: str = "quick",
     settings: Mapping[str, Any] | None = None,
-    refit: bool = False,
+    refit: bool | None = None,
+    workers: int | None = None,
 ) -> Scores:
     """Score recommendations for ``split.queries()``, beside baselines, and audit the scores.
 
@@ -282,8 +282,10 @@ def evaluate(
             those in a model's own lists. By default if some lists keep to the split's.
         queries: ``"all"``, where a missing list scores 0; or ``"answered"``, which compares every
             model on the queries that all have a list for.
-        seeds, settings: For the models that are trained here, as in :func:`run_experiment`.
-        refit: Those models and the baselines also learn from the validation period.
+        seeds, preset, settings, workers: For the models that are trained here, as in
+            :func:`run_experiment`.
+        refit: Those models and the baselines also learn from the validation period. By default
+            they do if some lists show that their model did.
 
     >>> split = sl.leave_one_out(sl.sample())
     >>> mine = {row.query_id: row.history[::-1][:10] for row in split.queries().itertuples()}
@@ -291,5 +293,5 @@ def evaluate(
     >>> scores.pairs.query("metric == 'NDCG@10'")[["model", "other", "clear"]].values.tolist()
     [['mine', 'markov', True]]
     """
-    evaluator = Evaluator(split, k, stage, metric, seeds, settings, refit)
+    evaluator = Evaluator(split, k, stage, metric, seeds, preset, settings, refit, workers)
     return evaluator.score(models, baselines, candidates, queries)

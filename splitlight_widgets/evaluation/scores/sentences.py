@@ -1,11 +1,13 @@
 """What the scores come to, in sentences."""
 
+import math
 from typing import Any
 
 from ...audit.metric import Finding
-from ..number_text import score_text
 from ...units import counted, listed, show
-from .results import Results, pair
+from ..number_text import p_phrase, score_text
+from .list_checks import future_share_from_train
+from .results import RankedModels, pair
 from .slices import FLAGS, NO_FLAG, Slicer
 
 SLICES_DESCRIBE = "A slice shows where a score comes from, and does not prove a cause."
@@ -19,15 +21,9 @@ _UNDERMINING = {
 }
 
 
-def signed_score(difference: float) -> str:
-    return f"{difference:+.4f}".replace("-", "−") if difference == difference else "–"
-
-
-def p_text(p: float) -> str:
-    return "–" if p != p else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def conclude(results: Results, slicer: Slicer, findings: tuple[Finding, ...], metric: str) -> str:
+def conclude(
+    results: RankedModels, slicer: Slicer, findings: tuple[Finding, ...], metric: str
+) -> str:
     """Say how the best of the user's models stands beside its strongest rivals.
 
     A missing list says nothing about a model, so they are compared on the queries they answer.
@@ -41,6 +37,7 @@ def conclude(results: Results, slicer: Slicer, findings: tuple[Finding, ...], me
     runs = len(results.ranks[model])
     about = [f"95% CI {score_text(low)} to {score_text(high)}"] if low == low else []
     about += [f"{runs} seeds"] if runs > 1 else []
+    about += ["seeds not varied"] if model in _with_one_seed(results) else []
     first = f"{model} scores {metric} {score_text(value)}"
     first += f" ({', '.join(about)})" if about else ""
     first += " among self-sampled candidates" if results.models[model].scope == "own" else ""
@@ -53,35 +50,54 @@ def conclude(results: Results, slicer: Slicer, findings: tuple[Finding, ...], me
     if reasons := [doubt for doubt in doubts if doubt]:
         first += f"; but {listed(reasons)}"
     if fair is results:
+        why = [_undertrained(results, name) for name in (model, *standings)]
         standings = {o: row for o, row in standings.items() if results.are_comparable(model, o)}
-        return f"{first}. {_source(results, slicer, model, standings, metric)}".strip()
+        source = _source(results, slicer, model, standings, metric)
+        return " ".join(filter(None, [f"{first}.", *why, source]))
     overall = f"With 0 for each missing list, it scores {score_text(results.value(model, metric))}."
     where = f"O{fair.where.removeprefix(' o')}, {first}."
     return f"{where} {overall}" if results.is_partial(model) else where
 
 
-def _strongest(results: Results, model: str, rivals: list[str], metric: str) -> str | None:
+def _undertrained(results: RankedModels, model: str) -> str:
+    caveat = results.models[model].caveat
+    return caveat and f"No verdict can rest on {model}. {caveat}"
+
+
+def _with_one_seed(results: RankedModels) -> list[str]:
+    """Give the models that were trained here once, and whose training depends on its seed."""
+    return [
+        name
+        for name, each in results.models.items()
+        if each.model and not each.model.is_baseline and len(each.runs) == 1
+    ]
+
+
+def _strongest(results: RankedModels, model: str, rivals: list[str], metric: str) -> str | None:
     """Prefer a rival that was ranked among the same items."""
     rivals = [name for name in rivals if name != model]
     return results.best([n for n in rivals if results.are_comparable(n, model)] or rivals, metric)
 
 
-def _standing(results: Results, row: Any, metric: str) -> str:
+def _standing(results: RankedModels, row: Any, metric: str) -> str:
     other = row["other"]
     who, value = other, score_text(results.value(other, metric))
     if results.own and results.models[other].baseline:
         who = f"the {'best ' if len(results.baselines) > 1 else ''}baseline, {other}"
     if not results.are_comparable(row["model"], other):
         return f"not comparable with {who} ({value} on {ranked_among(results, other)})"
-    p = p_text(row["p"])
-    test = "" if p == "–" else f", p {'< 0.001' if p[0] == '<' else f'= {p}'}"
+    if results.models[row["model"]].caveat or results.models[other].caveat:
+        return f"with no verdict against {who} ({value})"
+    test = "" if math.isnan(row["p"]) else f", {p_phrase(row['p_adjusted'])}"
     return f"{_relation(row)} {who} ({value}{test})"
 
 
-def ranked_among(results: Results, model: str) -> str:
-    scope, candidates = results.models[model].scope, results.field.candidates
+def ranked_among(results: RankedModels, model: str) -> str:
+    scope, candidates = results.models[model].scope, results.lineup.candidates
     if scope == "own":
         return "self-sampled candidates"
+    if scope == "sampled":
+        return f"{results.setup.scoring.negatives} sampled items"
     if scope == "given":
         source = candidates and candidates.model
         return f"the candidates in the lists of {source}" if source else "their given candidates"
@@ -89,7 +105,7 @@ def ranked_among(results: Results, model: str) -> str:
     return "all items" if is_alike else "the whole catalogue"
 
 
-def candidates_differ(results: Results) -> str:
+def candidates_differ(results: RankedModels) -> str:
     """Say which model was ranked among which items; nothing if that is the same for all."""
     groups: dict[str, list[str]] = {}
     for name, model in results.models.items():
@@ -101,7 +117,7 @@ def candidates_differ(results: Results) -> str:
     return f"The ranking is of {', and of '.join(parts)}."
 
 
-def caveats(results: Results) -> str:
+def caveats(results: RankedModels) -> str:
     """Say what keeps the numbers of a table or a chart from being compared as they stand."""
     partial = [
         f"{name} has lists for {each.answered.sum():,} of {len(results.asked):,} queries, and "
@@ -109,10 +125,11 @@ def caveats(results: Results) -> str:
         for name, each in results.models.items()
         if results.is_partial(name)
     ]
-    return " ".join(filter(None, [candidates_differ(results), *partial]))
+    untrained = [_undertrained(results, name) for name in results.models]
+    return " ".join(filter(None, [candidates_differ(results), *partial, *untrained]))
 
 
-def readings(results: Results) -> list[str]:
+def readings(results: RankedModels) -> list[str]:
     """Give a line on how each model's lists were read, with anything that was left out of them."""
     return list(
         dict.fromkeys(
@@ -125,13 +142,15 @@ def readings(results: Results) -> list[str]:
 
 
 def _relation(row: Any) -> str:
+    if math.isnan(row["p"]):
+        return "on too few users to be tested against"
     if not row["clear"]:
         return "not clearly different from"
     return "clearly above" if row["difference"] > 0 else "clearly below"
 
 
 def _source(
-    results: Results, slicer: Slicer, model: str, standings: dict[str, Any], metric: str
+    results: RankedModels, slicer: Slicer, model: str, standings: dict[str, Any], metric: str
 ) -> str:
     """The flag whose targets give the most beyond their number, and what holds without them."""
     shares = {name: results.share(rows, model, metric) for name, rows in slicer.flags.items()}
@@ -158,9 +177,9 @@ def _source(
     return ""
 
 
-def notes(results: Results) -> list[str]:
+def notes(results: RankedModels) -> list[str]:
     """Say what a reader has to know about the numbers, apart from how lists were read."""
-    asked, fitter, field = results.asked, results.fitter, results.field
+    asked, setup, lineup = results.asked, results.setup, results.lineup
     users, targets = len(set(asked.users.tolist())), len(asked.query)
     sizes = f"{counted(targets, f'{asked.stage} target')} of {counted(users, 'user')}"
     if len(asked) not in (users, targets):
@@ -168,12 +187,23 @@ def notes(results: Results) -> list[str]:
     lines = [f"{sizes}, ranked among {ranked_among(results, next(iter(results.models)))}."]
     if differing := candidates_differ(results):
         lines = [f"{sizes}.", differing]
-    if asked.negatives is not None and field.candidates is None:
+    if asked.negatives is not None and lineup.candidates is None:
         lines.append("The split's candidates are not used; candidates=True keeps lists to them.")
-    if cold := int((fitter.item_counts[asked.target_items] == 0).sum()):
+    if cold := int((setup.item_counts[asked.target_items] == 0).sum()):
         lines.append(f"{show(cold / targets, 'share')} of the targets are not in train, and count.")
     if not all(each.given for each in results.models.values()):
-        masking = fitter.masking.describe(fitter.settled[0].mask_seen)
+        masking = setup.masking.describe(setup.scoring.mask_seen)
         lines.append(f"For the models fitted here, {masking[0].lower()}{masking[1:]}")
-        lines += ["They are trained on validation too."] if fitter.refit else []
-    return [*lines, *field.notes]
+        lines += ["They are trained on validation too."] if setup.refit else []
+    lines += lineup.notes
+    if once := _with_one_seed(results):
+        lines.append(
+            f"Seeds were not varied, so the tests leave out the luck of training {listed(once)}."
+        )
+    lines += filter(None, (_undertrained(results, name) for name in results.models))
+    if share := future_share_from_train(results):
+        lines.append(
+            f"Train holds items that had no event yet at a target's time, so every model can list "
+            f"them: they are {show(share, 'share')} of all that is listed here."
+        )
+    return lines

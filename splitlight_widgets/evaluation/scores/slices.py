@@ -15,7 +15,7 @@ from ...reading.columns import usual_role
 from ...reading.lists.histories import LISTED_QUERY, LISTED_ROW, SPAN_COLUMNS
 from ...units import Unit, instant, show
 from ..lists.values import names_query_id
-from .results import ESTIMATE, Results, Slice
+from .results import ESTIMATE, RankedModels, Slice
 
 NO_FLAG = "no flag"
 # What each flag's targets are called in a sentence.
@@ -43,7 +43,7 @@ _MADE_UP = (LISTED_QUERY, LISTED_ROW, *SPAN_COLUMNS)
 
 
 class Slicer:
-    def __init__(self, results: Results, audit: SplitAudit) -> None:
+    def __init__(self, results: RankedModels, audit: SplitAudit) -> None:
         self._results, self._audit = results, audit
         self._log = audit.survey.log
 
@@ -51,10 +51,10 @@ class Slicer:
     def targets(self) -> pd.DataFrame:
         """The audit's rows, with all that they can be divided by."""
         rows, asked = self._audit.listing("targets").to_pandas(renumber=False), self._results.asked
-        rows = rows.iloc[asked.target_numbers]
+        rows = rows.take(asked.target_numbers)
         added: dict[str, Any] = {
             "query_id": asked.ids[asked.query],
-            "popularity": self._results.fitter.item_counts[asked.target_items],
+            "popularity": self._results.setup.item_counts[asked.target_items],
             "history_length": rows["position"] - 1,
         }
         return rows.rename(columns={name: f"source_{name}" for name in added}).assign(**added)

@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from .charts import slice_label
-from .results import ACCURACY
-from .sentences import SLICES_DESCRIBE, p_text, signed_score
-from ..number_text import score_text
-from ..statistics import oriented
 from ...units import DASH, show
 from ...writing.blocks import Table
+from ..number_text import p_text, score_text, signed_score
+from ..scoring.metrics import ACCURACY
+from ..statistics import oriented
+from .charts import slice_label
+from .sentences import SLICES_DESCRIBE
 
-DIFFERENCE_HEADER = ["Difference", "95% CI", "p"]
+DIFFERENCE_HEADER = ["Difference", "95% CI", "Adjusted p"]
 _TEST = "paired t-test over users, p < 0.05 after Holm's correction"
 
 
@@ -72,7 +72,7 @@ def difference_cells(row: Mapping[Any, Any]) -> list[str]:
     return [
         signed_score(row["difference"]),
         _range(signed_score(row["ci_low"]), signed_score(row["ci_high"])),
-        p_text(row["p"]) + (" *" if row["clear"] else ""),
+        p_text(row["p_adjusted"]) + (" *" if row["clear"] else ""),
     ]
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...arrays import pack, seen_before
 from ...log.interactions import Interactions
+from ...splits.assignment import Assignment
 from ...units import show
 
 MOST_REPEATS = 0.01  # of all events; where the audit, too, begins to advise against masking
@@ -33,6 +34,10 @@ class Masking:
 
 def masked_or_not(masked: bool) -> str:
     return "masked" if masked else "not masked"
+
+
+def masking_of(split: Assignment) -> Masking:
+    return Masking(_repeat_rate(split.source))
 
 
 def decide_masking(versions: Mapping[str, Sequence[Interactions]]) -> dict[str, Masking]:

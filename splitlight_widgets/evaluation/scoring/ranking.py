@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, among, changes, occurrences, order_by, ranks, top_floor
 from ...errors import DataError
+from ...models.histories import Histories, Unseen
+from ...models.training import DivergedError
 from ...shards.threads import chunks
 from . import metrics
-from ...models.histories import Histories, Unseen
+from .metrics import Score
+from .ranks import Ranks
+from .settings import NO_ITEM, Scoring
 from .tasks import Queries
-from .settings import NO_ITEM, DivergedError, Score, Scoring
 
 Scorer = Callable[[Histories], Any]
 Scores = NDArray[np.floating[Any]]
@@ -25,25 +27,31 @@ _LEAST_BLOCK = 8
 
 @dataclass(frozen=True)
 class Evaluation:
-    """``targets`` is as ``metrics`` describes it. ``lists`` holds each query's best items of the
-    whole catalogue, and ``judged`` the best of those that its targets were ranked among.
+    """The ranks of the targets, and their scores.
+
+    ``lists`` holds each query's best items of the whole catalogue, and ``judged`` the best of those
+    that its targets were ranked among.
     """
 
-    targets: pd.DataFrame
+    ranks: Ranks
     scores: dict[str, Score]
     lists: Ints | None = None
     judged: Ints | None = None
 
 
-def rank(score: Scorer, queries: Queries, scoring: Scoring, seed: int) -> Evaluation:
+def rank(
+    score: Scorer, queries: Queries, scoring: Scoring, seed: int, whole_inputs: bool = False
+) -> Evaluation:
+    """With ``whole_inputs``, the model is given and may list the items that train lacks."""
     rng = np.random.default_rng([seed, 0, 1])
-    blocks = [_rank_block(score, block, scoring, rng) for block in _blocks(queries)]
+    blocks = [_rank_block(score, each, scoring, rng, whole_inputs) for each in _blocks(queries)]
     lists, judged = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-    ranked = places(judged, queries.targets.owners, queries.targets.flat)
-    targets = queries.table.assign(rank=ranked)
+    rows, targets = queries.rows
+    ranked = places(judged, queries.targets.owners[rows], queries.targets.flat[rows])
+    found = Ranks(targets, {"rank": ranked})
     covered = metrics.coverage(lists, queries.group, len(queries.inputs.item_ids))
-    scores = metrics.of_ranks(targets, scoring.k) | {f"Coverage@{scoring.k}": covered}
-    return Evaluation(targets, scores, lists, judged)
+    scores = found.scores(scoring.k) | {f"Coverage@{scoring.k}": covered}
+    return Evaluation(found, scores, lists, judged)
 
 
 def places(lists: Ints, query: Ints, item: Ints) -> Floats:
@@ -60,12 +68,11 @@ def places(lists: Ints, query: Ints, item: Ints) -> Floats:
 def rate(score: Scorer, queries: Queries, levels: Floats) -> Evaluation:
     chances = np.concatenate([_scores(score, b.inputs, len(levels)) for b in _blocks(queries)])
     assert queries.targets.ratings is not None
-    targets = queries.table.assign(
-        rating=queries.targets.ratings[queries.targets.starts],
-        expected=(chances * levels).sum(axis=1),
-        likeliest=levels[chances.argmax(axis=1)],
-    )
-    return Evaluation(targets, metrics.of_ratings(targets))
+    rating = queries.targets.ratings[queries.targets.starts]
+    error = (chances * levels).sum(axis=1) - rating
+    right = (levels[chances.argmax(axis=1)] == rating).astype(np.float64)
+    found = Ranks(queries.rows[1], {"error": error, "right": right})
+    return Evaluation(found, found.scores(0))
 
 
 def _blocks(queries: Queries) -> Iterator[Queries]:
@@ -88,23 +95,29 @@ def _scores(score: Scorer, inputs: Histories, width: int) -> Scores:
 
 
 def _rank_block(
-    score: Scorer, block: Queries, scoring: Scoring, rng: np.random.Generator
+    score: Scorer, block: Queries, scoring: Scoring, rng: np.random.Generator, whole_inputs: bool
 ) -> tuple[Ints, Ints]:
-    inputs, width = block.inputs, len(block.inputs.item_ids)
+    inputs = block.whole_inputs if whole_inputs else block.inputs
+    width = len(inputs.item_ids)
     scores = _scores(score, inputs, width)
     if scoring.mask_seen:
         scores[inputs.owners, inputs.flat] = -np.inf
-    targets = (block.targets.owners * width + block.targets.flat)[block.targets.flat < width]
+
+    def cells_of(rows: Ints, items: Ints) -> Ints:
+        cells: Ints = (rows * width + items)[items < width]
+        return cells
+
+    targets = cells_of(block.targets.owners, block.targets.flat)
     lists = _best(scores, targets, scoring.k)
     if block.negatives is not None:
-        negatives = block.negatives.owners * width + block.negatives.flat
+        negatives = block.negatives.owners, block.negatives.flat
     elif scoring.negatives is not None and scoring.sampling == "popularity":
         negatives = _popular_negatives(block, scoring.negatives, rng)
     elif scoring.negatives is not None:
         negatives = _negatives(block.had, scoring.negatives, rng)
     else:
         return lists, lists
-    cells, among_few = np.concatenate([targets, negatives]), np.full_like(scores, -np.inf)
+    cells, among_few = np.append(targets, cells_of(*negatives)), np.full_like(scores, -np.inf)
     among_few.ravel()[cells] = scores.ravel()[cells]
     return lists, _best(among_few, targets, scoring.k)
 
@@ -123,19 +136,19 @@ def _best(scores: Scores, targets: Ints, k: int) -> Ints:
     return lists
 
 
-def _popular_negatives(block: Queries, count: int, rng: np.random.Generator) -> Ints:
+def _popular_negatives(block: Queries, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Items race with random times, the popular ones faster; the first ``count`` are drawn."""
     width = len(block.popularity)
     times = rng.standard_exponential((len(block), width), dtype=np.float32) / block.popularity
     times[block.had.owners, block.had.flat] = np.inf
     count = min(count, width)
     first = np.argpartition(times, count - 1, axis=1)[:, :count]
-    cells: Ints = (np.arange(len(block))[:, None] * width + first).ravel()
-    return cells[np.isfinite(times.ravel()[cells])]
+    rows, turns = np.nonzero(np.isfinite(np.take_along_axis(times, first, axis=1)))
+    return rows, first[rows, turns]
 
 
-def _negatives(had: Histories, count: int, rng: np.random.Generator) -> Ints:
-    """The cells of distinct items that each user never had, by Floyd's sampling."""
+def _negatives(had: Histories, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Draw rows and distinct items that each user never had, by Floyd's sampling."""
     unseen = Unseen(had)
     count = min(count, int(unseen.counts.max()))
     numbers = np.empty((count, len(had)), dtype=np.int32)
@@ -144,4 +157,4 @@ def _negatives(had: Histories, count: int, rng: np.random.Generator) -> Ints:
         drawn = np.minimum((rng.random(len(had)) * (highest + 1)).astype(np.int32), highest)
         numbers[turn] = np.where((numbers[:turn] == drawn).any(axis=0), highest, drawn)
     turns, rows = np.nonzero(numbers >= 0)
-    return rows * len(had.item_ids) + unseen.item(rows, numbers[turns, rows])
+    return rows, unseen.item(rows, numbers[turns, rows])

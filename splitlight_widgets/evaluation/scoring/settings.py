@@ -1,8 +1,7 @@
 """How a model is judged, and what that gives."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ...errors import DataError, require_choice, require_whole
 
@@ -10,17 +9,6 @@ Target = Literal["item", "rating"]
 
 USER_GROUPS = 32
 NO_ITEM = -1  # an empty place in a list
-
-
-class DivergedError(ArithmeticError):
-    """A loss or a score stopped being a number."""
-
-
-class Score(NamedTuple):
-    """A metric, and its value with each of the ``USER_GROUPS`` left out in turn."""
-
-    value: float
-    without_group: Sequence[float]
 
 
 @dataclass(frozen=True)

@@ -6,50 +6,64 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Ints, Mask, pack, seen_before
-from ...log.random_keys import id_hashes, uniform, user_keys
+from ...arrays import Floats, Ints, Mask, changes, pack, seen_before, stable_order
+from ...errors import DataError
+from ...log.random_keys import Hashes, id_hashes, uniform, user_keys
+from ...models.histories import Histories
 from ...splits.assignment import Assignment, Stage
 from ...splits.stage_queries import StageQueries
-from ...models.histories import Histories
+from .ranks import Targets
 from .settings import USER_GROUPS, Target
+
+LEAST_QUERIES = 10
 
 _VALIDATION_QUERIES = 5_000
 
 
+class TooFewTargetsError(DataError):
+    """A change can leave too little to score."""
+
+
 @dataclass(frozen=True, eq=False)
 class Queries:
-    """Per query: the input, the targets, every item its user had, and the user's group.
+    """Each query's input and targets, every item that its user had, and that user.
 
-    Items that train lacks are left out of inputs, and have numbers past ``item_ids`` as targets.
-    A rating query's input ends with the item to rate. ``numbers`` goes with ``targets.items``, and
-    holds each one's number among all targets of the stage. With ``negatives``, a query's targets
-    are ranked among those alone.
+    Train's items are numbered first. The others are left out of ``inputs`` and ``had``, but not out
+    of ``whole_inputs``. A rating query's input ends with the item to rate. With ``negatives``, a
+    query's targets are ranked among those alone.
     """
 
     inputs: Histories
+    whole_inputs: Histories
     targets: Histories
     had: Histories
+    user: Hashes  # This is a hash of the id, so that runs on different versions of a log pair up.
     group: Ints
-    numbers: Ints
-    popularity: Ints  # by item number, its train events
+    popularity: Ints  # By item number, this counts the train events.
     negatives: Histories | None = None
 
     def __len__(self) -> int:
         return len(self.group)
 
     def take(self, which: slice | Ints) -> "Queries":
-        inputs, targets, had = (each.take(which) for each in (self.inputs, self.targets, self.had))
+        parts = (self.inputs, self.whole_inputs, self.targets, self.had)
+        inputs, whole, targets, had = (each.take(which) for each in parts)
         negatives = None if self.negatives is None else self.negatives.take(which)
-        group = self.group[which]
-        return Queries(inputs, targets, had, group, self.numbers, self.popularity, negatives)
+        user, group = self.user[which], self.group[which]
+        return Queries(inputs, whole, targets, had, user, group, self.popularity, negatives)
 
     @cached_property
-    def table(self) -> pd.DataFrame:
-        """A row per target. An item that a query wants twice is ``distinct`` only once."""
-        query = self.targets.owners
-        distinct = ~seen_before(pack(query, self.targets.flat))
-        columns = {"query": query, "group": self.group[query], "distinct": distinct}
-        return pd.DataFrame(columns, index=self.numbers[self.targets.places])
+    def rows(self) -> tuple[Ints, Targets]:
+        """The rows of a table of ranks, as places in ``targets.flat``, and their users and queries.
+
+        They are in the order of the split, however the queries were taken. An item that a query
+        wants twice has one row.
+        """
+        owners = self.targets.owners
+        rows = np.flatnonzero(~seen_before(pack(owners, self.targets.flat)))
+        rows = rows[stable_order(self.targets.places[rows])]
+        query = np.cumsum(changes(owners[rows]), dtype=np.int32) - 1
+        return rows, Targets(self.user[owners[rows]], query)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,37 +74,35 @@ class Task:
     validation: Queries
     test: Queries
     nonrepeats: Queries | None
+    item_codes: Ints  # By item number, this is the log's code.
 
 
 def make_task(
-    assignment: Assignment, target: Target, with_nonrepeats: bool = False, stage: Stage = "test"
+    assignment: Assignment,
+    target: Target = "item",
+    *,
+    stage: Stage = "test",
+    candidates: bool | tuple[Ints, Ints] = False,
+    with_nonrepeats: bool = False,
 ) -> Task:
+    """``candidates`` are negatives as queries and item codes, or ``True`` for any of the split's.
+
+    Among the split's, a query that lacks them would be a free hit, and is left out.
+    """
     maker = _Maker(assignment, target)
-    validation = maker.queries("validation")
+    validation, test = maker.queries("validation"), maker.queries(stage)
     if len(validation) > _VALIDATION_QUERIES:
         chosen = np.random.default_rng(0).permutation(len(validation))[:_VALIDATION_QUERIES]
         validation = validation.take(np.sort(chosen))
-    events, train = assignment.log.events, assignment.rows("train")
-    users = events.user[events.starts][events.count(train) > 0]
+    if isinstance(candidates, tuple):
+        test = maker.among(test, candidates)
+    elif candidates and (asked := StageQueries(assignment, stage)).negative_codes is not None:
+        test = maker.among(test, asked.negative_codes).take(np.flatnonzero(~asked.lack_negatives))
+    events, rows = assignment.log.events, assignment.rows("train")
+    train = maker.histories(rows, events.user[events.starts][events.count(rows) > 0])
     nonrepeats = maker.queries("test", skip_repeats=True) if with_nonrepeats else None
-    return Task(maker.histories(train, users), validation, maker.queries(stage), nonrepeats)
-
-
-def with_times(task: Task, assignment: Assignment, stage: Stage = "test") -> Task:
-    """For the models that read the clock."""
-    times = assignment.log.events.time
-    train = replace(task.train, times=times[assignment.rows("train")])
-    asked_at = times[StageQueries(assignment, stage).first_targets]
-    test = replace(task.test, inputs=replace(task.test.inputs, asked_at=asked_at))
-    return replace(task, train=train, test=test)
-
-
-def among_negatives(task: Task, negatives: tuple[Ints, Ints], is_warm: Mask) -> Task:
-    """``is_warm`` says by item code whether train has the item."""
-    query, item = (each[is_warm[negatives[1]]] for each in negatives)
-    lengths, numbers = np.bincount(query, minlength=len(task.test)), np.cumsum(is_warm) - 1
-    listed = Histories(numbers[item], lengths.cumsum() - lengths, lengths, task.train.item_ids)
-    return replace(task, test=replace(task.test, negatives=listed))
+    train = replace(train, times=events.time[rows])
+    return Task(train, validation, test, nonrepeats, maker.item_codes)
 
 
 def ratings_of(assignment: Assignment) -> Floats:
@@ -99,14 +111,19 @@ def ratings_of(assignment: Assignment) -> Floats:
 
 
 class _Maker:
+    """Numbers a split's items, with those of train first, and makes histories of them."""
+
     def __init__(self, assignment: Assignment, target: Target) -> None:
         self._assignment, self._events = assignment, assignment.log.events
         events = self._events
         counts = np.bincount(events.item[assignment.rows("train")], minlength=events.item_codes)
         known, self._popularity = counts > 0, counts[counts > 0]
-        self._item_ids: pd.Index = assignment.log.item_ids[known]
+        self.item_codes = np.argsort(~known, kind="stable")
+        self._numbers = np.argsort(self.item_codes).astype(np.int32)
+        self._all_item_ids: pd.Index = assignment.log.item_ids[self.item_codes]
+        self._item_ids = self._all_item_ids[: len(self._popularity)]
         self._warm: Mask = known[events.item]
-        self._items = np.argsort(np.argsort(~known, kind="stable")).astype(np.int32)[events.item]
+        self._items = self._numbers[events.item]
         self._ratings = ratings_of(assignment) if target == "rating" else None
 
     def histories(self, rows: Mask, users: Ints) -> Histories:
@@ -116,55 +133,59 @@ class _Maker:
         ratings = None if self._ratings is None else self._ratings[rows]
         return Histories(self._items[rows], starts, lengths, self._item_ids, ratings)
 
+    def among(self, queries: Queries, negatives: tuple[Ints, Ints]) -> Queries:
+        lengths = np.bincount(negatives[0], minlength=len(queries))
+        items, starts = self._numbers[negatives[1]], lengths.cumsum() - lengths
+        return replace(queries, negatives=Histories(items, starts, lengths, self._all_item_ids))
+
     def queries(self, stage: Stage, skip_repeats: bool = False) -> Queries:
         assignment, events = self._assignment, self._events
         given, held = assignment.rows(f"{stage}_input"), assignment.rows(f"{stage}_target")
         asked, both = held.copy(), given | held
         if skip_repeats:
             asked[both] &= ~events[both].consecutive_repeat
-        rows = np.flatnonzero(asked)
-        if assignment.lists_histories(stage) and self._ratings is None:
-            users, targets, inputs = self._listed(StageQueries(assignment, stage), asked)
-        elif assignment.successive or self._ratings is not None:
-            users = events.user[rows]
-            targets = replace(
-                self.histories(asked, users),
-                starts=np.arange(len(rows)),
-                lengths=np.ones_like(rows),
-            )
-            inputs = self._prefixes(given, held, rows)
+        if self._ratings is None:
+            firsts, targets, inputs, whole = self._to_rank(StageQueries(assignment, stage), asked)
         else:
-            users = np.unique(events.user[rows])
-            targets, inputs = (
-                self.histories(asked, users),
-                self.histories(given & self._warm, users),
-            )
+            firsts, targets, inputs, whole = self._to_rate(given, held)
+        users, asked_at = events.user[firsts], events.time[firsts]
         # Validation must know nothing of the test targets, not even to avoid them as negatives.
         had = self._warm & (True if stage == "test" else both | assignment.rows("train"))
-        keys = user_keys(id_hashes(self._events.user_ids[users]), 0, "group")
-        group = (uniform(keys) * USER_GROUPS).astype(np.int64)
-        numbers = np.flatnonzero(asked[held])
+        ids = events.user_ids[users]
+        group = (uniform(user_keys(id_hashes(ids), 0, "group")) * USER_GROUPS).astype(np.int64)
         return Queries(
-            inputs, targets, self.histories(had, users), group, numbers, self._popularity
+            replace(inputs, asked_at=asked_at),
+            replace(whole, asked_at=asked_at),
+            targets,
+            self.histories(had, users),
+            id_hashes(ids.astype(str)),
+            group,
+            self._popularity,
         )
 
-    def _listed(self, listed: StageQueries, asked: Mask) -> tuple[Ints, Histories, Histories]:
-        """Give the users, targets and inputs of queries that each came with their history."""
-        counts = np.bincount(listed.query[asked[listed.target_rows]], minlength=len(listed))
-        kept = counts > 0
-        users, counts = listed.users[kept], counts[kept]
+    def _to_rank(
+        self, queries: StageQueries, asked: Mask
+    ) -> tuple[Ints, Histories, Histories, Histories]:
+        """Give each query's first row, its targets, and its input without and with cold items."""
+        counts = np.bincount(queries.query[asked[queries.target_rows]], minlength=len(queries))
+        kept, counts = counts > 0, counts[counts > 0]
         targets = Histories(self._items[asked], counts.cumsum() - counts, counts, self._item_ids)
-        rows, starts, ends = listed.inputs
-        warm_before = np.append(0, np.cumsum(self._warm[rows]))
-        starts, ends = warm_before[starts[kept]], warm_before[ends[kept]]
-        items = self._items[rows[self._warm[rows]]]
-        return users, targets, Histories(items, starts, ends - starts, self._item_ids)
+        rows, starts, ends = queries.inputs
+        starts, ends = starts[kept], ends[kept]
+        whole = Histories(self._items[rows], starts, ends - starts, self._all_item_ids)
+        is_warm = self._warm[rows]
+        warm_before = np.append(0, np.cumsum(is_warm))
+        starts, ends = warm_before[starts], warm_before[ends]
+        inputs = Histories(whole.items[is_warm], starts, ends - starts, self._item_ids)
+        return queries.first_targets[kept], targets, inputs, whole
 
-    def _prefixes(self, given: Mask, held: Mask, rows: Ints) -> Histories:
-        """For each of the rows, what came before it; to rate it, the row itself too."""
-        rating = self._ratings is not None
-        shown = ((given | held) & self._warm) | (held & rating)
-        whole = self.histories(shown, self._events.user[rows])
-        ends: Ints = np.cumsum(shown)[rows] - (shown[rows] & (not rating))
-        items = np.minimum(whole.items, len(self._item_ids))
-        return replace(whole, items=items, lengths=ends - whole.starts, ratings=None)
+    def _to_rate(self, given: Mask, held: Mask) -> tuple[Ints, Histories, Histories, Histories]:
+        """Make each target a query, whose input is what came before it and then the item itself."""
+        rows = np.flatnonzero(held)
+        users, shown = self._events.user[rows], (given & self._warm) | held
+        targets = self.histories(held, users)
+        targets = replace(targets, starts=np.arange(len(rows)), lengths=np.ones_like(rows))
+        whole = self.histories(shown, users)
+        items, ends = np.minimum(whole.items, len(self._item_ids)), np.cumsum(shown)[rows]
+        inputs = replace(whole, items=items, lengths=ends - whole.starts, ratings=None)
+        return rows, targets, inputs, inputs

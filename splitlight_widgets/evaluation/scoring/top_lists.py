@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Ints, Mask
-from .settings import NO_ITEM
 from ...shards.threads import chunks, in_threads
 from ...splits.stage_queries import StageQueries
+from .settings import NO_ITEM
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,7 @@ class TopLists:
     answered: Mask
     tied: Mask | None = None
     catalogue: int | None = None  # So many of the ids are items, if that is more than the log has.
+    caveat: str = ""  # This says why a network was trained too poorly to support a verdict.
 
     def only(self, kept: Mask | None) -> "TopLists":
         if kept is None:

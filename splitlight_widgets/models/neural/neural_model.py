@@ -10,9 +10,8 @@ from keras import ops
 from numpy.typing import NDArray
 
 from ..histories import Histories, Train
-from ...evaluation.scoring.settings import DivergedError
 from ..model import NEURAL
-from ..training import Training
+from ..training import DivergedError, Training
 from .batches import Batches, lay_out
 from .packing import fill_rows
 from .programs import BETA1, Program, Weights, compile_program, move_towards

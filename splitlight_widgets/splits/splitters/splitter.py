@@ -44,6 +44,12 @@ class Splitter(SplitStep):
         return Split._of(Assignment(log, shards.map(itemgetter(0)), applied, cutoffs or {}))
 
 
+def splitter_to_repeat(assignment: Assignment) -> Splitter | None:
+    """Give the splitter, if one of ours made the split and the log that it took is at hand."""
+    splitter = assignment.splitter
+    return splitter if isinstance(splitter, Splitter) and not assignment.has_copies else None
+
+
 def train_items(log: Interactions, rule: Rule) -> Mask:
     """By item code, whether train has the item."""
 

@@ -10,8 +10,8 @@ import traitlets
 
 from ...audit.result import Result
 from ...charts.chart import Chart
-from ...models.model import installed_backend
 from ...evaluation.impact.impact import Impact, impact_chart, impact_table
+from ...models.model import installed_backend
 from ...writing import blocks
 from .advisor import Advisor
 from .audit_widget import AuditWidget

@@ -9,8 +9,8 @@ from ...audit.causes import by_cause
 from ...audit.remedy import Remedy
 from ...audit.result import Result
 from ...errors import DataError
+from ...evaluation.impact.impact import Impact, measure
 from ...evaluation.runner.outcomes import Epoch
-from ...evaluation.impact.impact import Impact, price
 from ...shards.progress import Stopped, listening, until
 from ...units import counted
 
@@ -44,14 +44,11 @@ class Advisor:
         work = [*results.values()], self._outdated, patience
         threading.Thread(target=self._work, args=work, daemon=True).start()
 
-    def impact(self, subject: Any, outdated: threading.Event | None = None) -> Impact | str:
-        def report(_: object) -> None:
-            if outdated and outdated.is_set():
-                raise Stopped
-
+    def impact(self, subject: Any, workers: int | None = None) -> Impact | str:
         if (found := self.impacts.get(subject)) is None:
             try:
-                found = price(subject, None, report, report, workers=1 if outdated else None)
+                with listening(lambda *_: None):
+                    found = measure(subject, workers=workers)
             except DataError as error:
                 found = str(error)
             self.impacts[subject] = found
@@ -78,7 +75,7 @@ class Advisor:
     def _work(self, results: list[Result[Any]], outdated: threading.Event, wait: float) -> None:
         outdated.wait(wait)
         with _ONE_AT_A_TIME, listening(lambda *_: None), until(outdated), suppress(Stopped):
-            for step in (self._find_remedies, lambda each: self.impact(each.subject, outdated)):
+            for step in (self._find_remedies, lambda each: self.impact(each.subject, workers=1)):
                 for result in (result for result in results if not outdated.is_set()):
                     try:
                         step(result)
@@ -95,18 +92,16 @@ class Advisor:
     def _train(self, subject: Any, cause: str, stopped: threading.Event) -> None:
         epochs = 0
 
-        def report(epoch: Epoch | None) -> None:
+        def on_epoch(_: Epoch) -> None:
             nonlocal epochs
-            if stopped.is_set():
-                raise Stopped
-            if epoch is not None:
+            if not stopped.is_set():
                 epochs += 1
                 self.trained[subject, cause] = f"SASRec: {counted(epochs, 'epoch')} so far"
                 self._changed()
 
-        with suppress(Stopped):
+        with until(stopped), listening(lambda *_: None), suppress(Stopped):
             try:
-                found = price(subject, [cause], lambda _: None, report, "sasrec")
+                found = measure(subject, [cause], "sasrec", on_epoch=on_epoch)
                 words = " ".join([*found.sentences.values()] or found.notes)
             except Exception as error:
                 words = f"SASRec failed. {error}"

@@ -15,8 +15,8 @@ from ...metric import Check, Question, Status
 from ...survey import LogSurvey
 
 PADDING_MEANING = (
-    "One item opens or closes over 90% of the histories; or it has an id such as 0 or -1, and "
-    "stands twice at an end of over 10% of them."
+    "One item both opens and closes over 90% of the histories. For an id such as -1 or <pad>, "
+    "either is enough. For those and 0, so is standing twice at an end of over 10% of them."
 )
 PADDING_ADVICE = (
     "As an item it is the most popular one, and any model can predict it. Pass its id as "
@@ -29,6 +29,7 @@ _NEARLY_ALL, _MANY = 0.9, 0.1
 class Ends:
     """By item, the histories that it opens, that it closes, and in which it does either twice."""
 
+    events: int
     histories: int
     opened: PerCode
     closed: PerCode
@@ -43,17 +44,25 @@ class Ends:
         )
         doubled = item[ends][item[ends] == item[beside]]
         counts = (item[starts], item[lasts], doubled)
-        return cls(len(starts), *(PerCode.counts(events.item_codes, each) for each in counts))
+        return cls(
+            len(events), len(starts), *(PerCode.counts(events.item_codes, each) for each in counts)
+        )
 
     def padding(self, item_ids: pd.Index, where: str) -> tuple[Status, str] | None:
         if self.histories < ENOUGH_ROWS:
             return None
-        for verb, counts in (("opens", self.opened.values), ("closes", self.closed.values)):
+        ends = {"opens": self.opened.values, "closes": self.closed.values}
+        for verb, counts in ends.items():
             code = int(counts.argmax())
             name, share = str(item_ids[code]), counts[code] / self.histories
-            is_usual = MARKER.fullmatch(name) or re.fullmatch(r"0(\.0+)?", name)
+            is_marker = bool(MARKER.fullmatch(name))
+            frames = min(each[code] for each in ends.values()) > _NEARLY_ALL * self.histories
             fills = min(self.doubled.values[code], counts[code]) > _MANY * self.histories
-            if share > _NEARLY_ALL or (is_usual and fills):
+            if (
+                (frames and self.events > 2 * self.histories)
+                or (is_marker and share > _NEARLY_ALL)
+                or (fills and (is_marker or re.fullmatch(r"0(\.0+)?", name)))
+            ):
                 return "warning", (
                     f"The item {name} {verb} {show(share, 'share')} of the histories in {where}, "
                     "as padding does."

@@ -1,0 +1,153 @@
+"""The one table of changes to a recipe, which serves shuffles, curation, impact and remedies."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Mask, among, pack, seen_before
+from ..log.interactions import Interactions
+from ..preprocessing.preprocess import Preprocess
+from .assignment import Assignment
+from .refitting import refitted
+from .shuffles import in_any_order, with_shuffled_history, with_shuffled_ties
+from .splitters.splitter import splitter_to_repeat
+
+
+@dataclass(frozen=True)
+class Change:
+    """One change. ``label`` names its result, and ``action`` is the subject of a sentence.
+
+    A recipe takes it as keywords for one more step of ``preprocessing``, or for the ``splitting``.
+    ``on_rows`` makes it on a split that has no recipe, or where no keyword says it. That gets a
+    seed, which matters if the change ``shuffles``.
+    """
+
+    label: str
+    action: str
+    preprocessing: Mapping[str, Any] = field(default_factory=dict)
+    splitting: Mapping[str, Any] = field(default_factory=dict)
+    on_rows: Callable[[Assignment, int], Assignment] | None = None
+    shuffles: bool = False
+
+    def apply(self, split: Assignment, seed: int = 0) -> Assignment:
+        splitter = splitter_to_repeat(split)
+        if splitter is None or self.shuffles or not (self.preprocessing or self.splitting):
+            assert self.on_rows is not None
+            return self.on_rows(split, seed)
+        log = Preprocess(**self.preprocessing).apply(split.log) if self.preprocessing else split.log
+        return splitter.of(splitter.arguments | dict(self.splitting)).apply(log).assignment
+
+
+def consecutive_repeats(split: Assignment) -> Mask:
+    """Mark them among the events of ``split.source``, as ``repeats`` does."""
+    return split.source.events.consecutive_repeat
+
+
+def repeats(split: Assignment) -> Mask:
+    events = split.source.events
+    return seen_before(pack(events.user, events.item))
+
+
+def cold_items(split: Assignment) -> Mask:
+    """Mark the rows of ``split.log`` whose item train lacks."""
+    events = split.log.events
+    counts = np.bincount(events.item[split.rows("train")], minlength=events.item_codes)
+    is_cold: Mask = counts[events.item] == 0
+    return is_cold
+
+
+def basket_mates(split: Assignment) -> Mask:
+    """Mark the rows of ``split.log`` that share a test target's basket and are no target."""
+    baskets, targets = split.log.events.groups(split.log.roles["basket"]), split.rows("test_target")
+    return among(baskets, baskets[targets]) & ~targets
+
+
+def _without_events(marks: Callable[[Assignment], Mask]) -> Callable[[Assignment, int], Assignment]:
+    return lambda split, _: split.without(marks(split)[split.distinct.event])
+
+
+def with_consecutive_repeats(log: Interactions) -> Interactions:
+    """Do the log's latest preprocessing steps once more, with consecutive repeats left in."""
+    step = log.steps[-1].step
+    if not isinstance(step, Preprocess) or log.parent is None:
+        return log
+    return replace(step, drop_consecutive=False).apply(with_consecutive_repeats(log.parent))
+
+
+def _keeping_repeats(split: Assignment, _: int) -> Assignment:
+    splitter = splitter_to_repeat(split)
+    assert splitter is not None
+    return splitter.apply(with_consecutive_repeats(split.log)).assignment
+
+
+_CONSECUTIVE = Change(
+    "no consecutive repeats",
+    "dropping consecutive repeats",
+    {"drop_consecutive": True},
+    on_rows=_without_events(consecutive_repeats),
+)
+CHANGES = {
+    "ties": Change(
+        "ties shuffled",
+        "shuffling ties",
+        {"ties": "shuffle"},
+        on_rows=with_shuffled_ties,
+        shuffles=True,
+    ),
+    "history": Change(
+        "histories shuffled",
+        "shuffling the histories",
+        on_rows=with_shuffled_history,
+        shuffles=True,
+    ),
+    "any_order": Change(
+        "in any order", "undoing the order by id", on_rows=in_any_order, shuffles=True
+    ),
+    "repeats_dropped": _CONSECUTIVE,
+    "repeats_of_any_type_dropped": replace(
+        _CONSECUTIVE, preprocessing={"drop_consecutive": True, "event_column": False}
+    ),
+    "all_repeats_dropped": Change(
+        "no repeats",
+        "dropping all repeats",
+        {"drop_repeats": True},
+        on_rows=_without_events(repeats),
+    ),
+    "repeats_kept": Change("repeats kept", "keeping consecutive repeats", on_rows=_keeping_repeats),
+    "duplicates_dropped": Change("no duplicates", "dropping duplicates", {"drop_duplicates": True}),
+    "items_renumbered": Change("items renumbered", "renumbering items", {"renumber_items": True}),
+    "short_dropped": Change("longer histories", "dropping short histories", {"min_user": 5}),
+    "cold_dropped": Change(
+        "no cold items",
+        "dropping cold items",
+        splitting={"drop_cold_items": True},
+        on_rows=lambda split, _: split.without(cold_items(split)),
+    ),
+    "cold_kept": Change(
+        "cold items kept", "keeping cold items", splitting={"drop_cold_items": False}
+    ),
+    "cold_users_dropped": Change(
+        "no cold users", "dropping cold users", splitting={"drop_cold_users": True}
+    ),
+    "refit": Change(
+        "refitted", "training up to the test period", on_rows=lambda split, _: refitted(split)
+    ),
+    "last_validation": Change(
+        "train up to the cutoff",
+        "validating on each history's last event",
+        splitting={"validation": "last", "validation_cutoff": None},
+    ),
+    "baskets_hidden": Change(
+        "baskets hidden",
+        "hiding the rest of each target's basket",
+        on_rows=lambda split, _: split.without(basket_mates(split)),
+    ),
+    **{
+        f"whole_{unit}s": Change(
+            f"whole {unit}s", f"holding out whole {unit}s", splitting={"hold_out": unit}
+        )
+        for unit in ("basket", "session")
+    },
+}
