@@ -124,10 +124,11 @@ def test_pairs_are_paired_t_tests_and_holm_decides():
             assert (row.p, row.ci_low, row.ci_high) == pytest.approx(
                 (test.pvalue, *test.confidence_interval())
             )
-    ordered = pairs.sort_values("p")
-    passed = (ordered["p"] * np.arange(len(pairs), 0, -1) < 0.05).cummin()
-    assert ordered["clear"].tolist() == passed.tolist()
-    assert 0 < passed.sum() < (ordered["p"] < 0.05).sum() + 1 < len(pairs)
+    for _, family in pairs.sort_values("p").groupby(pairs["model"].isin(["a", "b"])):
+        adjusted = (family["p"] * np.arange(len(family), 0, -1)).cummax().clip(upper=1)
+        assert family["p_adjusted"].tolist() == pytest.approx(adjusted.tolist())
+        assert family["clear"].tolist() == (adjusted < 0.05).tolist()
+        assert 0 < family["clear"].sum() < len(family)
 
 
 @pytest.mark.parametrize("kind", calibration.RIVALS)
@@ -144,7 +145,7 @@ def test_seeds_that_disagree_widen_the_interval():
     scores = sl.evaluate(split, {"steady": [half, half], "lucky": [good, bad]}, baselines=[])
     steady, lucky = scores.summary.query("metric == 'MRR@10'").itertuples()
     assert lucky.ci_high - lucky.ci_low > 5 * (steady.ci_high - steady.ci_low)
-    assert not scores.pairs["clear"].any()
+    assert (scores.pairs["p_adjusted"] > 0.05).all()
     assert {"rank_lucky_0", "rank_lucky_1"} <= set(scores.per_target)
 
 

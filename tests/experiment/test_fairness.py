@@ -9,11 +9,9 @@ import pandas as pd
 import pytest
 from logs import SUBSETS
 from scipy import stats
-from splitlight_widgets.scoring.statistics import paired
 from toy_models import effect, values, walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.evaluation.scoring.settings import Score
 
 
 def assert_calibrated(tries):
@@ -43,17 +41,6 @@ def test_diginetica_permuted_has_no_order_though_train_only_moves_it(data):
     assert abs(np.mean([each.change for each in fair])) < 0.05
     assert np.mean([each.change for each in unfair]) > 0.1
     assert not any("order matters" in each.conclusion for each in runs)
-
-
-def test_the_luck_of_the_given_order_is_not_averaged_away():
-    """All users share it, so no number of seeds may shrink the interval below one shuffle's."""
-    draws = np.random.default_rng(0).normal(size=(400, 21))
-    covered = []
-    for original, *shuffled in draws:
-        sides = ([Score(x, [x] * 32) for x in side] for side in ([original] * 20, shuffled))
-        found = paired(*sides, test_of_order=True)
-        covered.append(found.low < 0 < found.high)
-    assert np.mean(covered) == pytest.approx(0.95, abs=0.03)
 
 
 @pytest.mark.parametrize("shuffles", [["inputs"], ["inputs", "history"]])

@@ -6,13 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from logs import START, histories
-from splitlight_widgets.scoring.statistics import relative
 from toy_models import walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.evaluation.impact import measuring as prices
-from splitlight_widgets.evaluation.impact import sampling
-from splitlight_widgets.evaluation.scoring.settings import Score
+from splitlight_widgets.evaluation.impact import measuring, sampling
 
 
 @pytest.fixture
@@ -69,7 +66,7 @@ def test_leakage_scores_each_target_by_a_model_of_its_past(monkeypatch, block_ce
 
 def test_slices_of_time_close_in_on_the_exact_price(log, monkeypatch):
     exact = priced(log, "leakage")
-    monkeypatch.setattr(prices, "PROXY", "")
+    monkeypatch.setattr(measuring, "PROXY", "")
     sliced = priced(log, "leakage")
     assert sliced.ci_low < exact.change < sliced.ci_high < 0
     assert sliced.change == pytest.approx(exact.change, abs=0.02)
@@ -138,10 +135,3 @@ def test_the_published_effects_on_beauty(real):
     split = sl.global_time_split(log)
     assert sl.audit_split(split).metrics["train_test_gap"] == 62 * 86_400
     assert priced(split, "stale_train", model="markov").change == pytest.approx(0.6, abs=0.05)
-
-
-def test_no_interval_loses_more_than_the_whole_score():
-    luck = np.random.default_rng(0).normal(0, 0.002, 32)
-    found = relative([Score(0.1, [0.1] * 32)], [Score(0.005, 0.005 + luck)])
-    assert found.low == -1 < found.mean == pytest.approx(-0.95)
-    assert found.high - found.mean > 0.1

@@ -66,8 +66,7 @@ def test_lists_of_scorings_take_one_fit_and_give_the_single_results(log):
 
 def test_negatives_by_popularity_are_popular_and_unseen(log):
     queries = make_task(sl.leave_one_out(log).assignment, "item").test
-    width, rng = len(queries.popularity), np.random.default_rng(0)
-    query, item = np.divmod(ranking._popular_negatives(queries, 5, rng), width)
+    query, item = ranking._popular_negatives(queries, 5, np.random.default_rng(0))
     assert set(Counter(query).values()) == {5}
     assert not queries.had.matrix()[query, item].any()
     assert queries.popularity[item].mean() > 1.5 * queries.popularity.mean()

@@ -20,9 +20,8 @@ from toy_models import by_id, effect, values, wait_for, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.arrays import spans
-from splitlight_widgets.evaluation.experiment import session as runner
-from splitlight_widgets.evaluation.impact import measuring as prices
-from splitlight_widgets.evaluation.impact.causes import CHANGES, Change
+from splitlight_widgets.evaluation.impact.causes import CAUSES
+from splitlight_widgets.evaluation.runner import runner
 from splitlight_widgets.evaluation.runner.caveats import convergence_caveat, popularity_caveat
 from splitlight_widgets.evaluation.runner.outcomes import Epoch
 from splitlight_widgets.evaluation.runner.worker import Worker
@@ -31,6 +30,7 @@ from splitlight_widgets.models.histories import Histories, Train
 from splitlight_widgets.models.neural.batches import Batches
 from splitlight_widgets.models.neural.packing import Layout
 from splitlight_widgets.models.training import Training
+from splitlight_widgets.splits.changes import Change
 from splitlight_widgets.splits.splitters.per_user import LastEvents
 
 LEARNT = 0.9  # the NDCG@10 to pass on planted order, where chance is 0.23
@@ -217,7 +217,7 @@ def shared_workers():
 
     @contextmanager
     def shared():
-        with patch.object(runner, "Worker", worker), patch.object(prices, "Worker", worker):
+        with patch.object(runner, "Worker", worker):
             yield
 
     yield shared
@@ -389,10 +389,11 @@ def test_ratings_that_follow_from_order_are_lost_by_shuffling(shared_workers):
 
 @needs_keras
 @trains
-def test_a_dead_worker_fails_one_run_and_divergence_is_told(tmp_path):
+def test_a_dead_worker_fails_one_run_and_divergence_is_told(tmp_path, monkeypatch):
+    workers = []
+    monkeypatch.setattr(runner, "Worker", lambda: workers.append(Worker()) or workers[-1])
     options = {"settings": SMALL | {"learning_rate": 1e30}, "workers": 1, "folder": tmp_path}
     experiment = sl.ShuffleExperiment(walks(True), "sasrec", [], 2, **options).start()
-    workers = experiment.experiment.runner._workers
     wait_for(lambda: workers)
     os.kill(workers[0]._process.pid, signal.SIGKILL)
     runs = experiment.run().runs
@@ -444,12 +445,12 @@ def test_a_network_is_priced_and_trained_again_for_its_best_epochs(shared_worker
 @trains
 def test_a_change_that_leaves_too_few_targets_costs_no_other_price(shared_workers, monkeypatch):
     tiny = sl.leave_one_out(walks(True, users=5)).assignment
-    monkeypatch.setitem(CHANGES, "ties", lambda _: Change("shrinking", lambda _: tiny))
+    monkeypatch.setitem(CAUSES, "ties", lambda _: Change("", "shrinking", on_rows=lambda *_: tiny))
     options = {"model": "gru", "seeds": 2, "settings": SMALL | {"epochs": 3}, "workers": 1}
     with shared_workers():
         priced = sl.impact(walks(True), causes=["ties", "order"], **options)
     assert priced.to_pandas()["cause"].tolist() == ["order"]
-    assert any(note.startswith("There is no price for shrinking") for note in priced.notes)
+    assert any(note.startswith("The impact of shrinking is not measured") for note in priced.notes)
 
 
 @needs_keras
@@ -464,7 +465,27 @@ def test_an_interrupt_ends_the_training_for_a_price(seeds, monkeypatch):
             Timer(0.3, signal.pthread_kill, [main_thread().ident, signal.SIGINT]).start()
         return started[-1]
 
-    monkeypatch.setattr(prices, "Worker", worker)
+    monkeypatch.setattr(runner, "Worker", worker)
     with pytest.raises(KeyboardInterrupt):
         sl.impact(walks(True), causes="order", model="gru", seeds=seeds, settings=endless)
     assert [each.alive for each in started] in ([False], [False] * 2, [False] * 3)
+
+
+@needs_keras
+@trains
+def test_evaluate_trains_a_network_as_an_experiment_does(shared_workers):
+    split = sl.leave_one_out(walks(True, **WHOLE_CYCLE))
+    sound, cut_short = ({"settings": SMALL | more, "workers": 1} for more in ({}, {"epochs": 1}))
+    with shared_workers():
+        scores = sl.evaluate(split, "gru", baselines=["popularity"], **sound)
+        experiment = sl.run_experiment(split, ["gru", "popularity"], [], 1, **sound)
+        weak = sl.evaluate(split, "markov", baselines=["gru"], **cut_short)
+    ours, theirs = (
+        each.pairs.query("metric == 'NDCG@10'").iloc[0] for each in (scores, experiment)
+    )
+    assert (ours["difference"], ours["p"]) == pytest.approx((theirs["difference"], theirs["p"]))
+    assert ours["clear"]
+    assert weak.pairs["p_adjusted"].min() < 0.05
+    assert not weak.pairs["clear"].any()
+    assert "No verdict can rest on gru. It did not converge" in weak.conclusion
+    assert "*" not in str(weak.tables["results"].to_pandas())

@@ -14,14 +14,14 @@ from hypothesis import strategies as st
 from logs import START, frame, parts, to_log
 from scipy import stats
 from sklearn import metrics as sklearn
-from splitlight_widgets.scoring.statistics import paired
 from toy_models import Arbitrary, arbitrary_score, by_id, values, walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.evaluation.scoring import metrics, ranking
-from splitlight_widgets.evaluation.scoring.settings import Score, Scoring
+from splitlight_widgets.evaluation.scoring import ranking
+from splitlight_widgets.evaluation.scoring.settings import Scoring
 from splitlight_widgets.evaluation.scoring.tasks import make_task
 from splitlight_widgets.models import counting
+from splitlight_widgets.models.baselines import BASELINES
 from splitlight_widgets.models.histories import Histories, Train
 
 SPLITTERS = {
@@ -70,6 +70,9 @@ def naive_metrics(known, asked, levels, k, mask):
         found["NDCG"].append(sum(1 / math.log2(place + 1) for place in places) / ideal)
         found["HR"].append(bool(places))
         found["MRR"].append(1 / places[0] if places else 0)
+        found["Recall"].append(len(places) / len(wanted))
+        found["Precision"].append(len(places) / k)
+        found["MAP"].append(sum(n / place for n, place in enumerate(places, 1)) / len(wanted))
     found["Coverage"] = [len(shown) / len(known)]
     return {f"{name}@{k}": np.mean(each) for name, each in found.items()}
 
@@ -133,9 +136,8 @@ def test_negatives_are_distinct_unseen_and_uniform():
     items = np.array([0, 3, 3, 7, 9, *range(8)])
     starts, lengths = np.array([0] * 4000 + [5]), np.array([5] * 4000 + [8])
     had = Histories(items, starts, lengths, pd.RangeIndex(10))
-    cells = ranking._negatives(had, 4, np.random.default_rng(0))
-    rows, drawn = np.divmod(cells, 10)
-    assert len(set(cells)) == len(cells) == 4 * 4000 + 2
+    rows, drawn = ranking._negatives(had, 4, np.random.default_rng(0))
+    assert len(set(10 * rows + drawn)) == len(rows) == 4 * 4000 + 2
     assert sorted(drawn[rows == 4000]) == [8, 9]
     counts = Counter(drawn[rows < 4000].tolist())
     assert sorted(counts) == [1, 2, 4, 5, 6, 8]
@@ -164,7 +166,7 @@ def test_ranking_a_million_items_takes_bounded_memory():
 
 
 def fitted(name, histories, memory=None):
-    model = counting.COUNTING[name]({} if memory is None else memory)
+    model = BASELINES[name]({} if memory is None else memory)
     model.fit(Train(histories, None), 0, None)
     return model
 
@@ -204,7 +206,7 @@ def test_itemknn_corrects_an_earlier_fit_exactly():
     assert (corrected == fitted("itemknn", second).score(second)).all()
 
 
-@pytest.mark.parametrize("name", [n for n, kind in counting.COUNTING.items() if kind.order_free])
+@pytest.mark.parametrize("name", [n for n, kind in BASELINES.items() if kind.order_free])
 def test_order_free_models_are_so(name):
     """The runner reuses their original fit for shuffles of train."""
     train = make_task(sl.leave_one_out(messy(2)).assignment, "item").train
@@ -213,23 +215,8 @@ def test_order_free_models_are_so(name):
     assert (fitted(name, train).score(train) == fitted(name, shuffled).score(shuffled)).all()
 
 
-def test_without_luck_of_users_the_test_is_scipys_paired_one():
-    before, after = np.random.default_rng(0).normal([[0.5], [0.48]], 0.02, (2, 6))
-    found = paired(*([Score(x, [x] * 32) for x in side] for side in (before, after)))
-    expected = stats.ttest_rel(after, before)
-    assert (found.low, found.high, found.p) == pytest.approx(
-        (*expected.confidence_interval(), expected.pvalue)
-    )
-
-
-def test_without_luck_of_seeds_it_is_the_paired_one_over_users():
-    before, after = np.random.default_rng(0).random((2, 32))
-    found = paired(*([metrics.mean(side, np.arange(32))] * 5 for side in (before, after)))
-    assert found.p == pytest.approx(stats.ttest_rel(after, before).pvalue)
-
-
 @pytest.mark.parametrize("splitter", SPLITTERS)
-def test_a_row_per_target_joins_the_audits_flags(splitter):
+def test_ranks_have_a_row_per_distinct_target_in_the_order_of_the_split(splitter):
     split = SPLITTERS[splitter](messy(0))
     queries = make_task(split.assignment, "item").test
     items = queries.inputs.item_ids
@@ -237,10 +224,12 @@ def test_a_row_per_target_joins_the_audits_flags(splitter):
     def by_id_alone(histories):
         return np.tile(-items.to_numpy(float), (len(histories), 1))
 
-    ranks = ranking.rank(by_id_alone, queries, Scoring(len(items), None, False), 0).targets
-    rows = sl.audit_split(split).per_row.join(ranks, validate="1:1")
-    assert len(rows) == len(ranks) == len(split.test_target)
+    backwards = queries.take(np.arange(len(queries))[::-1])
+    ranks = ranking.rank(by_id_alone, backwards, Scoring(len(items), None, False), 0).ranks
+    rows = sl.evaluate(split, "popularity", baselines=[]).per_target
+    rows = rows.drop_duplicates(["query_id", "item_id"]).assign(rank=ranks.columns["rank"])
     assert rows["rank"].eq(np.inf).tolist() == rows["cold_item"].tolist()
     warm = rows[~rows["cold_item"]]
     assert (warm["rank"] == items.get_indexer(warm["item_id"]) + 1).all()
-    assert (rows.groupby("query")["user_id"].nunique() == 1).all()
+    assert ranks.targets.query.tolist() == rows["query_id"].factorize()[0].tolist()
+    assert ranks.targets.user_number.tolist() == rows["user_id"].factorize()[0].tolist()

@@ -125,7 +125,8 @@ def _nothing_compared(results: FinishedRuns, metric: str) -> str:
     if all(run.condition == ORIGINAL for run in results.study.runs):
         if results.study.has_protocols and len((found := Robustness(results, metric)).table):
             return found.conclusion
-        return f"{_best(table, metric)}{_lead(results, metric)}; choose a shuffle to see whether order matters"
+        best = _best(table, metric) + _lead(results, metric)
+        return f"{best}; choose a shuffle to see whether order matters"
     if (table.loc[table["condition"] == ORIGINAL, "mean"] == 0).any():
         return f"{metric} is zero on the original, so no relative change can be given"
     return "No condition has been compared with the original yet"

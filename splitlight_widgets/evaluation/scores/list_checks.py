@@ -93,7 +93,7 @@ def future_share_from_train(results: RankedModels) -> float:
         every, beyond = _future(results, run), _future_beyond_train(results, run)
         if every is not None and beyond is not None:
             future += int(every.sum() - beyond.sum())
-        listed += np.count_nonzero(run.items != NO_ITEM)
+        listed += int(np.count_nonzero(run.items != NO_ITEM))
     return future / max(listed, 1)
 
 
