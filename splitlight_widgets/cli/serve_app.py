@@ -15,10 +15,21 @@ _PAGE = "from splitlight_widgets.widgets.app import page\n\npage({folder!r})"
 # Voilà's page would fetch icons from a CDN, which the widgets do not use.
 _POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"
 _SETTINGS = {"headers": {"Content-Security-Policy": _POLICY}}
+# A page that is left asks the server to end its kernel, and proves itself with the XSRF cookie.
+# Tornado sends that cookie only if a handler reads its token, which Voilà's handler never does.
+_VOILA = """
+from traitlets.config import Config
+from voila.app import Voila
+
+def send_xsrf_cookie(handler, **_):
+    handler.xsrf_token
+
+Voila.launch_instance(config=Config(VoilaConfiguration={"prelaunch_hook": send_xsrf_cookie}))
+"""
 
 
 def serve(folder: Path, port: int, open_browser: bool) -> int:
-    """Each visit gets a kernel of its own, and no file is served."""
+    """Serve the app until it is stopped. Each visit has a kernel for as long as its page lasts."""
     if not folder.is_dir():
         raise DataError(f"{folder} is not a folder. Name the one that holds your logs.")
     if not find_spec("voila"):
@@ -35,7 +46,7 @@ def serve(folder: Path, port: int, open_browser: bool) -> int:
         launch.append("--IPKernelApp.ignore_cwd=True")  # a data folder's .py files are not ours
         kernel.write_text(json.dumps({"argv": launch, "language": "python", "display_name": "app"}))
         command = [
-            *(sys.executable, "-P", "-m", "voila", str(notebook)),
+            *(sys.executable, "-P", "-c", _VOILA, str(notebook)),
             *("--Voila.ip=127.0.0.1", f"--port={port}", f"--Voila.open_browser={open_browser}"),
             *("--Voila.auto_token=True", "--VoilaConfiguration.file_denylist=.*"),
             f"--Voila.tornado_settings={_SETTINGS!r}",

@@ -1,7 +1,9 @@
 """The file chooser and the app, in a browser."""
 
+import json
 import subprocess
 import sys
+import time
 import urllib.error
 import urllib.request
 import zipfile
@@ -59,6 +61,34 @@ def test_the_app_is_on_loopback_and_needs_its_token(address):
     for url in (f"{home}api/kernels/a-b-c-d-e", f"{home}voila/files/events.csv?{token}"):
         with pytest.raises(urllib.error.HTTPError, match="403"):
             urllib.request.urlopen(url)
+
+
+def test_a_reload_or_leaving_the_page_ends_its_kernel(address, browser):
+    home, token = address.split("?")
+
+    def kernel_of_the_page():
+        expect(page.get_by_text("Choose data")).to_be_visible()
+        return json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
+
+    def is_running(kernel):
+        return page.request.get(f"{home}api/kernels/{kernel}?{token}").status != 404
+
+    def wait_until_ended(kernel):
+        deadline = time.monotonic() + 20
+        while is_running(kernel):
+            assert time.monotonic() < deadline, "The kernel is still running."
+            time.sleep(0.1)
+
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(address)
+        first = kernel_of_the_page()
+        page.reload()
+        second = kernel_of_the_page()
+        wait_until_ended(first)
+        assert is_running(second)
+        page.goto("about:blank")
+        wait_until_ended(second)
 
 
 def test_from_choosing_a_file_to_the_report_in_two_tabs(address, browser, sample):
