@@ -70,7 +70,7 @@ def _rows(
     top: float,
     pitch: int,
 ) -> Drawing:
-    table["middle"], titles, foot = stack_rows(len(table["x"]), headings, pitch)
+    table["middle"], titles, foot = stack_rows(len(table["x"]), headings, pitch, chart.width)
     left, right = round(0.9 * gutter(table["label"])), gutter(table["text"]) - 8
     x = {
         "field": "x",
@@ -92,6 +92,9 @@ def _rows(
     }
     colour = {"field": "colour", "scale": {"domain": colours}, "legend": None}
     text = {"type": "text", "baseline": "middle", "y": expr("datum.middle"), "aria": False}
+    # A value that the rule would strike through goes behind the rule.
+    to_rule = f"scale('x', {chart.rule[0]}) - scale('x', datum.x)" if chart.rule else "0"
+    indent = expr(f"4 + (inrange({to_rule}, [0, {right}]) ? {to_rule} : 0)")
     layers = [
         {
             # The offset keeps a few rows among millions in sight.
@@ -99,7 +102,7 @@ def _rows(
             "encoding": {"x": x, "x2": {"field": "x2"}, "color": colour},
         },
         {
-            "mark": {**text, "align": "left", "dx": 4, "fontSize": 11},
+            "mark": {**text, "align": "left", "dx": indent, "fontSize": 11},
             "encoding": {"x": x, "text": {"field": "text"}},
         },
         {

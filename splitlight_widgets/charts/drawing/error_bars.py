@@ -28,7 +28,9 @@ def intervals(chart: Figure) -> Drawing:
     headings = data[chart.series].tolist()
     has_headings = any(headings)
     pitch = _PITCH if has_headings else _PITCH + 4
-    middles, titles, foot = stack_rows(len(data), headings if has_headings else None, pitch)
+    middles, titles, foot = stack_rows(
+        len(data), headings if has_headings else None, pitch, chart.width
+    )
     values = np.nan_to_num(floats(data[chart.x.field]))
     low, high = (np.where(data[end].isna(), values, data[end]) for end in ("ci_low", "ci_high"))
     rows = data[chart.y.field].tolist()

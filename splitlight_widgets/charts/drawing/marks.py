@@ -11,14 +11,17 @@ from ...arrays import Floats
 from ...units import Unit, printable
 from ..figure import Axis, Figure
 from ..scales import ticks
+from .lettering import wrapped
 from .theme import SERIES_DASHES
 
 Spec = dict[str, Any]
 Columns = dict[str, list[Any]]
 Drawing = tuple[Spec, Columns]
 
+DEFAULT_WIDTH = 440
+
 _CHARACTER_WIDTH = 6.8
-_HEADING = 22
+_HEADING, _HEADING_LINE, _LONGEST_HEADING = 22, 14, 160
 _DATE_FORMATS = {
     "year": "%Y",
     "quarter": "%b %Y",
@@ -150,14 +153,21 @@ def text_layer(rows: list[Spec], **mark: Any) -> Spec:
 
 
 def stack_rows(
-    count: int, headings: Sequence[str] | None, pitch: int
+    count: int, headings: Sequence[str] | None, pitch: int, width: int | None = None
 ) -> tuple[list[float], list[Spec], int]:
-    """The pixel in the middle of each row, a title wherever the heading changes, and the foot."""
+    """Give the pixel in the middle of each row, the lines of each new heading, and the foot.
+
+    Headings wrap to the chart's ``width``, since names of protocols differ only in their ends.
+    """
     middles, titles, foot = [], [], 0
     for row in range(count):
         if headings and (not row or headings[row] != headings[row - 1]):
-            titles.append({"text": headings[row], "heading": headings[row], "middle": foot + 13})
-            foot += _HEADING
+            heading = shortened(headings[row], _LONGEST_HEADING)
+            lines = wrapped(heading, width or DEFAULT_WIDTH, 12, bold=True) or [""]
+            for line in lines:
+                titles.append({"text": line, "heading": headings[row], "middle": foot + 13})
+                foot += _HEADING_LINE
+            foot += _HEADING - _HEADING_LINE
         middles.append(foot + pitch / 2)
         foot += pitch
     return middles, titles, foot

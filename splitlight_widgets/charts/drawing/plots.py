@@ -4,9 +4,11 @@ import numpy as np
 
 from ..figure import Figure
 from ..scales import histogram_layout
+from .lettering import text_width
 from .marks import (
     Columns,
     Drawing,
+    Spec,
     expr,
     floats,
     milliseconds,
@@ -21,6 +23,8 @@ from .marks import (
 )
 
 _LEAST_RIDGE = 36
+_BESIDE_THE_PLOT = 66  # The y axis and the padding take about so many pixels.
+_LABEL_SIZE, _LEAST_LABEL_SIZE = 11, 9
 
 
 def histogram(chart: Figure) -> Drawing:
@@ -35,6 +39,11 @@ def histogram(chart: Figure) -> Drawing:
         "share": numbers(data["share"]),
     }
     x = value_x(chart.x, starts.min(), max(ends.max(), *labels), labels)
+    bins = sorted(set(zip(starts, ends, strict=True)))
+    if len(labels) == len(bins) and all(
+        start < at < end for (start, end), at in zip(bins, sorted(labels), strict=True)
+    ):
+        x["axis"] |= _every_label(list(labels.values()))
     y, foot = value_y(chart.y, floats(data[chart.y.field]), chart.height)
     tips = tooltip(
         chart,
@@ -58,6 +67,21 @@ def histogram(chart: Figure) -> Drawing:
     layers = [{"mark": {"type": "rect", "opacity": 0.12}, "encoding": shaded}, outline]
     apart = dict.fromkeys(("fill", "color", "strokeDash"), "independent")
     return {"layer": layers, "resolve": {"legend": apart}}, table
+
+
+def _every_label(labels: list[str]) -> Spec:
+    """Keep all the labels of an axis that names each bar: smaller if need be, or else upright."""
+    widest = max(text_width(label, 1) for label in labels)
+    fitting = f"((outerWidth - {_BESIDE_THE_PLOT}) / {len(labels)} - 3) / {widest:.2f}"
+    is_upright = f"{fitting} < {_LEAST_LABEL_SIZE}"
+    return {
+        "labelOverlap": False,
+        "labelBound": False,
+        "labelFontSize": expr(f"clamp({fitting}, {_LEAST_LABEL_SIZE}, {_LABEL_SIZE})"),
+        "labelAngle": expr(f"{is_upright} ? 270 : 0"),
+        "labelAlign": expr(f"{is_upright} ? 'right' : 'center'"),
+        "labelBaseline": expr(f"{is_upright} ? 'middle' : 'top'"),
+    }
 
 
 def steps(chart: Figure) -> Drawing:

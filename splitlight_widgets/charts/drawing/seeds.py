@@ -1,5 +1,7 @@
 """Vega-Lite for the kinds of chart that show an experiment's runs."""
 
+import textwrap
+
 import numpy as np
 
 from ..figure import Figure
@@ -22,13 +24,15 @@ from .marks import (
 
 _DOT_PITCH = 21
 _RANK_PITCH, _TAG_WIDTH = 44, 42
+_LABEL_LINE, _LONGEST_LABEL = 12, 160
 
 
 def dots(chart: Figure) -> Drawing:
     data = chart.data
     rows = data.groupby([chart.series, chart.y.field], sort=False)
     firsts, row = rows.head(1), rows.ngroup().to_numpy()
-    middles, titles, foot = stack_rows(len(firsts), firsts[chart.series].tolist(), _DOT_PITCH)
+    headings = firsts[chart.series].tolist()
+    middles, titles, foot = stack_rows(len(firsts), headings, _DOT_PITCH, chart.width)
     values = floats(data[chart.x.field])
     # Equal values would hide one another.
     turn = rows.cumcount().to_numpy() / np.maximum(rows["seed"].transform("size").to_numpy() - 1, 1)
@@ -138,7 +142,13 @@ def curves(chart: Figure) -> Drawing:
 def ranks(chart: Figure) -> Drawing:
     data, names = chart.data, chart.names
     firsts = data.drop_duplicates(chart.y.field)
-    middles, _, foot = stack_rows(len(firsts), None, _RANK_PITCH)
+    # Names of protocols differ only in a word or two, so they wrap and are not cut.
+    letters = max(24, label_letters(chart, 40))
+    labels = [
+        textwrap.wrap(shortened(n, _LONGEST_LABEL), letters) or [""] for n in firsts[chart.y.field]
+    ]
+    pitch = max(_RANK_PITCH, _LABEL_LINE * (max(map(len, labels)) + 1))
+    middles, _, foot = stack_rows(len(firsts), None, pitch)
     table: Columns = {
         "series": data[chart.series].tolist(),
         # Models of equal rank stand side by side, or one would hide the other.
@@ -146,8 +156,8 @@ def ranks(chart: Figure) -> Drawing:
         "y": np.array(middles)[data[chart.y.field].factorize()[0]].tolist(),
         "text": data["text"].tolist(),
     }
-    labels = [shortened(label, label_letters(chart, 28)) for label in firsts[chart.y.field]]
-    left, right = round(0.9 * gutter(labels)), gutter(firsts["note"].tolist())
+    left = round(0.9 * max(map(gutter, labels)))
+    right = gutter(firsts["note"].tolist())
     x = {
         "field": "x",
         "type": "quantitative",
@@ -171,8 +181,13 @@ def ranks(chart: Figure) -> Drawing:
         "aria": False,
     }
 
-    def margin(texts: list[str], **mark: object) -> Spec:
-        rows = [{"text": text, "middle": at} for text, at in zip(texts, middles, strict=True)]
+    def margin(texts: list[list[str]], **mark: object) -> Spec:
+        """Write the lines of each row's text around the middle of that row."""
+        rows = [
+            {"text": line, "middle": middle + _LABEL_LINE * (number - (len(text) - 1) / 2)}
+            for text, middle in zip(texts, middles, strict=True)
+            for number, line in enumerate(text)
+        ]
         return text_layer(rows, y=expr("datum.middle"), align="right", **mark)
 
     layers = [
@@ -187,7 +202,7 @@ def ranks(chart: Figure) -> Drawing:
         },
         {"mark": inside, "encoding": {"x": x, "y": y, "text": {"field": "text"}}},
         margin(labels, style="muted", x=left - 6),
-        margin(firsts["note"].tolist(), x=expr("width")),
+        margin([[note] for note in firsts["note"]], x=expr("width")),
     ]
     apart = dict.fromkeys(("fill", "color", "strokeDash"), "independent")
     room = at_least(left + right + (_TAG_WIDTH + 4) * len(names))

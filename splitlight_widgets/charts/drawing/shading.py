@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..figure import Shaded
+from .lettering import text_width
 from .marks import Spec, expr, text_layer
 
 _INK = "#1f2328"
-_CHARACTER_WIDTH, _LINE, _AXIS_WIDTH = 5.2, 14, 40
+_TYPE_SIZE, _LINE, _AXIS_WIDTH = 11, 14, 40
 
 
 def headroom(stretches: Sequence[Shaded]) -> int:
@@ -23,7 +24,7 @@ def shading(stretches: Sequence[Shaded], ends: tuple[float, float]) -> list[Spec
     """
     leftwards = max(stretch.start for stretch in stretches) > sum(ends) / 2
     ordered = sorted(stretches, key=lambda stretch: stretch.start, reverse=not leftwards)
-    layers = []
+    layers, labels = [], []
     for line, (start, end, label) in enumerate(ordered, start=1):
         left, top = _pixel(start), -_LINE * line if label else 0
         right = "width" if end is None else _pixel(end)
@@ -31,8 +32,8 @@ def shading(stretches: Sequence[Shaded], ends: tuple[float, float]) -> list[Spec
         for edge in (left,) if end is None else (left, right):
             layers.append(_box(f"{edge} - 0.5", f"{edge} + 0.5", y=top, color=_INK))
         if label:
-            layers.append(_label(label, left, top, leftwards))
-    return layers
+            labels += _label(label, left, top, leftwards)
+    return layers + labels
 
 
 def _pixel(value: float) -> str:
@@ -44,10 +45,13 @@ def _box(left: str, right: str, **mark: Any) -> Spec:
     return {"data": {"values": [{}]}, "mark": {"type": "rect", "aria": False, **edges, **mark}}
 
 
-def _label(text: str, rule: str, top: int, leftwards: bool) -> Spec:
-    size = _CHARACTER_WIDTH * len(text)
+def _label(text: str, rule: str, top: int, leftwards: bool) -> list[Spec]:
+    """A narrow chart pushes a label across its rule, so each has a white box behind it."""
+    size = round(text_width(text, _TYPE_SIZE))
     if leftwards:
-        x, align = f"max({rule} - 4, {size - _AXIS_WIDTH})", "right"
+        left = f"max({rule} - {size + 4}, {-_AXIS_WIDTH})"
     else:
-        x, align = f"min({rule} + 4, width - {size})", "left"
-    return text_layer([{"text": text}], x=expr(x), y=top + _LINE / 2, align=align, fontSize=11)
+        left = f"min({rule} + 4, width - {size})"
+    backing = _box(left, f"{left} + {size}", y=top, y2=top + _LINE, color="#fff")
+    place = {"x": expr(left), "y": top + _LINE / 2, "align": "left"}
+    return [backing, text_layer([{"text": text}], fontSize=_TYPE_SIZE, **place)]

@@ -1,18 +1,16 @@
 """A chart as Vega-Lite: one drawing for the live view and for files."""
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 
 from ..figure import Figure, Kind
 from . import bars, boxes, error_bars, lanes, matrix, plots, seeds, specifications
-from .marks import Drawing, Spec, nothing
+from .lettering import wrapped
+from .marks import DEFAULT_WIDTH, Drawing, Spec, nothing
 from .shading import headroom, shading
 from .theme import CONFIG
 
-_DEFAULT_WIDTH = 440
 _PADDING = {"left": 4, "top": 4, "right": 8, "bottom": 4}  # the last label may overhang
-_SUBTITLE_CHARACTER_WIDTH = 5.8
 _PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
     "histogram": plots.histogram,
     "steps": plots.steps,
@@ -36,7 +34,7 @@ def draw(chart: Figure) -> Drawing:
     frame = {
         "description": chart.title,
         "data": {"name": "table"},
-        "width": _DEFAULT_WIDTH,
+        "width": DEFAULT_WIDTH,
         "height": chart.height,
         "autosize": {"type": "fit-x", "contains": "padding"},
     }
@@ -61,7 +59,10 @@ def standalone(chart: Figure, width: int | None = None, title: bool = True) -> S
 
 
 def heading(title: str, subtitle: str, width: int) -> Spec:
-    characters = int(width / _SUBTITLE_CHARACTER_WIDTH)
-    lines = [line for part in subtitle.splitlines() for line in textwrap.wrap(part, characters)]
-    text = textwrap.wrap(title, int(characters * 0.68))
+    """Make the title of a chart that is ``width`` wide. Vega would cut a long line, not wrap it."""
+    room, style = width - _PADDING["left"] - _PADDING["right"], CONFIG["title"]
+    text = wrapped(title, room, style["fontSize"], bold=True)
+    lines = []
+    for part in subtitle.splitlines():
+        lines += wrapped(part, room, style["subtitleFontSize"])
     return {"text": text, "frame": "bounds"} | ({"subtitle": lines} if lines else {})
