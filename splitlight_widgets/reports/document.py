@@ -13,7 +13,6 @@ from ..audit.result import Result, applicable
 from ..audit.split.split_audit import SplitAudit
 from ..charts import collision_charts, distributions, kind_charts, target_charts, timeline_charts
 from ..charts.chart import Chart
-from ..charts.drawing.export import export
 from ..charts.funnel import funnel
 from ..charts.subset_charts import subset_timeline
 from ..documents import storable
@@ -28,6 +27,7 @@ from ..splits.assignment import SUBSETS
 from ..splits.fingerprint import log_fingerprint
 from ..units import instant
 from .contents import Contents
+from .figures import figures
 from .methods import methods
 
 FORMAT = "splitlight_widgets.report"
@@ -35,7 +35,6 @@ OF_ONE_LOG, OF_SEVERAL = 1, 2  # versions: an older release would show only the 
 
 Document = dict[str, Any]
 
-_FIGURE_WIDTH = 560
 _MOST_EVENTS_TO_MEND = 3_000_000  # each remedy is tried, which audits the data again
 
 
@@ -80,18 +79,7 @@ def complete(contents: Contents, with_prices: bool) -> Document:
         with suppress(DataError):  # too little data for a price
             if is_priced and len((found := impact(result.subject)).table):
                 impacts[part["name"]], part["impact"] = found, storable(_impact(found))
-    figures = [
-        {
-            "section": section,
-            "name": name,
-            "title": chart.title,
-            "subtitle": chart.subtitle,
-            "svg": export(chart, "svg", width=_FIGURE_WIDTH, title=False).decode(),
-        }
-        for section, name, chart in _charts(contents, impacts)
-        if not chart.data.empty
-    ]
-    return document | {"figures": figures}
+    return document | figures(_charts(contents, impacts))
 
 
 def _impact(found: Impact) -> Document:

@@ -35,6 +35,8 @@ def outline(document: Document) -> Iterator[Block]:
         yield Paragraph(scores["conclusion"])
     if experiment:
         yield Paragraph(" ".join([experiment["conclusion"], *experiment.get("notes", [])]))
+    if "no_figures" in document:
+        yield Paragraph(document["no_figures"])
     yield from (Heading("Methods"), Paragraph(document["methods"]))
     if len(logs) > 1:
         yield from dataset_tables(document).values()

@@ -65,16 +65,17 @@ def test_every_figure_is_saved_with_the_words_colours_and_shading_of_its_view(no
 
 
 def test_no_label_is_cut_or_covered_in_one_column_of_a_paper(browser, sample, small, tmp_path):
+    """A browser has 4 pixels to 3 points. Labels may meet by 1 pt across and 3 pt down."""
     faults = """() => {
         const frame = document.querySelector("svg").getBoundingClientRect();
         const texts = [...document.querySelectorAll("text")]
             .filter((text) => text.textContent && text.checkVisibility({ opacityProperty: true }))
             .map((text) => [text.textContent, text.getBoundingClientRect()]);
-        const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
-            && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
+        const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 4 / 3
+            && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
         const bad = texts.filter(([, box]) => box.left < frame.left - 1
             || box.right > frame.right + 1 || texts.some(([, b]) => b !== box && meet(box, b)));
-        return [Math.round(frame.width), ...bad.map(([words]) => words)];
+        return [Math.round((frame.width * 72) / 96), ...bad.map(([words]) => words)];
     }"""
     experiment = sl.ShuffleExperiment(sample, ["popularity", "markov"], seeds=2).run()
     page, found = browser.new_page(), {}

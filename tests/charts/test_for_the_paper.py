@@ -1,8 +1,10 @@
 """Every chart at the width of a column and of a page, with one, two and six logs or splits."""
 
 from functools import cache
+from xml.etree import ElementTree
 
 import pytest
+from figures import words
 from measuring import faults
 
 import splitlight_widgets as sl
@@ -82,3 +84,22 @@ def test_nothing_is_clipped_overprinted_or_too_small(view, count):
         for width in (240, 500)
     }
     assert {key: each[:3] for key, each in found.items() if each} == {}
+
+
+def test_a_subtitle_of_wide_letters_wraps_inside_a_column(small):
+    profiler = sl.DatasetProfiler(small, selection=("2022-06-01", "2023-01-01"))
+    assert faults(profiler.charts["overview"], 240) == []
+
+
+def test_an_axis_that_names_its_bars_keeps_every_name(sample, tmp_path):
+    charts = sl.DatasetProfiler(sample).charts
+    for name in ("by_weekday", "block_sizes"):
+        names = [label.replace(" to ", "–") for label in charts[name].data["bin"]]
+        for width in (160, 240):
+            assert " ".join(names) in words(charts[name].save(tmp_path / "a.svg", width=width))
+
+
+def test_an_svg_is_as_many_points_wide_as_was_asked(small, tmp_path):
+    path = sl.DatasetProfiler(small).charts["gaps"].save(tmp_path / "a.svg", width=240)
+    root = ElementTree.parse(path).getroot()
+    assert (root.get("width"), root.get("height")[-2:]) == ("240pt", "pt")

@@ -12,7 +12,7 @@ _WORD = re.compile(r'<word xMin="(.*?)" yMin="(.*?)" xMax="(.*?)" yMax="(.*?)">(
 
 
 def faults(chart, width):
-    """Text that is too small, clipped or overprinted, and boxes that are too thin."""
+    """Text that is too small, lost, clipped or overprinted, and boxes that are too thin."""
     svg = export.export(chart, "svg", width).decode()
     scale = width / float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
     sizes = re.findall(r'font-size="([\d.]+)px"[^>]*>[^<]', svg)
@@ -22,7 +22,9 @@ def faults(chart, width):
         else []
     )
     boxes = subprocess.run(
-        ["pdftotext", "-bbox", "-", "-"], input=export.pdf(svg), capture_output=True
+        ["pdftotext", "-bbox", "-", "-"],
+        input=export.pdf(svg.replace('pt"', '"', 2)),
+        capture_output=True,
     )
     page = boxes.stdout.decode()
     right, foot = map(float, re.search(r'<page width="(.*?)" height="(.*?)"', page).groups())
@@ -35,6 +37,9 @@ def faults(chart, width):
         across, down = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
         if across > 0.5 and down > 2.5:
             found.append(f"{a[4]} over {b[4]}")
+    printed = " ".join(word[4] for word in words)
+    heading = f"{chart.title} {chart.subtitle}".split()
+    found += [f"lost {word}" for word in heading if word.isascii() and word not in printed]
     if chart.kind == "blocks" and len(chart.data):
         cells = re.search(r"(?s)cells_marks.*?</g>", svg)[0]
         thinnest = min(map(float, re.findall(r"h([\d.]+)v", cells))) * scale
