@@ -1,17 +1,5 @@
 // anywidget and ipywidgets each stop waiting for a widget after 2 s, which a busy page can outlast.
-import type { AnyModel } from "@anywidget/types";
-
-type Receive = (message: object) => Promise<void>;
-type Output = { data: Record<string, { model_id?: string }>; setData(changes: object): void };
-type Cell = { outputs?: { length: number; get(index: number): Output } };
-/** The parts of ipywidgets' own model that anywidget keeps from a module. */
-type OwnModel = {
-  _handle_comm_msg?: Receive;
-  comm: { on_msg(receive: Receive): void; send(data: object): void };
-  model_id: string;
-  views?: object;
-  widget_manager: { context?: { model: { cells: Iterable<Cell>; dirty: boolean } } };
-};
+import { type OwnModel, outputsOf } from "./own-model";
 
 const VIEW = "application/vnd.jupyter.widget-view+json";
 const OUTPUTS_HAVE_LOOKED_MILLISECONDS = 500; // they look for their model every 100
@@ -32,17 +20,13 @@ function redraw(own: OwnModel) {
   const notebook = own.widget_manager.context?.model;
   if (!notebook || !own.views || Object.keys(own.views).length > 0) return;
   const { dirty } = notebook;
-  for (const { outputs } of notebook.cells) {
-    for (let index = 0; outputs && index < outputs.length; index++) {
-      const output = outputs.get(index);
-      if (output.data[VIEW]?.model_id === own.model_id) output.setData({});
-    }
+  for (const output of outputsOf(notebook)) {
+    if (output.data[VIEW]?.model_id === own.model_id) output.setData({});
   }
   notebook.dirty = dirty;
 }
 
-export async function recoverIfLate(model: AnyModel) {
-  const own = (await model.widget_manager.get_model(model.get("_id"))) as unknown as OwnModel;
+export async function recoverIfLate(own: OwnModel) {
   setTimeout(() => redraw(own), OUTPUTS_HAVE_LOOKED_MILLISECONDS);
   await reconnect(own);
 }

@@ -1,12 +1,19 @@
 // Every visible widget's module: it borrows the views from the hidden widget.
 import type { InitializeProps, RenderProps } from "@anywidget/types";
+import { followPicture } from "./follow-picture";
 import { recoverIfLate } from "./late-start";
+import { ownModel } from "./own-model";
 import type { Runtime } from "./runtime";
 
 export default {
   initialize({ model }: InitializeProps) {
     // Not awaited, since it waits for this call to end. Some front ends have no widget manager.
-    recoverIfLate(model).catch(() => {});
+    ownModel(model)
+      .then((own) => {
+        followPicture(own);
+        return recoverIfLate(own);
+      })
+      .catch(() => {});
   },
   async render(props: RenderProps) {
     try {

@@ -1,5 +1,6 @@
 """How far a long pass over the shards has come, and whether it is still wanted."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -61,13 +62,14 @@ def progress() -> Iterator[Listener]:
 
 @contextmanager
 def _bar() -> Iterator[Listener]:
-    from tqdm.auto import tqdm  # loads the widget libraries in a notebook
+    """Show a bar of text. A notebook would go on asking for a widget's bar after it has closed."""
+    from tqdm import tqdm
 
-    with tqdm(total=1, bar_format="{desc} {bar} {elapsed}", leave=False) as bar:
+    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # Notebooks tint stderr red.
+    with tqdm(total=1, bar_format="{desc} {bar:24} {elapsed}", leave=False, file=stream) as bar:
 
         def show(text: str, share: float | None) -> None:
             bar.n = share or 0
             bar.set_description_str(text)
 
         yield show
-        bar.n = 1  # or a notebook keeps the bar, in red

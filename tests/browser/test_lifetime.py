@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import nbformat
 import pytest
 from lab import PANEL, button, chart, tab
 from playwright.sync_api import expect
@@ -24,6 +25,12 @@ WebSocket = class extends WebSocket {
 LATE = """
 class Late(sl.CollisionViewer):
     _esm = "await new Promise(go => setTimeout(go, 2500));" + sl.CollisionViewer._esm
+"""
+LONG_PASS = """
+from unittest.mock import patch
+from splitlight_widgets.shards import progress
+with patch.object(progress, "PATIENCE_SECONDS", 0), progress.progress() as report:
+    report("Halfway", 0.5)
 """
 
 
@@ -101,3 +108,22 @@ def test_a_picture_stands_in_once_the_view_is_gone(notebook):
 
     command = [sys.executable, "-m", "nbconvert", "--to=html", "--stdout", str(book.path)]
     assert subprocess.check_output(command, text=True).count('src="data:image/png') == 3
+
+
+def test_after_a_reload_the_picture_follows_and_a_finished_bar_stays_gone(notebook):
+    cells = "w = sl.CollisionViewer(log); w", "sl.CollisionViewer(log, seed=7)", LONG_PASS
+    book = notebook(*cells, height=3000, own_page=True)
+    pictures = book.page.locator(".jp-OutputArea img")
+    expect(pictures).to_have_count(2)
+    before = [picture.get_attribute("src") for picture in pictures.all()]
+    book.reload()
+    button(book.widget(), "day").click()
+    expect(pictures.first).not_to_have_attribute("src", before[0])
+    expect(pictures.last).to_have_attribute("src", before[1])
+    expect(pictures.filter(visible=True)).to_have_count(0)
+    assert book.page.locator(".jp-Cell").last.locator(".jp-OutputArea").inner_text().strip() == ""
+
+    book.command("docmanager:save")
+    _, view, _, bar = nbformat.read(book.path, 4).cells
+    assert "floored to the day" in view.outputs[-1].data["text/plain"]
+    assert "widget-view" not in str(bar.outputs)

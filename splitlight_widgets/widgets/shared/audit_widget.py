@@ -332,7 +332,7 @@ class AuditWidget(anywidget.AnyWidget):
         if self._has_still:
             if self._still:
                 self._still.cancel()
-            self._still = Still(self._pictured)
+            self._still = Still(self._pictured, self._id)
 
     def _pictured(self) -> tuple[Chart, list[str]]:
         """The chart of the open tab, under the lines that sum the view up."""

@@ -2,20 +2,16 @@
 
 import contextvars
 import json
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
 
 from ...charts.chart import Chart
-from ...charts.drawing.export import drawable, png
-from ...charts.drawing.marks import Spec
+from ...charts.drawing.export import png
 from ...charts.drawing.vegalite import heading, standalone
 
 Picture = Callable[[], tuple[Chart, list[str]]]
@@ -23,31 +19,36 @@ Picture = Callable[[], tuple[Chart, list[str]]]
 _WIDTH = 681  # the stylesheet hides the picture of this width that follows a live view
 _DPI = 108
 _SECONDS_TO_SETTLE = 1.0
-_DRAW = (
-    "import sys, vl_convert; "
-    f"sys.stdout.buffer.write(vl_convert.vegalite_to_png(sys.stdin.read(), ppi={_DPI}))"
-)
 _ONE_AT_A_TIME = threading.Lock()
 
 
 class Still:
-    """An output of its own. ``picture`` gives the chart and the lines above it, as they are now."""
+    """An output of its own. ``picture`` gives the chart and the lines above it, as they are now.
 
-    def __init__(self, picture: Picture) -> None:
+    A reloaded page has forgotten which output an update is for. So the output's metadata names
+    the widget and the display, and ``js/src/follow-picture.ts`` finds it by those.
+    """
+
+    def __init__(self, picture: Picture, widget_id: str) -> None:
         self._picture, self._handle, self._drawn = picture, DisplayHandle(), ""
-        self._context = contextvars.copy_context()  # says which cell the output belongs to
+        self._metadata = {
+            "image/png": {"width": _WIDTH},
+            "splitlight_widgets": {"widget": widget_id, "display": self._handle.display_id},
+        }
+        self._context = contextvars.copy_context()  # It says which cell the output belongs to.
         self._timer: threading.Timer | None = None
-        self._handle.display({"text/plain": ""}, raw=True)
+        self._handle.display({"text/plain": ""}, metadata=self._metadata, raw=True)
         self.redraw()
 
     def redraw(self) -> None:
-        """Once the view has come to rest. A notebook that is run by a program waits for it."""
+        """Draw it again once the view is at rest. A notebook that a program runs waits for it."""
         self.cancel()
         if not _is_interactive():
-            self._draw(partial(png, dpi=_DPI))
+            self._draw(apart=False)
             return
-        work = [self._draw, _png_in_a_process]
-        self._timer = threading.Timer(_SECONDS_TO_SETTLE, self._context.copy().run, work)
+        self._timer = threading.Timer(
+            _SECONDS_TO_SETTLE, self._context.copy().run, [self._draw], {"apart": True}
+        )
         self._timer.daemon = True
         self._timer.start()
 
@@ -55,7 +56,7 @@ class Still:
         if self._timer:
             self._timer.cancel()
 
-    def _draw(self, to_png: Callable[[Spec], bytes]) -> None:
+    def _draw(self, apart: bool) -> None:
         # The view has already said what is wrong with a chart that cannot be made.
         with _ONE_AT_A_TIME, suppress(Exception):
             chart, lines = self._picture()
@@ -63,15 +64,10 @@ class Still:
             spec = standalone(chart, _WIDTH)
             spec["title"] = heading(chart.title, words, spec["width"])
             if (written := json.dumps(spec)) != self._drawn:
-                picture = {"image/png": to_png(spec), "text/plain": f"{chart.title}\n{words}"}
-                self._handle.update(picture, metadata={"image/png": {"width": _WIDTH}}, raw=True)
+                image = png(spec, _DPI, apart=apart)
+                picture = {"image/png": image, "text/plain": f"{chart.title}\n{words}"}
+                self._handle.update(picture, metadata=self._metadata, raw=True)
                 self._drawn = written
-
-
-def _png_in_a_process(spec: Spec) -> bytes:
-    """vl-convert holds the GIL while it draws, and a live view must not wait for it."""
-    command = [sys.executable, "-P", "-c", _DRAW]
-    return subprocess.check_output(command, input=json.dumps(drawable(spec)).encode())
 
 
 def _is_interactive() -> bool:
