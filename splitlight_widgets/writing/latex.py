@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import starmap
+from collections.abc import Iterable, Iterator, Sequence
 
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
+from .table_layout import PADDING, Lines, laid_out, long_names_as_headings, rows_by_page
 
 _SIGNS = {"×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "±": "pm", "·": "cdot"}
 _SIGNS |= {"→": "to", "∞": "infty", "†": "dagger", "▲": "triangle", "µ": "mu"}
@@ -45,15 +44,15 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{booktabs,graphicx}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-\sloppy
-% Shrinks a table that is wider than the text.
-\newcommand{\fit}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}"""
+\sloppy"""
 # Letters that pdfLaTeX can build from its default fonts, besides ASCII.
 _BUILT = frozenset("ßæœøłÆŒØŁ")
 _ACCENTS = frozenset("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327")
 _MARKS = {"*": "*", "†": r"\dagger"}
 _MARKED = re.compile(r"([\d.]+)([*†])")
-_MOST_ROWS = 44
+ARTICLE_WIDTH = 345  # The text of the class ``article`` is so many points wide.
+_REPORT_WIDTH = 520  # The report's text is 470 pt wide, and its tables are set in 9 pt, not 10.
+_SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _FIGURE_SIZE = r"width=0.85\linewidth,height=0.8\textheight,keepaspectratio"
 
 
@@ -70,20 +69,45 @@ def page(title: str, blocks: Iterable[Block], figures: str) -> str:
     return "\n".join([_PREAMBLE, r"\begin{document}", body, r"\end{document}", ""])
 
 
-def table(given: Table) -> str:
-    width = len(given.header)
+def table(given: Table, width: int = ARTICLE_WIDTH) -> str:
+    """Write a table that is laid out for ``width`` points, and shrinks to a narrower line."""
+    needs = r"% This table needs \usepackage{booktabs,graphicx}."
+    return f"{needs}\n" + "\n\n\\medskip\n".join(_tabulars(given, width))
 
-    def line(number: int, row: Sequence[str]) -> str:
-        if len(row) < width:
-            return rf"\addlinespace\multicolumn{{{width}}}{{l}}{{\emph{{{text(row[0])}}}}} \\"
-        cells = (_cell(cell, given.is_bold(number, at)) for at, cell in enumerate(row))
+
+def _tabulars(given: Table, width: int) -> Iterator[str]:
+    """Yield a ``tabular`` for each page that the table takes, since LaTeX cannot break one."""
+    given = long_names_as_headings(given)
+    blocks = laid_out(given, width)
+    columns = ("l" * given.labels + "r" * len(given.header))[: len(blocks[0].columns)]
+
+    def line(number: int, row: Sequence[Lines], places: Sequence[int]) -> str:
+        if len(row) < len(places):
+            heading = _stacked([rf"\emph{{{text(each)}}}" for each in row[0]], "t", "l")
+            return rf"\addlinespace\multicolumn{{{len(columns)}}}{{l}}{{{heading}}} \\"
+        cells = []
+        for lines, place, side in zip(row, places, columns, strict=False):
+            written = [_cell(each, given.is_bold(number, place)) for each in lines]
+            cells.append(_stacked(written, "b" if number < 0 else "t", side))
         return " & ".join(cells) + r" \\"
 
-    columns = ("l" * given.labels + "r" * width)[:width]
-    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(-1, given.header), r"\midrule"]
-    return "\n".join(
-        [*top, *starmap(line, enumerate(given.rows)), r"\bottomrule", r"\end{tabular}"]
-    )
+    for numbers in rows_by_page(blocks):
+        body: list[str] = []
+        for block in blocks:
+            body += [r"\midrule" if body else r"\toprule", line(-1, block.header, block.columns)]
+            body += [r"\midrule", *(line(at, block.rows[at], block.columns) for at in numbers)]
+        start = rf"\noindent{_SHRINK}{{\setlength{{\tabcolsep}}{{{PADDING}pt}}%"
+        yield "\n".join(
+            [start, rf"\begin{{tabular}}{{{columns}}}", *body, r"\bottomrule", r"\end{tabular}}"]
+        )
+
+
+def _stacked(lines: Sequence[str], anchor: str, side: str) -> str:
+    """Set the lines of a cell one above the other. Its ``anchor`` line is level with the row."""
+    if len(lines) < 2:
+        return "".join(lines)
+    inside = r"\\".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{inside}\end{{tabular}}"
 
 
 def _cell(plain: str, bold: bool) -> str:
@@ -126,16 +150,10 @@ def _block(block: Block, figures: str) -> str:
             graphic = rf"\includegraphics[{_FIGURE_SIZE}]{{{figures}/{name}.pdf}}"
             return _kept_together(rf"\textbf{{{text(title)}.}} {text(subtitle)}", graphic)
         case Table():
-            pages = (_from_row(block, at) for at in range(0, len(block.rows), _MOST_ROWS))
             return "\n\n".join(
-                _kept_together(text(block.caption), f"\\small\\fit{{%\n{table(part)}}}")
-                for part in pages
+                _kept_together(text(block.caption), f"\\small\n{tabular}")
+                for tabular in _tabulars(block, _REPORT_WIDTH)
             )
-
-
-def _from_row(whole: Table, first: int) -> Table:
-    bold = [(row - first, column) for row, column in whole.bold if row >= first]
-    return replace(whole, rows=whole.rows[first : first + _MOST_ROWS], bold=bold)
 
 
 def _kept_together(caption: str, content: str) -> str:

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from ..charts.drawing.export import csv_bytes
-from ..errors import DataError, quoted, require_choice, suggestion
+from ..errors import DataError, quoted, require_choice, require_whole, suggestion
 from ..files import PathLike, staged
 from ..public import Public
 from . import blocks, html, latex, markdown
+
+_PAGE_WIDTH = 500  # Two columns of a paper are about so many points wide.
 
 
 def _frame(table: blocks.Table) -> pd.DataFrame:
@@ -20,6 +23,7 @@ def _frame(table: blocks.Table) -> pd.DataFrame:
 
 _WRITERS: dict[str, Callable[[blocks.Table], str]] = {
     "latex": latex.table,
+    "wide_latex": partial(latex.table, width=_PAGE_WIDTH),
     "markdown": markdown.table,
     "csv": lambda table: csv_bytes(_frame(table)).decode(),
 }
@@ -39,11 +43,16 @@ class Table(Public):
     def __init__(self, block: blocks.Table) -> None:
         self.block, self.caption = block, block.caption
 
-    def save(self, path: PathLike, *, metrics: Sequence[str] | None = None) -> Path:
+    def save(
+        self, path: PathLike, *, metrics: Sequence[str] | None = None, width: int | None = None
+    ) -> Path:
         """Write it as ``.tex`` (a booktabs ``tabular``), ``.md`` or ``.csv``.
 
         Args:
             metrics: Only these rows or columns, in this order, by name or by label.
+            width: The points that a ``.tex`` table is laid out for: 240 suits one column of a
+                paper, and 500 two. The default is the 345 of ``article``. In a narrower place
+                than this, the table shrinks.
         """
         target = Path(path).expanduser()
         if target.suffix.lower() not in _FORMS:
@@ -51,7 +60,14 @@ class Table(Public):
                 f"A table cannot be saved as {target.name!r}. End it in {quoted(_FORMS)}."
             )
         chosen = self.block if metrics is None else only(self.block, metrics)
-        text = table_text(chosen, _FORMS[target.suffix.lower()]).rstrip("\n") + "\n"
+        form = _FORMS[target.suffix.lower()]
+        if width is not None:
+            require_whole("width", width, least=120)
+        if width is not None and form == "latex":
+            text = latex.table(chosen, width)
+        else:
+            text = table_text(chosen, form)
+        text = text.rstrip("\n") + "\n"
         with staged(target) as draft:
             draft.write_bytes(text.encode(errors="replace"))
         return target

@@ -8,6 +8,7 @@ import { Menu } from "./menu";
 
 const FORMATS: Options = [
   ["latex", "LaTeX"],
+  ["wide_latex", "Wide LaTeX"],
   ["markdown", "Markdown"],
   ["csv", "CSV"],
 ];
