@@ -1,7 +1,8 @@
 """ScoreViewer. Its view is ``js/src/score_viewer/score-viewer.tsx``."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..evaluation.scores.scores import Evaluator, Scores
 from ..evaluation.scores.sentences import caveats, notes, readings
 from ..splits.split import Split
 from ..splits.splitters.per_user import leave_one_out
+from ..writing import blocks
 from ..writing.tables import only
 from . import query_view
 from .chooser import Chosen
@@ -185,6 +187,7 @@ class ScoreViewer(AuditWidget):
 
     def _table_makers(self) -> TableMakers:
         makers = self.scores.table_makers(self.metric, self._by)
+        makers["results"] = partial(self._at_the_chosen_k, makers["results"])
         if (sliced := self._sliced_pairs()) is not None:
             subject = self._on_the_slice
             makers["differences"] = lambda: score_tables.differences(sliced(), self.metric, subject)
@@ -254,13 +257,17 @@ class ScoreViewer(AuditWidget):
     def _build_results(self) -> Payload:
         scores = self.scores
         verdict = payloads.judgement("", scores.findings, {}) if scores.results.own else None
-        table, k = self._table_makers()["results"](), self.metric.partition("@")[2]
+        return {"verdict": verdict, "table": self._table("results"), **self._figures("results")}
+
+    def _at_the_chosen_k(self, make: Callable[[], blocks.Table]) -> blocks.Table:
+        """Keep the results at the K of the chosen metric, without columns that repeat others."""
+        table, asked, k = make(), self.scores.results.asked, self.metric.partition("@")[2]
         shown = [name for name in table.header if name.endswith(f"@{k}")]
-        if len(scores.results.asked) == len(scores.results.asked.query):
+        if len(asked) == len(asked.query):
             shown = [name for name in shown if not name.startswith(("Recall", "MAP"))]
             equal = "With one target a query, Recall equals HR, and MAP equals MRR."
             table = replace(table, caption=f"{table.caption} {equal}".strip())
-        return {"verdict": verdict, "table": asdict(only(table, shown)), **self._figures("results")}
+        return only(table, shown)
 
     def _build_slices(self) -> Payload:
         return {"table": self._table("slices"), **self._figures("sources", "slices")}
