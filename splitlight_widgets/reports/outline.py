@@ -1,5 +1,6 @@
 """A report's document as blocks, in the order in which they are read."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -9,6 +10,7 @@ from ..documents import restored
 from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..units import listed, show
 from ..writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
+from ..writing.table_layout import long_names_as_headings
 from .dataset_tables import dataset_tables, price_table
 from .document import Document, logs_of
 
@@ -97,7 +99,9 @@ def _findings(part: Document) -> Iterator[Block]:
     for cause, found in groups.items():
         said = [*(each["message"] for each in found), prices.get(cause, "")]
         remedy = next((f"Remedy: {each['remedy']}" for each in found if each.get("remedy")), "")
-        advice = [*dict.fromkeys(each["advice"] for each in found), remedy]
+        # Findings with one cause often share a sentence of their advice.
+        sentences = (s for each in found for s in re.split(r"(?<=\.) (?=[A-Z])", each["advice"]))
+        advice = [*dict.fromkeys(sentences), remedy]
         entries.append((found[0]["status"], " ".join(said).strip(), " ".join(advice).strip()))
     if entries:
         yield Findings(entries)
@@ -138,7 +142,7 @@ def _effects(experiment: Document) -> Iterator[Table]:
         found = (row for row in summary if row["metric"] == metric)
         rows = [[*(row[name] for name in names), *summary_cells(row)] for row in found]
         caption = f"{metric}, and its change from the original. * marks a clear change."
-        yield Table(header, rows, len(names), caption)
+        yield long_names_as_headings(Table(header, rows, len(names), caption))
 
 
 def _ledger(part: Document) -> Table:

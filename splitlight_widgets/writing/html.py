@@ -60,14 +60,16 @@ def table(given: Table) -> str:
             written.append(f'<{tag} class="{kinds}">{shown}</{tag}>')
         return f"<tr>{''.join(written)}</tr>"
 
+    def heading(text: str) -> str:
+        span = len(given.header)
+        return f'<tr><th class="topic" colspan="{span}"><span>{escape(text)}</span></th></tr>'
+
     rows = (
-        f'<tr><th class="topic" colspan="{len(given.header)}">{escape(row[0])}</th></tr>'
-        if len(row) < len(given.header)
-        else cells("td", row, number)
+        heading(row[0]) if len(row) < len(given.header) else cells("td", row, number)
         for number, row in enumerate(given.rows)
     )
     body = "\n".join(rows)
     return (
-        f'<div class="scroll"><table><caption>{escape(given.caption)}</caption>'
+        f'<div class="scroll"><table><caption><span>{escape(given.caption)}</span></caption>'
         f"<thead>{cells('th', given.header)}</thead><tbody>\n{body}\n</tbody></table></div>"
     )

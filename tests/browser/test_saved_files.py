@@ -1,6 +1,7 @@
 """Saved figures and reports, as a browser shows them."""
 
 import subprocess
+from base64 import b64decode
 from contextlib import closing
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from figures import all_charts, words
 from lab import PANEL, button, tab
 from logs import ODD
+from playwright.sync_api import expect
 
 import splitlight_widgets as sl
 from splitlight_widgets.charts.drawing.theme import SERIES_COLOURS
@@ -113,6 +115,58 @@ def test_the_html_report_prints_whole_on_a4(audit, browser, tmp_path):
     wanted = [word for word in wanted if word != "坂"]  # the machine may have no font for it
     assert len(wanted) > 100
     assert [word for word in wanted if word not in "".join(printed.split())] == []
+
+
+@pytest.fixture(scope="module")
+def report_of_protocols(small, tmp_path_factory):
+    """Its charts of protocols are taller than a page, and its names are longer than a phone."""
+    grid = sl.protocols(small, quantile=[0.8, 0.9], k=[1, 5, 10, 20], negatives=[None, 20])
+    experiment = sl.run_experiment(grid, ["popularity", "markov"], [], 1)
+    splits = {"leave_one_out_with_a_name_that_has_no_place_to_break_at": sl.leave_one_out(small)}
+    report = sl.report(small, splits, experiment, impact=False)
+    return report.save(tmp_path_factory.mktemp("protocols") / "a.html")
+
+
+def test_the_html_report_is_no_wider_than_a_phone(report_of_protocols, browser):
+    with closing(browser.new_page()) as page:
+        page.goto(report_of_protocols.as_uri())
+        for width in (320, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_no_figure_is_taller_than_a_printed_page(report_of_protocols, browser):
+    """A4 with margins of an inch leaves 602 by 930 pixels."""
+    with closing(browser.new_page(viewport={"width": 602, "height": 930})) as page:
+        page.emulate_media(media="print")
+        page.goto(report_of_protocols.as_uri())
+        heights = [figure.bounding_box()["height"] for figure in page.locator("figure").all()]
+        shrunk = "images => images.filter((image) => image.height < image.naturalHeight).length"
+        assert max(heights) <= 930
+        assert page.locator("img").evaluate_all(shrunk) == 0
+        parts = page.locator("img[alt*='by condition']").all()
+        svgs = [b64decode(part.get_attribute("src").partition(",")[2]).decode() for part in parts]
+    assert len(svgs) > 1
+    assert sum(svg.count(">original<") for svg in svgs) == 16 * 2  # Each protocol has two models.
+
+
+def test_a_saved_table_has_the_columns_and_the_latex_of_its_view(notebook):
+    book = notebook(
+        "split = sl.leave_one_out(sl.preprocess(log, sample_users=300))",
+        "w = sl.ScoreViewer(sl.evaluate(split, 'markov', k=[5, 10]), still=False); w",
+    )
+    view, file = book.widget(), book.path.with_suffix(".tex")
+    for name in ("Results", "Slices", "Differences"):
+        tab(view, name)
+        header = view.get_by_role("table", name=name).locator("thead th")
+        expect(header.first).to_be_visible()
+        table = f"w.tables[{name.lower()!r}]"
+        assert book.value(f"list({table}.to_pandas())") == str(header.all_text_contents())
+    view.get_by_label("Copy Differences").click()
+    button(view, "Wide LaTeX").filter(visible=True).click()
+    expect(view.get_by_text("Copied as Wide LaTeX")).to_be_visible()
+    book.python(f"{table}.save({file.name!r}, width=500)")
+    assert book.page.evaluate("navigator.clipboard.readText()") + "\n" == file.read_text()
 
 
 def test_the_picture_follows_the_view(notebook):

@@ -7,6 +7,8 @@ import math
 import re
 import shutil
 import subprocess
+import sys
+from collections import Counter
 from html import escape
 from pathlib import Path
 from unittest.mock import patch
@@ -17,7 +19,9 @@ from markdown_it import MarkdownIt
 from paths import STORED
 
 import splitlight_widgets as sl
+from splitlight_widgets.charts.drawing import export
 from splitlight_widgets.writing.blocks import Table
+from splitlight_widgets.writing.tables import Table as SavedTable
 from splitlight_widgets.writing.tables import table_text
 
 
@@ -111,6 +115,13 @@ def test_latex_compiles_and_keeps_names_as_text(audit, tmp_path):
     assert "Events per week" in text or "Events per day" in text
 
 
+def test_findings_with_one_cause_give_each_sentence_of_advice_once(audit):
+    entries = [
+        line for line in audit[0].files("a.md")["a.md"].decode().splitlines() if line[:2] == "- "
+    ]
+    assert max(entry.count("so that all of training precedes") for entry in entries) == 1
+
+
 def test_copied_tables(tmp_path):
     name = ODD.removesuffix(" 坂")
     rows = [["Topic"], [name, "+5.2%"], ["[1]", "−3"], ["@sum", "-x"]]
@@ -118,9 +129,82 @@ def test_copied_tables(tmp_path):
     parsed = list(csv.reader(io.StringIO(table_text(table, "csv"))))
     assert parsed == [["Name", "'=cmd"], [f"'{name}", "+5.2%"], ["[1]", "−3"], ["'@sum", "'-x"]]
     assert MarkdownIt().enable("table").render(table_text(table, "markdown")).count("<td") == 8
-    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "t.tex").write_text(start + table_text(table, "latex") + r"\end{document}", "utf-8")
     assert "[1]" in compiled(tmp_path / "t.tex")
+
+
+@pytest.fixture(scope="module")
+def wide_tables(audit):
+    report, log, splits, experiment = audit
+    comparer = sl.SplitComparer({"leave-one-out": splits[ODD], "global time": splits["GTS"]})
+    scores = sl.evaluate(splits["GTS"], "markov", baselines=["popularity"])
+    protocol = "global time, quantile=0.9, drop_cold_items=True, drop_consecutive=True, k="
+    runs = [[f"{protocol}{k}", "sequential_rules", "0.1234"] for k in range(40) for _ in range(2)]
+    return [
+        *(report.tables[name] for name in ("size", "order")),
+        *(comparer.tables[name] for name in ("metrics", "subsets", "quantiles")),
+        *scores.tables.values(),
+        experiment.tables["pairs"],
+        sl.DatasetProfiler(log).tables["metrics"],
+        SavedTable(Table(["Split", "Model", "NDCG@10"], runs, 2)),
+    ]
+
+
+@pytest.mark.parametrize(("options", "least_points"), [("", 9), ("twocolumn", 6)])
+def test_latex_tables_fit_the_page_in_legible_type(wide_tables, options, least_points, tmp_path):
+    saved = [table.save(tmp_path / "table.tex").read_text("utf-8") for table in wide_tables]
+    start = (
+        rf"\documentclass[{options}]{{article}}\usepackage{{booktabs,graphicx}}\pagestyle{{empty}}"
+    )
+    body = "\n".join([start, r"\begin{document}", *saved, r"\end{document}"])
+    (tmp_path / "t.tex").write_text(body, "utf-8")
+    printed = compiled(tmp_path / "t.tex")
+    assert "Overfull" not in (tmp_path / "t.log").read_text(errors="replace")
+
+    cells = [cell for table in wide_tables for row in table.block.rows for cell in row]
+    numbers = Counter(re.findall(r"\d\.\d+", " ".join(cell for cell in cells if "=" not in cell)))
+    assert numbers.total() > 200
+    assert numbers <= Counter(re.findall(r"\d\.\d+", printed))
+
+    boxes = subprocess.check_output(["pdftotext", "-bbox", tmp_path / "t.pdf", "-"], text=True)
+    digits = re.findall(r'xMin="(\S+)" \S+ xMax="(\S+)" \S+>(\d+)<', boxes)
+    # A digit of Computer Modern is half as wide as its type is large.
+    sizes = [2 * (float(right) - float(left)) / len(word) for left, right, word in digits]
+    assert min(sizes) >= least_points
+
+
+def test_a_table_continues_below_only_where_it_is_too_wide(wide_tables, tmp_path):
+    def headers(**options):
+        return wide_tables[0].save(tmp_path / "a.tex", **options).read_text().count("Dataset &")
+
+    assert headers(width=240) > 1
+    assert headers(width=600) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_under_a_limit_on_address_space_a_report_works_and_a_chart_says_why_not(tmp_path):
+    script = """
+import pandas as pd, pytest, splitlight_widgets as sl
+log = sl.read(pd.DataFrame({"user": [1, 1, 2], "item": [1, 2, 1], "time": 10**9}))
+with pytest.warns(UserWarning, match="has no figures"):
+    sl.report(log, impact=False).save("a.json")
+with pytest.raises(sl.DataError, match="limited to 3.8 GiB"):
+    sl.DatasetProfiler(log).charts["gaps"].save("a.pdf")
+"""
+    limited = ["bash", "-c", 'ulimit -c 0 -v 4000000; exec "$@"', "bash"]
+    subprocess.run([*limited, sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.json"]
+    page = sl.read_report(tmp_path / "a.json").files("a.html")["a.html"].decode()
+    assert "This report has no figures" in page
+    assert "Collision rate" in page
+
+
+def test_under_a_limit_that_is_high_enough_a_chart_is_the_same(small):
+    chart = sl.DatasetProfiler(small).charts["gaps"]
+    with patch.object(export, "_address_space_limit", lambda: 2**40):
+        limited = export.export(chart, "svg")
+    assert limited == export.export(chart, "svg")
 
 
 def test_a_reopened_report_writes_the_same_files(audit, tmp_path):
