@@ -17,8 +17,8 @@ import pandas as pd
 import splitlight_widgets as sl
 from splitlight_widgets.evaluation.number_text import signed
 from splitlight_widgets.files import staged
-from splitlight_widgets.writing.blocks import Table
-from splitlight_widgets.writing.tables import table_text
+from splitlight_widgets.render.table import table_text
+from splitlight_widgets.render.writing.blocks import Table
 
 PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
 PROXY = "sequential_rules"

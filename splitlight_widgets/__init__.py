@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .audit.log.profiling import Profile, profile
 from .audit.metric import Finding
+from .audit.profiling import Profile, profile
 from .audit.remedy import Remedy
-from .audit.split.split_audit import SplitAudit, audit_split
+from .audit.split_audit import SplitAudit, audit_split
 from .errors import DataError
 from .log.interactions import Interactions
 from .preprocessing.preprocess import preprocess
@@ -21,19 +21,19 @@ from .splits.splitters.global_time import global_time_split
 from .splits.splitters.per_user import leave_one_out
 
 if TYPE_CHECKING:
-    from .charts.chart import Chart
     from .evaluation.experiment.experiment import Experiment, run_experiment
     from .evaluation.experiment.protocols import protocols
     from .evaluation.impact.impact import Impact, impact
     from .evaluation.lists.read_lists import Lists, read_lists
     from .evaluation.scores.scores import Scores, evaluate
+    from .render.chart import Chart
+    from .render.table import Table
     from .reports.report import Report, read_report, report
     from .widgets.collision_viewer import CollisionViewer
     from .widgets.comparer import SplitComparer
     from .widgets.profiler import DatasetProfiler
     from .widgets.score_viewer import ScoreViewer
     from .widgets.shuffle_experiment import ShuffleExperiment
-    from .writing.tables import Table
 
 __all__ = [
     "Chart",
@@ -77,13 +77,13 @@ __all__ = [
 
 # Loaded on first use, so that a script that only audits pays for neither widgets nor charts.
 _LATER = {
-    "Chart": "charts.chart",
+    "Chart": "render.chart",
     **dict.fromkeys(("Experiment", "run_experiment"), "evaluation.experiment.experiment"),
     **dict.fromkeys(("Scores", "evaluate"), "evaluation.scores.scores"),
     **dict.fromkeys(("Lists", "read_lists"), "evaluation.lists.read_lists"),
     **dict.fromkeys(("Impact", "impact"), "evaluation.impact.impact"),
     "protocols": "evaluation.experiment.protocols",
-    "Table": "writing.tables",
+    "Table": "render.table",
     "ScoreViewer": "widgets.score_viewer",
     **dict.fromkeys(("Report", "read_report", "report"), "reports.report"),
     "CollisionViewer": "widgets.collision_viewer",

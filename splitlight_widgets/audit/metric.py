@@ -29,7 +29,6 @@ Need = Literal[
 Subject = TypeVar("Subject")
 
 STATUSES: tuple[Status, ...] = ("ok", "attention", "warning")
-STATUS_SIGNS = {"ok": "○", "attention": "▲", "warning": "■"}
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -10,10 +10,10 @@ import pandas as pd
 
 from ..errors import suggestion
 from ..public import Public
+from ..render.legends import STATUS_SIGNS
 from ..units import DASH, show
 from .causes import Allowance, allowances
 from .metric import (
-    STATUS_SIGNS,
     STATUSES,
     Check,
     Entry,

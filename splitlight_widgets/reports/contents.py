@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..audit.log.profiling import Profile
-from ..audit.split.split_audit import SplitAudit
+from ..audit.profiling import Profile
+from ..audit.split_audit import SplitAudit
 from ..errors import DataError, quoted
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.scores.scores import Scores

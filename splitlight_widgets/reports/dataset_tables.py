@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from ..documents import restored
 from ..evaluation.number_text import signed
+from ..render.writing.blocks import Table
 from ..units import DASH, show
-from ..writing.blocks import Table
 from .document import Document, logs_of
 
 _END = "end_date"

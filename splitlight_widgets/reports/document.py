@@ -8,13 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.log.profiling import Profile
+from ..audit.charts import (
+    collision_charts,
+    distributions,
+    kind_charts,
+    target_charts,
+    timeline_charts,
+)
+from ..audit.charts.funnel import funnel
+from ..audit.charts.subset_charts import subset_timeline
+from ..audit.profiling import Profile
 from ..audit.result import Result, applicable
-from ..audit.split.split_audit import SplitAudit
-from ..charts import collision_charts, distributions, kind_charts, target_charts, timeline_charts
-from ..charts.chart import Chart
-from ..charts.funnel import funnel
-from ..charts.subset_charts import subset_timeline
+from ..audit.split_audit import SplitAudit
 from ..documents import storable
 from ..errors import DataError
 from ..evaluation.experiment import charts as experiment_charts
@@ -23,6 +28,7 @@ from ..evaluation.experiment.robustness import Robustness
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.impact.impact import Impact, impact, impact_chart
 from ..evaluation.scores.scores import Scores
+from ..render.chart import Chart
 from ..splits.assignment import SUBSETS
 from ..splits.fingerprint import log_fingerprint
 from ..units import instant

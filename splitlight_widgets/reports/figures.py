@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from ..charts.drawing.export import CannotDrawError, svg
-from ..charts.drawing.pages import in_pages
-from ..charts.drawing.vegalite import standalone
-from ..charts.figure import Figure
+from ..render.drawing.export import CannotDrawError, svg
+from ..render.drawing.pages import in_pages
+from ..render.drawing.vegalite import standalone
+from ..render.figure import Figure
 
 _WIDTH = 560
 _MOST_HEIGHT = 800  # With its axis, legend and caption, a plot of this height fits on A4 or Letter.

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..audit.log.profiling import Profile
+from ..audit.profiling import Profile
 from ..audit.split.protocol import PROTOCOL_LABELS
-from ..audit.split.split_audit import SplitAudit
+from ..audit.split_audit import SplitAudit
 from ..evaluation.experiment.arms import Arm
 from ..evaluation.experiment.conditions import CONDITIONS
 from ..evaluation.experiment.summary import FinishedRuns

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ..audit.metric import STATUS_SIGNS
 from ..audit.split.reference import REFERENCES
 from ..documents import restored
 from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
+from ..render.legends import STATUS_SIGNS
+from ..render.writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
+from ..render.writing.table_layout import long_names_as_headings
 from ..units import listed, show
-from ..writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
-from ..writing.table_layout import long_names_as_headings
 from .dataset_tables import dataset_tables, price_table
 from .document import Document, logs_of
 

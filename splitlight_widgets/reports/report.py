@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from ..audit.log.profiling import Profile
 from ..audit.metric import Status, worst
+from ..audit.profiling import Profile
 from ..audit.split.reference import Reference
-from ..audit.split.split_audit import SplitAudit
+from ..audit.split_audit import SplitAudit
 from ..audit.survey import Surveys
 from ..audit.thresholds import Thresholds, resolve_limits
-from ..charts.drawing.export import pdf
 from ..documents import unknown_version
 from ..errors import DataError, quoted, require_choice
 from ..evaluation.experiment.experiment import Experiment
@@ -26,10 +25,11 @@ from ..evaluation.scores.scores import Scores
 from ..files import PathLike, staged
 from ..public import Public
 from ..reading.read import LogLike
+from ..render.drawing.export import pdf
+from ..render.table import Table
+from ..render.writing import html, latex, markdown
 from ..splits.assignment import STAGES, Stage
 from ..splits.split import Split
-from ..writing import html, latex, markdown
-from ..writing.tables import Table
 from .contents import Contents, Dataset, logs_with_splits
 from .dataset_tables import dataset_tables
 from .document import FORMAT, OF_ONE_LOG, OF_SEVERAL, Document, complete, describe, logs_of

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..charts.drawing.marks import shortened
 from ..errors import DataError
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import preprocess
@@ -22,6 +21,7 @@ from ..reading.formats.sources import open_table
 from ..reading.read import read
 from ..reading.request import Request
 from ..reading.standard_files import LAYOUTS
+from ..render.drawing.marks import shortened
 from ..splits.exchange.folders import holds_split, part_files
 from ..splits.exchange.loading import read_split
 from ..splits.exchange.manifest import MANIFEST

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from ..audit.log.profiling import Profile
+from ..audit.charts import collision_charts, kind_charts
 from ..audit.log.questions.id_order import ID_ORDER
 from ..audit.log.tied_blocks import HistorySlice, find_user
+from ..audit.profiling import Profile
 from ..audit.result import side_by_side
-from ..charts import collision_charts, kind_charts
-from ..charts.chart import Chart
 from ..log.clocks import CLOCKS, on_clock
+from ..render.chart import Chart
 from .shared import payloads
 from .shared.lazy import ChartMakers, TableMakers, as_tables, with_a_clock
 from .shared.log_widget import LogWidget, surveys

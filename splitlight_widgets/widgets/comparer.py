@@ -8,9 +8,13 @@ from typing import Any
 import pandas as pd
 import traitlets
 
+from ..audit.charts import cutoff_charts, target_charts
+from ..audit.charts.funnel import funnel
+from ..audit.charts.scorecards import scorecard
+from ..audit.charts.subset_charts import subset_timeline
+from ..audit.comparison import Comparison
 from ..audit.metric import Question
 from ..audit.result import UNTIMED, side_by_side
-from ..audit.split.comparison import Comparison
 from ..audit.split.questions.cold import COLD
 from ..audit.split.questions.integrity import INTEGRITY
 from ..audit.split.questions.leakage import LEAKAGE
@@ -20,12 +24,8 @@ from ..audit.split.questions.shift import SHIFT, SHIFTS
 from ..audit.split.questions.targets import TARGET_TIES
 from ..audit.split.questions.together import TOGETHER
 from ..audit.split.reference import REFERENCES
-from ..audit.split.split_audit import SplitAudit
+from ..audit.split_audit import SplitAudit
 from ..audit.thresholds import Thresholds, resolve_limits
-from ..charts import cutoff_charts, target_charts
-from ..charts.funnel import funnel
-from ..charts.scorecards import scorecard
-from ..charts.subset_charts import subset_timeline
 from ..errors import DataError
 from ..log.interactions import Interactions
 from ..reading.read import LogLike

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..audit.log.profiling import Profile
-from ..audit.split.split_audit import SplitAudit
+from ..audit.profiling import Profile
+from ..audit.split_audit import SplitAudit
 from ..log.ledger import Applied, DroppedRows, by_step
 from ..log.listing import Listing
 from .shared.payloads import Payload

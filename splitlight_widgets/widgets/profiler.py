@@ -10,17 +10,17 @@ import pandas as pd
 import traitlets
 
 from ..audit.all_questions import METRICS
-from ..audit.log.profiling import DISTRIBUTIONS, Profile
+from ..audit.charts import collision_charts, distributions, kind_charts, timeline_charts
+from ..audit.charts.distributions import REPEAT_KINDS, rescaled
+from ..audit.charts.scorecards import scorecard
 from ..audit.log.questions.kinds import KINDS
 from ..audit.log.timeline import PERIOD_SECONDS
+from ..audit.profiling import DISTRIBUTIONS, Profile
 from ..audit.result import side_by_side
-from ..charts import collision_charts, distributions, kind_charts, timeline_charts
-from ..charts.chart import Chart
-from ..charts.distributions import REPEAT_KINDS, rescaled
-from ..charts.figure import Shaded
-from ..charts.scorecards import scorecard
 from ..log.interactions import Interactions
 from ..preprocessing.selection import Window, within
+from ..render.chart import Chart
+from ..render.figure import Shaded
 from ..units import DASH, instant, ratio, show
 from .offenders import Offenders
 from .shared import payloads

@@ -6,11 +6,11 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from ..charts.drawing.marks import shortened
 from ..errors import DataError
 from ..evaluation.scores.scores import Scores
 from ..evaluation.scoring.settings import NO_ITEM
 from ..log.ids import find_id
+from ..render.drawing.marks import shortened
 from ..splits.stage_queries import StageQueries
 from ..units import DASH
 from .shared.payloads import Payload

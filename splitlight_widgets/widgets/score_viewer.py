@@ -17,10 +17,10 @@ from ..evaluation.scores import tables as score_tables
 from ..evaluation.scores.checks import LABELS
 from ..evaluation.scores.scores import Evaluator, Scores
 from ..evaluation.scores.sentences import caveats, notes, readings
+from ..render.table import only
+from ..render.writing import blocks
 from ..splits.split import Split
 from ..splits.splitters.per_user import leave_one_out
-from ..writing import blocks
-from ..writing.tables import only
 from . import query_view
 from .chooser import Chosen
 from .list_files import ListFiles

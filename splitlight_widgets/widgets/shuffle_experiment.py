@@ -23,7 +23,7 @@ from ..evaluation.experiment.study import Study
 from ..evaluation.runner.presets import SETTING_NAMES
 from ..evaluation.scoring import metrics
 from ..files import PathLike
-from ..writing import blocks
+from ..render.writing import blocks
 from . import experiment_tables as tables
 from .shared.audit_widget import AuditWidget, Say, in_words
 from .shared.cell_progress import CellProgress, in_notebook

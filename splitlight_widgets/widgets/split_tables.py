@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from ..audit import subsets
 from ..audit.all_questions import METRICS
-from ..audit.split import subsets
+from ..audit.charts.subset_charts import Audits
+from ..audit.charts.target_charts import shift_tallies
 from ..audit.split.questions.shift import SHIFTS
 from ..audit.split.stage import StageSurvey
-from ..charts.drawing.marks import shortened
-from ..charts.subset_charts import Audits
-from ..charts.target_charts import shift_tallies
+from ..render.drawing.marks import shortened
 from ..splits.assignment import SUBSETS, subset_label
 from ..units import DASH, instant, show
 from .shared.payloads import Payload, quantiles, table

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from logs import START, applying, events, frame, parts, shards_of
 
 import splitlight_widgets as sl
+from splitlight_widgets.audit import split_audit
 from splitlight_widgets.audit.metric import Metric, Question
-from splitlight_widgets.audit.split import split_audit
 
 
 def make(rows, rule):

@@ -12,7 +12,7 @@ from logs import ODD
 from playwright.sync_api import expect
 
 import splitlight_widgets as sl
-from splitlight_widgets.charts.drawing.theme import SERIES_COLOURS
+from splitlight_widgets.render.drawing.theme import SERIES_COLOURS
 
 pytestmark = pytest.mark.browser
 

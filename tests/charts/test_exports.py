@@ -11,7 +11,7 @@ from figures import words
 from logs import START, SUBSETS, frame
 
 import splitlight_widgets as sl
-from splitlight_widgets.charts.drawing.theme import SERIES_COLOURS
+from splitlight_widgets.render.drawing.theme import SERIES_COLOURS
 from splitlight_widgets.widgets import app
 
 

@@ -5,7 +5,7 @@ import subprocess
 from html import unescape
 from itertools import combinations
 
-from splitlight_widgets.charts.drawing import export
+from splitlight_widgets.render.drawing import export
 
 LEAST_POINTS, THINNEST_BOX = 6, 3
 _WORD = re.compile(r'<word xMin="(.*?)" yMin="(.*?)" xMax="(.*?)" yMax="(.*?)">(.*?)</word>')

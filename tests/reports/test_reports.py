@@ -19,10 +19,10 @@ from markdown_it import MarkdownIt
 from paths import STORED
 
 import splitlight_widgets as sl
-from splitlight_widgets.charts.drawing import export
-from splitlight_widgets.writing.blocks import Table
-from splitlight_widgets.writing.tables import Table as SavedTable
-from splitlight_widgets.writing.tables import table_text
+from splitlight_widgets.render.drawing import export
+from splitlight_widgets.render.table import Table as SavedTable
+from splitlight_widgets.render.table import table_text
+from splitlight_widgets.render.writing.blocks import Table
 
 
 def compiled(path):

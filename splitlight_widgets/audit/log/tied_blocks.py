@@ -14,13 +14,11 @@ from ...log.events import Events, stacked
 from ...log.ids import find_id
 from ...log.listing import with_item_ids
 from ...log.random_keys import Hashes, id_hashes, user_keys
+from ...render.legends import BASKET_SHADES, RUN_SHADES, TIE_SHADES
 from ...shards.base import Shards
 from ..survey import LogSurvey
 from .questions.id_order import id_places
 
-TIE_SHADES = ("own timestamp", "tied block", "next tied block")
-BASKET_SHADES = ("one basket", "next basket")
-RUN_SHADES = ("no run", "ascending ids", "consecutive ids")
 LEAST_ASCENDING = 4  # shorter runs come up by chance all the time
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from ...charts.chart import Chart
-from ...charts.figure import Axis
+from ...render.chart import Chart
+from ...render.figure import Axis
 from ...units import ratio, show
 from ..number_text import score_text, signed, tau_text
 from ..runner.outcomes import ORIGINAL

@@ -8,10 +8,10 @@ from typing import Any, Self
 import pandas as pd
 from tqdm import tqdm
 
-from ...charts.chart import Chart
 from ...errors import DataError, quoted, require_choice, require_whole
 from ...files import PathLike
 from ...public import Public
+from ...render.chart import Chart
 from ..runner.networks import Networks
 from ..runner.runner import default_workers
 from ..scoring import metrics

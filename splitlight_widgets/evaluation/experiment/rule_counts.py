@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import scramble
-from ...audit.log.profiling import profile
+from ...audit.profiling import profile
 from ...log.interactions import Interactions
 from ...preprocessing.rearranging import shuffled_tie_order
 from ..runner.outcomes import ORIGINAL

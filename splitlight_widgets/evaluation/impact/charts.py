@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ...charts.chart import Chart
-from ...charts.figure import Axis
+from ...render.chart import Chart
+from ...render.figure import Axis
 from ..number_text import signed
 from .measuring import PROXY
 

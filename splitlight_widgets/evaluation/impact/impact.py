@@ -6,18 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from ...charts.chart import Chart
 from ...errors import DataError, require_choice
 from ...log.interactions import Interactions, require_events
 from ...models.model import named_models
 from ...public import Public
 from ...reading.read import LogLike, as_log
+from ...render.chart import Chart
+from ...render.table import Table
+from ...render.writing import blocks
 from ...shards.progress import progress
 from ...splits.split import Split
 from ...splits.splitters.per_user import LeaveOneOut
 from ...units import DASH, show
-from ...writing import blocks
-from ...writing.tables import Table
 from ..number_text import score_text, signed
 from ..runner.outcomes import Epoch
 from ..runner.presets import PRESETS, seed_list, settle_for

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ...charts.chart import Chart
-from ...charts.figure import Axis
+from ...render.chart import Chart
+from ...render.figure import Axis
 from ..number_text import score_text, signed_score
 from .sentences import SLICES_DESCRIBE
 from .slices import FLAGS, MEASURES

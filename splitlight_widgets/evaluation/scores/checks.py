@@ -11,7 +11,7 @@ import pandas as pd
 from ...arrays import Ints, Mask
 from ...audit.metric import STATUSES, Finding, Status, worst
 from ...audit.split.questions.negatives import NEGATIVES
-from ...audit.split.split_audit import SplitAudit
+from ...audit.split_audit import SplitAudit
 from ...errors import require_choice
 from ...units import counted, listed, show
 from ..lists.chance import at_chance

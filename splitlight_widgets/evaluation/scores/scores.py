@@ -12,15 +12,15 @@ import pandas as pd
 from ...audit.metric import Finding, Status, worst
 from ...audit.result import as_html
 from ...audit.split.future import with_futures
-from ...audit.split.split_audit import SplitAudit, audit_split
-from ...charts.chart import Chart
+from ...audit.split_audit import SplitAudit, audit_split
 from ...errors import DataError, require_choice, require_whole
 from ...public import Public
+from ...render.chart import Chart
+from ...render.table import Table
+from ...render.writing import blocks
 from ...splits.assignment import STAGES, Stage
 from ...splits.split import Split, require_split
 from ...splits.stage_queries import StageQueries
-from ...writing import blocks
-from ...writing.tables import Table
 from ..runner.presets import PRESETS, seed_list
 from ..scoring.metrics import accuracy_metric
 from ..scoring.settings import NO_ITEM

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Mask
-from ...audit.split.split_audit import SplitAudit
+from ...audit.split_audit import SplitAudit
 from ...errors import DataError, quoted, suggestion
 from ...log.ids import codes_in
 from ...reading.columns import usual_role

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from ...render.writing.blocks import Table
 from ...units import DASH, show
-from ...writing.blocks import Table
 from ..number_text import p_text, score_text, signed_score
 from ..scoring.metrics import ACCURACY
 from ..statistics import oriented

@@ -9,10 +9,10 @@ from typing import Any
 import traitlets
 
 from ...audit.result import Result
-from ...charts.chart import Chart
 from ...evaluation.impact.impact import Impact, impact_chart, impact_table
 from ...models.model import installed_backend
-from ...writing import blocks
+from ...render.chart import Chart
+from ...render.writing import blocks
 from .advisor import Advisor
 from .audit_widget import AuditWidget
 from .payloads import Payload, figures

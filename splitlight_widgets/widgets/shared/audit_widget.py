@@ -17,13 +17,13 @@ import anywidget
 import traitlets
 from IPython.display import display
 
-from ...charts.chart import Chart
-from ...charts.drawing.export import export
 from ...errors import DataError, quoted, suggestion
 from ...log.interactions import Interactions
+from ...render.chart import Chart
+from ...render.drawing.export import export
+from ...render.table import Table, table_text
+from ...render.writing import blocks
 from ...shards.progress import Stopped, listening, until
-from ...writing import blocks
-from ...writing.tables import Table, table_text
 from ..chooser import Chooser, Chosen, in_controls
 from .cell_progress import CellProgress, in_notebook
 from .lazy import ChartMakers, Lazy, TableMakers

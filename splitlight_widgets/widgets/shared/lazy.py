@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ...audit.result import Result
-from ...charts.chart import Chart
 from ...errors import quoted, suggestion
+from ...render.chart import Chart
+from ...render.writing import blocks
 from ...units import listed
-from ...writing import blocks
 from .payloads import Payload
 
 Made = TypeVar("Made")

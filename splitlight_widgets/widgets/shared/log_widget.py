@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from ...audit.log.profiling import Profile
+from ...audit.profiling import Profile
 from ...audit.survey import LogSurvey
 from ...audit.thresholds import Thresholds, resolve_limits
 from ...errors import DataError

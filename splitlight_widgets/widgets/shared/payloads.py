@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from ...audit.causes import by_cause
-from ...audit.log.profiling import Profile, describe
+from ...audit.charts import scorecards
 from ...audit.log.questions.id_order import judge_id_order
 from ...audit.log.questions.order import describe_tie_order, tie_order
 from ...audit.metric import Finding, worst
+from ...audit.profiling import Profile, describe
 from ...audit.result import Result
 from ...audit.split.protocol import PROTOCOL_LABELS
-from ...audit.split.split_audit import SplitAudit
-from ...charts import scorecards
-from ...charts.chart import Chart
-from ...charts.drawing.marks import Columns
-from ...charts.drawing.vegalite import draw
+from ...audit.split_audit import SplitAudit
 from ...log.interactions import Interactions
+from ...render.chart import Chart
+from ...render.drawing.marks import Columns
+from ...render.drawing.vegalite import draw
 from ...shards.tally import Tally
 from ...units import Unit, counted, show
 

@@ -10,9 +10,9 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
 
-from ...charts.chart import Chart
-from ...charts.drawing.export import png
-from ...charts.drawing.vegalite import heading, standalone
+from ...render.chart import Chart
+from ...render.drawing.export import png
+from ...render.drawing.vegalite import heading, standalone
 
 Picture = Callable[[], tuple[Chart, list[str]]]
 

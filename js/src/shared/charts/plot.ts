@@ -4,7 +4,7 @@ import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/h
 import { mergeConfig, parse, View } from "vega";
 import { type Config, compile } from "vega-lite";
 import { Handler } from "vega-tooltip";
-import theme from "../../../../splitlight_widgets/charts/drawing/theme.json";
+import theme from "../../../../splitlight_widgets/render/drawing/theme.json";
 import { type Columns, type Row, type Spec, unpack } from "../kernel/payloads";
 import { Dark } from "../shell";
 

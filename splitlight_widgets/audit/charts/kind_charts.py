@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ..audit.log.questions.kinds import basket_ties, sizes, type_counts
-from ..audit.log.questions.ties import ties
-from ..units import ratio
-from .chart import Chart
+from ...render.chart import Chart
+from ...render.drawing.marks import shortened
+from ...render.figure import Axis
+from ...units import ratio
+from ..log.questions.kinds import basket_ties, sizes, type_counts
+from ..log.questions.ties import ties
 from .distributions import Logs, category_bars, histogram, rescaled
-from .drawing.marks import shortened
-from .figure import Axis
 
 _MOST_TYPES = 8
 

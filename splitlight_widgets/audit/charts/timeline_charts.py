@@ -6,8 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..audit.log.questions.size import item_times
-from ..audit.log.timeline import (
+from ...log.ticks import to_datetimes
+from ...render.chart import Chart
+from ...render.figure import Axis
+from ...units import counted, instant
+from ..log.questions.size import item_times
+from ..log.timeline import (
     PERIOD_SECONDS,
     Granularity,
     activity,
@@ -17,12 +21,8 @@ from ..audit.log.timeline import (
     period_edges,
     span_seconds,
 )
-from ..audit.survey import LogSurvey
-from ..log.ticks import to_datetimes
-from ..units import counted, instant
-from .chart import Chart
+from ..survey import LogSurvey
 from .distributions import Logs, binned
-from .figure import Axis
 
 MEASURES = {"events": "Events", "active_users": "Active users", "new_items": "New items"}
 MOST_PERIODS = 4_500  # in all logs together; more would be finer than the screen

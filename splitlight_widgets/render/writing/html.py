@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 
-from ..audit.metric import STATUS_SIGNS
+from ..legends import STATUS_SIGNS
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

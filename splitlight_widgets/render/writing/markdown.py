@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..audit.metric import STATUS_SIGNS
+from ..legends import STATUS_SIGNS
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
 
 # Also what would become a link by itself, or begin a list at the start of a line.

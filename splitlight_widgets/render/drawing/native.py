@@ -9,9 +9,8 @@ import bqplot as bq
 import numpy as np
 import pandas as pd
 
-from ...audit.log.tied_blocks import RUN_SHADES, TIE_SHADES
-from ...audit.metric import STATUS_SIGNS
 from ..figure import Axis, Figure, Kind, Shaded
+from ..legends import RUN_SHADES, STATUS_SIGNS, TIE_SHADES
 from ..scales import histogram_layout, ticks
 from .marks import floats, number_format
 from .theme import SERIES_COLOURS, shade_colours

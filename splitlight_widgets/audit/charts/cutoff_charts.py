@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ..audit.log.timeline import span_seconds
-from ..audit.survey import LogSurvey
-from ..log.ticks import in_ticks
-from ..splits.assignment import Stage
-from ..splits.cutoffs.quantiles import events_up_to
-from ..splits.cutoffs.sweep import Sweep, SweptTarget, SweptValidation
-from ..splits.split import Split
-from ..splits.splitters.global_time import GlobalTimeSplit
-from ..units import DAY, HOUR, MINUTE, Unit, instant
+from ...log.ticks import in_ticks
+from ...render.chart import Chart
+from ...render.figure import Axis, Shaded
+from ...splits.assignment import Stage
+from ...splits.cutoffs.quantiles import events_up_to
+from ...splits.cutoffs.sweep import Sweep, SweptTarget, SweptValidation
+from ...splits.split import Split
+from ...splits.splitters.global_time import GlobalTimeSplit
+from ...units import DAY, HOUR, MINUTE, Unit, instant
+from ..log.timeline import span_seconds
+from ..survey import LogSurvey
 from . import timeline_charts
-from .chart import Chart
-from .figure import Axis, Shaded
 
 _STEP = 5  # thousandths
 _CHARTS: dict[str, tuple[str, str, Unit, dict[str, str]]] = {

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ..splits.assignment import subset_label
-from ..splits.split import Split
-from .chart import Chart
-from .figure import Axis
+from ...render.chart import Chart
+from ...render.figure import Axis
+from ...splits.assignment import subset_label
+from ...splits.split import Split
 
 _INPUTS = ("validation_input", "test_input")
 

@@ -2,8 +2,8 @@
 
 import textwrap
 
-from ...audit.metric import STATUS_SIGNS
 from ..figure import Figure
+from ..legends import STATUS_SIGNS
 from .marks import Columns, Drawing, Spec, gutter, shortened, text_layer
 from .theme import STATUS_FILLS
 

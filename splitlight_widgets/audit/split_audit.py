@@ -4,23 +4,24 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ...errors import require_choice
-from ...log.listing import Listing
-from ...reading.read import LogLike
-from ...splits.assignment import STAGES, Stage
-from ...splits.split import Split, require_split
-from ..all_questions import SPLIT_QUESTIONS
-from ..metric import Finding, Limits
-from ..remedies import find_remedy
-from ..remedy import Remedy
-from ..result import Result
-from ..survey import Surveys
-from ..thresholds import Thresholds, resolve_limits
-from . import flags, subsets
-from .future import with_futures
-from .protocol import Protocol, protocol
-from .reference import REFERENCES, Reference, reference_survey, why_no_reference
-from .stage import StageSurvey
+from ..errors import require_choice
+from ..log.listing import Listing
+from ..reading.read import LogLike
+from ..splits.assignment import STAGES, Stage
+from ..splits.split import Split, require_split
+from . import subsets
+from .all_questions import SPLIT_QUESTIONS
+from .metric import Finding, Limits
+from .remedies import find_remedy
+from .remedy import Remedy
+from .result import Result
+from .split import flags
+from .split.future import with_futures
+from .split.protocol import Protocol, protocol
+from .split.reference import REFERENCES, Reference, reference_survey, why_no_reference
+from .split.stage import StageSurvey
+from .survey import Surveys
+from .thresholds import Thresholds, resolve_limits
 
 
 class SplitAudit(Result[StageSurvey]):

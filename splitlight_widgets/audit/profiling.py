@@ -7,26 +7,32 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...errors import require_choice
-from ...log.events import Events, stacked
-from ...log.interactions import Interactions
-from ...log.listing import Listing
-from ...log.ticks import to_datetimes
-from ...reading.read import LogLike, as_log
-from ...shards.tally import Tally
-from ...units import Unit
-from ..all_questions import LOG_QUESTIONS
-from ..metric import Finding, Limits
-from ..remedies import find_remedy
-from ..remedy import Remedy
-from ..result import Result
-from ..survey import LogSurvey
-from ..thresholds import Thresholds, resolve_limits
-from .events_behind import behind
-from .published import compare_with_published
-from .questions.repeats import repeats_per_user
-from .questions.size import item_popularity, item_times, sequence_lengths
-from .questions.time import days_per_user, gaps, item_lifetimes, lifetime_per_user, user_lifetimes
+from ..errors import require_choice
+from ..log.events import Events, stacked
+from ..log.interactions import Interactions
+from ..log.listing import Listing
+from ..log.ticks import to_datetimes
+from ..reading.read import LogLike, as_log
+from ..shards.tally import Tally
+from ..units import Unit
+from .all_questions import LOG_QUESTIONS
+from .log.events_behind import behind
+from .log.published import compare_with_published
+from .log.questions.repeats import repeats_per_user
+from .log.questions.size import item_popularity, item_times, sequence_lengths
+from .log.questions.time import (
+    days_per_user,
+    gaps,
+    item_lifetimes,
+    lifetime_per_user,
+    user_lifetimes,
+)
+from .metric import Finding, Limits
+from .remedies import find_remedy
+from .remedy import Remedy
+from .result import Result
+from .survey import LogSurvey
+from .thresholds import Thresholds, resolve_limits
 
 
 @dataclass(frozen=True)

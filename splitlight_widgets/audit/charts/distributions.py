@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..audit.all_questions import METRICS
-from ..audit.log.profiling import DISTRIBUTIONS
-from ..audit.log.questions.repeats import consecutive, repeated
-from ..audit.survey import LogSurvey, Survey
-from ..shards.durations import relative_error
-from ..shards.tally import Tally
-from ..units import Unit, ratio, show
-from .chart import Chart
-from .figure import Axis
-from .scales import bin_edges, round_step, tick_label
+from ...arrays import Floats
+from ...render.chart import Chart
+from ...render.figure import Axis
+from ...render.scales import bin_edges, round_step, tick_label
+from ...shards.durations import relative_error
+from ...shards.tally import Tally
+from ...units import Unit, ratio, show
+from ..all_questions import METRICS
+from ..log.questions.repeats import consecutive, repeated
+from ..profiling import DISTRIBUTIONS
+from ..survey import LogSurvey, Survey
 
 Logs = Mapping[str, LogSurvey]
 Surveyed = TypeVar("Surveyed", bound=Survey[Any])

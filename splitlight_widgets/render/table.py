@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..charts.drawing.export import csv_bytes
 from ..errors import DataError, quoted, require_choice, require_whole, suggestion
 from ..files import PathLike, staged
 from ..public import Public
-from . import blocks, html, latex, markdown
+from .drawing.export import csv_bytes
+from .writing import blocks, html, latex, markdown
 
 _PAGE_WIDTH = 500  # Two columns of a paper are about so many points wide.
 

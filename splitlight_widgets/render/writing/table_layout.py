@@ -6,7 +6,7 @@ from math import ceil, inf
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..charts.drawing.lettering import text_width, wrapped
+from ..drawing.lettering import text_width, wrapped
 from .blocks import Table
 
 PADDING = 4  # Each cell has so many points on either side.

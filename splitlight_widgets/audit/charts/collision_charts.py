@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..audit.log import tied_blocks
-from ..audit.log.profiling import Profile
-from ..audit.log.questions.order import tie_order
-from ..audit.log.questions.ties import collision_rate_on, ties
-from ..audit.log.questions.time import distinct_days
-from ..audit.survey import LogSurvey
-from ..log.clocks import CLOCKS, Clock
-from ..shards.tally import Tally
-from ..units import counted
-from .chart import Chart
+from ...log.clocks import CLOCKS, Clock
+from ...render.chart import Chart
+from ...render.drawing.boxes import LONGEST_ITEM
+from ...render.figure import Axis
+from ...shards.tally import Tally
+from ...units import counted
+from ..log import tied_blocks
+from ..log.questions.order import tie_order
+from ..log.questions.ties import collision_rate_on, ties
+from ..log.questions.time import distinct_days
+from ..profiling import Profile
+from ..survey import LogSurvey
 from .distributions import Logs, category_bars, defined, histogram, rescaled
-from .drawing.boxes import LONGEST_ITEM
-from .figure import Axis
 
 HISTORY_COLUMNS = 50
 _FIGURE_BYTES, _CELL_BYTES = 110_000, 38

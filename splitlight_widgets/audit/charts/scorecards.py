@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.metric import STATUS_SIGNS
-from ..audit.result import Cell, Result, applicable
-from ..units import ratio, show
-from .chart import Chart
-from .figure import Axis
+from ...render.chart import Chart
+from ...render.figure import Axis
+from ...render.legends import STATUS_SIGNS
+from ...units import ratio, show
+from ..result import Cell, Result, applicable
 
 Results = Mapping[str, Result[Any]]
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints
-from ..audit.log.timeline import span_seconds
-from ..audit.split.split_audit import SplitAudit
-from ..log.ticks import to_datetimes
-from ..splits.assignment import ROLES, SUBSETS, SplitShard, rows_of, subset_label
-from ..units import DAY, HOUR, MINUTE, counted, show
-from .chart import Chart
-from .figure import Axis
+from ...arrays import Ints
+from ...log.ticks import to_datetimes
+from ...render.chart import Chart
+from ...render.figure import Axis
+from ...splits.assignment import ROLES, SUBSETS, SplitShard, rows_of, subset_label
+from ...units import DAY, HOUR, MINUTE, counted, show
+from ..log.timeline import span_seconds
+from ..split_audit import SplitAudit
 
 Audits = Mapping[str, SplitAudit]
 

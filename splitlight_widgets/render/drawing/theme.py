@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
-from ...audit.log.tied_blocks import BASKET_SHADES, RUN_SHADES, TIE_SHADES
+from ..legends import BASKET_SHADES, RUN_SHADES, TIE_SHADES
 
 CONFIG: dict[str, Any] = json.loads((files(__package__) / "theme.json").read_bytes())["light"]
 SERIES_COLOURS: list[str] = CONFIG["range"]["category"]

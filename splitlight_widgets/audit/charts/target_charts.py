@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ..audit.log.timeline import span_seconds
-from ..audit.split import future
-from ..audit.split.over_time import Flag, flagged_by_period
-from ..audit.split.questions.shift import SHIFTS
-from ..audit.split.split_audit import SplitAudit
-from ..audit.split.stage import StageSurvey
-from ..log.ticks import to_datetimes
-from ..shards.tally import Tally
-from ..units import counted, ratio, show
-from .chart import Chart
+from ...log.ticks import to_datetimes
+from ...render.chart import Chart
+from ...render.figure import Axis
+from ...shards.tally import Tally
+from ...units import counted, ratio, show
+from ..log.timeline import span_seconds
+from ..split import future
+from ..split.over_time import Flag, flagged_by_period
+from ..split.questions.shift import SHIFTS
+from ..split.stage import StageSurvey
+from ..split_audit import SplitAudit
 from .distributions import category_bars, defined, histogram, rescaled
-from .figure import Axis
 from .subset_charts import Audits, clipped_periods, equal_periods
 
 _PERIODS, _SLIVER = 50, 4

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...errors import DataError
-from ...log.interactions import Interactions, require_events
-from ...reading.read import LogLike, as_log
-from ...splits import designs as by_hand
-from ...splits.assignment import Stage
-from ...splits.split import Split, recipe_of, require_split
-from ..survey import Surveys
-from ..thresholds import Thresholds, resolve_limits
-from .reference import Reference
+from ..errors import DataError
+from ..log.interactions import Interactions, require_events
+from ..reading.read import LogLike, as_log
+from ..splits import designs as by_hand
+from ..splits.assignment import Stage
+from ..splits.split import Split, recipe_of, require_split
+from .split.reference import Reference
 from .split_audit import SplitAudit
+from .survey import Surveys
+from .thresholds import Thresholds, resolve_limits
 
 
 class Comparison:

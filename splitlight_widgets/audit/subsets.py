@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from ...log.ticks import to_datetimes
-from ...splits.assignment import SUBSETS
-from ...units import ratio
-from ..log.questions.size import SIZE
-from ..log.questions.time import TIME
-from ..result import Metrics
-from ..survey import LogSurvey
-from .questions.leakage import overlap_share
-from .stage import StageSurvey, Subset
+from ..log.ticks import to_datetimes
+from ..splits.assignment import SUBSETS
+from ..units import ratio
+from .log.questions.size import SIZE
+from .log.questions.time import TIME
+from .result import Metrics
+from .split.questions.leakage import overlap_share
+from .split.stage import StageSurvey, Subset
+from .survey import LogSurvey
 
 _DECLARED = {metric.name: metric for metric in (*SIZE.metrics, *TIME.metrics)}
 _INDEX = pd.Index(SUBSETS, name="subset")

@@ -1,0 +1,1 @@
+"""These modules turn the answers of an audit into charts."""
