@@ -3,7 +3,7 @@
     python benchmarks/calibration.py [DATA] [--logs 100] [--real-logs 20] [--only WORD]
     python benchmarks/calibration.py --rivals 1000
 
-Each try draws a new log and runs one test of order with one counting model and five seeds. About
+Each try draws a new log and runs one test of order with one baseline and five seeds. About
 5% of the tries may come out clear, and about 95% of the intervals must cover zero. DATA adds real
 logs, with each user's items dealt anew to that user's times.
 """

@@ -40,7 +40,7 @@ def measure(folder: Path) -> dict[str, float]:
     log = sl.read(folder / "log.csv")
     split = sl.leave_one_out(log)
     users = split.test_target.to_pandas()["user_id"].to_numpy().repeat(10)
-    items = np.random.default_rng(0).choice(log.item_ids, len(users))
+    items = np.random.default_rng(0).choice(log._item_ids, len(users))
     lists = pd.DataFrame({"user_id": users, "item_id": items})
     timed("evaluate", lambda: sl.evaluate(split, {"mine": lists}, baselines=[]).conclusion)
     timed("impact", lambda: sl.impact(split))

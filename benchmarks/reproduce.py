@@ -1,4 +1,4 @@
-"""Trains SASRec, and sets our figures beside the published ones and the stand-in's.
+"""Trains SASRec, and sets our figures beside the published ones and the proxy's.
 
     python benchmarks/reproduce.py DATA RESULTS [case ...] [--preset splitlight] [--workers 2]
 
@@ -18,7 +18,7 @@ import splitlight_widgets as sl
 from splitlight_widgets.evaluation.number_text import signed
 from splitlight_widgets.files import staged
 from splitlight_widgets.render.table import table_text
-from splitlight_widgets.render.writing.blocks import Table
+from splitlight_widgets.render.writing.blocks import TextTable
 
 PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
 PROXY = "sequential_rules"
@@ -41,7 +41,7 @@ def five_core(data: Path, name: str) -> sl.Interactions:
     return sl.preprocess(log, min_user=5, min_item=5, drop_consecutive=name in TABLE_4)
 
 
-def table_4(given: argparse.Namespace) -> Table:
+def table_4(given: argparse.Namespace) -> TextTable:
     rows = []
     for name, published in TABLE_4.items():
         log, found = five_core(given.data, name), {}
@@ -62,11 +62,11 @@ def table_4(given: argparse.Namespace) -> Table:
             changes = (f" ({signed(s[at] / s[0] - 1)})" if at else "" for s in sides)
             cells = (f"{side[at]:.4f}{change}" for side, change in zip(sides, changes, strict=True))
             rows.append([name if not at else "", cell, *cells])
-    header = ["Log", "NDCG@10", "SplitLight", f"Our SASRec, {given.preset}", "Stand-in"]
-    return Table(header, rows, 2)
+    header = ["Log", "NDCG@10", "SplitLight", f"Our SASRec, {given.preset}", "Proxy"]
+    return TextTable(header, rows, 2)
 
 
-def both_prices(given: argparse.Namespace) -> Iterator[pd.DataFrame]:
+def both_impacts(given: argparse.Namespace) -> Iterator[pd.DataFrame]:
     for name in (name for name in given.logs if name not in TABLE_4):
         log = five_core(given.data, name)
         others = ["ties", "leakage", "repeats", "split_baskets", "id_order", "order"]
@@ -89,8 +89,8 @@ def both_prices(given: argparse.Namespace) -> Iterator[pd.DataFrame]:
             )
 
 
-def prices(given: argparse.Namespace) -> Table:
-    found = pd.concat(both_prices(given), ignore_index=True)
+def impacts(given: argparse.Namespace) -> TextTable:
+    found = pd.concat(both_impacts(given), ignore_index=True)
     errors = 100 * (found["change_foretold"] - found["change"]).abs()
     rows = [
         [
@@ -104,15 +104,15 @@ def prices(given: argparse.Namespace) -> Table:
     clear = found[found["clear"]]
     right = (np.sign(clear["change"]) == np.sign(clear["change_foretold"])).sum()
     caption = (
-        f"Where SASRec's change is clear (*), the stand-in has its sign in {right} of {len(clear)} "
+        f"Where SASRec's change is clear (*), the proxy has its sign in {right} of {len(clear)} "
         f"cases. Its mean error is {errors.mean():.1f} points (median: {errors.median():.1f})."
     )
-    return Table(
-        ["Log", "Cause", "SASRec", "95% CI", "Stand-in", "Error, points"], rows, 2, caption
+    return TextTable(
+        ["Log", "Cause", "SASRec", "95% CI", "Proxy", "Error, points"], rows, 2, caption
     )
 
 
-def pseudo_sequence(given: argparse.Namespace, **design: object) -> Table:
+def pseudo_sequence(given: argparse.Namespace, **design: object) -> TextTable:
     design = {"shuffles": ["history", "train_only", "inputs"]} | design
     experiment = sl.run_experiment(
         *(five_core(given.data, "ML-1M"), "sasrec"),
@@ -125,14 +125,14 @@ def pseudo_sequence(given: argparse.Namespace, **design: object) -> Table:
         found = summary.loc[condition].loc[metrics, ["mean", "change"]].to_numpy()
         cells = (f"{mean:.3f}" + (f" ({signed(c)})" if c == c else "") for mean, c in found)
         rows.append([condition, *cells])
-    return Table(["Condition", *metrics], rows)
+    return TextTable(["Condition", *metrics], rows)
 
 
-def ratings(given: argparse.Namespace) -> Table:
+def ratings(given: argparse.Namespace) -> TextTable:
     return pseudo_sequence(given, predict="rating", shuffles=["history"])
 
 
-CASES = {case.__name__: case for case in (table_4, prices, pseudo_sequence, ratings)}
+CASES = {case.__name__: case for case in (table_4, impacts, pseudo_sequence, ratings)}
 
 
 def main() -> None:
@@ -140,8 +140,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--preset", default="splitlight", help="of table_4 and prices")
-    parser.add_argument("--logs", nargs="+", default=list(LOGS), help="of prices")
+    parser.add_argument("--preset", default="splitlight", help="of table_4 and impacts")
+    parser.add_argument("--logs", nargs="+", default=list(LOGS), help="of impacts")
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
     for case in given.cases:

@@ -31,7 +31,7 @@ def ours(log: sl.Interactions, runs: int) -> tuple[float, dict[str, object]]:
     options = {"preset": "pseudo_sequence", "settings": {"epochs": EPOCHS}}
     experiment = sl.ShuffleExperiment(split, "sasrec", [], runs, **options).run()
     seconds = experiment.curves.groupby("seed")["seconds"].diff().median()
-    (arm,) = experiment.experiment.study.arms.values()
+    (arm,) = experiment.experiment._study.arms.values()
     return seconds / runs, asdict(arm.training)
 
 

@@ -125,7 +125,7 @@ def measure(notebook: Notebook, number: int) -> None:
         print(f"  {name:<22}median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms")
     state = int(notebook.value(f"len(json.dumps(w{number}.get_state()))"))
     print(f"  {'synced state':<22}{state / 1000:.0f} kB")
-    notebook.python(f"w{number}.close(); time.sleep(3)")  # its prices would slow the next one
+    notebook.python(f"w{number}.close(); time.sleep(3)")  # its impacts would slow the next one
 
 
 def main() -> None:

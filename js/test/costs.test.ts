@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { costliestFirst } from "../src/shared/costs";
 import type { Finding } from "../src/shared/kernel/payloads";
 
-test("a price orders findings of one status, and never lifts one over a warning", () => {
+test("an impact orders findings of one status, and never lifts one over a warning", () => {
   const findings = [
     { cause: "ties", status: "warning" },
     { cause: "size", status: "attention" },

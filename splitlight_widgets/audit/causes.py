@@ -35,7 +35,7 @@ def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def preprocessing(log: Interactions) -> list[Preprocess]:
-    return [each.step for each in log.steps if isinstance(each.step, Preprocess)]
+    return [each.step for each in log._steps if isinstance(each.step, Preprocess)]
 
 
 def allowances(survey: Survey[Any]) -> Iterator[Allowance]:
@@ -51,7 +51,7 @@ def _of_recipe(log: Interactions) -> Iterator[Allowance]:
         reason = "Ties were shuffled, so their order teaches a model nothing."
         yield Allowance(names_of("ties") - {"tie_order", "basket_ties"}, "ok", reason)
         yield Allowance(["basket_ties"], "attention", "Split with hold_out='basket'.")
-    elif (orders[-1] if orders else log.steps[0].step.arguments.get("order")) not in (
+    elif (orders[-1] if orders else log._steps[0].step.arguments.get("order")) not in (
         None,
         "item_id",
     ):

@@ -35,7 +35,7 @@ def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=STATUSES.index, default="ok")
 
 
-class _Mendable:
+class _WithRemedy:
     """In a slot, so that a finding's fields stay plain data that can be copied and stored."""
 
     __slots__ = ("_find_remedy",)
@@ -43,7 +43,7 @@ class _Mendable:
 
 
 @dataclass(frozen=True)
-class Finding(_Mendable):
+class Finding(_WithRemedy):
     """Something that needs a look: what was seen, in a sentence, and what to do about it.
 
     Findings with the same ``cause`` are one fault, seen from several sides.

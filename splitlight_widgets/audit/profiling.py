@@ -67,8 +67,6 @@ def describe(tally: Tally) -> dict[str, float]:
 class Profile(Result[LogSurvey]):
     """The metrics, findings and verdict of a log. Each is computed on first use."""
 
-    _public = (*Result._public, "log", "published", "quantiles")
-
     def __init__(self, log: Interactions, limits: Mapping[str, Limits | None]) -> None:
         super().__init__(f"Profile of {log.name}", LogSurvey(log), LOG_QUESTIONS, limits)
         self.log = log
@@ -82,34 +80,34 @@ class Profile(Result[LogSurvey]):
         return [*filter(None, [self.published]), *super()._summary_lines()]
 
     def _find_remedy(self, finding: Finding) -> Remedy | None:
-        return find_remedy(self, finding, lambda log: Profile(log, self.limits))
+        return find_remedy(self, finding, lambda log: Profile(log, self._limits))
 
     @property
     def quantiles(self) -> pd.DataFrame:
         """The mean and quantiles of each distribution; durations are in seconds."""
-        rows = {name: describe(each.of(self.survey)) for name, each in DISTRIBUTIONS.items()}
+        rows = {name: describe(each.of(self._survey)) for name, each in DISTRIBUTIONS.items()}
         return pd.DataFrame.from_dict(rows, orient="index")
 
     @property
     def per_user(self) -> pd.DataFrame:
         """Each user's counts and flags, indexed by user id."""
-        table = stacked(self.log.shards.map(_user_table).gather()).set_index("user_id")
+        table = stacked(self.log._shards.map(_user_table).gather()).set_index("user_id")
         if not self.log.timed:
             table[["days", "timestamps", "ties", "single_day", "tied_last"]] = np.nan
-        return table if self.log.ordered else table.drop(columns="consecutive_repeats")
+        return table if self.log._ordered else table.drop(columns="consecutive_repeats")
 
     @property
     def per_item(self) -> pd.DataFrame:
         """Each item's events and lifetime, indexed by item id."""
-        counts, per_second = self.log.item_counts, self.log.ticks_per_second
-        first, last = (ticks[counts > 0] for ticks in item_times(self.survey))
+        counts, per_second = self.log._item_counts, self.log._ticks_per_second
+        first, last = (ticks[counts > 0] for ticks in item_times(self._survey))
         columns = {
             "events": counts[counts > 0],
             "first": to_datetimes(first, per_second, self.log.timed),
             "last": to_datetimes(last, per_second, self.log.timed),
             "lifetime": (last - first) / per_second if self.log.timed else np.nan,
         }
-        return pd.DataFrame(columns, index=self.log.item_ids[counts > 0].rename("item_id"))
+        return pd.DataFrame(columns, index=self.log._item_ids[counts > 0].rename("item_id"))
 
     @property
     def per_row(self) -> pd.DataFrame:
@@ -118,11 +116,11 @@ class Profile(Result[LogSurvey]):
 
     def rows(self, finding: str) -> pd.DataFrame:
         """The events behind a finding or a metric, by its name; all, if it is about the whole."""
-        return self.listing(finding).to_pandas()
+        return self._listing(finding).to_pandas()
 
-    def listing(self, finding: str) -> Listing:
-        require_choice("finding", finding, self.entries)
-        return self.survey.fact(behind, self.entries[finding].rows)
+    def _listing(self, finding: str) -> Listing:
+        require_choice("finding", finding, self._entries)
+        return self._survey.fact(behind, self._entries[finding].rows)
 
 
 def profile(log: LogLike, *, thresholds: Thresholds | None = None) -> Profile:

@@ -1,4 +1,4 @@
-"""Changed recipes that may mend a finding. One is offered only after it has worked on the data."""
+"""Changed recipes that may fix a finding. One is offered only after it has worked on the data."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -32,7 +32,7 @@ def find_remedy(
 ) -> Remedy | None:
     """The first that raises no new warning; or else the first that leaves no more of them."""
     warned, second_best = _warned(before), None
-    for remedy in _candidates(before.survey, finding):
+    for remedy in _candidates(before._survey, finding):
         try:
             after = audit(remedy.apply())
         except DataError:  # such as when it leaves no event
@@ -54,19 +54,19 @@ def _warned(result: Result[Any]) -> set[str]:
 
 
 def _is_usable(before: Result[Any], after: Result[Any]) -> bool:
-    if not isinstance(after.survey, StageSurvey):
-        return len(after.survey.log) >= _LEAST_KEPT * len(before.survey.log)
-    users, were = after.survey.target_users, before.survey.target_users
-    return bool(after.survey.train.events) and users >= max(1, min(were, _LEAST_USERS))
+    if not isinstance(after._survey, StageSurvey):
+        return len(after._survey.log) >= _LEAST_KEPT * len(before._survey.log)
+    users, were = after._survey.target_users, before._survey.target_users
+    return bool(after._survey.train.events) and users >= max(1, min(were, _LEAST_USERS))
 
 
 def _is_lowered(finding: Finding, before: Result[Any], after: Result[Any]) -> bool:
-    now = after.cell(finding.name)
+    now = after._cell(finding.name)
     if now.status is None:  # it could not be told
         return False
     if now.status != finding.status:
         return STATUSES.index(now.status) < STATUSES.index(finding.status)
-    limits, was = before.limits.get(finding.name), before.cell(finding.name).value
+    limits, was = before._limits.get(finding.name), before._cell(finding.name).value
     if limits is None or finding.status == "warning":
         return False
     less, more = (now.value, was) if limits.bad == "over" else (was, now.value)
@@ -109,7 +109,7 @@ def _filters(log: LogSurvey, finding: Finding) -> Iterator[tuple[str, Keywords]]
 
     name = finding.name
     of_any_type: list[Keywords] = (
-        [{}, {"event_column": False}] if "event" in log.log.roles else [{}]
+        [{}, {"event_column": False}] if "event" in log.log._roles else [{}]
     )
     if finding.cause == "ties":
         yield of("ties")

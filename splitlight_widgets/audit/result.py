@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from html import escape
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
 from ..errors import suggestion
-from ..public import Public
 from ..render.legends import STATUS_SIGNS
 from ..units import DASH, show
 from .causes import Allowance, allowances
@@ -68,12 +67,7 @@ class Metrics(Mapping[str, float]):
         return repr(dict(self))
 
 
-class Result(Public, Generic[Subject]):
-    _public: ClassVar[tuple[str, ...]] = (
-        *("metrics", "findings", "verdict", "error_bounds"),
-        *("to_pandas", "rows", "per_row", "per_user", "per_item"),
-    )
-
+class Result(Generic[Subject]):
     def __init__(
         self,
         title: str,
@@ -81,10 +75,10 @@ class Result(Public, Generic[Subject]):
         questions: Sequence[Question[Subject]],
         limits: Mapping[str, Limits | None],
     ) -> None:
-        self.title, self.survey, self.questions, self.limits = title, survey, questions, limits
-        self.declared = {metric.name: metric for each in questions for metric in each.metrics}
-        self.entries: dict[str, Entry] = {e.name: e for each in questions for e in each.entries}
-        self.metrics: Mapping[str, float] = Metrics(self.declared, survey)
+        self._title, self._survey, self._questions, self._limits = title, survey, questions, limits
+        self._declared = {metric.name: metric for each in questions for metric in each.metrics}
+        self._entries: dict[str, Entry] = {e.name: e for each in questions for e in each.entries}
+        self.metrics: Mapping[str, float] = Metrics(self._declared, survey)
         self._checked: dict[str, Finding | None] = {}
         self._reasons: dict[str, str] = {}
 
@@ -92,7 +86,7 @@ class Result(Public, Generic[Subject]):
     def findings(self) -> tuple[Finding, ...]:
         """Everything that is not ok: warnings first."""
         self._prepare()
-        found = [finding for question in self.questions for finding in self._answer(question)]
+        found = [finding for question in self._questions for finding in self._answer(question)]
         return tuple(sorted(found, key=lambda finding: -STATUSES.index(finding.status)))
 
     @property
@@ -103,14 +97,14 @@ class Result(Public, Generic[Subject]):
     @property
     def error_bounds(self) -> dict[str, float]:
         """The most by which each approximate metric is off. In memory all are exact."""
-        return {name: bound for name in self.declared if (bound := self._error(name))}
+        return {name: bound for name in self._declared if (bound := self._error(name))}
 
     def to_pandas(self) -> pd.DataFrame:
         """One row per metric and check, indexed by name. A check is 1 if it is raised."""
         self._prepare()
         rows = []
-        for name, entry in self.entries.items():
-            value, _, status = self.cell(name)
+        for name, entry in self._entries.items():
+            value, _, status = self._cell(name)
             unit = entry.unit if isinstance(entry, Metric) else "check"
             rows.append((name, entry.label, value, unit, status, entry.meaning))
         columns = ["metric", "label", "value", "unit", "status", "meaning"]
@@ -120,28 +114,28 @@ class Result(Public, Generic[Subject]):
         return table
 
     def _prepare(self) -> None:
-        cells = (partial(self.cell, name) for name in self.entries)
-        self.survey.shards.prepare([*cells, self._introduction])
+        cells = (partial(self._cell, name) for name in self._entries)
+        self._survey.shards.prepare([*cells, self._introduction])
 
     def _introduction(self) -> object:
         """What is shown above the findings, if that takes passes of its own."""
         return None
 
-    def cell(self, name: str) -> Cell:
-        if name in self.declared:
-            return Cell(self.metrics[name], self.shown(name), self.status(name))
-        if self.survey.why_left_out(self.entries[name]) or not len(self.survey.log):
+    def _cell(self, name: str) -> Cell:
+        if name in self._declared:
+            return Cell(self.metrics[name], self._shown(name), self._status(name))
+        if self._survey.why_left_out(self._entries[name]) or not len(self._survey.log):
             return Cell(math.nan, DASH, None)
-        finding = self.check(name)
+        finding = self._check(name)
         return Cell(1, "yes", finding.status) if finding else Cell(0, "no", "ok")
 
-    def advice(self, entry: Entry) -> str:
-        types = self.survey.log.roles.get("event")
+    def _advice(self, entry: Entry) -> str:
+        types = self._survey.log._roles.get("event")
         if types and entry.with_types:
             return f"{entry.advice} {entry.with_types.format(types)}"
         return entry.advice
 
-    def status(self, name: str) -> Status | None:
+    def _status(self, name: str) -> Status | None:
         """A metric's grade; ``None`` if it has no limits or no value."""
         graded = self._by_limits(name)
         allowance = self._allowance(name, graded)
@@ -149,14 +143,14 @@ class Result(Public, Generic[Subject]):
 
     def _by_limits(self, name: str) -> Status | None:
         """Without any event nothing is in order, so only their number is graded."""
-        limits = self.limits[name] if len(self.survey.log) or name == "interactions" else None
+        limits = self._limits[name] if len(self._survey.log) or name == "interactions" else None
         return limits.grade(self.metrics[name]) if limits else None
 
     @cached_property
     def _allowances(self) -> dict[str, Allowance]:
         """A user's own limits are meant as they are."""
-        own = {name for name, each in self.declared.items() if self.limits[name] != each.limits}
-        found = allowances(self.survey)
+        own = {name for name, each in self._declared.items() if self._limits[name] != each.limits}
+        found = allowances(self._survey)
         return {name: each for each in found for name in each.names if name not in own}
 
     def _allowance(self, name: str, status: Status | None) -> Allowance | None:
@@ -164,17 +158,17 @@ class Result(Public, Generic[Subject]):
         return found if found and worst([found.status, status or "ok"]) == status else None
 
     @property
-    def accepted(self) -> list[str]:
+    def _accepted(self) -> list[str]:
         """Why some values beyond their limits are no findings."""
         self.findings  # noqa: B018 - making them notes the reasons
         return list(
-            dict.fromkeys(self._reasons[name] for name in self.entries if name in self._reasons)
+            dict.fromkeys(self._reasons[name] for name in self._entries if name in self._reasons)
         )
 
     @property
-    def subject(self) -> Any:
+    def _subject(self) -> Any:
         """The log or the split that is audited."""
-        return self.survey.log
+        return self._survey.log
 
     def _find_remedy(self, finding: Finding) -> Remedy | None:
         """Search for a remedy, auditing each changed log or split by the same limits."""
@@ -186,74 +180,74 @@ class Result(Public, Generic[Subject]):
         if status == "ok":
             self._reasons[name] = advice
             return None
-        finding = Finding(name, status, message, advice, self.entries[name].cause)
+        finding = Finding(name, status, message, advice, self._entries[name].cause)
         return with_remedy(finding, partial(self._find_remedy, finding))
 
-    def shown(self, name: str) -> str:
-        unit, error = self.declared[name].unit, self._error(name)
+    def _shown(self, name: str) -> str:
+        unit, error = self._declared[name].unit, self._error(name)
         value = show(self.metrics[name], unit)
         return f"{value} ± {show(error, unit)}" if error else value
 
-    def caveats(self) -> list[str]:
+    def _caveats(self) -> list[str]:
         """What is approximate or left out, in sentences."""
         left_out: dict[str, list[str]] = {}
-        for name, entry in self.entries.items():
-            if self.survey.applies(entry) and (why := self.survey.why_left_out(entry)):
+        for name, entry in self._entries.items():
+            if self._survey.applies(entry) and (why := self._survey.why_left_out(entry)):
                 left_out.setdefault(why, []).append(name)
         lines = [UNTIMED] if left_out.pop(NO_CLOCK, None) else []
         lines += [f"Left out: {', '.join(names)}. {why}" for why, names in left_out.items()]
-        if bounds := [f"{name} {self.shown(name)}" for name in self.error_bounds]:
+        if bounds := [f"{name} {self._shown(name)}" for name in self.error_bounds]:
             lines.append(f"Approximate, since durations were rounded: {', '.join(bounds)}.")
         return lines
 
     def _error(self, name: str) -> float:
-        metric = self.declared[name]
-        if metric.error is None or self.survey.why_left_out(metric):
+        metric = self._declared[name]
+        if metric.error is None or self._survey.why_left_out(metric):
             return 0.0
-        return metric.error(self.survey)
+        return metric.error(self._survey)
 
-    def check(self, name: str) -> Finding | None:
+    def _check(self, name: str) -> Finding | None:
         if name not in self._checked:
-            check = self.entries[name]
+            check = self._entries[name]
             assert isinstance(check, Check)
-            raised = None if self.survey.why_left_out(check) else check.run(self.survey)
-            self._checked[name] = raised and self._finding(name, *raised, self.advice(check))
+            raised = None if self._survey.why_left_out(check) else check.run(self._survey)
+            self._checked[name] = raised and self._finding(name, *raised, self._advice(check))
         return self._checked[name]
 
     def _answer(self, question: Question[Subject]) -> list[Finding]:
         graded = (self._graded(metric) for metric in question.metrics)
-        checked = (self.check(check.name) for check in question.checks)
+        checked = (self._check(check.name) for check in question.checks)
         return [finding for finding in (*checked, *graded) if finding]
 
     def _graded(self, metric: Metric[Subject]) -> Finding | None:
-        status, limits = self._by_limits(metric.name), self.limits[metric.name]
+        status, limits = self._by_limits(metric.name), self._limits[metric.name]
         if status is None or status == "ok" or limits is None:
             return None
-        value = self.shown(metric.name)
+        value = self._shown(metric.name)
         if metric.limits and metric.limits.bad == limits.bad:
             return self._finding(
-                metric.name, status, metric.says.format(value), self.advice(metric)
+                metric.name, status, metric.says.format(value), self._advice(metric)
             )
         advice = f"Your thresholds ask for {limits.describe(metric.unit)}."
         return self._finding(metric.name, status, f"{metric.label}: {value}.", advice)
 
     def _summary_lines(self) -> list[str]:
-        return [*self.caveats(), *self.accepted]
+        return [*self._caveats(), *self._accepted]
 
     def _lines(self) -> list[tuple[str, str, str]]:
-        names = (name for name, metric in self.declared.items() if self.survey.applies(metric))
-        return [(name, self.shown(name), self.status(name) or "") for name in names]
+        names = (name for name, metric in self._declared.items() if self._survey.applies(metric))
+        return [(name, self._shown(name), self._status(name) or "") for name in names]
 
     def __repr__(self) -> str:
         findings = [f"[{finding.status}] {finding.message}" for finding in self.findings]
         metrics = [f"{name:<26}{value:>12}  {status}" for name, value, status in self._lines()]
-        lines = [f"{self.title}: {self.verdict}", *self._summary_lines(), *findings, "", *metrics]
+        lines = [f"{self._title}: {self.verdict}", *self._summary_lines(), *findings, "", *metrics]
         return "\n".join(f"  {line}".rstrip() for line in lines).lstrip()
 
     def _repr_html_(self) -> str:
         table = pd.DataFrame(self._lines(), columns=["metric", "value", "status"])
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.title)}: '
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self._title)}: '
             f"{self.verdict}</b> {escape(' '.join(self._summary_lines()))}</p>"
             f"{as_html(self.findings)}"
             f"<details><summary>All {len(table)} metrics</summary>"
@@ -273,7 +267,7 @@ def as_html(findings: Iterable[Finding]) -> str:
 def side_by_side(results: Mapping[str, Result[Any]], only: Sequence[str] = ()) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            name: {entry: result.cell(entry).value for entry in only or applicable(results)}
+            name: {entry: result._cell(entry).value for entry in only or applicable(results)}
             for name, result in results.items()
         }
     )
@@ -281,7 +275,7 @@ def side_by_side(results: Mapping[str, Result[Any]], only: Sequence[str] = ()) -
 
 def applicable(results: Mapping[str, Result[Any]]) -> list[str]:
     """The rows of a table of them all."""
-    entries = next(iter(results.values())).entries.items()
+    entries = next(iter(results.values()))._entries.items()
     return [
-        name for name, entry in entries if any(r.survey.applies(entry) for r in results.values())
+        name for name, entry in entries if any(r._survey.applies(entry) for r in results.values())
     ]

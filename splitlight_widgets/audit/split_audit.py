@@ -27,11 +27,6 @@ from .thresholds import Thresholds, resolve_limits
 class SplitAudit(Result[StageSurvey]):
     """The metrics, findings and verdict of a split's stage. The log's own faults are not in it."""
 
-    _public = (
-        *(*Result._public, "split", "stage", "protocol"),
-        *("subsets", "subset_shares", "overlaps"),
-    )
-
     def __init__(
         self,
         split: Split,
@@ -40,38 +35,38 @@ class SplitAudit(Result[StageSurvey]):
         limits: Mapping[str, Limits | None],
         surveys: Surveys,
     ) -> None:
-        assignment = split.assignment
+        assignment = split._assignment
         against = reference_survey(split, reference, surveys)
         source, no_reference = surveys.of(assignment.source), why_no_reference(split, reference)
         survey = StageSurvey(assignment, stage, source, against, no_reference)
         title = f"{stage.capitalize()} stage of {assignment.splitter.call()}"
         super().__init__(title, survey, SPLIT_QUESTIONS, limits)
-        for entry in self.entries.values():
+        for entry in self._entries.values():
             flags.require_rows(entry)
         self.split, self.stage, self._reference = split, stage, reference
         named = isinstance(reference, str) and reference in REFERENCES
-        self.reference_name = reference if named else against.log.name
+        self._reference_name = reference if named else against.log.name
 
     @property
     def protocol(self) -> Protocol:
         """The protocol that the rows appear to follow: its ``name`` and the ``evidence``."""
-        return self.survey.fact(protocol)
+        return self._survey.fact(protocol)
 
     @property
     def subsets(self) -> pd.DataFrame:
         """Core and temporal statistics of the five subsets."""
         parts = subsets.core_table, subsets.temporal_table, subsets.ends_table
-        return pd.concat([self.survey.fact(part) for part in parts], axis=1)
+        return pd.concat([self._survey.fact(part) for part in parts], axis=1)
 
     @property
     def subset_shares(self) -> pd.DataFrame:
         """The same statistics as shares of the reference's."""
-        return subsets.as_shares(self.survey, self.subsets.drop(columns=["first", "last"]))
+        return subsets.as_shares(self._survey, self.subsets.drop(columns=["first", "last"]))
 
     @property
     def overlaps(self) -> pd.DataFrame:
         """The share of each subset's time range (rows) that lies in another's (columns)."""
-        return subsets.overlaps(self.survey)
+        return subsets.overlaps(self._survey)
 
     @property
     def per_row(self) -> pd.DataFrame:
@@ -90,22 +85,22 @@ class SplitAudit(Result[StageSurvey]):
 
     def rows(self, finding: str) -> pd.DataFrame:
         """The rows behind a finding or a metric, by its name."""
-        listing = self.listing(finding)
-        if self.entries[finding].rows == flags.TRAIN_AMONG_TARGETS:
+        listing = self._listing(finding)
+        if self._entries[finding].rows == flags.TRAIN_AMONG_TARGETS:
             return listing.to_pandas()
-        return with_futures(self.survey, listing.to_pandas(renumber=False))
+        return with_futures(self._survey, listing.to_pandas(renumber=False))
 
-    def listing(self, finding: str) -> Listing:
-        require_choice("finding", finding, self.entries)
-        return self.survey.fact(flags.behind, self.entries[finding].rows)
+    def _listing(self, finding: str) -> Listing:
+        require_choice("finding", finding, self._entries)
+        return self._survey.fact(flags.behind, self._entries[finding].rows)
 
     @property
-    def subject(self) -> Split:
+    def _subject(self) -> Split:
         return self.split
 
     def _find_remedy(self, finding: Finding) -> Remedy | None:
         def audit(split: Split) -> SplitAudit:
-            return SplitAudit(split, self.stage, self._reference, self.limits, Surveys())
+            return SplitAudit(split, self.stage, self._reference, self._limits, Surveys())
 
         return find_remedy(self, finding, audit)
 
@@ -113,10 +108,10 @@ class SplitAudit(Result[StageSurvey]):
         return self.protocol
 
     def _summary_lines(self) -> list[str]:
-        return [str(self.protocol), *self.split.assignment.notes, *super()._summary_lines()]
+        return [str(self.protocol), *self.split._assignment.notes, *super()._summary_lines()]
 
     def _counted(self, column: str) -> pd.DataFrame:
-        rows = self.listing("targets").to_pandas()
+        rows = self._listing("targets").to_pandas()
         counts = rows.loc[:, "position":].select_dtypes(bool)
         counts.insert(0, "targets", 1)
         return counts.groupby(rows[column]).sum()

@@ -17,7 +17,7 @@ class Survey(Generic[Shard]):
     """A kernel maps one shard to a mergeable summary. No history spans two shards."""
 
     def __init__(self, log: Interactions, shards: Shards[Shard]) -> None:
-        self.log, self.shards, self.ticks_per_second = log, shards, log.ticks_per_second
+        self.log, self.shards, self.ticks_per_second = log, shards, log._ticks_per_second
         self._cache: dict[Hashable, Any] = {}
 
     def run(self, kernel: Callable[[Shard, *Shared], Summary], *shared: *Shared) -> Summary:
@@ -28,9 +28,9 @@ class Survey(Generic[Shard]):
         """What this data cannot give, and why."""
         log = self.log
         unmet: dict[Need, str] = {} if log.timed else {"clock": NO_CLOCK}
-        unmet |= {} if log.ordered else {"tie_order": UNDEFINED_ORDER}
+        unmet |= {} if log._ordered else {"tie_order": UNDEFINED_ORDER}
         for role in _ROLES:
-            if role not in log.roles:
+            if role not in log._roles:
                 unmet[role] = f"It has no {OTHER_ROLES[role]}s."
         return unmet
 
@@ -57,7 +57,7 @@ class Survey(Generic[Shard]):
 
 class LogSurvey(Survey[Events]):
     def __init__(self, log: Interactions) -> None:
-        super().__init__(log, log.shards)
+        super().__init__(log, log._shards)
 
 
 class Surveys:

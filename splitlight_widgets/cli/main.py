@@ -87,7 +87,7 @@ def _audit(arguments: Namespace) -> int:
             audit.save(output)
     _say(
         "\n\n".join(
-            [terminal.summary(audit.facts), *(f"Wrote {output}" for output in arguments.output)]
+            [terminal.summary(audit._facts), *(f"Wrote {output}" for output in arguments.output)]
         )
     )
     return _gated(audit.verdict, arguments.fail_on)
@@ -116,9 +116,9 @@ def _evaluate(arguments: Namespace) -> int:
         step("Writing")
         written = [scores.tables["results"].save(arguments.table)] if arguments.table else []
         if arguments.output:
-            splits, stage = {_names([arguments.split])[0]: split}, scores.results.asked.stage
-            source, priced = split.assignment.source, not arguments.no_impact
-            audit = report(source, splits, scores=scores, stage=stage, impact=priced)
+            splits, stage = {_names([arguments.split])[0]: split}, scores._results.asked.stage
+            source, with_impact = split._assignment.source, not arguments.no_impact
+            audit = report(source, splits, scores=scores, stage=stage, impact=with_impact)
             written += map(audit.save, arguments.output)
     said = terminal.evaluation(scores, _with_flags)
     _say("\n\n".join([said, *(f"Wrote {path}" for path in written)]))
@@ -168,13 +168,13 @@ def _experiment(arguments: Namespace) -> int:
     _say(terminal.scores(experiment))
     if arguments.output:
         first = data[names[0]]
-        log = first.assignment.source if isinstance(first, Split) else first
+        log = first._assignment.source if isinstance(first, Split) else first
         splits = {name: each for name, each in data.items() if isinstance(each, Split)}
         audit = report(log, splits, experiment, impact=not arguments.no_impact)
         for output in arguments.output:
             audit.save(output)
             _say(f"Wrote {output}")
-    return BROKEN if experiment.progress.state == "failed" else 0
+    return BROKEN if experiment._progress.state == "failed" else 0
 
 
 def _names(paths: Sequence[str]) -> Sequence[str]:

@@ -272,7 +272,7 @@ def _parser() -> argparse.ArgumentParser:
     for reporting in (audit, evaluate, experiment):
         reporting.add_argument("-o", "--output", **_OUTPUT)
         reporting.add_argument(
-            "--no-impact", action="store_true", help="leave prices and remedies out of the report"
+            "--no-impact", action="store_true", help="leave impacts and remedies out of the report"
         )
 
     app = command("app", "Serve the widgets as a page on this computer.")

@@ -28,7 +28,7 @@ def summary(facts: Document) -> str:
 
 
 def scores(experiment: Experiment) -> str:
-    results, metric = experiment.so_far, experiment.full_metric
+    results, metric = experiment._so_far, experiment._full_metric
     names = (
         ["split", "model", "condition"] if len(results.study.arms) > 1 else ["model", "condition"]
     )
@@ -52,8 +52,8 @@ def evaluation(found: Scores, with_flags: Callable[[str], str]) -> str:
     lines += [_wrapped("table", results.caption)] if results.caption else []
     lines.append(_wrapped("conclusion", found.conclusion))
     lines += (_wrapped(f.status, f"{f.message} {with_flags(f.advice)}") for f in found.findings)
-    lines += (_wrapped("read", line) for line in readings(found.results))
-    return "\n".join([*lines, _wrapped("notes", with_flags(" ".join(notes(found.results))))])
+    lines += (_wrapped("read", line) for line in readings(found._results))
+    return "\n".join([*lines, _wrapped("notes", with_flags(" ".join(notes(found._results))))])
 
 
 def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -> Iterator[str]:

@@ -80,7 +80,7 @@ class Difference(NamedTuple):
         return Difference(mean, low, high, self.p)
 
 
-class _Table(NamedTuple):
+class _SeedRuns(NamedTuple):
     """Runs over the same users: a value for each seed, and a row of influences for each."""
 
     values: Floats
@@ -144,9 +144,11 @@ def compare(
     if users < 2 or math.isnan(mean):
         return Difference(mean, math.nan, math.nan, math.nan)
     influence = one.influence.mean(axis=0) - other.influence.mean(axis=0)
-    errors = [_of_users(_Table(np.array([mean]), influence[None]))]
+    errors = [_of_users(_SeedRuns(np.array([mean]), influence[None]))]
     if same_model:
-        errors.append(_of_seeds(_Table(one.values - other.values, one.influence - other.influence)))
+        errors.append(
+            _of_seeds(_SeedRuns(one.values - other.values, one.influence - other.influence))
+        )
     else:
         errors += [_of_seeds(one), _of_seeds(other)]
     if shuffled and (seeds := len(one.values)) > 1:
@@ -196,7 +198,7 @@ def oriented(pairs: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pairs, turned], ignore_index=True)
 
 
-def _aligned(*models: Runs) -> list[_Table]:
+def _aligned(*models: Runs) -> list[_SeedRuns]:
     """Put all runs over the same users. A user whom a run does not score has no influence on it."""
     runs = [run for model in models for run in model]
     users = runs[0].users
@@ -212,7 +214,7 @@ def _aligned(*models: Runs) -> list[_Table]:
         )
 
     return [
-        _Table(np.array([run.value for run in model]), np.array(list(map(spread, model))))
+        _SeedRuns(np.array([run.value for run in model]), np.array(list(map(spread, model))))
         for model in models
     ]
 
@@ -223,12 +225,12 @@ def _variance(influence: Floats) -> float:
     return variance if variance > _ROUNDING else 0.0
 
 
-def _of_users(table: _Table) -> _Error:
+def _of_users(table: _SeedRuns) -> _Error:
     variance = _variance(table.influence.mean(axis=0))
     return _Error(variance, variance * _critical(table.influence.shape[1] - 1) ** 2)
 
 
-def _of_seeds(table: _Table) -> _Error:
+def _of_seeds(table: _SeedRuns) -> _Error:
     """Give what seeds add to the error of the users.
 
     The variance between seeds includes the luck that each seed has with single users, which the

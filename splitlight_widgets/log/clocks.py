@@ -17,7 +17,7 @@ def on_clock(log: Interactions, clock: Clock) -> Interactions:
     """The same rows in the same order, their times floored to the clock's step."""
     if not log.timed:
         return log
-    return replace(log, shards=log.shards.view(floored, clock), ticks_per_second=1)
+    return replace(log, _shards=log._shards.view(floored, clock), _ticks_per_second=1)
 
 
 def floored(shard: Events, clock: Clock) -> Events:

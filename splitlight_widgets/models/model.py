@@ -97,7 +97,7 @@ class Model:
 
     def require_data(self, log: Interactions) -> None:
         if self.is_baseline and BASELINES[self.name].needs_clock:
-            log.require_clock(self.name)
+            log._require_clock(self.name)
 
     def fresh(self, memory: dict[str, Any] | None = None) -> Any:
         """Make an unfitted baseline or user's model. Networks are made in their workers."""

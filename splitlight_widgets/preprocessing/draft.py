@@ -61,7 +61,7 @@ class Draft:
 
     def __init__(self, log: Interactions) -> None:
         self._source = self.log = log
-        self.shards = log.shards.map(
+        self.shards = log._shards.map(
             lambda shard: DraftShard(shard, DropCodes.none(len(shard)), shard)
         )
         self._drops = Drops()
@@ -89,6 +89,6 @@ class Draft:
     def finished(self, step: Step) -> Interactions:
         source, drops = self._source, self._drops
         marked = self.shards.view(lambda shard: (shard.source, shard.marks.codes))
-        applied = Applied(step, drops.by_reason, DroppedRows(source.item_ids, marked, drops.names))
+        applied = Applied(step, drops.by_reason, DroppedRows(source._item_ids, marked, drops.names))
         kept = self.shards.map(lambda shard: shard.events).keep()
-        return replace(self.log, shards=kept, steps=(*source.steps, applied), parent=source)
+        return replace(self.log, _shards=kept, _steps=(*source._steps, applied), _parent=source)

@@ -21,9 +21,9 @@ from .draft import Draft, DraftShard
 
 
 def keep_dates(draft: Draft, start: str | None, end: str | None) -> None:
-    per_second = draft.log.ticks_per_second
+    per_second = draft.log._ticks_per_second
     if start or end:
-        draft.log.require_clock("start=" if start else "end=", "Leave it out.")
+        draft.log._require_clock("start=" if start else "end=", "Leave it out.")
     if start is not None:
         first = math.ceil(in_ticks(to_timestamp(start, "start"), per_second))
         draft.drop(lambda shard: shard.time < first, "before the start date", "start")
@@ -47,7 +47,7 @@ def _with_types(keys: Ints, events: Events, column: str | None) -> Ints:
 
 
 def keep_ratings(draft: Draft, least: float) -> None:
-    if "rating" not in draft.log.extras:
+    if "rating" not in draft.log._extras:
         raise DataError("min_rating= needs ratings. Name their column with sl.read(rating=).")
     if not isinstance(least, Real) or math.isnan(least):
         raise DataError(f"min_rating= must be a number, not {least!r}.")
@@ -93,7 +93,7 @@ def drop_rare(
     draft: Draft, min_user: int, min_item: int, consecutive: bool, types: str | None, iterate: bool
 ) -> None:
     """The k-core filter. Only the items need a look at all shards."""
-    if consecutive and not draft.log.ordered:
+    if consecutive and not draft.log._ordered:
         raise DataError(f"drop_consecutive= depends on the order of tied events. {UNDEFINED_ORDER}")
     repeat = "consecutive repeat"
     short_history, rare_item = f"user under {min_user} events", f"item under {min_item} events"
@@ -126,8 +126,8 @@ def drop_rare(
 
 
 def extra_column(draft: Draft, keyword: str, column: str | None) -> str:
-    if column is None or column not in draft.log.extras:
-        others = quoted(draft.log.extras) or "none"
+    if column is None or column not in draft.log._extras:
+        others = quoted(draft.log._extras) or "none"
         raise DataError(f"Name a column with {keyword}=. The log's other columns are: {others}.")
     return column
 

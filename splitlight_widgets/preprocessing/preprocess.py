@@ -117,7 +117,7 @@ class Preprocess(Step):
 
     def apply(self, log: Interactions) -> Interactions:
         draft, step = Draft(log), self
-        types = log.roles.get("event") if self.event_column is None else None
+        types = log._roles.get("event") if self.event_column is None else None
         if self.event_column:
             types = filters.extra_column(draft, "event_column", self.event_column)
         if types and (self.drop_duplicates or self.drop_consecutive):
@@ -140,8 +140,8 @@ class Preprocess(Step):
         if self.sample_users is not None:
             filters.keep_some_users(draft, self.sample_users, self.seed)
         if self.session_gap is not None:
-            log.require_clock("session_gap=", "Leave it out.")
-            ticks = math.floor(Fraction(str(self.session_gap)) * log.ticks_per_second)
+            log._require_clock("session_gap=", "Leave it out.")
+            ticks = math.floor(Fraction(str(self.session_gap)) * log._ticks_per_second)
             rearranging.sessionise(draft, ticks)
         core = self.min_user, self.min_item, self.drop_consecutive
         filters.drop_rare(draft, *core, types, self.iterate)

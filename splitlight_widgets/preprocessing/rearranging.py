@@ -29,11 +29,11 @@ def shuffle_ties(draft: Draft, seed: int) -> None:
             stacklevel=4,
         )
     draft.reorder(lambda shard: shuffled_tie_order(shard, seed))
-    draft.log = replace(draft.log, ordered=True)
+    draft.log = replace(draft.log, _ordered=True)
 
 
 def order_ties(draft: Draft, column: str) -> None:
-    draft.log.require_clock("order=", "Give it to sl.read() instead.")
+    draft.log._require_clock("order=", "Give it to sl.read() instead.")
     kind = None
     if column != "item_id":
         extra_column(draft, "order", column)
@@ -48,8 +48,8 @@ def order_ties(draft: Draft, column: str) -> None:
     if missing := draft.shards.reduce(lambda shard: int((keys(shard.events) < 0).sum())):
         raise DataError(f"order={column!r} is missing in {missing:,} rows. Choose a full column.")
     draft.reorder(lambda shard: order_by(shard.blocks, keys(shard)))
-    if not draft.log.ordered and not draft.shards.reduce(lambda shard: undecided(shard.events)):
-        draft.log = replace(draft.log, ordered=True)
+    if not draft.log._ordered and not draft.shards.reduce(lambda shard: undecided(shard.events)):
+        draft.log = replace(draft.log, _ordered=True)
 
 
 def sessionise(draft: Draft, longest_gap_ticks: int) -> None:
@@ -76,12 +76,12 @@ def sessionise(draft: Draft, longest_gap_ticks: int) -> None:
         return shard.rebased(sessions)
 
     draft.apply(cut)
-    draft.log = replace(draft.log, extras=(*draft.log.extras, name))
+    draft.log = replace(draft.log, _extras=(*draft.log._extras, name))
 
 
 def renumbered(log: Interactions, seed: int) -> Interactions:
     """The old ids move to a column. Steps before this one know the items by those."""
-    name, ids = _free_name("source_item_id", log), log.item_ids
+    name, ids = _free_name("source_item_id", log), log._item_ids
     codes = np.random.default_rng([seed, 0, 6]).permutation(len(ids)).astype(np.int32)
 
     def renumber(shard: Events) -> Events:
@@ -91,12 +91,12 @@ def renumbered(log: Interactions, seed: int) -> Interactions:
         row = np.arange(len(shard), dtype=np.int32)
         return replace(shard, item=codes[shard.item], row=row, extras=extras)
 
-    shards, numbers = log.shards.map(renumber).keep(), pd.Index(np.arange(1, len(ids) + 1))
-    return replace(log, shards=shards, item_ids=numbers, extras=(*log.extras, name))
+    shards, numbers = log._shards.map(renumber).keep(), pd.Index(np.arange(1, len(ids) + 1))
+    return replace(log, _shards=shards, _item_ids=numbers, _extras=(*log._extras, name))
 
 
 def _free_name(name: str, log: Interactions) -> str:
-    return _free_name(f"source_{name}", log) if name in log.extras else name
+    return _free_name(f"source_{name}", log) if name in log._extras else name
 
 
 def _values(shard: Events, column: str) -> pa.ChunkedArray:

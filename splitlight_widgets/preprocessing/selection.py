@@ -17,13 +17,13 @@ Window = tuple[pd.Timestamp, pd.Timestamp]
 
 def within(log: Interactions, window: Window) -> Interactions:
     """The events from the window's start up to, but not at, its end."""
-    start, end = (math.ceil(in_ticks(moment, log.ticks_per_second)) for moment in window)
-    marked = log.shards.map(_outside, start, end)
-    inside = replace(log, shards=marked.view(lambda shard: shard[0][shard[1] == 0]))
+    start, end = (math.ceil(in_ticks(moment, log._ticks_per_second)) for moment in window)
+    marked = log._shards.map(_outside, start, end)
+    inside = replace(log, _shards=marked.view(lambda shard: shard[0][shard[1] == 0]))
     step = Preprocess(start=window[0].isoformat(), end=window[1].isoformat())
     dropped = {"outside the selected range": len(log) - len(inside)}
-    applied = Applied(step, dropped, DroppedRows(log.item_ids, marked, list(dropped)))
-    return replace(inside, steps=(*log.steps, applied), parent=log)
+    applied = Applied(step, dropped, DroppedRows(log._item_ids, marked, list(dropped)))
+    return replace(inside, _steps=(*log._steps, applied), _parent=log)
 
 
 def _outside(shard: Events, start: int, end: int) -> tuple[Events, Codes]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..errors import DataError, quoted, suggestion
 from ..log.interactions import OTHER_ROLES
-from .table import HEAD_ROWS, Chosen, Column, Table
+from .table import HEAD_ROWS, Chosen, Column, SourceTable
 
 ENOUGH_ROWS = 20  # to judge a column by its values
 
@@ -95,7 +95,7 @@ def other_roles(names: Iterable[str]) -> dict[str, str]:
     return {role: listed[at[0]] for role, at in found.items() if at}
 
 
-def assign_roles(table: Table, chosen: Chosen) -> dict[str, int]:
+def assign_roles(table: SourceTable, chosen: Chosen) -> dict[str, int]:
     """The position of each role's column."""
     roles, problems = find_roles(table, chosen)
     if problems:
@@ -103,7 +103,7 @@ def assign_roles(table: Table, chosen: Chosen) -> dict[str, int]:
     return roles
 
 
-def find_roles(table: Table, chosen: Chosen) -> tuple[dict[str, int], list[str]]:
+def find_roles(table: SourceTable, chosen: Chosen) -> tuple[dict[str, int], list[str]]:
     """The roles that are clear, and what keeps each of the others from being so."""
     names, named = table.names, table.named
     roles = {
@@ -142,7 +142,9 @@ def find_roles(table: Table, chosen: Chosen) -> tuple[dict[str, int], list[str]]
     return roles, problems
 
 
-def _doubts_about_time(table: Table, free: Sequence[int], roles: Mapping[str, int]) -> list[str]:
+def _doubts_about_time(
+    table: SourceTable, free: Sequence[int], roles: Mapping[str, int]
+) -> list[str]:
     """A table is untimed unasked only if none of its columns could be a time or a position."""
     for position in free:
         name, column = table.names[position], table.columns[position]
@@ -164,7 +166,7 @@ def _doubts_about_time(table: Table, free: Sequence[int], roles: Mapping[str, in
     return []
 
 
-def _reorders(table: Table, position: int, roles: Mapping[str, int]) -> bool:
+def _reorders(table: SourceTable, position: int, roles: Mapping[str, int]) -> bool:
     """Tell whether a column numbers each user's events in another order than the rows do."""
     is_own = _OWN_NUMBERING.fullmatch(plain_name(table.names[position]))
     if is_own or not {"user", "item"} <= roles.keys():
@@ -194,7 +196,7 @@ def _holds_dates(column: pa.ChunkedArray) -> bool:
     return all_like(column, _DATE)
 
 
-def _usual_layout(table: Table, chosen: Mapping[str, int], untimed: bool) -> dict[str, int]:
+def _usual_layout(table: SourceTable, chosen: Mapping[str, int], untimed: bool) -> dict[str, int]:
     """The headerless layout, unless the caller's choices or the first row speak against it."""
     layout = _HEADERLESS.get(len(table.names), {})
     timelike = [bool(TIMELIKE.search(str(column[0].as_py()))) for column in table.columns]
@@ -212,13 +214,13 @@ def _usual_layout(table: Table, chosen: Mapping[str, int], untimed: bool) -> dic
     return {} if any(layout.get(role, at) != at for role, at in chosen.items()) else layout
 
 
-def _ends_in_ratings(table: Table) -> bool:
+def _ends_in_ratings(table: SourceTable) -> bool:
     """User, item, rating is a common file too, and it has no time at all."""
     values = table.columns[-1][:1000].to_pylist()
     return len(values) >= ENOUGH_ROWS and all(_RATINGLIKE.fullmatch(str(v)) for v in values)
 
 
-def _ends_in_flags(table: Table) -> bool:
+def _ends_in_flags(table: SourceTable) -> bool:
     """Implicit feedback is often written as user, item, 1.0. Zeros and ones order no history."""
     values = [str(value) for value in table.columns[-1][:1000].to_pylist()]
     are_telling = len(values) >= ENOUGH_ROWS or all("." in value for value in values)

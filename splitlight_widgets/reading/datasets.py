@@ -16,20 +16,20 @@ _AMAZON_2018 = "https://mcauleylab.ucsd.edu/public_datasets/data/amazon_v2/categ
 
 
 @dataclass(frozen=True)
-class Dataset:
+class PublicDataset:
     url: str
     layout: str
     credit: str
     sha256: str | None = None
 
 
-def _movielens(name: str, sha256: str) -> Dataset:
+def _movielens(name: str, sha256: str) -> PublicDataset:
     credit = "GroupLens (Harper and Konstan, 2015)"
-    return Dataset(f"{_GROUPLENS}/{name}.zip", "movielens", credit, sha256)
+    return PublicDataset(f"{_GROUPLENS}/{name}.zip", "movielens", credit, sha256)
 
 
-def _amazon(file: str) -> Dataset:
-    return Dataset(f"{_AMAZON_2014}/{file}", "amazon", "McAuley et al., 2015")
+def _amazon(file: str) -> PublicDataset:
+    return PublicDataset(f"{_AMAZON_2014}/{file}", "amazon", "McAuley et al., 2015")
 
 
 DATASETS = {
@@ -48,13 +48,13 @@ DATASETS = {
     "beauty": _amazon("reviews_Beauty_5.json.gz"),
     "beauty-ratings": _amazon("ratings_Beauty.csv"),
     "video-games": _amazon("ratings_Video_Games.csv"),
-    "video-games-2018": Dataset(
+    "video-games-2018": PublicDataset(
         f"{_AMAZON_2018}/Video_Games.csv", "amazon", "Ni, Li and McAuley, 2019"
     ),
-    "steam": Dataset(
+    "steam": PublicDataset(
         "https://cseweb.ucsd.edu/~wckang/steam_reviews.json.gz", "steam", "Kang and McAuley, 2018"
     ),
-    "gowalla": Dataset(
+    "gowalla": PublicDataset(
         "https://snap.stanford.edu/data/loc-gowalla_totalCheckins.txt.gz",
         "gowalla",
         "Cho, Myers and Leskovec, 2011",
@@ -84,11 +84,11 @@ def load(
     except DataError as error:
         raise DataError(f"{error} To download it again, delete {path}.") from error
     keywords = {"source": name, "invalid": invalid} if invalid == "drop" else {"source": name}
-    step = replace(log.steps[0], step=Load(keywords))
-    return replace(log, name=name, notes=(*log.notes, f"Data by {dataset.credit}."), steps=(step,))
+    step = replace(log._steps[0], step=Load(keywords))
+    return replace(log, name=name, notes=(*log.notes, f"Data by {dataset.credit}."), _steps=(step,))
 
 
-def _fetch(name: str, dataset: Dataset, cache: PathLike | None) -> Path:
+def _fetch(name: str, dataset: PublicDataset, cache: PathLike | None) -> Path:
     import pooch  # with requests, a fifth of a second
 
     folder = Path(pooch.os_cache("splitlight_widgets") if cache is None else cache).expanduser()

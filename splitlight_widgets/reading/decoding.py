@@ -20,7 +20,7 @@ from ..shards.threads import CHUNK_ROWS, chunks, in_threads
 from .extras import ExtraKind, extra_columns, extra_names, ratings
 from .ordering import into_histories, without_row_order
 from .rejects import Faults, Reject
-from .table import Table
+from .table import SourceTable
 from .times.time_parsing import TimeFormat
 
 CHANGED = "The source changed while it was read. Cache it or save it first."
@@ -61,7 +61,7 @@ class Conventions:
                 f"The times are {self.time_format.meaning}, which timezone= cannot change."
             )
 
-    def notes(self, table: Table) -> tuple[str, ...]:
+    def notes(self, table: SourceTable) -> tuple[str, ...]:
         mapping = ", ".join(f"{role} = {table.names[at]}" for role, at in self.roles.items())
         times = "There are no times: each history is in the order of its rows."
         if "order" in self.roles:
@@ -73,7 +73,7 @@ class Conventions:
             )
         return f"Columns: {mapping}.", times, *table.remarks
 
-    def other_roles(self, table: Table) -> dict[str, str]:
+    def other_roles(self, table: SourceTable) -> dict[str, str]:
         """Their columns travel along, under these names."""
         names = extra_names(table, self.roles)
         return {role: names[at] for role, at in self.roles.items() if role in OTHER_ROLES}
@@ -95,7 +95,9 @@ class Decoded:
         return Span.of(ends // self.events.ticks_per_second)
 
 
-def decode(table: Table, how: Conventions, tick: Callable[[], None] = lambda: None) -> Decoded:
+def decode(
+    table: SourceTable, how: Conventions, tick: Callable[[], None] = lambda: None
+) -> Decoded:
     """``tick`` is called now and then, to show progress."""
     columns = {role: plain_column(table, role, at) for role, at in how.roles.items()}
     faults, extras = Faults(table), extra_columns(table, how.roles, how.extra_kinds)
@@ -131,7 +133,7 @@ def decode(table: Table, how: Conventions, tick: Callable[[], None] = lambda: No
     return Decoded(events, item_ids, rejects, unread, undecided)
 
 
-def plain_column(table: Table, role: str, position: int) -> pa.ChunkedArray:
+def plain_column(table: SourceTable, role: str, position: int) -> pa.ChunkedArray:
     column = table.columns[position]
     if pa.types.is_nested(column.type) or (role == "time" and pa.types.is_duration(column.type)):
         raise DataError(

@@ -13,7 +13,7 @@ from ..arrays import Floats, Mask
 from ..log.dictionaries import dictionary_encoded
 from ..log.ids import MISSING_WORDS, NUMBER
 from ..log.interactions import OTHER_ROLES
-from .table import Table, is_text
+from .table import SourceTable, is_text
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,12 @@ class ExtraKind:
         return values
 
 
-def extra_kinds(table: Table, roles: Mapping[str, int]) -> tuple[ExtraKind, ...]:
+def extra_kinds(table: SourceTable, roles: Mapping[str, int]) -> tuple[ExtraKind, ...]:
     columns = (table.columns[position] for position in extra_names(table, roles))
     return tuple(ExtraKind.of(column, table.from_text) for column in columns)
 
 
-def extra_names(table: Table, roles: Mapping[str, int]) -> dict[int, str]:
+def extra_names(table: SourceTable, roles: Mapping[str, int]) -> dict[int, str]:
     """By position. A name that is taken gets a prefix."""
     used = {position for role, position in roles.items() if role not in ("order", *OTHER_ROLES)}
     taken = {"user_id", "item_id", "timestamp"} | ({"rating"} & roles.keys())
@@ -78,7 +78,7 @@ def extra_names(table: Table, roles: Mapping[str, int]) -> dict[int, str]:
 
 
 def extra_columns(
-    table: Table, roles: Mapping[str, int], kinds: tuple[ExtraKind, ...]
+    table: SourceTable, roles: Mapping[str, int], kinds: tuple[ExtraKind, ...]
 ) -> pd.DataFrame:
     named = zip(extra_names(table, roles).items(), kinds, strict=True)
     extras = {name: kind.read(table.columns[position]) for (position, name), kind in named}

@@ -125,8 +125,8 @@ def read_unjudged(source: LogLike, options: Mapping[str, Any]) -> tuple[Interact
         except MemoryError:
             raise TooLargeError("The log", "the system refused more") from None
     written = os.fspath(source) if isinstance(source, str | os.PathLike) else IN_MEMORY
-    step = replace(log.steps[0], step=Read({"source": written, **given}))
-    log = replace(log, name=str(given.get("name", log.name)), steps=(step,))
+    step = replace(log._steps[0], step=Read({"source": written, **given}))
+    log = replace(log, name=str(given.get("name", log.name)), _steps=(step,))
     return without_clock(log) if seconds is None else log, seconds
 
 
@@ -144,8 +144,8 @@ def _read_into_memory(source: Source, request: Request) -> tuple[Interactions, S
         found = decode(table, how, ordering) if len(table) > _MANY_ROWS else decode(table, how)
     dropped = counted_or_refused(table.source, found.rejects, len(table), request.drops)
     step = Applied(Read({}), dropped, found.unread)
-    log = Interactions.of(table.source, found.events, found.item_ids, (step,))
-    log = replace(log, notes=how.notes(table), roles=how.other_roles(table))
+    log = Interactions._of(table.source, found.events, found.item_ids, (step,))
+    log = replace(log, notes=how.notes(table), _roles=how.other_roles(table))
     return log, found.seconds if time_format else None
 
 

@@ -12,7 +12,7 @@ from ..arrays import Ints, Mask
 from ..errors import DataError
 from ..log.interactions import OTHER_ROLES
 from ..units import counted
-from .table import Table
+from .table import SourceTable
 
 # In the order in which a row is blamed for them, after any fault of the file itself.
 REMEDIES = {
@@ -42,7 +42,7 @@ class Reject:
 class Faults:
     """Collects the faulty rows of a table."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: SourceTable) -> None:
         self._table, self._remedies = table, dict(REMEDIES)
         self._rows: dict[str, Ints] = {}
         self.valid: Mask = np.ones(len(table), dtype=bool)

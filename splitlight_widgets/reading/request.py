@@ -11,7 +11,7 @@ from ..log.ticks import NUMBER_UNITS, NumberUnit
 from .columns import ROLES
 from .lists.histories import IS_TARGET
 from .standard_files import LAYOUTS, arrange
-from .table import Chosen, Column, Hints, Table
+from .table import Chosen, Column, Hints, SourceTable
 from .times.time_parsing import TimeFormat
 
 
@@ -49,7 +49,7 @@ class Request:
         chosen = {role: keywords[role] for role in (*ROLES, "order") if role in keywords}
         return cls(chosen, **{f.name: keywords[f.name] for f in fields(cls) if f.name in keywords})
 
-    def format_of(self, times: pa.ChunkedArray | None, table: Table) -> TimeFormat | None:
+    def format_of(self, times: pa.ChunkedArray | None, table: SourceTable) -> TimeFormat | None:
         if times is not None:
             return TimeFormat.of(times, self.unit, self.time_format, table.from_text)
         for keyword in ("unit", "time_format", "timezone"):
@@ -79,7 +79,7 @@ class Request:
             padding=self.padding,
         )
 
-    def arranged(self, table: Table) -> tuple[Table, Chosen]:
+    def arranged(self, table: SourceTable) -> tuple[SourceTable, Chosen]:
         """The table as the layout has it, and the columns that the caller or the layout names."""
         if not len(table):
             raise NoRowsError(f"{table.source} has no rows. Pass a log with at least one event.")
@@ -96,6 +96,6 @@ class Request:
         return arrange(table, self.layout, chosen)
 
 
-def _has_blank_times(table: Table) -> bool:
+def _has_blank_times(table: SourceTable) -> bool:
     """As in the frame of an untimed log."""
     return table.names[2:3] == ["timestamp"] and table.columns[2].null_count == len(table)

@@ -39,7 +39,7 @@ def sample(seed: int = 0) -> Interactions:
 @lru_cache(maxsize=1)  # it takes most of a second, and a log cannot be changed
 def _generated(seed: int) -> Interactions:
     random = np.random.default_rng(seed)
-    catalogue = _Catalogue(random)
+    catalogue = _SyntheticItems(random)
     sessions = [
         (user, *session)
         for user in range(1, _USERS + 1)
@@ -61,11 +61,11 @@ def _generated(seed: int) -> Interactions:
         read(frame),
         name="synthetic sample",
         notes=(f"Synthetic data, generated with seed {seed}.",),
-        steps=(Applied(Sample({"seed": seed})),),
+        _steps=(Applied(Sample({"seed": seed})),),
     )
 
 
-class _Catalogue:
+class _SyntheticItems:
     """Items in order of release, with their appeal, quality and likely successors.
 
     What is looked up once per event is in lists, which answer faster than arrays.
@@ -92,7 +92,7 @@ class _Catalogue:
         return bisect_left(self._appeal, pick * self._appeal[released - 1])
 
 
-def _sessions(random: np.random.Generator, catalogue: _Catalogue) -> list[tuple[Ints, Ints]]:
+def _sessions(random: np.random.Generator, catalogue: _SyntheticItems) -> list[tuple[Ints, Ints]]:
     """One user's sessions, as items and seconds since the first day."""
     joined = _DAYS * random.random() ** 0.7
     pauses = random.exponential(random.lognormal(3, 0.8), 1 + int(random.lognormal(1.5, 0.9)))

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..errors import DataError, quoted
 from .columns import TIMELIKE, all_like, plain_name
-from .table import Chosen, Hints, Table
+from .table import Chosen, Hints, SourceTable
 from .times.time_parsing import parse_times
 
 _ROLES = ("user", "item", "time", "rating")
@@ -22,7 +22,7 @@ _DAY = re.compile(rf"{TIMELIKE.pattern}|^(19|20)\d{{6}}$")
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     """``roles`` are alternatives, each naming the user, item, time and maybe rating column.
 
     ``headers`` name the columns of the files that have no header, told apart by their number.
@@ -38,12 +38,12 @@ def _in(*members: str) -> Hints:
 
 
 LAYOUTS = {
-    "movielens": Layout(
+    "movielens": FileLayout(
         ["userId movieId timestamp rating", "user item timestamp rating"],
         [_RATINGS],
         _in("ratings.dat", "ratings.csv", "u.data"),
     ),
-    "amazon": Layout(
+    "amazon": FileLayout(
         [
             "reviewerID asin unixReviewTime overall",
             "user_id parent_asin timestamp rating",
@@ -52,29 +52,33 @@ LAYOUTS = {
         [_RATINGS],
         Hints(python_lines=True),
     ),
-    "diginetica": Layout(["session_id item_id timestamp"], hints=_in("train-item-views.csv")),
-    "yoochoose": Layout(
+    "diginetica": FileLayout(["session_id item_id timestamp"], hints=_in("train-item-views.csv")),
+    "yoochoose": FileLayout(
         ["session item timestamp"],
         ["session timestamp item category", "session timestamp item price quantity"],
         _in("yoochoose-clicks.dat"),
     ),
-    "retailrocket": Layout(["visitorid itemid timestamp"], hints=_in("events.csv")),
-    "lastfm": Layout(
+    "retailrocket": FileLayout(["visitorid itemid timestamp"], hints=_in("events.csv")),
+    "lastfm": FileLayout(
         ["user track_id timestamp"],
         ["user timestamp artist_id artist track_id track"],
         Hints(usual_members=["userid-timestamp-*.tsv"], quoted=False),
     ),
-    "gowalla": Layout(["user location timestamp"], ["user timestamp latitude longitude location"]),
-    "taobao": Layout(
+    "gowalla": FileLayout(
+        ["user location timestamp"], ["user timestamp latitude longitude location"]
+    ),
+    "taobao": FileLayout(
         ["user item timestamp"], ["user item category behavior timestamp"], _in("UserBehavior.csv")
     ),
-    "otto": Layout(["session aid ts"], hints=_in("*train.jsonl")),
-    "steam": Layout(["username product_id date"], hints=Hints(python_lines=True)),
-    "dressipi": Layout(["session_id item_id date"], hints=_in("train_sessions.csv")),
-    "zvuk": Layout(["user_id track_id datetime"], hints=_in("zvuk-interactions.parquet")),
-    "mind": Layout(["user item time"], hints=Hints(usual_members=["behaviors.tsv"], quoted=False)),
-    "sequences": Layout(["user_id item_id"]),
-    "recbole": Layout(
+    "otto": FileLayout(["session aid ts"], hints=_in("*train.jsonl")),
+    "steam": FileLayout(["username product_id date"], hints=Hints(python_lines=True)),
+    "dressipi": FileLayout(["session_id item_id date"], hints=_in("train_sessions.csv")),
+    "zvuk": FileLayout(["user_id track_id datetime"], hints=_in("zvuk-interactions.parquet")),
+    "mind": FileLayout(
+        ["user item time"], hints=Hints(usual_members=["behaviors.tsv"], quoted=False)
+    ),
+    "sequences": FileLayout(["user_id item_id"]),
+    "recbole": FileLayout(
         [
             "user_id item_id timestamp",
             "session_id item_id timestamp",
@@ -87,7 +91,7 @@ LAYOUTS = {
 }
 
 
-def arrange(table: Table, layout: str | None, chosen: Chosen) -> tuple[Table, Chosen]:
+def arrange(table: SourceTable, layout: str | None, chosen: Chosen) -> tuple[SourceTable, Chosen]:
     """The table as the layout names it, and each role's column. The caller's choices win."""
     given = {role: column for role, column in chosen.items() if column is not None}
     if table.times_file:
@@ -128,25 +132,25 @@ def arrange(table: Table, layout: str | None, chosen: Chosen) -> tuple[Table, Ch
     )
 
 
-def _has_amazons_items_first(table: Table) -> bool:
+def _has_amazons_items_first(table: SourceTable) -> bool:
     if table.named or len(table.names) != 4:
         return False
     return all_like(table.columns[0], _ASIN) and all_like(table.columns[1], _REVIEWER)
 
 
-def _positions(table: Table, *names: str) -> list[int]:
+def _positions(table: SourceTable, *names: str) -> list[int]:
     plain = [plain_name(name) for name in table.names]
     return [plain.index(name) for name in names] if set(names) <= set(plain) else []
 
 
-def _with_timestamp(table: Table, times: pa.ChunkedArray, note: str) -> Table:
+def _with_timestamp(table: SourceTable, times: pa.ChunkedArray, note: str) -> SourceTable:
     if _positions(table, "timestamp"):
         return table
     grown = replace(table, names=[*table.names, "timestamp"], columns=[*table.columns, times])
     return grown.noted(note)
 
 
-def _with_date_and_clock(table: Table) -> Table:
+def _with_date_and_clock(table: SourceTable) -> SourceTable:
     at = _positions(table, "date", "time")
     if not at or _positions(table, "timestamp"):
         return table
@@ -166,7 +170,7 @@ def _with_date_and_clock(table: Table) -> Table:
     return _with_timestamp(table, joined, "The timestamp is the date and time columns together.")
 
 
-def _with_diginetica_times(table: Table) -> Table:
+def _with_diginetica_times(table: SourceTable) -> SourceTable:
     if not (at := _positions(table, "eventdate", "timeframe")):
         return table
     day = parse_times(table.columns[at[0]], None, None)

@@ -55,7 +55,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Table:
+class SourceTable:
     """A source, one of its files (``part``), or a piece of either.
 
     ``parts`` lists the first row and the name of each file, if there are several. ``numbers``
@@ -81,7 +81,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def noted(self, *notes: str) -> "Table":
+    def noted(self, *notes: str) -> "SourceTable":
         return replace(self, notes=[*self.notes, *notes])
 
     @property
@@ -89,7 +89,7 @@ class Table:
         counts = self.ignored.items()
         return [*self.notes, *(f"Ignored {counted(n, kind)}." for kind, n in counts if n)]
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> "SourceTable":
         """A copy, which does not keep the other rows in memory."""
         return replace(
             self,
@@ -128,7 +128,7 @@ def is_text(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
-def stacked_tables(tables: Sequence[Table]) -> Table:
+def stacked_tables(tables: Sequence[SourceTable]) -> SourceTable:
     """Tables with the same columns as one, without a copy. The last one's notes are the latest."""
     columns = [
         pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
@@ -139,7 +139,7 @@ def stacked_tables(tables: Sequence[Table]) -> Table:
     return replace(tables[-1], columns=columns, fault=stacked_fault(tables), numbers=numbers)
 
 
-def stacked_fault(tables: Sequence[Table]) -> Fault | None:
+def stacked_fault(tables: Sequence[SourceTable]) -> Fault | None:
     found = next((each.fault for each in tables if each.fault and each.fault.rows.any()), None)
     if found is None:
         return None

@@ -21,19 +21,21 @@ NO_REAL_CLOCK = (
 
 def without_clock(log: Interactions, *notes: str) -> Interactions:
     """From a log whose times are all equal, so that each history is in the order of its rows."""
-    if not log.ordered:
+    if not log._ordered:
         raise DataError(
             f"{log.name} has no times, and the rows of a Spark table have no order. Name a column "
             "that orders each history with order=."
         )
-    shards = log.shards.map(_numbered, log.roles.get("basket")).keep()
-    return replace(log, shards=shards, ticks_per_second=1, timed=False, notes=(*log.notes, *notes))
+    shards = log._shards.map(_numbered, log._roles.get("basket")).keep()
+    return replace(
+        log, _shards=shards, _ticks_per_second=1, timed=False, notes=(*log.notes, *notes)
+    )
 
 
 def as_positions(log: Interactions) -> Interactions:
     """From a log whose ticks are known to be positions."""
-    shards = log.shards.map(lambda shard: replace(shard, timed=False))
-    return replace(log, shards=shards.keep() if shards.in_memory else shards, timed=False)
+    shards = log._shards.map(lambda shard: replace(shard, timed=False))
+    return replace(log, _shards=shards.keep() if shards.in_memory else shards, timed=False)
 
 
 def _numbered(shard: Events, baskets: str | None) -> Events:
@@ -43,14 +45,14 @@ def _numbered(shard: Events, baskets: str | None) -> Events:
 
 
 @dataclass(frozen=True)
-class _Steps:
+class _Neighbours:
     events: int
     firsts: Span
     gaps: Span
 
 
-def _steps(shard: Events) -> _Steps:
-    return _Steps(len(shard), Span.of(shard.time[shard.starts]), Span.of(shard.gaps))
+def _steps(shard: Events) -> _Neighbours:
+    return _Neighbours(len(shard), Span.of(shard.time[shard.starts]), Span.of(shard.gaps))
 
 
 def with_clock_judged(log: Interactions, seconds: Span) -> Interactions:
@@ -60,13 +62,13 @@ def with_clock_judged(log: Interactions, seconds: Span) -> Interactions:
     """
     if seconds.least < seconds.greatest >= FIRST_BELIEVABLE_SECOND:
         return log
-    steps = log.shards.reduce(_steps)
+    steps = log._shards.reduce(_steps)
     if steps.events < ENOUGH_ROWS:
         return log
     gaps, same_start = steps.gaps.ends or (0, 0), steps.firsts.least == steps.firsts.greatest
     if same_start and gaps == (0, 0):
         return without_clock(log, "All times are equal, so the log is untimed, in row order.")
-    if log.ticks_per_second == 1 and gaps[1] == 1 and (gaps[0] == 1 or same_start):
+    if log._ticks_per_second == 1 and gaps[1] == 1 and (gaps[0] == 1 or same_start):
         note = "The times only count each user's events, so the log is untimed, in that order."
         return replace(as_positions(log), notes=(*log.notes, note))
     if seconds.greatest >= FIRST_BELIEVABLE_SECOND:

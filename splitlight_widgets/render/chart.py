@@ -5,16 +5,17 @@ from typing import Any
 
 from ..errors import DataError, quoted, require_whole
 from ..files import PathLike, staged
-from ..public import Public
 from .drawing.export import FORMATS, export, png
 from .drawing.vegalite import standalone
 from .figure import Figure
 
 
-class Chart(Figure, Public):
-    """A figure and the numbers behind it."""
+class Chart:
+    """A chart that can be saved for a paper, with the numbers behind it in ``data``."""
 
-    _public = ("title", "subtitle", "data", "save", "to_bqplot")
+    def __init__(self, figure: Figure) -> None:
+        self._figure = figure
+        self.title, self.subtitle, self.data = figure.title, figure.subtitle, figure.data
 
     def save(self, path: PathLike, *, width: int | None = None, title: bool = True) -> Path:
         """Write the chart as ``.svg``, ``.png`` (300 dpi), ``.pdf``, ``.html`` or ``.csv``.
@@ -31,7 +32,7 @@ class Chart(Figure, Public):
             raise DataError(f"A chart cannot be saved as {target.name!r}. End it in {endings}.")
         if width is not None:
             require_whole("width", width, least=120)
-        content = export(self, file_format, width=width, title=title)
+        content = export(self._figure, file_format, width=width, title=title)
         with staged(target) as draft:
             draft.write_bytes(content)
         return target
@@ -40,11 +41,11 @@ class Chart(Figure, Public):
         """A native ``bqplot.Figure``, to compose with other widgets."""
         from .drawing.native import to_bqplot  # bqplot loads the whole widget stack
 
-        return to_bqplot(self)
+        return to_bqplot(self._figure)
 
     def __repr__(self) -> str:
         return f"Chart({self.title!r}, {len(self.data):,} rows)"
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        spec = standalone(self)
+        spec = standalone(self._figure)
         return png(spec, dpi=144), {"width": spec["width"]}

@@ -9,19 +9,18 @@ import pandas as pd
 
 from ..errors import DataError, quoted, require_choice, require_whole, suggestion
 from ..files import PathLike, staged
-from ..public import Public
 from .drawing.export import csv_bytes
 from .writing import blocks, html, latex, markdown
 
 _PAGE_WIDTH = 500  # Two columns of a paper are about so many points wide.
 
 
-def _frame(table: blocks.Table) -> pd.DataFrame:
+def _frame(table: blocks.TextTable) -> pd.DataFrame:
     rows = [row for row in table.rows if len(row) == len(table.header)]
     return pd.DataFrame(rows, columns=list(table.header), dtype=object)
 
 
-_WRITERS: dict[str, Callable[[blocks.Table], str]] = {
+_WRITERS: dict[str, Callable[[blocks.TextTable], str]] = {
     "latex": latex.table,
     "wide_latex": partial(latex.table, width=_PAGE_WIDTH),
     "markdown": markdown.table,
@@ -30,18 +29,16 @@ _WRITERS: dict[str, Callable[[blocks.Table], str]] = {
 _FORMS = {".tex": "latex", ".md": "markdown", ".csv": "csv"}
 
 
-def table_text(table: blocks.Table, form: str) -> str:
+def table_text(table: blocks.TextTable, form: str) -> str:
     require_choice("format", form, _WRITERS)
     return _WRITERS[form](table)
 
 
-class Table(Public):
+class Table:
     """A table as a view shows it, for the paper."""
 
-    _public = ("caption", "save", "to_pandas")
-
-    def __init__(self, block: blocks.Table) -> None:
-        self.block, self.caption = block, block.caption
+    def __init__(self, block: blocks.TextTable) -> None:
+        self._block, self.caption = block, block.caption
 
     def save(
         self, path: PathLike, *, metrics: Sequence[str] | None = None, width: int | None = None
@@ -59,7 +56,7 @@ class Table(Public):
             raise DataError(
                 f"A table cannot be saved as {target.name!r}. End it in {quoted(_FORMS)}."
             )
-        chosen = self.block if metrics is None else only(self.block, metrics)
+        chosen = self._block if metrics is None else only(self._block, metrics)
         form = _FORMS[target.suffix.lower()]
         if width is not None:
             require_whole("width", width, least=120)
@@ -74,16 +71,16 @@ class Table(Public):
 
     def to_pandas(self) -> pd.DataFrame:
         """The cells as they are written."""
-        return _frame(self.block)
+        return _frame(self._block)
 
     def __repr__(self) -> str:
         return f"{self.to_pandas().to_string(index=False)}\n{self.caption}".rstrip()
 
     def _repr_html_(self) -> str:
-        return f'<div class="tex2jax_ignore mathjax_ignore">{html.table(self.block)}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{html.table(self._block)}</div>'
 
 
-def only(table: blocks.Table, metrics: Sequence[str]) -> blocks.Table:
+def only(table: blocks.TextTable, metrics: Sequence[str]) -> blocks.TextTable:
     wanted = [metrics] if isinstance(metrics, str) else list(metrics)
     by_column = {name: at for at, name in enumerate(table.header) if at >= table.labels}
     by_column |= {key: at for at, key in enumerate(table.column_keys) if key}

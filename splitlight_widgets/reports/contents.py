@@ -15,14 +15,14 @@ from ..splits.split import Split, require_split
 
 
 @dataclass(frozen=True)
-class Dataset:
+class AuditedDataset:
     profile: Profile
     audits: Mapping[str, SplitAudit]
 
 
 @dataclass(frozen=True)
 class Contents:
-    datasets: Mapping[str, Dataset]
+    datasets: Mapping[str, AuditedDataset]
     experiment: FinishedRuns | None
     metric: str
     scores: Scores | None
@@ -80,7 +80,7 @@ def _named(splits: Any) -> dict[str, Split]:
 
 
 def _stems_from(split: Split, log: Interactions) -> bool:
-    ancestor: Interactions | None = split.assignment.log
+    ancestor: Interactions | None = split._assignment.log
     while ancestor is not None and ancestor is not log:
-        ancestor = ancestor.parent
+        ancestor = ancestor._parent
     return ancestor is log

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..documents import restored
 from ..evaluation.number_text import signed
-from ..render.writing.blocks import Table
+from ..render.writing.blocks import TextTable
 from ..units import DASH, show
 from .document import Document, logs_of
 
@@ -36,7 +36,7 @@ _SPLITS = {
 }
 
 
-def dataset_tables(document: Document) -> dict[str, Table]:
+def dataset_tables(document: Document) -> dict[str, TextTable]:
     logs, splits = logs_of(document), document["splits"]
     tables = {
         "size": _table("Dataset", logs, _SIZE, "Size and time span."),
@@ -56,7 +56,7 @@ def dataset_tables(document: Document) -> dict[str, Table]:
     return tables
 
 
-def price_table(parts: Sequence[Document]) -> Table:
+def impact_table(parts: Sequence[Document]) -> TextTable:
     found = [{row["cause"]: row for row in part["impact"]["prices"]} for part in parts]
     causes = list(dict.fromkeys(cause for each in found for cause in each))
 
@@ -78,17 +78,19 @@ def price_table(parts: Sequence[Document]) -> Table:
     first = parts[0]["impact"]
     header = ["Data", first["metric"], *(cause.replace("_", " ").capitalize() for cause in causes)]
     caption = (
-        f"{first['metric']} of {first['model']}, a counting model that stands in for SASRec, and "
+        f"{first['metric']} of {first['model']}, a baseline that is the proxy for SASRec, and "
         "its change without each cause. * marks a clear change."
     )
-    return Table(header, rows, 1, caption)
+    return TextTable(header, rows, 1, caption)
 
 
-def _table(kind: str, parts: Sequence[Document], columns: Mapping[str, str], caption: str) -> Table:
+def _table(
+    kind: str, parts: Sequence[Document], columns: Mapping[str, str], caption: str
+) -> TextTable:
     def cell(part: Document, name: str) -> str:
         if name == _END:
             return str((part.get("period") or [DASH])[-1][:10])
         return show(restored(part["metrics"][name]["value"]), part["metrics"][name]["unit"])
 
     rows = [[part["name"], *(cell(part, name) for name in columns)] for part in parts]
-    return Table([kind, *columns.values()], rows, 1, caption, column_keys=["", *columns])
+    return TextTable([kind, *columns.values()], rows, 1, caption, column_keys=["", *columns])

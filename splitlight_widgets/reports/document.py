@@ -28,7 +28,7 @@ from ..evaluation.experiment.robustness import Robustness
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.impact.impact import Impact, impact, impact_chart
 from ..evaluation.scores.scores import Scores
-from ..render.chart import Chart
+from ..render.figure import Figure
 from ..splits.assignment import SUBSETS
 from ..splits.fingerprint import log_fingerprint
 from ..units import instant
@@ -41,7 +41,7 @@ OF_ONE_LOG, OF_SEVERAL = 1, 2  # versions: an older release would show only the 
 
 Document = dict[str, Any]
 
-_MOST_EVENTS_TO_MEND = 3_000_000  # each remedy is tried, which audits the data again
+_MOST_EVENTS_FOR_REMEDIES = 3_000_000  # each remedy is tried, which audits the data again
 
 
 def describe(contents: Contents) -> Document:
@@ -68,7 +68,7 @@ def logs_of(document: Document) -> list[Document]:
 
 
 def complete(contents: Contents, with_prices: bool) -> Document:
-    """The whole document: also its figures, and the prices and remedies of its findings."""
+    """The whole document: also its figures, and the impacts and remedies of its findings."""
     document = describe(contents)
     impacts: dict[str, Impact] = {}
     logs = [(each.profile, not each.audits) for each in contents.datasets.values()]
@@ -78,28 +78,28 @@ def complete(contents: Contents, with_prices: bool) -> Document:
     ]
     parts = [*logs_of(document), *document["splits"]] if with_prices else []
     for part, (result, is_priced) in zip(parts, results, strict=False):
-        log = result.survey.log
-        if log.shards.in_memory and len(log) <= _MOST_EVENTS_TO_MEND:
+        log = result._survey.log
+        if log._shards.in_memory and len(log) <= _MOST_EVENTS_FOR_REMEDIES:
             for record, finding in zip(part["findings"], result.findings, strict=True):
                 record["remedy"] = finding.remedy and finding.remedy.code
-        with suppress(DataError):  # too little data for a price
-            if is_priced and len((found := impact(result.subject)).table):
+        with suppress(DataError):  # too little data for an impact
+            if is_priced and len((found := impact(result._subject))._table):
                 impacts[part["name"]], part["impact"] = found, storable(_impact(found))
     return document | figures(_charts(contents, impacts))
 
 
 def _impact(found: Impact) -> Document:
-    rows = [row | {"sentence": found.sentences[row["cause"]]} for row in _records(found.table)]
-    return {"model": found.model, "metric": found.metric, "notes": found.notes, "prices": rows}
+    rows = [row | {"sentence": found._sentences[row["cause"]]} for row in _records(found._table)]
+    return {"model": found._model, "metric": found._metric, "notes": found.notes, "prices": rows}
 
 
 def _log(name: str, profile: Profile, order: list[str]) -> Document:
     log = profile.log
-    ends = [instant(end // log.ticks_per_second) for end in log.ends or () if log.timed]
+    ends = [instant(end // log._ticks_per_second) for end in log._ends or () if log.timed]
     return {
         "name": name,
         "fingerprint": log_fingerprint(log),
-        "notes": [*log.notes, *profile.caveats(), *profile.accepted],
+        "notes": [*log.notes, *profile._caveats(), *profile._accepted],
         "published": profile.published,
         "period": ends or None,
         "recipe": log.recipe,
@@ -119,20 +119,20 @@ def _graded(result: Result[Any], order: list[str]) -> Document:
         "metrics": {
             metric.name: {
                 "value": result.metrics[metric.name],
-                "status": result.status(metric.name),
-                "limits": (limits := result.limits[metric.name]) and asdict(limits),
+                "status": result._status(metric.name),
+                "limits": (limits := result._limits[metric.name]) and asdict(limits),
                 "unit": metric.unit,
                 "label": metric.label,
                 "topic": question.title,
                 "meaning": metric.meaning,
             }
-            for question in result.questions
+            for question in result._questions
             for metric in question.metrics
         },
         "checks": {
-            check.name: result.cell(check.name)._asdict()
+            check.name: result._cell(check.name)._asdict()
             | {"label": check.label, "topic": question.title, "meaning": check.meaning}
-            for question in result.questions
+            for question in result._questions
             for check in question.checks
         },
         "order": order,
@@ -144,19 +144,24 @@ def _split(name: str, audit: SplitAudit, order: list[str]) -> Document:
     return {
         "name": name,
         "stage": audit.stage,
-        "reference": audit.reference_name,
+        "reference": audit._reference_name,
         "fingerprint": split.fingerprint,
         "protocol": audit.protocol.name,
-        "notes": [str(audit.protocol), *split.assignment.notes, *audit.caveats(), *audit.accepted],
+        "notes": [
+            str(audit.protocol),
+            *split._assignment.notes,
+            *audit._caveats(),
+            *audit._accepted,
+        ],
         "recipe": split.recipe,
         "ledger": _records(split.ledger),
-        "rows": {subset: split.assignment.size(subset) for subset in SUBSETS},
+        "rows": {subset: split._assignment.size(subset) for subset in SUBSETS},
         **_graded(audit, order),
     }
 
 
 def _scores(scores: Scores) -> Document:
-    metric = scores.results.metric
+    metric = scores._results.metric
     return {
         "split": scores.split.fingerprint,
         "metric": metric,
@@ -166,8 +171,8 @@ def _scores(scores: Scores) -> Document:
         "notes": scores.notes,
         "summary": _records(scores.summary),
         "pairs": _records(scores.pairs),
-        "slices": _records(scores.slicer.scores("flags", [metric])),
-        "tables": {name: asdict(make()) for name, make in scores.table_makers(metric).items()},
+        "slices": _records(scores._slicer.scores("flags", [metric])),
+        "tables": {name: asdict(make()) for name, make in scores._table_makers(metric).items()},
     }
 
 
@@ -189,8 +194,8 @@ def _experiment(results: FinishedRuns, metric: str) -> Document:
     }
 
 
-def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[str, str, Chart]]:
-    logs = {name: each.profile.survey for name, each in contents.datasets.items()}
+def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[str, str, Figure]]:
+    logs = {name: each.profile._survey for name, each in contents.datasets.items()}
     timed = {name: survey for name, survey in logs.items() if survey.log.timed}
     if timed:
         yield "log", "timeline", timeline_charts.timelines(timed, timed, "auto")["events"]
@@ -202,7 +207,7 @@ def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[st
         yield "log", name, make()
     yield "log", "collisions", collision_charts.collision_figure(logs, "recorded", 10, 20, 0, False)
     audits, experiment, metric = contents.audits, contents.experiment, contents.metric
-    if with_clock := {name: audit for name, audit in audits.items() if audit.survey.log.timed}:
+    if with_clock := {name: audit for name, audit in audits.items() if audit._survey.log.timed}:
         yield "splits", "subsets", subset_timeline(with_clock)
         yield "splits", "leakage", target_charts.over_time(with_clock, "leaked")
         yield "splits", "cold_items", target_charts.over_time(with_clock, "cold_item")
@@ -218,5 +223,5 @@ def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[st
         if experiment.study.has_protocols:
             found = Robustness(experiment, metric)
             yield "experiment", "protocols", experiment_charts.protocols(found)
-    for name, chart in contents.scores.charts.items() if contents.scores else ():
-        yield "scores", f"score_{name}", chart
+    for name, made in contents.scores.charts.items() if contents.scores else ():
+        yield "scores", f"score_{name}", made._figure

@@ -68,10 +68,10 @@ def _shared(said: Mapping[str, Sequence[str]], separator: str = "") -> Iterator[
 
 
 def _origin(log: Interactions) -> Iterator[str]:
-    first, *later = log.steps
+    first, *later = log._steps
     order = first.step.arguments.get("order")
     ties = "the order of the source" if order is None else f"the order of the column {order}"
-    if not log.raw.ordered:
+    if not log._raw._ordered:
         ties = "no defined order" if order is None else f"{ties}, which leaves some of them open"
     if log.timed:
         yield f"each user's events are ordered by time, and those with equal times are in {ties}"
@@ -94,18 +94,18 @@ def _steps(steps: Sequence[Applied]) -> Iterator[str]:
 def _sizes(profiles: Mapping[str, Profile]) -> Iterator[str]:
     for name, profile in profiles.items():
         log = profile.log
-        events, users, items = map(profile.shown, ("interactions", "users", "items"))
+        events, users, items = map(profile._shown, ("interactions", "users", "items"))
         size = f"{name if len(profiles) > 1 else 'The data'} has {events} events"
-        if lost := sum(sum(applied.dropped.values()) for applied in log.steps[1:]):
+        if lost := sum(sum(applied.dropped.values()) for applied in log._steps[1:]):
             size += f" ({lost:,} fewer than before)"
         size += f" of {users} users on {items} items"
-        groups = (f"{role}s" for role in ("session", "basket") if role in log.roles)
-        if counts := [f"{profile.shown(group)} {group}" for group in groups]:
+        groups = (f"{role}s" for role in ("session", "basket") if role in log._roles)
+        if counts := [f"{profile._shown(group)} {group}" for group in groups]:
             size += f" in {listed(counts)}"
         if len(profiles) == 1 and log.timed and profile.metrics["collision_rate"]:
             size += (
-                f", and {profile.shown('collision_rate')} of the events share a timestamp with the "
-                "user's previous one"
+                f", and {profile._shown('collision_rate')} of the events share a timestamp with "
+                "the user's previous one"
             )
         yield f"{size}."
 
@@ -115,15 +115,15 @@ def _splits(contents: Contents) -> Iterator[str]:
     if len(contents.datasets) == 1:
         (dataset,) = contents.datasets.values()
         for name, audit in dataset.audits.items():
-            yield f"{_the_split(name)} is {_protocol(audit.split.assignment, audit)}."
-            yield from _own_steps(audit.split.assignment, dataset.profile.log)
+            yield f"{_the_split(name)} is {_protocol(audit.split._assignment, audit)}."
+            yield from _own_steps(audit.split._assignment, dataset.profile.log)
             yield _targets(audit)
         return
     said: dict[str, list[str]] = {}
     for log, dataset in contents.datasets.items():
         said[_plain(log)] = own = []
         for name, audit in dataset.audits.items():
-            assignment, subject = audit.split.assignment, _the_split(name, log)
+            assignment, subject = audit.split._assignment, _the_split(name, log)
             first = f"t{subject[1:]} is {_protocol(assignment, audit, dates=False)}."
             own.append(" ".join([first, *_own_steps(assignment, dataset.profile.log)])[:-1])
     yield from _shared(said)
@@ -149,20 +149,20 @@ def _own_steps(assignment: Assignment, reported: Interactions) -> Iterator[str]:
     if not assignment.from_parts and theirs != ours:
         shared = theirs[: len(ours)] == ours
         yield f"It starts from {'that data' if shared else 'the data as read'}."
-        own = assignment.log.steps[len(ours) if shared else 1 :]
+        own = assignment.log._steps[len(ours) if shared else 1 :]
         yield from (f"For it {clause}." for clause in _steps(own))
 
 
 def _targets(audit: SplitAudit) -> str:
-    size = f"{audit.shown('targets')} targets of {audit.shown('target_users')} users"
+    size = f"{audit._shown('targets')} targets of {audit._shown('target_users')} users"
     faults = []
     if audit.metrics["leaked_target_share"] > 0:
         faults.append(
-            f"for {audit.shown('leaked_target_share')} of the targets, train holds events of the "
+            f"for {audit._shown('leaked_target_share')} of the targets, train holds events of the "
             "same item from the same time or later"
         )
     if audit.metrics["cold_item_target_share"] > 0:
-        faults.append(f"{audit.shown('cold_item_target_share')} are items absent from train")
+        faults.append(f"{audit._shown('cold_item_target_share')} are items absent from train")
     return (
         "; ".join(filter(None, [f"Its {audit.stage} stage has {size}", ", and ".join(faults)]))
         + "."
@@ -170,7 +170,7 @@ def _targets(audit: SplitAudit) -> str:
 
 
 def _scores(scores: Scores) -> Iterator[str]:
-    results = scores.results
+    results = scores._results
     models = (
         name + (f" ({len(runs)} seeds)" if len(runs := results.models[name].runs) > 1 else "")
         for name in results.own or results.baselines

@@ -8,10 +8,10 @@ from ..audit.split.reference import REFERENCES
 from ..documents import restored
 from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..render.legends import STATUS_SIGNS
-from ..render.writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
+from ..render.writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
 from ..render.writing.table_layout import long_names_as_headings
 from ..units import listed, show
-from .dataset_tables import dataset_tables, price_table
+from .dataset_tables import dataset_tables, impact_table
 from .document import Document, logs_of
 
 _KEY = f"{STATUS_SIGNS['attention']} needs attention, {STATUS_SIGNS['warning']} is a warning."
@@ -42,10 +42,10 @@ def outline(document: Document) -> Iterator[Block]:
     yield from (Heading("Methods"), Paragraph(document["methods"]))
     if len(logs) > 1:
         yield from dataset_tables(document).values()
-    if priced := [part for part in (*logs, *splits) if "impact" in part]:
-        yield from (Heading("What each fault does to a score"), price_table(priced))
+    if measured := [part for part in (*logs, *splits) if "impact" in part]:
+        yield from (Heading("What each fault does to a score"), impact_table(measured))
         yield from _pictures(document, "impact")
-        if notes := dict.fromkeys(note for part in priced for note in part["impact"]["notes"]):
+        if notes := dict.fromkeys(note for part in measured for note in part["impact"]["notes"]):
             yield Paragraph(" ".join(notes))
     yield Heading("The logs" if len(logs) > 1 else "The log")
     for log in logs:
@@ -66,7 +66,7 @@ def outline(document: Document) -> Iterator[Block]:
         yield from _pictures(document, "splits")
     if scores:
         yield from (Heading("The scores"), Paragraph(" ".join(scores["notes"])), *_findings(scores))
-        yield from (Table(**table) for table in scores["tables"].values() if table["rows"])
+        yield from (TextTable(**table) for table in scores["tables"].values() if table["rows"])
         yield from _pictures(document, "scores")
     if experiment:
         yield Heading("The experiment")
@@ -90,14 +90,14 @@ def _reference(split: Document) -> str:
 
 
 def _findings(part: Document) -> Iterator[Block]:
-    """Those with one cause are one entry, with its price and remedy."""
-    prices = {row["cause"]: row["sentence"] for row in part.get("impact", {}).get("prices", [])}
+    """Those with one cause are one entry, with its impact and remedy."""
+    impacts = {row["cause"]: row["sentence"] for row in part.get("impact", {}).get("prices", [])}
     groups: dict[str, list[Document]] = {}
     for finding in part["findings"]:
         groups.setdefault(finding.get("cause", finding["name"]), []).append(finding)
     entries = []
     for cause, found in groups.items():
-        said = [*(each["message"] for each in found), prices.get(cause, "")]
+        said = [*(each["message"] for each in found), impacts.get(cause, "")]
         remedy = next((f"Remedy: {each['remedy']}" for each in found if each.get("remedy")), "")
         # Findings with one cause often share a sentence of their advice.
         sentences = (s for each in found for s in re.split(r"(?<=\.) (?=[A-Z])", each["advice"]))
@@ -107,12 +107,12 @@ def _findings(part: Document) -> Iterator[Block]:
         yield Findings(entries)
 
 
-def _side_by_side(parts: Sequence[Document], caption: str) -> Iterator[Table]:
+def _side_by_side(parts: Sequence[Document], caption: str) -> Iterator[TextTable]:
     for start in range(0, len(parts), _ACROSS):
         yield _metrics(parts[start : start + _ACROSS], caption)
 
 
-def _metrics(parts: Sequence[Document], caption: str) -> Table:
+def _metrics(parts: Sequence[Document], caption: str) -> TextTable:
     def cell(entry: Document) -> str:
         sign = STATUS_SIGNS[entry["status"]] if entry["status"] not in (None, "ok") else ""
         text = entry.get("text") or show(restored(entry["value"]), entry["unit"])
@@ -123,7 +123,9 @@ def _metrics(parts: Sequence[Document], caption: str) -> Table:
     for topic, names in groupby(parts[0].get("order", first), lambda name: first[name]["topic"]):
         rows.append([topic])
         rows += [[first[n]["label"], *(cell(column[n]) for column in columns)] for n in names]
-    return Table(["Metric", *(part["name"] for part in parts)], rows, caption=f"{caption} {_KEY}")
+    return TextTable(
+        ["Metric", *(part["name"] for part in parts)], rows, caption=f"{caption} {_KEY}"
+    )
 
 
 def _pictures(document: Document, section: str) -> Iterator[Picture]:
@@ -132,7 +134,7 @@ def _pictures(document: Document, section: str) -> Iterator[Picture]:
             yield Picture(*(figure[key] for key in ("name", "title", "subtitle", "svg")))
 
 
-def _effects(experiment: Document) -> Iterator[Table]:
+def _effects(experiment: Document) -> Iterator[TextTable]:
     names = ["model", "condition"]
     if len(experiment["splits"]) > 1:
         names.insert(0, "split")
@@ -142,12 +144,14 @@ def _effects(experiment: Document) -> Iterator[Table]:
         found = (row for row in summary if row["metric"] == metric)
         rows = [[*(row[name] for name in names), *summary_cells(row)] for row in found]
         caption = f"{metric}, and its change from the original. * marks a clear change."
-        yield long_names_as_headings(Table(header, rows, len(names), caption))
+        yield long_names_as_headings(TextTable(header, rows, len(names), caption))
 
 
-def _ledger(part: Document) -> Table:
+def _ledger(part: Document) -> TextTable:
     rows = [
         [row["step"], ("" if row["kept"] else "dropped: ") + row["outcome"], f"{row['rows']:,}"]
         for row in part["ledger"]
     ]
-    return Table(["Step", "Outcome", "Rows"], rows, 2, f"Where each row of {part['name']} went.")
+    return TextTable(
+        ["Step", "Outcome", "Rows"], rows, 2, f"Where each row of {part['name']} went."
+    )

@@ -23,14 +23,13 @@ from ..evaluation.experiment.experiment import Experiment
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.scores.scores import Scores
 from ..files import PathLike, staged
-from ..public import Public
 from ..reading.read import LogLike
 from ..render.drawing.export import pdf
 from ..render.table import Table
 from ..render.writing import html, latex, markdown
 from ..splits.assignment import STAGES, Stage
 from ..splits.split import Split
-from .contents import Contents, Dataset, logs_with_splits
+from .contents import AuditedDataset, Contents, logs_with_splits
 from .dataset_tables import dataset_tables
 from .document import FORMAT, OF_ONE_LOG, OF_SEVERAL, Document, complete, describe, logs_of
 from .outline import outline, title
@@ -38,44 +37,42 @@ from .outline import outline, title
 ENDINGS = (".html", ".md", ".tex", ".json")
 
 
-class Report(Public):
+class Report:
     """An audit to hand over."""
 
-    _public = ("save", "methods", "verdict", "tables")
-
     def __init__(self, facts: Document, whole: Callable[[], Document]) -> None:
-        self.facts, self._whole = facts, whole
+        self._facts, self._whole = facts, whole
 
     @property
     def methods(self) -> str:
         """A paragraph for the paper."""
-        return str(self.facts["methods"])
+        return str(self._facts["methods"])
 
     @property
     def verdict(self) -> Status:
         """The worst of the verdicts on the log, the splits and the scores."""
-        parts = *logs_of(self.facts), *self.facts["splits"], self.facts.get("scores")
+        parts = *logs_of(self._facts), *self._facts["splits"], self._facts.get("scores")
         return worst(part["verdict"] for part in parts if part)
 
     @property
     def tables(self) -> Mapping[str, Table]:
         """With a row per log, ``size`` and ``order``; and with a row per split, ``splits``."""
-        return {name: Table(table) for name, table in dataset_tables(self.facts).items()}
+        return {name: Table(table) for name, table in dataset_tables(self._facts).items()}
 
     def save(self, path: PathLike) -> Path:
         """Write ``.html`` or ``.json``; or ``.md`` or ``.tex``, with a folder of figures beside."""
         target = Path(path).expanduser()
-        files, folder = self.files(target.name), _figure_folder(target.name)
+        files, folder = self._files(target.name), _figure_folder(target.name)
         if len(files) > 1 and target.is_file():
             # Text and figures cannot be replaced in one move. So the report first points at a
             # copy of its new figures, and whenever the process is killed the two agree.
-            _write(target.parent, self.files(target.name, f"{folder}-partial-{uuid4().hex[:8]}"))
+            _write(target.parent, self._files(target.name, f"{folder}-partial-{uuid4().hex[:8]}"))
         _write(target.parent, files)
         for copy in target.parent.glob(f"{folder}-partial-{'[0-9a-f]' * 8}"):
             shutil.rmtree(copy)
         return target
 
-    def files(self, name: str, folder: str = "") -> dict[str, bytes]:
+    def _files(self, name: str, folder: str = "") -> dict[str, bytes]:
         """The figures' files, then the report's own, so that it never points at a missing one."""
         ending, document = require_ending(name), self._document
         heading, blocks, folder = title(document), outline(document), folder or _figure_folder(name)
@@ -97,7 +94,7 @@ class Report(Public):
         return self._whole()
 
     def __repr__(self) -> str:
-        return f"{title(self.facts)}: {self.verdict}. Write it with .save('audit.html')."
+        return f"{title(self._facts)}: {self.verdict}. Write it with .save('audit.html')."
 
 
 def report(
@@ -122,7 +119,7 @@ def report(
         scores: From :func:`evaluate`, or a :class:`ScoreViewer`.
         stage, reference: As for :func:`audit_split`.
         thresholds: As for :func:`profile`.
-        impact: Whether saving works out each finding's price and remedy, which takes seconds.
+        impact: Whether saving works out each finding's impact and remedy, which takes seconds.
 
     >>> log = sl.sample()
     >>> audit = sl.report(log, {"LOO": sl.leave_one_out(log)})
@@ -134,7 +131,7 @@ def report(
     datasets, against = {}, "preprocessed" if reference is None else reference
     for name, (own, its_splits) in logs_with_splits(log, splits).items():
         audits = {n: SplitAudit(s, stage, against, limits, surveys) for n, s in its_splits.items()}
-        datasets[name] = Dataset(Profile(own, limits), audits)
+        datasets[name] = AuditedDataset(Profile(own, limits), audits)
     contents = Contents(datasets, *_results_of(experiment), _scores_of(scores))
     return Report(describe(contents), partial(complete, contents, impact))
 
@@ -196,10 +193,10 @@ def _results_of(given: Any) -> tuple[FinishedRuns | None, str]:
             "experiment= takes a ShuffleExperiment or what run_experiment() gives, not "
             f"{type(given).__name__}."
         )
-    results = experiment.so_far
+    results = experiment._so_far
     if not results.outcomes:
         raise DataError("The experiment has no results yet. Call its run() first.")
-    return results, experiment.full_metric
+    return results, experiment._full_metric
 
 
 def _scores_of(given: Any) -> Scores | None:

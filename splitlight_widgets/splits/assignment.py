@@ -78,7 +78,7 @@ class SplitShard:
         return self.events[self.rows(subset)]
 
 
-class Distinct(NamedTuple):
+class DistinctEvents(NamedTuple):
     """Each event's first row, each row's event, and the subsets that each event serves in."""
 
     rows: Ints
@@ -86,7 +86,7 @@ class Distinct(NamedTuple):
     roles: Roles
 
     @classmethod
-    def of(cls, events: Events, roles: Roles) -> "Distinct":
+    def of(cls, events: Events, roles: Roles) -> "DistinctEvents":
         """Given parts hold copies of an event. A part's own duplicates stay separate events."""
         part = (roles & -roles).astype(np.int64)  # the lowest bit
         identities = events.identities
@@ -125,20 +125,20 @@ class Assignment:
 
     def source_row(self, rows: Ints) -> Ints:
         """Give the place that some rows of ``log.events`` had in their file or frame."""
-        found: Ints = self.log.events.row[rows]
+        found: Ints = self.log._events.row[rows]
         return found if self.part_rows is None else self.part_rows[found]
 
     @cached_property
     def source(self) -> Interactions:
         """Each event once."""
-        return self.log.select(self.distinct.rows) if self.has_copies else self.log
+        return self.log._select(self.distinct.rows) if self.has_copies else self.log
 
     @cached_property
-    def distinct(self) -> Distinct:
+    def distinct(self) -> DistinctEvents:
         if self.has_copies:
-            return Distinct.of(self.log.events, self.roles)
+            return DistinctEvents.of(self.log._events, self.roles)
         rows = np.arange(len(self.log))
-        return Distinct(rows, rows, self.roles)
+        return DistinctEvents(rows, rows, self.roles)
 
     @cached_property
     def source_shards(self) -> Shards[SplitShard]:
@@ -150,7 +150,7 @@ class Assignment:
     @cached_property
     def roles(self) -> Roles:
         """By the rows of ``log.events``."""
-        self.log.require_in_memory()
+        self.log._require_in_memory()
         return np.concatenate([shard.roles for shard in self.shards])
 
     def rows(self, subset: str) -> Mask:
@@ -163,7 +163,7 @@ class Assignment:
         return replace(self, shards=shards_with_roles(self.log, roles))
 
     def subset(self, subset: str) -> Interactions:
-        return replace(self.log, shards=self.shards.view(SplitShard.subset, subset))
+        return replace(self.log, _shards=self.shards.view(SplitShard.subset, subset))
 
     @cached_property
     def _rows_by_roles(self) -> Ints:
@@ -174,7 +174,7 @@ class Assignment:
 
     @property
     def steps(self) -> tuple[Applied, ...]:
-        return (*self.log.steps, self.applied)
+        return (*self.log._steps, self.applied)
 
     @property
     def splitter(self) -> SplitStep:
@@ -192,9 +192,9 @@ class Assignment:
 
     def lists_histories(self, stage: Stage) -> bool:
         """Tell whether each query of the stage came with a history of its own."""
-        if not self.from_parts or LISTED_TO not in self.log.extras:
+        if not self.from_parts or LISTED_TO not in self.log._extras:
             return False
-        return have_own_histories(self.log.events, self.rows(f"{stage}_target"))
+        return have_own_histories(self.log._events, self.rows(f"{stage}_target"))
 
     @property
     def kept(self) -> Mapping[str, int]:
@@ -215,7 +215,7 @@ def _count_roles(shard: SplitShard) -> Ints:
 
 def shards_with_roles(log: Interactions, roles: Roles) -> Shards[SplitShard]:
     """From the roles of all rows of a log in memory."""
-    shards = list(log.shards)
+    shards = list(log._shards)
     parts = np.split(roles, np.cumsum([len(shard) for shard in shards])[:-1])
     return InMemory.of(list(map(SplitShard, shards, parts)))
 

@@ -37,22 +37,22 @@ class Change:
             assert self.on_rows is not None
             return self.on_rows(split, seed)
         log = Preprocess(**self.preprocessing).apply(split.log) if self.preprocessing else split.log
-        return splitter.of(splitter.arguments | dict(self.splitting)).apply(log).assignment
+        return splitter.of(splitter.arguments | dict(self.splitting)).apply(log)._assignment
 
 
 def consecutive_repeats(split: Assignment) -> Mask:
     """Mark them among the events of ``split.source``, as ``repeats`` does."""
-    return split.source.events.consecutive_repeat
+    return split.source._events.consecutive_repeat
 
 
 def repeats(split: Assignment) -> Mask:
-    events = split.source.events
+    events = split.source._events
     return seen_before(pack(events.user, events.item))
 
 
 def cold_items(split: Assignment) -> Mask:
     """Mark the rows of ``split.log`` whose item train lacks."""
-    events = split.log.events
+    events = split.log._events
     counts = np.bincount(events.item[split.rows("train")], minlength=events.item_codes)
     is_cold: Mask = counts[events.item] == 0
     return is_cold
@@ -60,7 +60,10 @@ def cold_items(split: Assignment) -> Mask:
 
 def basket_mates(split: Assignment) -> Mask:
     """Mark the rows of ``split.log`` that share a test target's basket and are no target."""
-    baskets, targets = split.log.events.groups(split.log.roles["basket"]), split.rows("test_target")
+    baskets, targets = (
+        split.log._events.groups(split.log._roles["basket"]),
+        split.rows("test_target"),
+    )
     return among(baskets, baskets[targets]) & ~targets
 
 
@@ -70,16 +73,16 @@ def _without_events(marks: Callable[[Assignment], Mask]) -> Callable[[Assignment
 
 def with_consecutive_repeats(log: Interactions) -> Interactions:
     """Do the log's latest preprocessing steps once more, with consecutive repeats left in."""
-    step = log.steps[-1].step
-    if not isinstance(step, Preprocess) or log.parent is None:
+    step = log._steps[-1].step
+    if not isinstance(step, Preprocess) or log._parent is None:
         return log
-    return replace(step, drop_consecutive=False).apply(with_consecutive_repeats(log.parent))
+    return replace(step, drop_consecutive=False).apply(with_consecutive_repeats(log._parent))
 
 
 def _keeping_repeats(split: Assignment, _: int) -> Assignment:
     splitter = splitter_to_repeat(split)
     assert splitter is not None
-    return splitter.apply(with_consecutive_repeats(split.log)).assignment
+    return splitter.apply(with_consecutive_repeats(split.log))._assignment
 
 
 _CONSECUTIVE = Change(

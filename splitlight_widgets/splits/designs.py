@@ -33,7 +33,7 @@ def build(
     log: Interactions, designs: Sequence[Design], earlier: Mapping[str, Split]
 ) -> dict[str, Split]:
     """The splits by name. One of ``earlier`` that a design describes is not made again."""
-    known = {(split.log, split.assignment.splitter.call()): split for split in earlier.values()}
+    known = {(split.log, split._assignment.splitter.call()): split for split in earlier.values()}
     logs = {repr(_steps(split, log)): split.log for split in earlier.values()} | {"[]": log}
     splits = {}
     for design in designs:
@@ -60,21 +60,21 @@ def _checked(kind: type[AnyStep], options: Mapping[str, Any]) -> AnyStep:
 
 
 def _steps(split: Split, log: Interactions) -> list[dict[str, Any]]:
-    return [applied.step.arguments for applied in split.log.steps[len(log.steps) :]]
+    return [applied.step.arguments for applied in split.log._steps[len(log._steps) :]]
 
 
 def describe(name: str, split: Split, log: Interactions) -> Design:
-    splitter, steps = split.assignment.splitter, _steps(split, log)
+    splitter, steps = split._assignment.splitter, _steps(split, log)
     design = {"name": name, "splitter": splitter.function, **splitter.arguments}
     return design | {"preprocess": steps} if steps else design
 
 
 def controls(log: Interactions) -> dict[str, Any]:
     """By splitter that suits the log: its label, its first arguments, and its labelled options."""
-    units = [unit for unit in UNITS if unit == "event" or unit in log.roles]
+    units = [unit for unit in UNITS if unit == "event" or unit in log._roles]
     types = []
-    if "event" in log.roles:
-        types = list(log.shards.reduce(TypeCounts.of, log.roles["event"]).counts)[:_MOST_TYPES]
+    if "event" in log._roles:
+        types = list(log._shards.reduce(TypeCounts.of, log._roles["event"]).counts)[:_MOST_TYPES]
     offered: dict[str, tuple[str | None, Sequence[str]]] = {
         "hold_out": ("event", units),
         "target_events": (None, types),

@@ -40,32 +40,32 @@ def _hash(parts: Iterable[tuple[str, Interactions]]) -> str:
 def _users(log: Interactions) -> Iterator[bytes | Ints]:
     """The ids as one JSON list, then each row's place in it."""
     yield b"["
-    for number, ids in enumerate(filter(None, log.shards.map(lambda s: _listed(s.owner_ids)))):
+    for number, ids in enumerate(filter(None, log._shards.map(lambda s: _listed(s.owner_ids)))):
         yield b", " + ids if number else ids
     yield b"]"
     earlier = 0
-    for lengths in log.shards.map(lambda shard: shard.lengths):
+    for lengths in log._shards.map(lambda shard: shard.lengths):
         yield np.repeat(earlier + np.arange(len(lengths)), lengths)
         earlier += len(lengths)
 
 
 def _items(log: Interactions) -> Iterator[bytes | Ints]:
     """Likewise, with the ids in the order in which they first occur."""
-    places = np.full(len(log.item_ids), -1)
+    places = np.full(len(log._item_ids), -1)
     listed: list[int] = []
-    for items in log.shards.map(lambda shard: pd.unique(shard.item)):
+    for items in log._shards.map(lambda shard: pd.unique(shard.item)):
         new = items[places[items] < 0]
         places[new] = len(listed) + np.arange(len(new))
         listed += new.tolist()
-    yield b"[" + _listed(log.item_ids[np.array(listed, dtype=np.intp)]) + b"]"
-    yield from map(places.take, log.shards.map(lambda shard: shard.item))
+    yield b"[" + _listed(log._item_ids[np.array(listed, dtype=np.intp)]) + b"]"
+    yield from map(places.take, log._shards.map(lambda shard: shard.item))
 
 
 def _times(log: Interactions) -> Iterator[Ints]:
     """All whole seconds, then all nanoseconds."""
-    per_second = log.ticks_per_second
-    yield from log.shards.map(lambda shard: shard.periods(1))
-    yield from log.shards.map(lambda shard: shard.time % per_second * (NANOS // per_second))
+    per_second = log._ticks_per_second
+    yield from log._shards.map(lambda shard: shard.periods(1))
+    yield from log._shards.map(lambda shard: shard.time % per_second * (NANOS // per_second))
 
 
 def _listed(ids: pd.Index) -> bytes:
@@ -77,14 +77,14 @@ def differences(ours: Assignment, theirs: Assignment) -> pd.DataFrame:
     for subset in SUBSETS:
         sides = [each.subset(subset) for each in (ours, theirs)]
         both = concatenate(sides)
-        mine, identities = both.events.row < len(sides[0]), both.events.identities
+        mine, identities = both._events.row < len(sides[0]), both._events.identities
         keys = pack(identities, occurrences(pack(identities, mine.astype(np.int8))))
         common: Mask = among(keys, keys[mine]) & among(keys, keys[~mine])
         moved = np.zeros(len(both), dtype=bool)
         moved[mine & common] = keys[mine & common] != keys[~mine & common]
         changed = moved | ~common
         change = np.where(moved, "moved", np.where(mine, "removed", "added"))[changed]
-        rows = both.select(changed).to_pandas().iloc[:, :3]
+        rows = both._select(changed).to_pandas().iloc[:, :3]
         tables.append(rows.assign(subset=subset, change=change.astype(object)))
     columns = ["subset", "change", "user_id", "item_id", "timestamp"]
     return pd.concat(tables, ignore_index=True)[columns]

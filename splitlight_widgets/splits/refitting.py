@@ -10,7 +10,7 @@ from .assignment import Assignment, rows_of, shards_with_roles, to_roles
 def refitted(assignment: Assignment) -> Assignment:
     """Train takes in the validation stage, which is left empty. The test stage stays as it is."""
     _, event, roles = assignment.distinct
-    events, train = assignment.log.events, assignment.rows("train")
+    events, train = assignment.log._events, assignment.rows("train")
     known = (rows_of(roles, "validation_input") | rows_of(roles, "validation_target"))[event]
     if events.timed and (end := end_of_the_past(assignment)) is not None:
         known = known | (events.time <= end)
@@ -24,7 +24,7 @@ def refitted(assignment: Assignment) -> Assignment:
 
 def end_of_the_past(assignment: Assignment) -> int | None:
     """The last tick before the test period; none if train reaches into it."""
-    events = assignment.log.events
+    events = assignment.log._events
     if "test" in assignment.cutoffs:
         before = events.datetimes(events.time) <= assignment.cutoffs["test"]
         return int(events.time[before].max())

@@ -24,7 +24,7 @@ def with_shuffled_history(assignment: Assignment, seed: int) -> Assignment:
     """
     rows, event, roles = assignment.distinct
     is_target = rows_of(roles, "validation_target") | rows_of(roles, "test_target")
-    events = assignment.log.events[rows]
+    events = assignment.log._events[rows]
     groups = pack(events.user, np.where(is_target, -1 - events.position, roles))
     rng = np.random.default_rng([seed, 0, 2])
     order = _kept_apart(events, _within(groups, rng), groups, rng)
@@ -34,30 +34,30 @@ def with_shuffled_history(assignment: Assignment, seed: int) -> Assignment:
 def with_shuffled_ties(assignment: Assignment, seed: int) -> Assignment:
     log, rng = assignment.log, np.random.default_rng([seed, 0, 4])
     rows, event, _ = assignment.distinct
-    events = log.events[rows]
+    events = log._events[rows]
     if (splitter := splitter_to_repeat(assignment)) is None:
         order = _kept_apart(events, scramble(events.blocks, rng), events.blocks, rng)
         return reordered(assignment, rows[order][event])
     order = _kept_apart(events, shuffled_tie_order(events, seed), events.blocks, rng)
-    return splitter.apply(log.select(order)).assignment
+    return splitter.apply(log._select(order))._assignment
 
 
 def in_any_order(split: Assignment, seed: int) -> Assignment:
     """Shuffle whole histories that were sorted by id. That chose the targets, so they move too."""
     rows, event, _ = split.distinct
-    order = scramble(split.log.events.user[rows], np.random.default_rng([seed, 0, 5]))
+    order = scramble(split.log._events.user[rows], np.random.default_rng([seed, 0, 5]))
     return reordered(split, rows[order][event])
 
 
 def reordered(assignment: Assignment, sources: Ints) -> Assignment:
     """Each row keeps its time and subsets, and takes the item and rating of its source row."""
-    events = replace(assignment.log.events[sources], time=assignment.log.events.time)
+    events = replace(assignment.log._events[sources], time=assignment.log._events.time)
     if listed := [name for name in (LISTED_ROW, *SPAN_COLUMNS) if name in events.extras]:
         # What a query's history spans belongs to its place too, and not to its item.
-        stays = {name: assignment.log.events.column(name).array for name in listed}
+        stays = {name: assignment.log._events.column(name).array for name in listed}
         extras = events.extras.iloc[events.row].reset_index(drop=True).assign(**stays)
         events = replace(events, extras=extras, row=np.arange(len(events)))
-    log = replace(assignment.log, shards=InMemory.of(events.shards()))
+    log = replace(assignment.log, _shards=InMemory.of(events.shards()))
     return replace(assignment, log=log, shards=shards_with_roles(log, assignment.roles))
 
 

@@ -12,7 +12,6 @@ from ..errors import DataError, require_choice
 from ..files import PathLike
 from ..log.interactions import Interactions
 from ..log.ledger import DroppedRows, dropped_table, ledger_table, recipe_lines
-from ..public import Public
 from ..reading.read import LogLike
 from .assignment import STAGES, SUBSETS, Assignment, Stage, subset_label
 from .exchange.frameworks import EXPORTERS
@@ -24,7 +23,7 @@ from .parts.labels import Label
 from .stage_queries import StageQueries
 
 
-class Split(Public):
+class Split:
     """Train, and an input and a target for each of the validation and test stages.
 
     Splitters return one. To audit a split made elsewhere, pass its parts: each is anything
@@ -36,11 +35,6 @@ class Split(Public):
         label: The column that is 1 for an event and 0 for a negative, if it does not have a usual
             name; ``False`` if every row is an event.
     """
-
-    _public = (
-        *(*SUBSETS, "log", "cutoffs", "candidates", "ledger", "dropped", "recipe", "fingerprint"),
-        *("queries", "diff", "save", "export"),
-    )
 
     def __init__(
         self,
@@ -55,12 +49,12 @@ class Split(Public):
     ) -> None:
         parts = (train, validation_input, validation_target, test_input, test_target)
         given = {name: part for name, part in zip(SUBSETS, parts, strict=True) if part is not None}
-        self.assignment = combine(given, histories, label)
+        self._assignment = combine(given, histories, label)
 
     @classmethod
     def _of(cls, assignment: Assignment) -> Self:
         split = cls.__new__(cls)
-        split.assignment = assignment
+        split._assignment = assignment
         return split
 
     @property
@@ -86,39 +80,39 @@ class Split(Public):
     @property
     def log(self) -> Interactions:
         """The log that was split; of given parts, each of their events once."""
-        return self.assignment.source
+        return self._assignment.source
 
     @property
     def cutoffs(self) -> dict[Stage, pd.Timestamp]:
         """By stage, the time after which its holdout begins. Only global time splits have any."""
-        return dict(self.assignment.cutoffs)
+        return dict(self._assignment.cutoffs)
 
     @property
     def candidates(self) -> pd.DataFrame:
         """The negatives that came with the split, if any: ``stage``, ``user_id``, ``item_id``."""
-        given = self.assignment.candidates
+        given = self._assignment.candidates
         return pd.DataFrame(columns=COLUMNS) if given is None else given.copy()
 
     @property
     def ledger(self) -> pd.DataFrame:
         """Every event of the source, counted once: under a subset, or the reason it was dropped."""
-        return ledger_table(self.assignment.steps, self.assignment.kept)
+        return ledger_table(self._assignment.steps, self._assignment.kept)
 
     @property
     def dropped(self) -> pd.DataFrame:
         """The rows that the ledger counts as dropped, each with its step and reason."""
-        return dropped_table(self.assignment.steps)
+        return dropped_table(self._assignment.steps)
 
     @property
     def recipe(self) -> str:
         """The Python lines that rebuild this split."""
-        log_lines, call = _recipe(self.assignment)
+        log_lines, call = _recipe(self._assignment)
         return "\n".join([*log_lines, f"split = {call}"])
 
     @property
     def fingerprint(self) -> str:
         """A hash of every subset's users, items and times, in order."""
-        return fingerprint(self.assignment)
+        return fingerprint(self._assignment)
 
     def queries(self, stage: Stage = "test") -> pd.DataFrame:
         """What a model has to answer, without the answers: a row for each list that it owes.
@@ -132,12 +126,12 @@ class Split(Public):
         ['query_id', 'user_id', 'timestamp', 'history']
         """
         require_choice("stage", stage, STAGES)
-        return StageQueries(self.assignment, stage).to_pandas()
+        return StageQueries(self._assignment, stage).to_pandas()
 
     def diff(self, other: "Split") -> pd.DataFrame:
         """The rows that ``other`` has ``"added"``, ``"removed"`` or ``"moved"`` inside a tie."""
         require_split(other)
-        return differences(self.assignment, other.assignment)
+        return differences(self._assignment, other._assignment)
 
     def save(self, folder: PathLike, *, layout: str = "parquet", overwrite: bool = False) -> Path:
         """Write the split and its manifest, whole or not at all.
@@ -149,7 +143,7 @@ class Split(Public):
             overwrite: Replace a split that was saved in this folder before.
         """
         path = Path(folder).expanduser()
-        save(self.assignment, path.resolve(), layout, overwrite)
+        save(self._assignment, path.resolve(), layout, overwrite)
         return path
 
     def export(self, framework: str, stage: Stage = "test") -> Any:
@@ -158,16 +152,16 @@ class Split(Public):
         """
         require_choice("framework", framework, EXPORTERS)
         require_choice("stage", stage, STAGES)
-        return EXPORTERS[framework](self.assignment, stage)
+        return EXPORTERS[framework](self._assignment, stage)
 
     def __repr__(self) -> str:
-        assignment = self.assignment
+        assignment = self._assignment
         title = f"Split of {assignment.log.name!r}: {assignment.splitter.call()}"
         sizes = [f"{subset:<18}{assignment.size(subset):>12,}" for subset in SUBSETS]
         return "\n  ".join([title, *sizes, *assignment.notes, *assignment.applied.describe_drops()])
 
     def _subset(self, subset: str) -> Interactions:
-        assignment, label = self.assignment, subset_label(subset)
+        assignment, label = self._assignment, subset_label(subset)
         whole, log, reason = assignment.source, assignment.subset(subset), f"not in {label}"
         marked = assignment.source_shards.map(
             lambda s: (s.events, (~s.rows(subset)).view(np.uint8))
@@ -176,18 +170,18 @@ class Split(Public):
         step = replace(
             assignment.applied,
             dropped={reason: others} if others else {},
-            rows=DroppedRows(whole.item_ids, marked, [reason]),
+            rows=DroppedRows(whole._item_ids, marked, [reason]),
             attribute=f".{subset}",
         )
-        steps = (step,) if assignment.from_parts else (*log.steps, step)
-        return replace(log, name=f"{label} of {log.name}", steps=steps, parent=whole)
+        steps = (step,) if assignment.from_parts else (*log._steps, step)
+        return replace(log, name=f"{label} of {log.name}", _steps=steps, _parent=whole)
 
 
 def _recipe(assignment: Assignment) -> tuple[list[str], str]:
     """The lines that make ``log``, and the call that gives the split."""
     if assignment.from_parts:
         return [], f"sl.{assignment.splitter.call()}"
-    return recipe_lines(assignment.log.steps), f"sl.{assignment.splitter.call('log')}"
+    return recipe_lines(assignment.log._steps), f"sl.{assignment.splitter.call('log')}"
 
 
 def recipe_of(splits: Mapping[str, Split]) -> str:
@@ -195,7 +189,7 @@ def recipe_of(splits: Mapping[str, Split]) -> str:
     lines = ["splits = {}"]
     current: list[str] = []
     for name, split in splits.items():
-        log_lines, call = _recipe(split.assignment)
+        log_lines, call = _recipe(split._assignment)
         if log_lines and log_lines != current:
             lines, current = [*lines, *log_lines], log_lines
         lines.append(f"splits[{name!r}] = {call}")

@@ -46,7 +46,7 @@ class StageQueries:
 
     @property
     def events(self) -> Events:
-        return self.assignment.log.events
+        return self.assignment.log._events
 
     @cached_property
     def target_numbers(self) -> Ints:
@@ -183,7 +183,9 @@ class StageQueries:
         """The query and the item code of each negative that the log knows."""
         if self.negatives is None:
             return None
-        codes = codes_in(self.assignment.log.item_ids, self.negatives.item_ids)[self.negatives.item]
+        codes = codes_in(self.assignment.log._item_ids, self.negatives.item_ids)[
+            self.negatives.item
+        ]
         return self.negatives.query[codes >= 0], codes[codes >= 0]
 
     @cached_property
@@ -217,7 +219,7 @@ class StageQueries:
         return among(keys[: len(self.query)], keys[len(self.query) :])
 
     def to_pandas(self) -> pd.DataFrame:
-        item_ids, (rows, starts, ends) = self.assignment.log.item_ids, self.inputs
+        item_ids, (rows, starts, ends) = self.assignment.log._item_ids, self.inputs
         items = item_ids[self.events.item[rows]].tolist()
         table = pd.DataFrame(
             {
@@ -237,7 +239,7 @@ class StageQueries:
         A query without negatives gets no candidates, since those would be its answer.
         """
         listed = negatives.item_ids
-        targets = self.assignment.log.item_ids[self.target_items].astype(listed.dtype)
+        targets = self.assignment.log._item_ids[self.target_items].astype(listed.dtype)
         codes, ids = pd.factorize(listed.append(targets), sort=True)
         starts = np.searchsorted(negatives.query, np.arange(1, len(self)))
         others = np.split(codes[negatives.item], starts)

@@ -90,7 +90,7 @@ class Bar(AuditWidget):
         if (experiment := self._widgets.get("experiment")) is None:
             return ""
         # Runs of its earlier designs count too, since they come back with those designs.
-        finished = len(experiment.experiment.store.outcomes)
+        finished = len(experiment.experiment._store.outcomes)
         lost = [counted(finished, "finished run")] if finished else []
         return " and ".join([*lost, "the runs in flight"] if experiment.running else lost)
 
@@ -106,7 +106,7 @@ class Bar(AuditWidget):
             comparer = self._widget("splits")
             chosen |= {key: getattr(comparer, key) for key in ("splits", "stage", "reference")}
         audit = report(self._chosen.log, **chosen)
-        files = audit.files(f"audit.{ending.removesuffix('.zip')}")
+        files = audit._files(f"audit.{ending.removesuffix('.zip')}")
         if not ending.endswith(".zip"):
             return files.popitem()[1]
         packed = io.BytesIO()

@@ -251,4 +251,4 @@ def _dataset(folder: Path, split_folders: list[Path], options: dict[str, Any]) -
         if LOG_ENDING.search(path.name)
     }
     name, first = next(iter(splits.items()))
-    return Chosen(logs or {f"all rows of {name}": first.assignment.source}, splits)
+    return Chosen(logs or {f"all rows of {name}": first._assignment.source}, splits)

@@ -13,7 +13,7 @@ from ..audit.log.tied_blocks import HistorySlice, find_user
 from ..audit.profiling import Profile
 from ..audit.result import side_by_side
 from ..log.clocks import CLOCKS, on_clock
-from ..render.chart import Chart
+from ..render.figure import Figure
 from .shared import payloads
 from .shared.lazy import ChartMakers, TableMakers, as_tables, with_a_clock
 from .shared.log_widget import LogWidget, surveys
@@ -105,19 +105,19 @@ class CollisionViewer(LogWidget):
     def _locate(self, user: object, first: str = "") -> tuple[str, HistorySlice, object] | None:
         """The log, the history and the id of a user, looking in the selected log first."""
         for name in sorted(self._given, key=lambda name: name != (first or self.selected_log)):
-            if found := self._given[name].survey.fact(find_user, str(user)):
+            if found := self._given[name]._survey.fact(find_user, str(user)):
                 return name, *found
         return None
 
-    def _history(self) -> tuple[Chart, Payload]:
+    def _history(self) -> tuple[Figure, Payload]:
         found = self._locate(self.selected_user)
         assert found is not None  # the control is validated
         name, place, _ = found
-        size = collision_charts.history_page_size(self._given[name].survey)
+        size = collision_charts.history_page_size(self._given[name]._survey)
         pages = -(-place.length // size)
         page = min(self.history_page, pages)
         rows = slice((page - 1) * size, page * size)
-        chart = collision_charts.history(name, self._given[name].survey, place, self.clock, rows)
+        chart = collision_charts.history(name, self._given[name]._survey, place, self.clock, rows)
         return chart, {"log": name, "page": page, "pages": pages}
 
     def _chart_makers(self) -> ChartMakers:
@@ -145,7 +145,7 @@ class CollisionViewer(LogWidget):
         return as_tables(makers)
 
     def _makers_about_time(self, profiles: Mapping[str, Profile]) -> ChartMakers:
-        recorded, coarse = {name: self._given[name].survey for name in profiles}, surveys(profiles)
+        recorded, coarse = {name: self._given[name]._survey for name in profiles}, surveys(profiles)
         return {
             "zero_gaps": partial(collision_charts.zero_gaps, profiles),
             "users_by_days": partial(collision_charts.users_by_days, recorded),
@@ -172,7 +172,7 @@ class CollisionViewer(LogWidget):
 
     def _build_figure(self) -> Payload:
         rates = {
-            name: f"{each.shown('collision_rate')} of events" if each.log.timed else "untimed"
+            name: f"{each._shown('collision_rate')} of events" if each.log.timed else "untimed"
             for name, each in self.profiles.items()
         }
         return {

@@ -111,7 +111,7 @@ class SplitComparer(AdvisingWidget):
         say("Reading and splitting the log")
         self._comparison = Comparison(data, self._thresholds)
         if self._log is None:
-            self._is_large = any_large(split.assignment.log for split in self.splits.values())
+            self._is_large = any_large(split._assignment.log for split in self.splits.values())
             return {"shift": self._shifts[0]} | controls
         self._is_large = any_large([self._log])
         first = {"designs": by_hand.first_designs(self._log), "shift": self._shifts[0]}
@@ -170,17 +170,17 @@ class SplitComparer(AdvisingWidget):
     def _results(self) -> Mapping[str, SplitAudit]:
         return self.audits
 
-    def _add(self, name: str, mended: Split) -> None:
-        self._comparison.splits[name] = mended
+    def _add(self, name: str, fixed: Split) -> None:
+        self._comparison.splits[name] = fixed
         if self._log is not None:
-            self._edit({"designs": [*self.designs, by_hand.describe(name, mended, self._log)]})
+            self._edit({"designs": [*self.designs, by_hand.describe(name, fixed, self._log)]})
 
     def _empty_tabs(self) -> set[str]:
         return {"design"} if self._log is None else set()
 
     @property
     def _any_clock(self) -> bool:
-        logs = [self._log] if self._log else (s.assignment.log for s in self.splits.values())
+        logs = [self._log] if self._log else (s._assignment.log for s in self.splits.values())
         return any(log.timed for log in logs)
 
     @property
@@ -216,7 +216,7 @@ class SplitComparer(AdvisingWidget):
 
     @property
     def _swept_log(self) -> Interactions:
-        return self.splits[self._selected].assignment.log
+        return self.splits[self._selected]._assignment.log
 
     @property
     def _wants_temporal(self) -> bool:

@@ -23,7 +23,7 @@ class Offenders:
 
     def names(self) -> dict[str, str]:
         """Labels of all that can be asked for."""
-        return {name: entry.label for name, entry in self.audit.entries.items()} | self._reasons()
+        return {name: entry.label for name, entry in self.audit._entries.items()} | self._reasons()
 
     def rows(self) -> pd.DataFrame:
         name = self._name()
@@ -34,13 +34,13 @@ class Offenders:
     def payload(self, page: int) -> Payload:
         labels, name = self.names(), self._name()
         dropped = self._dropped(name)
-        count = sum(len(rows) for _, rows in dropped) or len(self.audit.listing(name))
+        count = sum(len(rows) for _, rows in dropped) or len(self.audit._listing(name))
         pages = max(1, -(-count // PAGE_ROWS))
         start = (min(page, pages) - 1) * PAGE_ROWS
         shown = (
             _page(dropped, start)
             if dropped
-            else self.audit.listing(name).page(start, start + PAGE_ROWS)
+            else self.audit._listing(name).page(start, start + PAGE_ROWS)
         )
         return {
             "options": [[each, labels[each]] for each in dict.fromkeys([*self._offered(), name])],
@@ -55,7 +55,7 @@ class Offenders:
     @property
     def _steps(self) -> tuple[Applied, ...]:
         audit = self.audit
-        return audit.log.steps if isinstance(audit, Profile) else audit.split.assignment.steps
+        return audit.log._steps if isinstance(audit, Profile) else audit.split._assignment.steps
 
     def _dropped(self, reason: str) -> Dropped:
         """Each step that dropped rows for the reason, with those rows."""

@@ -19,8 +19,7 @@ from ..audit.profiling import DISTRIBUTIONS, Profile
 from ..audit.result import side_by_side
 from ..log.interactions import Interactions
 from ..preprocessing.selection import Window, within
-from ..render.chart import Chart
-from ..render.figure import Shaded
+from ..render.figure import Figure, Shaded
 from ..units import DASH, instant, ratio, show
 from .offenders import Offenders
 from .shared import payloads
@@ -120,8 +119,8 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
     def _results(self) -> Mapping[str, Profile]:
         return self.profiles
 
-    def _add(self, name: str, mended: Interactions) -> None:
-        self._show_also(name, mended)
+    def _add(self, name: str, fixed: Interactions) -> None:
+        self._show_also(name, fixed)
 
     @traitlets.validate("reference", "selected_log")
     def _known_log(self, proposal: Any) -> str:
@@ -150,10 +149,10 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
 
     def _empty_tabs(self) -> set[str]:
         empty = set() if self._any_clock else {"timeline", "ties"}
-        return empty if any(each.log.roles for each in self._given.values()) else empty | {"kinds"}
+        return empty if any(each.log._roles for each in self._given.values()) else empty | {"kinds"}
 
-    def _overview(self, names: Iterable[str]) -> Chart:
-        chart = timeline_charts.overview({name: self._given[name].survey for name in names})
+    def _overview(self, names: Iterable[str]) -> Figure:
+        chart = timeline_charts.overview({name: self._given[name]._survey for name in names})
         if self.selection is None:
             return chart
         start, end = (1000 * moment.timestamp() for moment in self.selection)
@@ -163,7 +162,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         logs, base = surveys(self.profiles), self.reference if self.relative else None
         cards = partial(scorecard, self.profiles, "Dataset profile", "log")
 
-        def on_the_y_axis(make: Callable[[], Chart], percent: bool) -> Chart:
+        def on_the_y_axis(make: Callable[[], Figure], percent: bool) -> Figure:
             return rescaled(make(), percent=percent, log_y=self.log_y)
 
         spreads = self._spreads(self.log_x) | {
@@ -204,7 +203,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         return payloads.quantiles("Log", tallies, DISTRIBUTIONS[name].unit)
 
     def _range(self) -> Payload:
-        rows = ([name, *map(each.shown, _RANGE_METRICS)] for name, each in self.profiles.items())
+        rows = ([name, *map(each._shown, _RANGE_METRICS)] for name, each in self.profiles.items())
         return payloads.table(["Log", *(METRICS[name].label for name in _RANGE_METRICS)], rows)
 
     def _spreads(self, log_x: bool) -> ChartMakers:
@@ -267,7 +266,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
 
     def _build_overview(self) -> Payload:
         logs = [
-            {"name": name, "notes": each.log.remarks(), "published": each.published}
+            {"name": name, "notes": each.log._remarks(), "published": each.published}
             for name, each in self._given.items()
         ]
         ends = payloads.ends(each.log for each in self._given.values())
@@ -334,7 +333,7 @@ def _within(log: Interactions, window: Window) -> Interactions:
     return within(log, window) if log.timed else log
 
 
-def _on_every_y_axis(charts: Mapping[str, Chart]) -> dict[str, Chart]:
+def _on_every_y_axis(charts: Mapping[str, Figure]) -> dict[str, Figure]:
     """With these at hand the view switches axes by itself, even while a cell is running."""
     return {
         f"{key} {percent:d} {log_y:d}": rescaled(chart, percent=percent, log_y=log_y)

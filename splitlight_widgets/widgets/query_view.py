@@ -28,14 +28,14 @@ def number_of(asked: StageQueries, query: str) -> int:
 
 def payload(scores: Scores, query: str, leading: Sequence[str]) -> Payload:
     """Without a ``query``, the first that the best model has a hit for."""
-    results, asked = scores.results, scores.results.asked
+    results, asked = scores._results, scores._results.asked
     number = int(asked.query[np.isfinite(results.ranks[leading[0]][0]).argmax()])
     with suppress(DataError):  # the query may have been another split's
         number = number_of(asked, query)
     rows, starts, ends = asked.inputs
     had = asked.events[rows[starts[number] : ends[number]]]
     targets = np.arange(*np.searchsorted(asked.query, [number, number + 1]))
-    wanted, item_ids = asked.target_items[targets], asked.assignment.log.item_ids
+    wanted, item_ids = asked.target_items[targets], asked.assignment.log._item_ids
     first_time = asked.events.time[asked.first_targets[number]]
 
     def chip(ids: pd.Index, code: int, kind: str) -> Payload:
@@ -64,7 +64,7 @@ def payload(scores: Scores, query: str, leading: Sequence[str]) -> Payload:
         "targets": [chip(item_ids, code, "target") for code in wanted[:_MOST_TARGETS].tolist()],
         "more": max(0, len(wanted) - _MOST_TARGETS),
         "flags": [
-            n.replace("_", " ") for n, of in scores.slicer.flags.items() if of[targets].any()
+            n.replace("_", " ") for n, of in scores._slicer.flags.items() if of[targets].any()
         ],
         "lists": lists,
     }

@@ -86,13 +86,13 @@ class ScoreViewer(AuditWidget):
 
     def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
         split = data.split if isinstance(data, Scores) else data
-        splits = {split.assignment.log.name: split} if isinstance(split, Split) else split
+        splits = {split._assignment.log.name: split} if isinstance(split, Split) else split
         if not isinstance(splits, Mapping) or not splits:
             raise DataError("Pass what sl.evaluate(split, {'name': lists}) gives, or a split.")
         self._splits = {str(name): each for name, each in splits.items()}
         self._evaluators = {each: Evaluator(each) for each in splits.values() if not self._given}
-        self._is_large = any_large(each.assignment.log for each in splits.values())
-        metric = self._given.results.metric if self._given else "NDCG@10"
+        self._is_large = any_large(each._assignment.log for each in splits.values())
+        metric = self._given._results.metric if self._given else "NDCG@10"
         return {"selected_split": next(iter(self._splits)), "metric": metric} | controls
 
     @property
@@ -132,13 +132,13 @@ class ScoreViewer(AuditWidget):
 
     @property
     def _slices(self) -> dict[str, Mask]:
-        divided = self.scores.slicer.divide(self._by)
+        divided = self.scores._slicer.divide(self._by)
         return {score_charts.slice_label(self._by, label): rows for label, rows in divided.items()}
 
     @property
     def _by(self) -> str:
         """Another split may lack what the last one was divided by."""
-        return self.by if self._given or self.by in self.scores.slicer.offered else "flags"
+        return self.by if self._given or self.by in self.scores._slicer.offered else "flags"
 
     @traitlets.validate("files", "readings", "queries")
     def _usable_files(self, proposal: Any) -> Any:
@@ -165,28 +165,28 @@ class ScoreViewer(AuditWidget):
                 case "selected_split":
                     one_of(proposal, self._splits)
                 case "metric":
-                    one_of(proposal, self.scores.results.accuracy)
+                    one_of(proposal, self.scores._results.accuracy)
                 case "by":
-                    self.scores.slicer.divide(proposal.value)
+                    self.scores._slicer.divide(proposal.value)
                 case "finding" if proposal.value:
                     one_of(proposal, LABELS)
                 case "slice" if proposal.value:
                     one_of(proposal, self._slices)
                 case "query" if proposal.value:
-                    query_view.number_of(self.scores.results.asked, proposal.value)
+                    query_view.number_of(self.scores._results.asked, proposal.value)
         except DataError as error:
             raise traitlets.TraitError(str(error)) from None
         return proposal.value
 
     def _chart_makers(self) -> ChartMakers:
-        makers = self.scores.chart_makers(self.metric, self._by)
+        makers = self.scores._chart_makers(self.metric, self._by)
         if "differences" in makers and (sliced := self._sliced_pairs()) is not None:
             subject = self._on_the_slice
             makers["differences"] = lambda: score_charts.differences(sliced(), self.metric, subject)
         return makers
 
     def _table_makers(self) -> TableMakers:
-        makers = self.scores.table_makers(self.metric, self._by)
+        makers = self.scores._table_makers(self.metric, self._by)
         makers["results"] = partial(self._at_the_chosen_k, makers["results"])
         if (sliced := self._sliced_pairs()) is not None:
             subject = self._on_the_slice
@@ -195,16 +195,16 @@ class ScoreViewer(AuditWidget):
 
     @property
     def _on_the_slice(self) -> str:
-        return f"On the slice “{self.slice}”. {caveats(self.scores.results)}".strip()
+        return f"On the slice “{self.slice}”. {caveats(self.scores._results)}".strip()
 
     def _sliced_pairs(self) -> Any:
         """What makes the pairs on the chosen slice, if there is one."""
         scores = self.scores
 
         def pairs() -> pd.DataFrame:
-            found = scores.results.pairs_in(scores.slicer.slices(self._by), [self.metric])
+            found = scores._results.pairs_in(scores._slicer.slices(self._by), [self.metric])
             labels = found["slice"].map(lambda each: score_charts.slice_label(self._by, each))
-            return scores.tested(found[labels == self.slice], self.metric)
+            return scores._tested(found[labels == self.slice], self.metric)
 
         return pairs if self.slice and self.slice in self._slices else None
 
@@ -213,24 +213,24 @@ class ScoreViewer(AuditWidget):
 
     def _picture(self) -> tuple[str, list[str]]:
         findings = (f"• {each.message}" for each in self.scores.findings[:3])
-        return "results", [self.scores.conclusion_on(self.metric), *findings]
+        return "results", [self.scores._conclusion_on(self.metric), *findings]
 
     def _table(self, name: str) -> Payload:
         return asdict(self._table_makers()[name]())
 
     def _build_setup(self) -> Payload:
         scores = self.scores
-        ways = dict.fromkeys([*scores.slicer.offered, self._by])
+        ways = dict.fromkeys([*scores._slicer.offered, self._by])
         return {
-            "metrics": scores.results.accuracy,
+            "metrics": scores._results.accuracy,
             "ways": [[by, score_charts.by_label(by)] for by in ways],
             "has_files": not self._given,
         }
 
     def _build_conclusion(self) -> Payload:
-        results = self.scores.results
+        results = self.scores._results
         return {
-            "text": self.scores.conclusion_on(self.metric),
+            "text": self.scores._conclusion_on(self.metric),
             "notes": notes(results),
             "readings": readings(results) if self._given else [],  # Each file shows its own.
         }
@@ -256,12 +256,12 @@ class ScoreViewer(AuditWidget):
 
     def _build_results(self) -> Payload:
         scores = self.scores
-        verdict = payloads.judgement("", scores.findings, {}) if scores.results.own else None
+        verdict = payloads.judgement("", scores.findings, {}) if scores._results.own else None
         return {"verdict": verdict, "table": self._table("results"), **self._figures("results")}
 
-    def _at_the_chosen_k(self, make: Callable[[], blocks.Table]) -> blocks.Table:
+    def _at_the_chosen_k(self, make: Callable[[], blocks.TextTable]) -> blocks.TextTable:
         """Keep the results at the K of the chosen metric, without columns that repeat others."""
-        table, asked, k = make(), self.scores.results.asked, self.metric.partition("@")[2]
+        table, asked, k = make(), self.scores._results.asked, self.metric.partition("@")[2]
         shown = [name for name in table.header if name.endswith(f"@{k}")]
         if len(asked) == len(asked.query):
             shown = [name for name in shown if not name.startswith(("Recall", "MAP"))]
@@ -283,7 +283,7 @@ class ScoreViewer(AuditWidget):
         part = rows.iloc[start : start + PAGE_ROWS]
         table = page_table(part)
         if "change_chance" in part:
-            table = query_view.with_ranks(table, part, self.scores.leading(self.metric))
+            table = query_view.with_ranks(table, part, self.scores._leading(self.metric))
         names = dict.fromkeys([*(each.name for each in findings), *filter(None, [self.finding])])
         return {
             "slices": list(self._slices),
@@ -297,4 +297,4 @@ class ScoreViewer(AuditWidget):
         }
 
     def _build_query(self) -> Payload:
-        return query_view.payload(self.scores, self.query, self.scores.leading(self.metric))
+        return query_view.payload(self.scores, self.query, self.scores._leading(self.metric))

@@ -116,7 +116,7 @@ class ShuffleExperiment(AuditWidget):
         self.experiment = Experiment(data, design, *self._keeping, self.metric)
         is_grid = self._study.has_protocols and not self._study.shuffles
         first = {"tab": "protocols"} if is_grid else {}
-        return first | controls | self.experiment.design._asdict()
+        return first | controls | self.experiment._design._asdict()
 
     def run(self) -> Self:
         """Do the unfinished runs and wait for them. An interrupt stops them."""
@@ -130,7 +130,7 @@ class ShuffleExperiment(AuditWidget):
     def start(self) -> Self:
         """Do the unfinished runs in the background."""
         if not self.running:
-            session = self.experiment.start().session
+            session = self.experiment.start()._session
             threading.Thread(target=self._watch, args=[session], daemon=True).start()
             self._update()
         return self
@@ -157,7 +157,7 @@ class ShuffleExperiment(AuditWidget):
     def _check_design(self, proposal: Any) -> Any:
         name = proposal.trait.name
         try:
-            design, _ = self.experiment.planner.plan(
+            design, _ = self.experiment._planner.plan(
                 self._design._replace(**{name: proposal.value})
             )
         except DataError as error:
@@ -166,7 +166,7 @@ class ShuffleExperiment(AuditWidget):
 
     @traitlets.validate("selected_model", "selected_split")
     def _check_selection(self, proposal: Any) -> str:
-        planner, is_model = self.experiment.planner, proposal.trait.name == "selected_model"
+        planner, is_model = self.experiment._planner, proposal.trait.name == "selected_model"
         return one_of(proposal, planner.models if is_model else self._study.arms)
 
     @traitlets.observe("metric")
@@ -180,20 +180,20 @@ class ShuffleExperiment(AuditWidget):
 
     @property
     def _study(self) -> Study:
-        return self.experiment.study
+        return self.experiment._study
 
     @property
     def _ended(self) -> object:
-        return len(self.experiment.store.outcomes), self.experiment.session, self.running
+        return len(self.experiment._store.outcomes), self.experiment._session, self.running
 
     @property
     def _epochs(self) -> object:
-        session = self.experiment.session
+        session = self.experiment._session
         return {fit: len(curve) for fit, curve in session.in_flight.items()} if session else {}
 
     @property
     def _curve_subject(self) -> tuple[str, str]:
-        return self.experiment.curve_subject(self.selected_split, self.selected_model)
+        return self.experiment._curve_subject(self.selected_split, self.selected_model)
 
     def _update(self, all_tabs: bool = False, **acknowledgement: int) -> None:
         with self._lock:
@@ -207,7 +207,7 @@ class ShuffleExperiment(AuditWidget):
 
     def _follow_design(self) -> None:
         if not self._chooser:
-            self.experiment.redesign(self._design)
+            self.experiment._redesign(self._design)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         with self._lock:
@@ -221,7 +221,7 @@ class ShuffleExperiment(AuditWidget):
             with CellProgress() as cell:
                 self._watch(session, cell.say)
         else:
-            self.experiment.wait_with_bar(session)
+            self.experiment._wait_with_bar(session)
             self._watch(session)
 
     def _watch(self, session: Session, say: Callable[[str, float], None] | None = None) -> None:
@@ -232,21 +232,21 @@ class ShuffleExperiment(AuditWidget):
             with suppress(Exception):  # by then it is in words in the view
                 self._update()
             if say:
-                now = self.experiment.progress
+                now = self.experiment._progress
                 say(now.text, now.share)
             pause = max(_SECONDS_BETWEEN_UPDATES, (time.thread_time() - began) / _VIEWS_SHARE)
         if session.error:
             self._error = in_words(session.error)
 
     def _chart_makers(self) -> ChartMakers:
-        return self.experiment.chart_makers(*self._curve_subject, tuple(self.compared))
+        return self.experiment._chart_makers(*self._curve_subject, tuple(self.compared))
 
     def _table_makers(self) -> TableMakers:
-        results, metric = self.experiment.so_far, self.experiment.full_metric
+        results, metric = self.experiment._so_far, self.experiment._full_metric
         makers = {"summary": tables.summary, "pairs": tables.pairs, "flips": tables.flips}
         return as_tables(
             {name: partial(make, results, metric) for name, make in makers.items()}
-        ) | {"runs": lambda: blocks.Table(**tables.runs(results, metric)["table"])}
+        ) | {"runs": lambda: blocks.TextTable(**tables.runs(results, metric)["table"])}
 
     @property
     def _redraws_still(self) -> bool:
@@ -256,16 +256,16 @@ class ShuffleExperiment(AuditWidget):
         return [{"curves": "validation", "rules": "rules_2"}.get(self.tab, self.tab)]
 
     def _picture(self) -> tuple[str, list[str]]:
-        return "scores", [self.conclusion, *self.experiment.so_far.notes]
+        return "scores", [self.conclusion, *self.experiment._so_far.notes]
 
     def _build_setup(self) -> Payload:
-        return tables.setup(self.experiment.planner, self._study)
+        return tables.setup(self.experiment._planner, self._study)
 
     def _build_status(self) -> Payload:
-        return self.experiment.progress._asdict()
+        return self.experiment._progress._asdict()
 
     def _build_conclusion(self) -> Payload:
-        results, metric = self.experiment.so_far, self.experiment.full_metric
+        results, metric = self.experiment._so_far, self.experiment._full_metric
         return {
             "metric": metric,
             "text": conclude(results, metric) if results.outcomes else "",
@@ -274,7 +274,7 @@ class ShuffleExperiment(AuditWidget):
         }
 
     def _build_results(self) -> Payload:
-        summary = tables.summary(self.experiment.so_far, self.experiment.full_metric)
+        summary = tables.summary(self.experiment._so_far, self.experiment._full_metric)
         return self._figures("scores") | {"summary": summary}
 
     def _build_curves(self) -> Payload | None:
@@ -287,7 +287,7 @@ class ShuffleExperiment(AuditWidget):
     def _build_ranking(self) -> Payload | None:
         if len(self._study.models) < 2:
             return None
-        about = self.experiment.so_far, self.experiment.full_metric
+        about = self.experiment._so_far, self.experiment._full_metric
         return self._figures("ranking") | {
             "flips": tables.flips(*about),
             "pairs": tables.pairs(*about),
@@ -296,7 +296,7 @@ class ShuffleExperiment(AuditWidget):
     def _build_protocols(self) -> Payload | None:
         if not self._study.has_protocols:
             return None
-        results, metric = self.experiment.so_far, self.experiment.full_metric
+        results, metric = self.experiment._so_far, self.experiment._full_metric
         found = Robustness(results, metric, tuple(self.compared))
         words = {"text": f"{found.conclusion}." if len(found.table) else ""}
         return self._figures("protocols") | words | {"compared": [found.model, found.other]}
@@ -305,5 +305,5 @@ class ShuffleExperiment(AuditWidget):
         return self._figures(*RULES)
 
     def _build_runs(self) -> Payload:
-        listed = tables.runs(self.experiment.so_far, self.experiment.full_metric)
-        return listed | {"folder": str(self.experiment.store.folder or "")}
+        listed = tables.runs(self.experiment._so_far, self.experiment._full_metric)
+        return listed | {"folder": str(self.experiment._store.folder or "")}

@@ -19,9 +19,9 @@ PAGE_ROWS = 10
 def subset_table(audits: Audits, kind: str, relative: bool) -> Payload:
     """``relative`` gives shares of the reference's statistics. Ranges have none."""
     cells = {
-        name: _ranges(audit.survey)
+        name: _ranges(audit._survey)
         if kind == "ranges"
-        else _statistics(audit.survey, kind, relative)
+        else _statistics(audit._survey, kind, relative)
         for name, audit in audits.items()
     }
     rows = (

@@ -188,8 +188,8 @@ def test_holes_and_bursts(counts, name, words):
 def test_the_clocks_resolution():
     coarse, fine = (sl.profile(daily([12] * 3, step)) for step in (0, 7))
     assert (coarse.metrics["time_resolution"], fine.metrics["time_resolution"]) == (86_400, 1)
-    assert "steps of 1 d" in coarse.check("coarse_clock").message
-    assert fine.check("coarse_clock") is None
+    assert "steps of 1 d" in coarse._check("coarse_clock").message
+    assert fine._check("coarse_clock") is None
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 5, 40, 1_000, 10**7])

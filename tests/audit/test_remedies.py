@@ -49,9 +49,9 @@ def assert_remedies_work(log):
     for data in starts(log):
         before = audited(data)
         for finding in (each for each in before.findings if each.remedy):
-            mended, offered = eval(finding.remedy.code, {"sl": sl, "log": log}), offered + 1
-            after = audited(mended)
-            assert mended.recipe == finding.remedy.apply().recipe
+            fixed, offered = eval(finding.remedy.code, {"sl": sl, "log": log}), offered + 1
+            after = audited(fixed)
+            assert fixed.recipe == finding.remedy.apply().recipe
             assert GRADES.index(after.verdict) <= GRADES.index(before.verdict)
             if (left := raised(after).get(finding.name)) and left.status == finding.status:
                 change = after.metrics[finding.name] - before.metrics[finding.name]

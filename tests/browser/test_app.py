@@ -132,7 +132,7 @@ def test_from_choosing_a_file_to_the_report_in_two_tabs(address, browser, sample
             button(page, form).first.click()
         return download.value.path()
 
-    ours = sl.read_report(report(first, "JSON")).facts
+    ours = sl.read_report(report(first, "JSON"))._facts
     assert ours["log"]["recipe"].startswith("log = sl.read('events.csv', user=0)")
     events = ours["log"]["metrics"]["interactions"]["value"]
     assert events == len(sl.preprocess(sample, min_user=5, min_item=5))

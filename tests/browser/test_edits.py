@@ -100,7 +100,7 @@ build = p._build_timeline
 def endless():
     is_endless = p.selection[1].month == 2
     while is_endless:
-        log.shards.reduce(len)
+        log._shards.reduce(len)
     return build()
 p._build_timeline = endless
 """

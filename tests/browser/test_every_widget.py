@@ -39,7 +39,7 @@ def test_downloads_are_the_files_that_save_writes(notebook):
 
 
 def test_every_tab_fits_700_pixels_and_passes_axe_in_both_themes(notebook):
-    few = "log = sl.read(log.to_pandas().query('user_id < 600'))"  # whose prices come quickly
+    few = "log = sl.read(log.to_pandas().query('user_id < 600'))"  # whose impacts come quickly
     two = "logs = {'raw': log, 'preprocessed': sl.preprocess(log, min_user=5)}"
     book = notebook(
         f"{few}; {two}",

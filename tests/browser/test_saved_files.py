@@ -81,7 +81,7 @@ def test_no_label_is_cut_or_covered_in_one_column_of_a_paper(browser, sample, sm
     }"""
     experiment = sl.ShuffleExperiment(sample, ["popularity", "markov"], seeds=2).run()
     page, found = browser.new_page(), {}
-    for chart in (*all_charts(sample, priced=small), *experiment.charts.values()):
+    for chart in (*all_charts(sample, measured=small), *experiment.charts.values()):
         page.goto(chart.save(tmp_path / "chart.svg", width=240).as_uri())
         if (seen := page.evaluate(faults)) != [240]:
             found[chart.title] = seen

@@ -1,4 +1,4 @@
-"""ScoreViewer, prices, remedies and protocols, in real JupyterLab."""
+"""ScoreViewer, impacts, remedies and protocols, in real JupyterLab."""
 
 import pytest
 from lab import button, chart, tab, type_into
@@ -41,7 +41,7 @@ def test_from_a_file_of_lists_to_a_slice_its_rows_and_one_query(notebook):
         assert book.violations(view) == []
 
 
-def test_a_finding_gets_its_price_and_one_click_mends_it(notebook):
+def test_a_finding_gets_its_impact_and_one_click_fixes_it(notebook):
     cells = (
         "p = sl.DatasetProfiler(small, still=False); p",
         "c = sl.SplitComparer(small, still=False); c",
@@ -56,12 +56,12 @@ def test_a_finding_gets_its_price_and_one_click_mends_it(notebook):
     expect(chart(profiler, "impact")).to_contain_text("leakage")
     assert book.violations(profiler) == []
     tab(profiler, "Summary")
-    button(ties, "Mend").click()
+    button(ties, "Fix").click()
     expect(profiler.locator(".sl-header")).to_contain_text("ties shuffled")
     assert book.value("[*p.profiles.values()][1].log.recipe").endswith("ties='shuffle')")
 
     comparer.get_by_text("leave-one-out", exact=True).last.click()
-    button(comparer.locator(".sl-finding", has_text="share a timestamp").first, "Mend").click()
+    button(comparer.locator(".sl-finding", has_text="share a timestamp").first, "Fix").click()
     expect(button(comparer, "leave-one-out, ties shuffled")).to_be_visible()
     assert book.value("c.designs[-1]['preprocess']") == "[{'ties': 'shuffle'}]"
 

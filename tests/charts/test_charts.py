@@ -36,7 +36,7 @@ def test_every_chart_draws_and_converts(case, sample, small, tmp_path):
         "all times equal": [sl.read(frame([(n % 3, n, START) for n in range(20)]), unit="s")],
         "untimed": [sl.read(CASES / "baskets.json"), sl.read(CASES / "view_then_buy.csv")],
     }[case]
-    for chart in all_charts(*logs, priced=small if logs[0] is sample else None):
+    for chart in all_charts(*logs, measured=small if logs[0] is sample else None):
         assert chart.title in " ".join(words(chart, tmp_path))
         assert "NaN" not in (tmp_path / "chart.svg").read_text(), chart
         figure = chart.to_bqplot()

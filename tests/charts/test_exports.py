@@ -47,7 +47,7 @@ def test_every_table_of_results_has_the_views_rows_and_grades(broken):
     assert sl.audit_split(broken).to_pandas().loc["target_in_input", "status"] == "warning"
     assert (
         "| Target in its input | ■ yes |"
-        in sl.report(broken.train, broken).files("a.md")["a.md"].decode()
+        in sl.report(broken.train, broken)._files("a.md")["a.md"].decode()
     )
 
 
@@ -96,7 +96,7 @@ def test_a_sweep_that_is_called_exact_has_the_designs_own_values(sample, options
     at_cutoff = cold.data[cold.data["quantile"] == options["quantile"]]["value"].tolist()
     assert at_cutoff == [metrics["cold_user_share"], metrics["cold_item_target_share"]]
     assert "exact for this design" in cold.subtitle
-    assert cold.data["quantile"].min() < cold.shaded[0].start == options["quantile"]
+    assert cold.data["quantile"].min() < cold._figure.shaded[0].start == options["quantile"]
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ CASES = [(view, count) for view in VIEWS for count in ((2,) if view == "designer
 
 
 def charts(view, count):
-    """The comparer's prices stand for all, since they take long."""
+    """The comparer's impacts stand for all, since they take long."""
     made = VIEWS[view](count).charts
     return {
         name: made[name] for name in made if name != "impact" or (view, count) == ("comparer", 2)

@@ -143,7 +143,7 @@ def test_evaluate_scores_files_and_gates_on_their_findings(sample, capsys):
     assert main(["evaluate", "loo", "mine=whole.csv", *flags, *files]) == 0
     wanted = sl.evaluate(split, {"mine": lists}, baselines=["popularity"], k=[5, 10])
     assert wanted.conclusion in " ".join(capsys.readouterr().out.split())
-    stored = sl.read_report("a.json").facts["scores"]["summary"]
+    stored = sl.read_report("a.json")._facts["scores"]["summary"]
     assert [row["value"] for row in stored] == wanted.summary["value"].tolist()
     assert Path("a.tex").read_text() == wanted.tables["results"].save("b.tex").read_text()
     assert main(["evaluate", "loo", "half.csv", *flags]) == 1

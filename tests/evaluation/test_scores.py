@@ -26,7 +26,7 @@ def values(table, model=None):
 
 
 def drawn_lists(split, seed, length=6):
-    pick, items = random.Random(seed), split.assignment.log.item_ids.tolist()
+    pick, items = random.Random(seed), split._assignment.log._item_ids.tolist()
     return {query: pick.choices(items, k=length) for query in split.queries()["query_id"]}
 
 
@@ -192,7 +192,7 @@ def test_given_candidates_are_what_everything_is_ranked_among():
     assert "among their given candidates" in scores.notes[0]
     for row in scores.lists("popularity").itertuples():
         assert row.item_id in queries.loc[row.user_id, "candidates"]
-    everything = dict.fromkeys(queries.index, split.assignment.log.item_ids.tolist())
+    everything = dict.fromkeys(queries.index, split._assignment.log._item_ids.tolist())
     assert "among all items" in sl.evaluate(split, {"all": everything}, k=3).notes[0]
     kept = sl.evaluate(split, {"all": everything}, k=3, candidates=True).lists("all")
     assert all(row.item_id in queries.loc[row.user_id, "candidates"] for row in kept.itertuples())

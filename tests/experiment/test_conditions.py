@@ -46,7 +46,7 @@ def test_history_is_one_permutation_in_train_and_in_the_inputs(source):
     assert only_permuted(shuffled.train, original.train)
     assert only_permuted(shuffled.asked, original.asked)
     split = source if isinstance(source, sl.Split) else sl.leave_one_out(source)
-    before, after = parts(split), parts(sl.Split._of(with_shuffled_history(split.assignment, 0)))
+    before, after = parts(split), parts(sl.Split._of(with_shuffled_history(split._assignment, 0)))
     for subset in ("validation_target", "test_target"):
         assert after[subset] == before[subset]
     trains = by_user(after["train"])
@@ -62,7 +62,7 @@ def test_history_is_one_permutation_in_train_and_in_the_inputs(source):
 def test_a_shuffle_does_not_bring_dropped_consecutive_repeats_back(shuffle, given):
     def repeats_after_shuffling(log):
         split = as_parts(sl.leave_one_out(log)) if given else sl.leave_one_out(log)
-        shuffled = sl.Split._of(shuffle(split.assignment, 0))
+        shuffled = sl.Split._of(shuffle(split._assignment, 0))
         assert parts(shuffled)["train"] != parts(split)["train"]
         return sl.profile(shuffled.test_input).metrics["consecutive_repeat_rate"]
 
@@ -120,7 +120,7 @@ def test_ties_move_events_only_inside_their_block(kind, tmp_path):
     elif kind == "no inputs":
         names = ("train", "validation_target", "test_target")
         split = sl.Split(**{name: getattr(split, name).to_pandas() for name in names})
-    before, after = parts(split), parts(sl.Split._of(with_shuffled_ties(split.assignment, 0)))
+    before, after = parts(split), parts(sl.Split._of(with_shuffled_ties(split._assignment, 0)))
     for subset in SUBSETS:
         assert after[subset] != before[subset]
         assert [(u, t) for u, _, t in after[subset]] == [(u, t) for u, _, t in before[subset]]

@@ -82,7 +82,7 @@ def with_repeats(log, count):
 
 def masks(data, **options):
     experiment = sl.ShuffleExperiment(data, "popularity", [], 1, **options)
-    return [arm.scoring.mask_seen for arm in experiment.experiment.study.arms.values()]
+    return [arm.scoring.mask_seen for arm in experiment.experiment._study.arms.values()]
 
 
 def test_one_duplicate_row_changes_neither_the_masking_nor_the_score(real):
@@ -114,7 +114,7 @@ def test_the_masking_and_its_reason_stand_beside_the_conclusion():
     reason = "Seen items are not masked, since over 1% of the events are repeats (3.57%)"
     assert "seen items not masked" in experiment.conclusion
     assert reason in json.loads(experiment._conclusion_panel)["notes"][0]
-    assert reason in sl.report(walks(True), experiment=experiment).facts["experiment"]["notes"][0]
+    assert reason in sl.report(walks(True), experiment=experiment)._facts["experiment"]["notes"][0]
     experiment.settings = {"mask_seen": True}
     assert "masked, as the settings ask" in experiment._conclusion_panel
 

@@ -9,7 +9,8 @@ from logs import START, histories
 from toy_models import walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.evaluation.impact import measuring, sampling
+from splitlight_widgets.evaluation.impact import measuring
+from splitlight_widgets.evaluation.impact import measuring as sampling
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def log(small):
     return small
 
 
-def priced(data, cause, **options):
+def measured(data, cause, **options):
     (row,) = sl.impact(data, causes=cause, **options).to_pandas().itertuples()
     return row
 
@@ -27,7 +28,7 @@ def ndcg(split, **options):
     return pytest.approx(scores.summary.set_index("metric")["value"]["NDCG@10"])
 
 
-def test_each_price_is_the_score_of_the_split_that_it_names(log):
+def test_each_impact_is_the_score_of_the_split_that_it_names(log):
     split, unmasked = sl.global_time_split(log), {"settings": {"mask_seen": False}}
     found = sl.impact(split, seeds=2).to_pandas().set_index("cause")
     assert list(found.index) == ["ties", "repeats", "cold_items", "stale_train", "order"]
@@ -61,18 +62,18 @@ def test_leakage_scores_each_target_by_a_model_of_its_past(monkeypatch, block_ce
         order = {i: (round(s, 6), 0 if s else counts[i]) for i, s in scores.items()}
         rank = sum(each >= order[target] for each in order.values()) if target in order else 99
         gains.append(1 / np.log2(rank + 1) if rank <= 10 else 0)
-    assert priced(split, "leakage").after == pytest.approx(np.mean(gains))
+    assert measured(split, "leakage").after == pytest.approx(np.mean(gains))
 
 
-def test_slices_of_time_close_in_on_the_exact_price(log, monkeypatch):
-    exact = priced(log, "leakage")
+def test_slices_of_time_close_in_on_the_exact_impact(log, monkeypatch):
+    exact = measured(log, "leakage")
     monkeypatch.setattr(measuring, "PROXY", "")
-    sliced = priced(log, "leakage")
+    sliced = measured(log, "leakage")
     assert sliced.ci_low < exact.change < sliced.ci_high < 0
     assert sliced.change == pytest.approx(exact.change, abs=0.02)
 
 
-def test_data_without_order_has_no_price_for_it():
+def test_data_without_order_has_no_impact_for_it():
     found = [
         sl.impact(
             calibration.drawn(seed, repeats=False, block=3, users=400), causes=["ties", "order"]
@@ -82,7 +83,7 @@ def test_data_without_order_has_no_price_for_it():
     table = pd.concat(each.to_pandas() for each in found)
     assert table["clear"].sum() <= 2
     assert "No fault clearly moves" in found[0].conclusion
-    assert priced(walks(True), "order").clear
+    assert measured(walks(True), "order").clear
 
 
 def test_baskets_ids_and_given_negatives():
@@ -95,10 +96,10 @@ def test_baskets_ids_and_given_negatives():
         for part in range(3)
     ]
     shop = pd.DataFrame(rows, columns=["user", "item", "time", "basket"])
-    assert priced(shop, "split_baskets").change < -0.8
+    assert measured(shop, "split_baskets").change < -0.8
     assert "Where ties are baskets, it understates them." in sl.impact(shop).notes
     sorted_by_id = shop.sort_values(["user", "item"])[["user", "item"]]
-    assert priced(sorted_by_id, "id_order").change < -0.3
+    assert measured(sorted_by_id, "id_order").change < -0.3
     assert (
         sl.impact(walks(True), causes="id_order").notes[-1]
         == "The cause 'id_order' does not apply."
@@ -110,7 +111,7 @@ def test_baskets_ids_and_given_negatives():
         sorted(set(range(60)) - set(had[user]))[:15] for user in targets["user_id"]
     ]
     given = sl.Split(train=split.test_input, test_target=targets)
-    found = priced(given, "sampled_negatives")
+    found = measured(given, "sampled_negatives")
     assert (found.before, found.after) == (ndcg(given), ndcg(given, candidates=False))
 
 
@@ -131,7 +132,7 @@ def test_too_little_data_is_refused():
 
 def test_the_published_effects_on_beauty(real):
     log = real("beauty/interactions.csv.gz", "clean")
-    assert -0.43 < priced(log, "leakage").change < -0.07
+    assert -0.43 < measured(log, "leakage").change < -0.07
     split = sl.global_time_split(log)
     assert sl.audit_split(split).metrics["train_test_gap"] == 62 * 86_400
-    assert priced(split, "stale_train", model="markov").change == pytest.approx(0.6, abs=0.05)
+    assert measured(split, "stale_train", model="markov").change == pytest.approx(0.6, abs=0.05)

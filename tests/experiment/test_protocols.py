@@ -43,7 +43,7 @@ def test_rolling_cutoffs_have_bounded_periods_that_follow_one_another(log, tmp_p
         start = split.cutoffs["test"]
         inside = rows["timestamp"].between(start, start + period, inclusive="right")
         assert split.test_target.to_pandas().equals(rows[inside].reset_index(drop=True))
-        assert split.ledger["rows"].sum() == len(log.raw)
+        assert split.ledger["rows"].sum() == len(log._raw)
     assert "after the test period" in set(splits[0].ledger["outcome"])
     assert sl.read_split(splits[0].save(tmp_path / "a")).recipe == splits[0].recipe
     assert "a test period of 30 d" in sl.report(log, splits[0]).methods
@@ -65,7 +65,7 @@ def test_lists_of_scorings_take_one_fit_and_give_the_single_results(log):
 
 
 def test_negatives_by_popularity_are_popular_and_unseen(log):
-    queries = make_task(sl.leave_one_out(log).assignment, "item").test
+    queries = make_task(sl.leave_one_out(log)._assignment, "item").test
     query, item = ranking._popular_negatives(queries, 5, np.random.default_rng(0))
     assert set(Counter(query).values()) == {5}
     assert not queries.had.matrix()[query, item].any()

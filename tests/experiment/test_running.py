@@ -299,7 +299,9 @@ def test_every_chart_draws_before_and_after_running(tmp_path):
     for chart in [*experiment.charts.values(), *experiment.run().charts.values()]:
         text = " ".join(ElementTree.parse(chart.save(tmp_path / "a.svg")).getroot().itertext())
         assert chart.title in text
-        assert (name in text.replace(chart.title, "")) != chart.data.empty or chart.kind in (
+        assert (
+            name in text.replace(chart.title, "")
+        ) != chart.data.empty or chart._figure.kind in (
             "curves",
             "specifications",  # names a model in its title alone
         )

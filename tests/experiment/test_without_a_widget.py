@@ -30,7 +30,7 @@ def test_it_gives_what_the_widget_gives():
     assert plain.conclusion == widget.conclusion
     assert "HR@5" in plain.conclusion
     assert plain.charts.keys() == widget.charts.keys()
-    assert sl.report(LOG, experiment=plain).facts == sl.report(LOG, experiment=widget).facts
+    assert sl.report(LOG, experiment=plain)._facts == sl.report(LOG, experiment=widget)._facts
 
 
 def test_it_loads_no_widget_library():

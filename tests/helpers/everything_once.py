@@ -17,7 +17,7 @@ def audits():
     for widget in (profiler, sl.CollisionViewer(log), sl.SplitComparer(log), experiment):
         widget._ipython_display_()
         found[widget._kind] = sum(len(chart.to_bqplot().marks) for chart in widget.charts.values())
-    found["report"] = len(sl.report(log, split, experiment).files("audit.tex"))
+    found["report"] = len(sl.report(log, split, experiment)._files("audit.tex"))
     return found
 
 

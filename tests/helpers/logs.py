@@ -62,4 +62,4 @@ def raised(result):
 
 def applying(result):
     """The metrics, but for those about event types, sessions or baskets that the log lacks."""
-    return {n: v for n, v in result.metrics.items() if result.survey.applies(result.entries[n])}
+    return {n: v for n, v in result.metrics.items() if result._survey.applies(result._entries[n])}

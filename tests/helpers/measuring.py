@@ -13,7 +13,7 @@ _WORD = re.compile(r'<word xMin="(.*?)" yMin="(.*?)" xMax="(.*?)" yMax="(.*?)">(
 
 def faults(chart, width):
     """Text that is too small, lost, clipped or overprinted, and boxes that are too thin."""
-    svg = export.export(chart, "svg", width).decode()
+    svg = export.export(chart._figure, "svg", width).decode()
     scale = width / float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
     sizes = re.findall(r'font-size="([\d.]+)px"[^>]*>[^<]', svg)
     found = (
@@ -40,7 +40,7 @@ def faults(chart, width):
     printed = " ".join(word[4] for word in words)
     heading = f"{chart.title} {chart.subtitle}".split()
     found += [f"lost {word}" for word in heading if word.isascii() and word not in printed]
-    if chart.kind == "blocks" and len(chart.data):
+    if chart._figure.kind == "blocks" and len(chart.data):
         cells = re.search(r"(?s)cells_marks.*?</g>", svg)[0]
         thinnest = min(map(float, re.findall(r"h([\d.]+)v", cells))) * scale
         found += [f"boxes of {thinnest:.1f} pt"] if thinnest < THINNEST_BOX else []

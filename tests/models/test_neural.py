@@ -60,7 +60,7 @@ def test_every_history_gets_cells_of_its_own_in_one_row(lengths, batch):
 
 
 def test_an_epoch_teaches_every_step_once_against_an_unseen_item():
-    train = make_task(sl.leave_one_out(walks(False)).assignment, "item").train
+    train = make_task(sl.leave_one_out(walks(False))._assignment, "item").train
     histories = [history.tolist() for history in train]
     batches, taught = Batches(Train(train, None), Training(length=6, loss="bce"), False), []
     for batch in batches.epoch(np.random.default_rng(0)):
@@ -113,7 +113,7 @@ def test_a_small_log_gets_small_batches_unless_their_size_is_given():
 def test_the_default_preset_suits_the_log_and_the_network_under_the_users_settings():
     data = {"short": walks(True, users=20), "long": walks(True, users=20, length=55)}
     widget = sl.ShuffleExperiment(data, NETWORKS, [], 1, settings={"epochs": 30})
-    short, long = (widget.experiment.study.trainings(name) for name in data)
+    short, long = (widget.experiment._study.trainings(name) for name in data)
     assert list(short.values()) == list(long.values()) == [["sasrec", "gru"], ["bert4rec"]]
     assert next(iter(short)).length < next(iter(long)).length
     assert {training.epochs for training in [*short, *long]} == {30}
@@ -122,7 +122,7 @@ def test_the_default_preset_suits_the_log_and_the_network_under_the_users_settin
 def test_a_rating_query_ends_with_the_item_and_holds_no_rating():
     rows = [(0, item, START + n, n) for n, item in enumerate([5, 6, 7, 5, 9, 6, 7])]
     log = sl.read(pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp", "rating"]))
-    task = make_task(LastEvents(holdout=2).apply(log).assignment, "rating")
+    task = make_task(LastEvents(holdout=2).apply(log)._assignment, "rating")
     assert by_id(task.train) == [[5, 6, 7]]
     assert by_id(task.test.inputs) == [[5, 6, 7, 5, 6], [5, 6, 7, 5, 6, 7]]
     assert task.test.inputs.ratings is None
@@ -272,7 +272,7 @@ def test_only_a_network_on_unshuffled_data_has_to_beat_popularity(shared_workers
     design = log, ["gru", "popularity"], ["history"], 3
     with shared_workers():
         experiment = sl.run_experiment(*design, folder=tmp_path, **options)
-        priced = sl.impact(log, causes="order", model="gru", seeds=1, **options)
+        measured = sl.impact(log, causes="order", model="gru", seeds=1, **options)
     told = experiment.runs.query("message != ''")
     assert told[["model", "condition"]].to_numpy().tolist() == [["gru", "original"]] * 3
     assert told["message"].str.startswith("It does not beat popularity on validation").all()
@@ -283,7 +283,7 @@ def test_only_a_network_on_unshuffled_data_has_to_beat_popularity(shared_workers
     assert_frame_equal(
         sl.ShuffleExperiment(*design, folder=tmp_path, **options).runs, experiment.runs
     )
-    assert priced.conclusion.startswith(
+    assert measured.conclusion.startswith(
         "There is no verdict on the GRU's NDCG@10. It does not beat"
     )
 
@@ -296,14 +296,14 @@ def test_a_network_that_is_cut_short_supports_no_verdict_even_when_refitted(shar
     with shared_workers():
         experiment = sl.run_experiment(log, "gru", ["history"], 3, **options)
         refit = sl.run_experiment(log, "gru", [], 1, refit=True, **options)
-        priced = sl.impact(log, causes="order", model="gru", seeds=3, **options)
-    for row in (effect(experiment, "history"), priced.to_pandas().iloc[0]):
+        measured = sl.impact(log, causes="order", model="gru", seeds=3, **options)
+    for row in (effect(experiment, "history"), measured.to_pandas().iloc[0]):
         assert row.p < 0.05
         assert not row.clear
     assert experiment.conclusion.startswith("No verdict can rest on gru")
     methods = sl.report(log, experiment=experiment).methods
     assert "had not improved for 5 epochs and 500 steps, for at most 1 epoch." in methods
-    for words in (experiment.conclusion, refit.conclusion, priced.sentences["order"]):
+    for words in (experiment.conclusion, refit.conclusion, measured._sentences["order"]):
         assert "It did not converge" in words
 
 
@@ -352,7 +352,7 @@ def test_early_stopping_keeps_the_best_epoch_and_seeds_share_one_compilation(
     from splitlight_widgets.models.neural.neural_model import NeuralModel
     from splitlight_widgets.models.neural.programs import compile_program
 
-    task = make_task(sl.leave_one_out(walks(True)).assignment, "item")
+    task = make_task(sl.leave_one_out(walks(True))._assignment, "item")
     # An epoch has three steps, so seven steps without a gain take three epochs.
     size = Training(units=16, blocks=1, length=10, patience=2, loss="bce")
     size = replace(size, patience_steps=patience_steps, warmup_steps=4, average_weights=True)
@@ -428,35 +428,37 @@ def test_another_k_or_other_negatives_train_nothing_again(shared_workers, monkey
 
 @needs_keras
 @trains
-def test_a_network_is_priced_and_trained_again_for_its_best_epochs(shared_workers):
+def test_a_network_has_an_impact_and_trained_again_for_its_best_epochs(shared_workers):
     split = sl.global_time_split(walks(True, users=200), quantile=0.7)
     settings = {"units": 16, "blocks": 1, "length": 10, "epochs": 6, "patience": 2, "batch": 32}
     settings |= {"warmup_steps": 0}
     with shared_workers():
-        priced = sl.impact(split, causes="stale_train", model="gru", seeds=1, settings=settings)
+        measured = sl.impact(split, causes="stale_train", model="gru", seeds=1, settings=settings)
         refit = sl.run_experiment(split, "gru", [], 1, settings=settings, refit=True, workers=1)
-    (found,) = priced.to_pandas().itertuples()
+    (found,) = measured.to_pandas().itertuples()
     assert values(refit)["NDCG@10"] == found.after != found.before
     assert refit.curves["validation"].isna().all()
-    assert "the GRU's NDCG@10" in priced.conclusion
+    assert "the GRU's NDCG@10" in measured.conclusion
 
 
 @needs_keras
 @trains
-def test_a_change_that_leaves_too_few_targets_costs_no_other_price(shared_workers, monkeypatch):
-    tiny = sl.leave_one_out(walks(True, users=5)).assignment
+def test_a_change_that_leaves_too_few_targets_costs_no_other_impact(shared_workers, monkeypatch):
+    tiny = sl.leave_one_out(walks(True, users=5))._assignment
     monkeypatch.setitem(CAUSES, "ties", lambda _: Change("", "shrinking", on_rows=lambda *_: tiny))
     options = {"model": "gru", "seeds": 2, "settings": SMALL | {"epochs": 3}, "workers": 1}
     with shared_workers():
-        priced = sl.impact(walks(True), causes=["ties", "order"], **options)
-    assert priced.to_pandas()["cause"].tolist() == ["order"]
-    assert any(note.startswith("The impact of shrinking is not measured") for note in priced.notes)
+        measured = sl.impact(walks(True), causes=["ties", "order"], **options)
+    assert measured.to_pandas()["cause"].tolist() == ["order"]
+    assert any(
+        note.startswith("The impact of shrinking is not measured") for note in measured.notes
+    )
 
 
 @needs_keras
 @trains
 @pytest.mark.parametrize("seeds", [1, 3])
-def test_an_interrupt_ends_the_training_for_a_price(seeds, monkeypatch):
+def test_an_interrupt_ends_the_training_for_an_impact(seeds, monkeypatch):
     started, endless = [], SMALL | {"epochs": 10**6}
 
     def worker():

@@ -20,9 +20,9 @@ from paths import STORED
 
 import splitlight_widgets as sl
 from splitlight_widgets.render.drawing import export
-from splitlight_widgets.render.table import Table as SavedTable
+from splitlight_widgets.render.table import TextTable as SavedTable
 from splitlight_widgets.render.table import table_text
-from splitlight_widgets.render.writing.blocks import Table
+from splitlight_widgets.render.writing.blocks import TextTable
 
 
 def compiled(path):
@@ -49,7 +49,7 @@ def test_json_holds_the_librarys_own_numbers(audit, tmp_path):
         assert {name: metric["value"] for name, metric in part["metrics"].items()} == numbers
         assert part["verdict"] == result.verdict
         assert [f["name"] for f in part["findings"]] == [f.name for f in result.findings]
-        assert sum(row["rows"] for row in part["ledger"]) == len(log.raw)
+        assert sum(row["rows"] for row in part["ledger"]) == len(log._raw)
     assert saved["splits"][1]["fingerprint"] == splits["GTS"].fingerprint
     assert [row["value"] for row in saved["experiment"]["results"]] == list(
         experiment.results["value"]
@@ -59,7 +59,7 @@ def test_json_holds_the_librarys_own_numbers(audit, tmp_path):
 
 def test_the_fingerprint_follows_the_rows_alone():
     def fingerprint(rows):
-        return sl.report(frame(rows)).facts["log"]["fingerprint"]
+        return sl.report(frame(rows))._facts["log"]["fingerprint"]
 
     rows = [(1, 1, START), (1, 2, START), (2, 1, START)]
     assert fingerprint(rows) == fingerprint([rows[2], *rows[:2]]) != fingerprint(rows[::-1])
@@ -67,16 +67,16 @@ def test_the_fingerprint_follows_the_rows_alone():
 
 def test_the_methods_say_what_was_done(audit):
     report, log, splits, _ = audit
-    cutoff = splits["GTS"].assignment.cutoffs["test"]
+    cutoff = splits["GTS"]._assignment.cutoffs["test"]
     for words in (
         "removed consecutive repeats, users with fewer than 5 events and items with fewer than 5",
-        f"({len(log.raw) - len(log):,} fewer than before)",
+        f"({len(log._raw) - len(log):,} fewer than before)",
         f"a global time split at {cutoff:%Y-%m-%d %H:%M:%S} UTC (the 0.9 quantile",
         "items absent from train were removed",
         "popularity and markov with 3 seeds",
     ):
         assert words in report.methods
-    assert "For it we removed consecutive" in sl.report(log.raw, splits["GTS"]).methods
+    assert "For it we removed consecutive" in sl.report(log._raw, splits["GTS"]).methods
 
 
 def test_every_filter_has_its_words(sample):
@@ -117,7 +117,7 @@ def test_latex_compiles_and_keeps_names_as_text(audit, tmp_path):
 
 def test_findings_with_one_cause_give_each_sentence_of_advice_once(audit):
     entries = [
-        line for line in audit[0].files("a.md")["a.md"].decode().splitlines() if line[:2] == "- "
+        line for line in audit[0]._files("a.md")["a.md"].decode().splitlines() if line[:2] == "- "
     ]
     assert max(entry.count("so that all of training precedes") for entry in entries) == 1
 
@@ -125,7 +125,7 @@ def test_findings_with_one_cause_give_each_sentence_of_advice_once(audit):
 def test_copied_tables(tmp_path):
     name = ODD.removesuffix(" 坂")
     rows = [["Topic"], [name, "+5.2%"], ["[1]", "−3"], ["@sum", "-x"]]
-    table = Table(["Name", "=cmd"], rows)
+    table = TextTable(["Name", "=cmd"], rows)
     parsed = list(csv.reader(io.StringIO(table_text(table, "csv"))))
     assert parsed == [["Name", "'=cmd"], [f"'{name}", "+5.2%"], ["[1]", "−3"], ["'@sum", "'-x"]]
     assert MarkdownIt().enable("table").render(table_text(table, "markdown")).count("<td") == 8
@@ -147,7 +147,7 @@ def wide_tables(audit):
         *scores.tables.values(),
         experiment.tables["pairs"],
         sl.DatasetProfiler(log).tables["metrics"],
-        SavedTable(Table(["Split", "Model", "NDCG@10"], runs, 2)),
+        SavedTable(TextTable(["Split", "Model", "NDCG@10"], runs, 2)),
     ]
 
 
@@ -162,7 +162,7 @@ def test_latex_tables_fit_the_page_in_legible_type(wide_tables, options, least_p
     printed = compiled(tmp_path / "t.tex")
     assert "Overfull" not in (tmp_path / "t.log").read_text(errors="replace")
 
-    cells = [cell for table in wide_tables for row in table.block.rows for cell in row]
+    cells = [cell for table in wide_tables for row in table._block.rows for cell in row]
     numbers = Counter(re.findall(r"\d\.\d+", " ".join(cell for cell in cells if "=" not in cell)))
     assert numbers.total() > 200
     assert numbers <= Counter(re.findall(r"\d\.\d+", printed))
@@ -195,13 +195,13 @@ with pytest.raises(sl.DataError, match="limited to 3.8 GiB"):
     limited = ["bash", "-c", 'ulimit -c 0 -v 4000000; exec "$@"', "bash"]
     subprocess.run([*limited, sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert [path.name for path in tmp_path.iterdir()] == ["a.json"]
-    page = sl.read_report(tmp_path / "a.json").files("a.html")["a.html"].decode()
+    page = sl.read_report(tmp_path / "a.json")._files("a.html")["a.html"].decode()
     assert "This report has no figures" in page
     assert "Collision rate" in page
 
 
 def test_under_a_limit_that_is_high_enough_a_chart_is_the_same(small):
-    chart = sl.DatasetProfiler(small).charts["gaps"]
+    chart = sl.DatasetProfiler(small).charts["gaps"]._figure
     with patch.object(export, "_address_space_limit", lambda: 2**40):
         limited = export.export(chart, "svg")
     assert limited == export.export(chart, "svg")
@@ -210,7 +210,7 @@ def test_under_a_limit_that_is_high_enough_a_chart_is_the_same(small):
 def test_a_reopened_report_writes_the_same_files(audit, tmp_path):
     reopened = sl.read_report(audit[0].save(tmp_path / "a.json"))
     for name in ("a.json", "a.html", "a.md"):
-        assert reopened.files(name) == audit[0].files(name)
+        assert reopened._files(name) == audit[0]._files(name)
 
 
 def test_version_1_opens(tmp_path):
@@ -296,5 +296,5 @@ def test_several_logs_get_a_row_each_and_one_paragraph(sample, tmp_path):
     assert not any(words in report.methods for words in ("sl.", "=", "We use log", " 0 events"))
     assert "GTS q≥0.9" in compiled(report.save(tmp_path / "a.tex")).replace(" ≥ ", "≥")
     reopened = sl.read_report(report.save(tmp_path / "a.json"))
-    assert reopened.facts["version"] == 2
-    assert reopened.files("b.html") == report.files("b.html")
+    assert reopened._facts["version"] == 2
+    assert reopened._files("b.html") == report._files("b.html")

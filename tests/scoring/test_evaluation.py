@@ -154,7 +154,7 @@ def test_ranking_a_million_items_takes_bounded_memory():
     items = np.arange(10**6)
     rows = pd.DataFrame({"user_id": items // 50, "item_id": items, "timestamp": START + items})
     test = frame([(user, 10**6 - 1, 2 * START) for user in range(200)])
-    task = make_task(sl.Split(train=rows, test_target=test).assignment, "item")
+    task = make_task(sl.Split(train=rows, test_target=test)._assignment, "item")
     by_id_descending = np.arange(10**6, dtype=np.float32)
     scoring = ranking.Scoring(mask_seen=True)
     tracemalloc.start()
@@ -173,7 +173,7 @@ def fitted(name, histories, memory=None):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_markov_counts_successors(seed):
-    train = make_task(sl.leave_one_out(messy(seed)).assignment, "item").train
+    train = make_task(sl.leave_one_out(messy(seed))._assignment, "item").train
     histories, items = by_id(train), train.item_ids.tolist()
     steps = Counter(pair for h in histories for pair in pairwise(h))
     events = Counter(item for h in histories for item in h)
@@ -184,7 +184,7 @@ def test_markov_counts_successors(seed):
 
 @pytest.mark.parametrize("dense_cells", [0, 2**26])
 def test_itemknn_sums_the_nearest_cosines(dense_cells):
-    train = make_task(sl.leave_one_out(messy(1)).assignment, "item").train
+    train = make_task(sl.leave_one_out(messy(1))._assignment, "item").train
     had = train.matrix().toarray()
     cosine = sklearn.pairwise.cosine_similarity(had.T.astype(float))
     np.fill_diagonal(cosine, 0)
@@ -199,7 +199,7 @@ def test_itemknn_sums_the_nearest_cosines(dense_cells):
 def test_itemknn_corrects_an_earlier_fit_exactly():
     log, memory = walks(False, length=40, block=2), {}
     logs = [log, sl.preprocess(log, ties="shuffle")]
-    first, second = (make_task(sl.leave_one_out(each).assignment, "item").train for each in logs)
+    first, second = (make_task(sl.leave_one_out(each)._assignment, "item").train for each in logs)
     fitted("itemknn", first, memory)
     corrected = fitted("itemknn", second, memory).score(second)
     assert (memory["itemknn"][0] != second.matrix()).nnz
@@ -209,7 +209,7 @@ def test_itemknn_corrects_an_earlier_fit_exactly():
 @pytest.mark.parametrize("name", [n for n, kind in BASELINES.items() if kind.order_free])
 def test_order_free_models_are_so(name):
     """The runner reuses their original fit for shuffles of train."""
-    train = make_task(sl.leave_one_out(messy(2)).assignment, "item").train
+    train = make_task(sl.leave_one_out(messy(2))._assignment, "item").train
     shuffled = train.permuted(np.random.default_rng(0))
     assert by_id(shuffled) != by_id(train)
     assert (fitted(name, train).score(train) == fitted(name, shuffled).score(shuffled)).all()
@@ -218,7 +218,7 @@ def test_order_free_models_are_so(name):
 @pytest.mark.parametrize("splitter", SPLITTERS)
 def test_ranks_have_a_row_per_distinct_target_in_the_order_of_the_split(splitter):
     split = SPLITTERS[splitter](messy(0))
-    queries = make_task(split.assignment, "item").test
+    queries = make_task(split._assignment, "item").test
     items = queries.inputs.item_ids
 
     def by_id_alone(histories):

@@ -36,7 +36,7 @@ def scratch(monkeypatch, tmp_path):
 
 def both(source, **options):
     on_disk = sl.read(source, memory_budget="1GB", **options)
-    assert len(on_disk.shards) > 1
+    assert len(on_disk._shards) > 1
     return on_disk, sl.read(source, **options)
 
 
@@ -157,8 +157,8 @@ def test_the_command_line_saves_a_split_and_a_report(tmp_path, capsys):
     assert_same({"train": saved.train.to_pandas()}, {"train": wanted.train.to_pandas()})
     assert saved.fingerprint == wanted.fingerprint
     assert main(["audit", *flags, "--output", str(tmp_path / "audit.json")]) == 0
-    stored = sl.read_report(tmp_path / "audit.json").facts["log"]
-    assert stored["fingerprint"] == sl.report(clean).facts["log"]["fingerprint"]
+    stored = sl.read_report(tmp_path / "audit.json")._facts["log"]
+    assert stored["fingerprint"] == sl.report(clean)._facts["log"]["fingerprint"]
 
 
 def test_approximate_values_state_their_bounds(monkeypatch):

@@ -48,7 +48,7 @@ def spark(tmp_path_factory):
 def logs(spark):
     table = spark.createDataFrame(ROWS.sample(frac=1, random_state=0)).repartition(3)
     log = sl.read(table, order="place")
-    assert len(log.shards) > 1
+    assert len(log._shards) > 1
     return log, sl.read(ROWS, order="place")
 
 

@@ -60,7 +60,7 @@ def test_a_metric_is_the_same_or_left_out_with_a_reason(splitter, layout, early,
         ours, theirs = (sl.audit_split(s, stage, reference=reference) for s in (made, again))
         for name, value in theirs.metrics.items():
             if math.isnan(value) and not math.isnan(ours.metrics[name]):
-                assert name in " ".join(theirs.caveats())
+                assert name in " ".join(theirs._caveats())
             else:
                 assert value == pytest.approx(ours.metrics[name], nan_ok=True), (name, stage)
     if parts(again) == parts(made):
@@ -82,7 +82,7 @@ def test_a_saved_split_has_no_raw_log_until_it_is_given_one(tmp_path):
     made = sl.leave_one_out(LOG)
     again = sl.read_split(made.save(tmp_path))
     assert math.isnan(sl.audit_split(again, reference="raw").metrics["gap_ks"])
-    ours, theirs = sl.audit_split(made, reference="raw"), sl.audit_split(again, reference=LOG.raw)
+    ours, theirs = sl.audit_split(made, reference="raw"), sl.audit_split(again, reference=LOG._raw)
     assert theirs.metrics == ours.metrics
 
 
@@ -91,7 +91,7 @@ def test_the_ledger_of_given_parts_counts_each_event_once(tmp_path):
         sl.preprocess(LOG, drop_duplicates=True, event_column=False, min_user=3)
     )
     given = sl.Split(**{name: getattr(made, name).to_pandas() for name in SUBSETS})
-    events = len(made.assignment.log)
+    events = len(made._assignment.log)
     for split in (given, sl.read_split(as_released(given.save(tmp_path)))):
         assert split.ledger["rows"].tolist() == made.ledger.query("kept")["rows"].tolist()
         assert split.train.ledger["rows"].sum() == events
@@ -141,7 +141,7 @@ def test_logs_and_splits_pickle_after_any_use(splitter):
     split = SPLITTERS[splitter](log)
     assert_same(of_split(pickle.loads(pickle.dumps(split))), of_split(split))
     selected = sl.DatasetProfiler(log, selection=("2020-09-14", "2020-09-20")).selected
-    for each in (log, log.raw, split.train, selected):
+    for each in (log, log._raw, split.train, selected):
         again = pickle.loads(pickle.dumps(each))
         assert_same(of_log(again), of_log(each))
         assert again.dropped.equals(each.dropped)

@@ -32,11 +32,11 @@ def logs(sample):
 def test_what_needs_no_clock_is_as_with_one_and_the_rest_is_nan(logs):
     for audited in (sl.profile, lambda log: sl.audit_split(sl.leave_one_out(log))):
         timed, untimed = map(audited, logs)
-        for name, metric in untimed.declared.items():
+        for name, metric in untimed._declared.items():
             wanted = math.nan if "clock" in metric.needs else timed.metrics[name]
             assert untimed.metrics[name] == pytest.approx(wanted, nan_ok=True), name
             assert metric.unit not in ("duration", "days") or "clock" in metric.needs
-        assert len(untimed.caveats()) == 1
+        assert len(untimed._caveats()) == 1
         for table in (untimed.per_row, untimed.per_user, untimed.per_item):
             assert table.select_dtypes("datetimetz").isna().all(axis=None)
             assert table.filter(regex="gap|lifetime|leaked|tied").isna().all(axis=None)

@@ -1,4 +1,4 @@
-// Prices and remedies. splitlight_widgets/widgets/shared/advising.py works them out.
+// Impacts and remedies. splitlight_widgets/widgets/shared/advising.py works them out.
 import { useEffect, useRef } from "preact/hooks";
 import { Figure } from "./charts/figure";
 import { usePanel } from "./kernel/model";
@@ -7,12 +7,12 @@ import { usePolling, useRequest } from "./kernel/requests";
 import { Table } from "./table";
 
 type Cause = {
-  price?: string;
+  impact?: string;
   cost?: number;
   trained?: string;
   training?: boolean;
   code?: string;
-  mended?: boolean;
+  fixed?: boolean;
 };
 type Advice = Figures & {
   state: "asleep" | "working" | "done";
@@ -46,19 +46,19 @@ export function AskForAdvice() {
   return <span ref={marker} hidden />;
 }
 
-export function Price({ result, cause }: Of) {
+export function Impact({ result, cause }: Of) {
   const advice = useAdvice();
   const request = useRequest();
-  const { price, trained, training } = advice?.causes[result]?.[cause] ?? {};
-  if (!price) return null;
+  const { impact, trained, training } = advice?.causes[result]?.[cause] ?? {};
+  if (!impact) return null;
   const act = (action: string, label: string) => (
     <button type="button" class="sl-link" onClick={() => request({ action, result, cause })}>
       {label}
     </button>
   );
   return (
-    <div class="sl-price">
-      <b>{price}</b> <span role="status">{trained}</span>{" "}
+    <div class="sl-impact">
+      <b>{impact}</b> <span role="status">{trained}</span>{" "}
       {training
         ? act("stop", "Stop")
         : advice?.trains && !trained && act("train", "Check with SASRec")}
@@ -68,17 +68,17 @@ export function Price({ result, cause }: Of) {
 
 export function Remedy({ result, cause }: Of) {
   const request = useRequest();
-  const { code, mended } = useAdvice()?.causes[result]?.[cause] ?? {};
+  const { code, fixed } = useAdvice()?.causes[result]?.[cause] ?? {};
   return code ? (
     <div class="sl-remedy">
       <button
         type="button"
         class="sl-button"
-        disabled={mended}
+        disabled={fixed}
         title="Adds the result of this line beside the original"
-        onClick={() => request({ action: "mend", result, cause })}
+        onClick={() => request({ action: "fix", result, cause })}
       >
-        {mended ? "Added" : "Mend"}
+        {fixed ? "Added" : "Fix"}
       </button>
       <code>{code}</code>
     </div>
@@ -91,7 +91,7 @@ export function Impact() {
   if (advice?.state === "asleep") {
     return (
       <p class="sl-empty">
-        On a log this large, prices and remedies take a while.{" "}
+        On a log this large, impacts and remedies take a while.{" "}
         <button
           type="button"
           class="sl-button"
@@ -106,10 +106,10 @@ export function Impact() {
   return (
     <>
       {advice?.table && <Figure of={advice} name="impact" />}
-      {advice?.table && <Table table={advice.table} label="Prices" />}
+      {advice?.table && <Table table={advice.table} label="Impacts" />}
       {advice?.state !== "done" && (
         <p class="sl-empty" role="status">
-          Fitting a counting model with and without each cause…
+          Fitting a baseline with and without each cause…
         </p>
       )}
       {advice?.table && advice.trains && (
@@ -119,7 +119,7 @@ export function Impact() {
             <div key={result}>
               {named.length > 1 && <div class="sl-figure-title">{result}</div>}
               {Object.keys(causes).map((cause) => (
-                <Price key={cause} result={result} cause={cause} />
+                <Impact key={cause} result={result} cause={cause} />
               ))}
             </div>
           ))}

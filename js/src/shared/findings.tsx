@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { Price, Remedy, useAdvice } from "./advice";
+import { Impact, Remedy, useAdvice } from "./advice";
 import { costliestFirst } from "./costs";
 import type { Finding, Status, Verdict } from "./kernel/payloads";
 import { Sign } from "./status";
@@ -48,7 +48,7 @@ function FindingItem(props: { finding: Finding; result: string; prefix?: string 
           {prefix && <b>{prefix} </b>}
           {finding.message}
         </div>
-        {!prefix && <Price result={result} cause={cause} />}
+        {!prefix && <Impact result={result} cause={cause} />}
         <div class="sl-muted">
           {finding.advice} <DetailLink detail={finding.detail} />{" "}
           {!prefix && <RowsLink result={result} finding={finding.name} />}
@@ -126,7 +126,7 @@ export function Verdicts({
             {several && (
               <div class="sl-gist">
                 {findings[0]?.message}{" "}
-                <i>{advice?.causes[name]?.[findings[0]?.cause ?? ""]?.price}</i>
+                <i>{advice?.causes[name]?.[findings[0]?.cause ?? ""]?.impact}</i>
               </div>
             )}
           </div>

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...log.clocks import CLOCKS, Clock
-from ...render.chart import Chart
 from ...render.drawing.boxes import LONGEST_ITEM
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...shards.tally import Tally
 from ...units import counted
 from ..log import tied_blocks
@@ -31,7 +30,7 @@ _LINKS = {
 
 def most_cells(logs: Logs) -> int:
     """How many boxes one figure may hold and still be quick to send; long ids cost more."""
-    samples = (log.log.item_ids[:: 1 + len(log.log.item_ids) // 200] for log in logs.values())
+    samples = (log.log._item_ids[:: 1 + len(log.log._item_ids) // 200] for log in logs.values())
     longest = max(len(str(item)) for ids in samples for item in ids)
     return _FIGURE_BYTES // (_CELL_BYTES + min(longest, LONGEST_ITEM))
 
@@ -42,7 +41,7 @@ def history_page_size(log: LogSurvey) -> int:
 
 def collision_figure(
     logs: Logs, clock: Clock, users: int, events: int, seed: int, worst_first: bool
-) -> Chart:
+) -> Figure:
     """A row per user and a box for each of their last events."""
     fitting = max(1, min(users, most_cells(logs) // (events * len(logs))))
     tables = []
@@ -66,12 +65,12 @@ def collision_figure(
     x, y = Axis("column", "Event, latest last", "count"), Axis("user_id")
     data = pd.concat(tables, ignore_index=True)
     title = "Timestamp collisions" if True in clocks else "Runs of item ids"
-    return Chart("blocks", data, title, x, y, "log", subtitle)
+    return Figure("blocks", data, title, x, y, "log", subtitle)
 
 
 def history(
     name: str, log: LogSurvey, place: tied_blocks.HistorySlice, clock: Clock, rows: slice
-) -> Chart:
+) -> Figure:
     """Part or all of one user's history, wrapped like text."""
     data = tied_blocks.histories(log, [place], clock, rows)
     timestamps, largest = log.fact(tied_blocks.block_counts, place, clock)
@@ -86,15 +85,15 @@ def history(
     subtitle += f". {shown} at the top left."
     x, y = Axis("column", "Event in the line", "count"), Axis("from_event")
     title = f"History of user {data['user_id'].iloc[0]} in {name}"
-    return Chart("blocks", data, title, x, y, "log", subtitle)
+    return Figure("blocks", data, title, x, y, "log", subtitle)
 
 
-def zero_gaps(profiles: Mapping[str, Profile]) -> Chart:
+def zero_gaps(profiles: Mapping[str, Profile]) -> Figure:
     shares = {"Zero": "zero_gap_share", "Under a day": "zero_day_gap_share"}
     return _shares(profiles, shares, "Share of zero gaps", "Share of gaps")
 
 
-def ties_by_clock(logs: Logs) -> Chart:
+def ties_by_clock(logs: Logs) -> Figure:
     values = {
         name: {str(clock): log.fact(collision_rate_on, clock) for clock in CLOCKS}
         for name, log in logs.items()
@@ -102,17 +101,17 @@ def ties_by_clock(logs: Logs) -> Chart:
     return category_bars(values, "Ties on coarser clocks", Axis("share", "Collision rate", "share"))
 
 
-def users_by_days(logs: Logs) -> Chart:
+def users_by_days(logs: Logs) -> Figure:
     tallies = {name: log.summary(distinct_days).per_user for name, log in logs.items()}
     return _cumulative_users(tallies, "days")
 
 
-def users_by_timestamps(logs: Logs) -> Chart:
+def users_by_timestamps(logs: Logs) -> Figure:
     tallies = {name: log.summary(ties).timestamps.per_user for name, log in logs.items()}
     return _cumulative_users(tallies, "timestamps")
 
 
-def block_sizes(logs: Logs) -> Chart:
+def block_sizes(logs: Logs) -> Figure:
     """Counts events rather than blocks, so that one huge block weighs what it holds."""
     sizes = {name: log.summary(ties).block_sizes for name, log in logs.items()}
     events = {name: Tally(each.values, each.values * each.counts) for name, each in sizes.items()}
@@ -121,7 +120,7 @@ def block_sizes(logs: Logs) -> Chart:
     return replace(chart, height=150)
 
 
-def order_inside_ties(logs: Logs) -> Chart:
+def order_inside_ties(logs: Logs) -> Figure:
     orders = {name: log.fact(tie_order) for name, log in logs.items()}
     values = {
         name: {"In id order": order.ascending, "Pairs agree": order.agreement}
@@ -131,7 +130,7 @@ def order_inside_ties(logs: Logs) -> Chart:
     return replace(chart, rule=(0.5, "chance"), subtitle=defined(logs, "tie_order_agreement")[1])
 
 
-def ascending_ids(profiles: Mapping[str, Profile]) -> Chart:
+def ascending_ids(profiles: Mapping[str, Profile]) -> Figure:
     values = {
         name: {"Ascending": each.metrics["ascending_share"]} for name, each in profiles.items()
     }
@@ -139,14 +138,14 @@ def ascending_ids(profiles: Mapping[str, Profile]) -> Chart:
     return replace(chart, rule=(0.5, "chance"))
 
 
-def next_ids(profiles: Mapping[str, Profile]) -> Chart:
+def next_ids(profiles: Mapping[str, Profile]) -> Figure:
     shares = {"In the log": "next_id_share", "By chance": "next_id_chance"}
     return _shares(profiles, shares, "Steps to the next id", "Share of neighbours")
 
 
 def _shares(
     profiles: Mapping[str, Profile], metrics: Mapping[str, str], title: str, axis: str
-) -> Chart:
+) -> Figure:
     values = {
         name: {label: profile.metrics[metric] for label, metric in metrics.items()}
         for name, profile in profiles.items()
@@ -154,7 +153,7 @@ def _shares(
     return category_bars(values, title, Axis("share", axis, "share"))
 
 
-def _cumulative_users(tallies: Mapping[str, Tally], what: str) -> Chart:
+def _cumulative_users(tallies: Mapping[str, Tally], what: str) -> Figure:
     most = max(int(tally.values.max(initial=1)) for tally in tallies.values())
     points = np.unique(np.geomspace(1, most, _CURVE_POINTS).round().astype(np.int64))
     tables = [
@@ -171,4 +170,4 @@ def _cumulative_users(tallies: Mapping[str, Tally], what: str) -> Chart:
     x = Axis(what, f"{what.capitalize()}, at most", "count", log=True)
     y = Axis("share", "Share of users", "share")
     data = pd.concat(tables, ignore_index=True)
-    return Chart("steps", data, f"Users by distinct {what}", x, y, "log", height=150)
+    return Figure("steps", data, f"Users by distinct {what}", x, y, "log", height=150)

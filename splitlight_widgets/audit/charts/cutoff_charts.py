@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ...log.ticks import in_ticks
-from ...render.chart import Chart
-from ...render.figure import Axis, Shaded
+from ...render.figure import Axis, Figure, Shaded
 from ...splits.assignment import Stage
 from ...splits.cutoffs.quantiles import events_up_to
 from ...splits.cutoffs.sweep import Sweep, SweptTarget, SweptValidation
@@ -45,14 +44,14 @@ def held_out(split: Split, log: LogSurvey) -> dict[Stage, Shaded]:
 
 def quantile_of(split: Split, stage: Stage) -> float:
     """The share of the events up to a stage's cutoff, unless the split was asked for a share."""
-    log, splitter = split.assignment.log, split.assignment.splitter
+    log, splitter = split._assignment.log, split._assignment.splitter
     if stage == "test" and isinstance(splitter, GlobalTimeSplit) and splitter.quantile:
         return splitter.quantile
-    tick = int(in_ticks(split.cutoffs[stage], log.ticks_per_second))
+    tick = int(in_ticks(split.cutoffs[stage], log._ticks_per_second))
     return int(events_up_to(log, [tick])[0]) / len(log)
 
 
-def overview(name: str, log: LogSurvey, split: Split) -> Chart:
+def overview(name: str, log: LogSurvey, split: Split) -> Figure:
     chart = timeline_charts.overview({name: log}, height=110)
     return replace(chart, shaded=tuple(held_out(split, log).values()))
 
@@ -69,12 +68,12 @@ class Swept:
 
     @classmethod
     def nearest(cls, split: Split) -> "Swept | None":
-        design = split.assignment.splitter
+        design = split._assignment.splitter
         if not isinstance(design, GlobalTimeSplit):
             return None
         differences, train_end = [], None
         if design.validation_cutoff and (date := split.cutoffs.get("validation")):
-            train_end = int(in_ticks(date, split.assignment.log.ticks_per_second))
+            train_end = int(in_ticks(date, split._assignment.log._ticks_per_second))
         validation = None if design.validation == "user" else design.validation
         if validation != design.validation:
             differences.append("no validation instead of validation by user")
@@ -107,7 +106,7 @@ def _tables(
     return {target: sweep.table(target) for target in ("last", "all")}
 
 
-def sweep_chart(name: str, log: LogSurvey, split: Split) -> Chart:
+def sweep_chart(name: str, log: LogSurvey, split: Split) -> Figure:
     title, axis, unit, measures = _CHARTS[name]
     swept, quantile = Swept.nearest(split), quantile_of(split, "test")
     assert swept is not None
@@ -116,4 +115,4 @@ def sweep_chart(name: str, log: LogSurvey, split: Split) -> Chart:
     lines = [steps.assign(measure=label, value=table[column]) for column, label in measures.items()]
     x, y = Axis("quantile", "Cutoff quantile", "number"), Axis("value", axis, unit)
     data, cutoff = pd.concat(lines, ignore_index=True), Shaded(quantile, None, f"{quantile:.3f}")
-    return Chart("steps", data, title, x, y, "measure", height=110, shaded=(cutoff,))
+    return Figure("steps", data, title, x, y, "measure", height=110, shaded=(cutoff,))

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
-from ...render.chart import Chart
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...render.scales import bin_edges, round_step, tick_label
 from ...shards.durations import relative_error
 from ...shards.tally import Tally
@@ -59,7 +58,7 @@ def binned(
 
 def histogram(
     tallies: Mapping[str, Tally], title: str, x: Axis, counted: str, series: str = "log"
-) -> Chart:
+) -> Figure:
     """One set of bins for all series. Zeros have their own, so a log axis loses none."""
     positive = [tally.values[tally.values > 0] for tally in tallies.values()]
     ends = [float(end) for values in positive if len(values) for end in (values[0], values[-1])]
@@ -76,7 +75,7 @@ def histogram(
     if not any(count[0] for count in counts.values()):
         data = data[data["to"] > 0].reset_index(drop=True)
     y = Axis("count", counted.capitalize(), "count")
-    return Chart("histogram", data, title, x, y, series, rounding(tallies.values()))
+    return Figure("histogram", data, title, x, y, series, rounding(tallies.values()))
 
 
 def rounding(tallies: Iterable[Tally]) -> str:
@@ -84,12 +83,12 @@ def rounding(tallies: Iterable[Tally]) -> str:
     return f"Durations are rounded down by at most {show(error, 'share')}." if error else ""
 
 
-def rescaled(chart: Chart, *, percent: bool, log_y: bool = False) -> Chart:
+def rescaled(chart: Figure, *, percent: bool, log_y: bool = False) -> Figure:
     y = Axis("share", f"Share of {chart.y.title.lower()}", "share") if percent else chart.y
     return replace(chart, y=replace(y, log=log_y))
 
 
-def distribution(logs: Logs, name: str, log_x: bool) -> Chart:
+def distribution(logs: Logs, name: str, log_x: bool) -> Figure:
     declared = DISTRIBUTIONS[name]
     tallies = {label: declared.tally(log) for label, log in logs.items()}
     title = f"{declared.label} (events)" if declared.unit == "count" else declared.label
@@ -97,7 +96,7 @@ def distribution(logs: Logs, name: str, log_x: bool) -> Chart:
     return replace(histogram(tallies, declared.label, x, declared.counts), height=230)
 
 
-def repeat_spread(logs: Logs, name: str) -> Chart:
+def repeat_spread(logs: Logs, name: str) -> Figure:
     label, kernel, metric = REPEAT_KINDS[name]
     known, left_out = defined(logs, metric)
     tallies = {log_name: log.summary(kernel).user_shares for log_name, log in known.items()}
@@ -113,16 +112,18 @@ def repeat_spread(logs: Logs, name: str) -> Chart:
     ]
     data = binned(counts, np.append(0, edges[:-1]), edges, ["0", *labels])
     x, y = Axis("from", "Share of the user's events", "share"), Axis("count", "Users", "count")
-    return Chart("histogram", data, f"{label} per user", x, y, "log", left_out, compared=list(logs))
+    return Figure(
+        "histogram", data, f"{label} per user", x, y, "log", left_out, compared=list(logs)
+    )
 
 
 def category_bars(
     values: Mapping[str, Mapping[str, float]], title: str, x: Axis, series: str = "log"
-) -> Chart:
+) -> Figure:
     """``values`` are by series, then by category."""
     rows = [(name, *entry) for name, entries in values.items() for entry in entries.items()]
     data = pd.DataFrame(rows, columns=[series, "category", x.field])
-    return Chart("bars", data, title, x, Axis("category"), series, height=150)
+    return Figure("bars", data, title, x, Axis("category"), series, height=150)
 
 
 def _bin_label(low: float, high: float, unit: Unit) -> str:

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ...render.chart import Chart
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...splits.assignment import subset_label
 from ...splits.split import Split
 
 _INPUTS = ("validation_input", "test_input")
 
 
-def funnel(splits: Mapping[str, Split]) -> Chart:
+def funnel(splits: Mapping[str, Split]) -> Figure:
     """Drops are taken off the right of the source's bar; the subsets share what is left."""
     rows = []
     for name, split in splits.items():
@@ -25,12 +24,12 @@ def funnel(splits: Mapping[str, Split]) -> Chart:
                 rows.append((name, outcome, "dropped", left, count))
             elif count:
                 label = subset_label(outcome)
-                if outcome in _INPUTS and count < split.assignment.size(outcome):
+                if outcome in _INPUTS and count < split._assignment.size(outcome):
                     label = f"rest of {label}"
                 rows.append((name, label, "kept", placed, count))
                 placed += count
     data = pd.DataFrame(rows, columns=["split", "outcome", "fate", "from", "rows"])
     subtitle = "Each event counts once: under the reason it was dropped for, or its first subset."
-    return Chart(
+    return Figure(
         "funnel", data, "Ledger", Axis("rows", "Rows", "count"), Axis("outcome"), "split", subtitle
     )

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ...render.chart import Chart
 from ...render.drawing.marks import shortened
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...units import ratio
 from ..log.questions.kinds import basket_ties, sizes, type_counts
 from ..log.questions.ties import ties
@@ -15,27 +14,27 @@ from .distributions import Logs, category_bars, histogram, rescaled
 _MOST_TYPES = 8
 
 
-def makers(logs: Logs) -> dict[str, Callable[[], Chart]]:
+def makers(logs: Logs) -> dict[str, Callable[[], Figure]]:
     """Those that any of the logs has the role for."""
 
     def having(role: str) -> Logs:
-        return {name: log for name, log in logs.items() if role in log.log.roles}
+        return {name: log for name, log in logs.items() if role in log.log._roles}
 
     timed_baskets = {name: log for name, log in having("basket").items() if log.log.timed}
-    charts: dict[str, tuple[Callable[[Logs], Chart], Logs]] = {
+    charts: dict[str, tuple[Callable[[Logs], Figure], Logs]] = {
         "event_types": (_event_types, having("event")),
         "session_sizes": (partial(_sizes, role="session"), having("session")),
         "basket_sizes": (partial(_sizes, role="basket"), having("basket")),
         "basket_ties": (_basket_ties, timed_baskets),
     }
 
-    def made(make: Callable[[Logs], Chart], some: Logs) -> Chart:
+    def made(make: Callable[[Logs], Figure], some: Logs) -> Figure:
         return replace(make(some), compared=list(logs))
 
     return {name: partial(made, make, some) for name, (make, some) in charts.items() if some}
 
 
-def _event_types(logs: Logs) -> Chart:
+def _event_types(logs: Logs) -> Figure:
     counts = {name: log.fact(type_counts) for name, log in logs.items()}
     named = list(dict.fromkeys(kind for each in counts.values() for kind in each))[:_MOST_TYPES]
     events = {name: len(log.log) for name, log in logs.items()}
@@ -49,14 +48,14 @@ def _event_types(logs: Logs) -> Chart:
     return category_bars(values, "Event types", Axis("share", "Share of events", "share"))
 
 
-def _sizes(logs: Logs, role: str) -> Chart:
+def _sizes(logs: Logs, role: str) -> Figure:
     tallies = {name: log.fact(sizes, role) for name, log in logs.items()}
     x = Axis("from", f"Events in the {role}", "count", log=True)
     chart = histogram(tallies, f"{role.capitalize()} sizes", x, f"{role}s")
     return replace(rescaled(chart, percent=True), height=150)
 
 
-def _basket_ties(logs: Logs) -> Chart:
+def _basket_ties(logs: Logs) -> Figure:
     values = {}
     for name, log in logs.items():
         inside, events = log.fact(basket_ties), len(log.log)

@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...render.chart import Chart
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...render.legends import STATUS_SIGNS
 from ...units import ratio, show
 from ..result import Cell, Result, applicable
@@ -19,15 +18,15 @@ _KEY = ", ".join(f"{sign} {status}" for status, sign in STATUS_SIGNS.items()) + 
 
 def topics(results: Results) -> dict[str, str]:
     """The rows of every full table of results, in a view or a file, each with its heading."""
-    questions = next(iter(results.values())).questions
+    questions = next(iter(results.values()))._questions
     titles = {entry.name: question.title for question in questions for entry in question.entries}
     return {name: titles[name] for name in applicable(results)}
 
 
 def cells(results: Results, entry: str, relative_to: str | None = None) -> list[Cell]:
     """One row. Only a metric can be a share of another result's, and only if there is another."""
-    found = [result.cell(entry) for result in results.values()]
-    if relative_to is None or len(results) == 1 or entry not in results[relative_to].declared:
+    found = [result._cell(entry) for result in results.values()]
+    if relative_to is None or len(results) == 1 or entry not in results[relative_to]._declared:
         return found
     shares = (ratio(cell.value, results[relative_to].metrics[entry]) for cell in found)
     return [Cell(s, show(s, "share"), cell.status) for s, cell in zip(shares, found, strict=True)]
@@ -39,7 +38,7 @@ def scorecard(
     series: str,
     only: Sequence[str] = (),
     relative_to: str | None = None,
-) -> Chart:
+) -> Figure:
     """Every metric and check under its topic, or just the named ones, after the verdict."""
     listed = dict.fromkeys(only, "") or topics(results)
     by_entry = {entry: cells(results, entry, relative_to) for entry in listed}
@@ -49,10 +48,10 @@ def scorecard(
         for entry, topic in listed.items():
             value, text, status = by_entry[entry][column]
             rows.append(
-                (name, topic, entry, result.entries[entry].label, value, text, status or "")
+                (name, topic, entry, result._entries[entry].label, value, text, status or "")
             )
     columns = [series, "group", "metric", "label", "value", "text", "status"]
     data = pd.DataFrame(rows, columns=columns)
     is_relative = relative_to is not None and len(results) > 1
     subtitle = f"As shares of {relative_to}. {_KEY}" if is_relative else _KEY
-    return Chart("matrix", data, title, Axis(series), Axis("label"), series, subtitle)
+    return Figure("matrix", data, title, Axis(series), Axis("label"), series, subtitle)

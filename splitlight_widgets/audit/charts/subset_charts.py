@@ -7,8 +7,7 @@ import pandas as pd
 
 from ...arrays import Ints
 from ...log.ticks import to_datetimes
-from ...render.chart import Chart
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...splits.assignment import ROLES, SUBSETS, SplitShard, rows_of, subset_label
 from ...units import DAY, HOUR, MINUTE, counted, show
 from ..log.timeline import span_seconds
@@ -19,15 +18,15 @@ Audits = Mapping[str, SplitAudit]
 _MOST_BARS = 2_400
 
 
-def subset_timeline(audits: Audits) -> Chart:
+def subset_timeline(audits: Audits) -> Figure:
     """A lane per subset, so that subsets that overlap in time are never stacked."""
-    spans = [span_seconds(audit.survey.source) or (0, 0) for audit in audits.values()]
+    spans = [span_seconds(audit._survey.source) or (0, 0) for audit in audits.values()]
     edges = equal_periods(spans, min(120, _MOST_BARS // (len(SUBSETS) * len(audits)) + 1))
     tables = []
     left_out = 0
     for name, audit in audits.items():
-        counts = audit.split.assignment.shards.reduce(_subset_counts, edges)
-        left_out += sum(map(audit.split.assignment.size, SUBSETS)) - int(counts.sum())
+        counts = audit.split._assignment.shards.reduce(_subset_counts, edges)
+        left_out += sum(map(audit.split._assignment.size, SUBSETS)) - int(counts.sum())
         periods = (clipped_periods(audit, subset, edges) for subset in SUBSETS)
         starts, ends = zip(*periods, strict=True)
         columns = {
@@ -46,7 +45,7 @@ def subset_timeline(audits: Audits) -> Chart:
         subtitle += f" Not shown: {counted(left_out, 'row')} years away from all others."
     data = pd.concat(tables, ignore_index=True)
     x = Axis("period", "", "time")
-    return Chart("lanes", data, "Subsets over time", x, Axis("subset"), "split", subtitle)
+    return Figure("lanes", data, "Subsets over time", x, Axis("subset"), "split", subtitle)
 
 
 def equal_periods(spans: Sequence[tuple[int, int]], periods: int) -> Ints:
@@ -61,9 +60,9 @@ def equal_periods(spans: Sequence[tuple[int, int]], periods: int) -> Ints:
 def clipped_periods(audit: SplitAudit, subset: str, edges: Ints) -> tuple[Ints, Ints]:
     """Periods cut at the subset's own ends, or a period across a cutoff would look like overlap."""
     starts, ends = edges[:-1], edges[1:]
-    if (ticks := audit.survey.subset(subset).ends) is None:
+    if (ticks := audit._survey.subset(subset).ends) is None:
         return starts, ends
-    first, last = (tick // audit.survey.ticks_per_second for tick in ticks)
+    first, last = (tick // audit._survey.ticks_per_second for tick in ticks)
     return (
         np.where((starts < first) & (first < ends), first, starts),
         np.where((starts <= last) & (last < ends), last + 1, ends),

@@ -2,22 +2,56 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
+from ...arrays import Ints, distinct
 from ...log.ticks import to_datetimes
-from ...render.chart import Chart
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...shards.tally import Tally
 from ...units import counted, ratio, show
 from ..log.timeline import span_seconds
 from ..split import future
-from ..split.over_time import Flag, flagged_by_period
+from ..split.questions.cold import of_cold_item, of_cold_user
+from ..split.questions.leakage import leaked
 from ..split.questions.shift import SHIFTS
-from ..split.stage import StageSurvey
+from ..split.stage import StageShard, StageSurvey, Subset
 from ..split_audit import SplitAudit
 from .distributions import category_bars, defined, histogram, rescaled
 from .subset_charts import Audits, clipped_periods, equal_periods
+
+Flag = Literal["leaked", "cold_item", "cold_user"]
+
+
+def _cells(shard: StageShard, flag: Flag, train: Subset, edges: Ints) -> Ints:
+    """Each target's period, with the flag in the lowest bit."""
+    if flag == "cold_user":
+        flagged = of_cold_user(shard)
+    else:
+        flagged = leaked(shard, train.last) if flag == "leaked" else of_cold_item(shard, train)
+    cells: Ints = 2 * np.searchsorted(edges, shard.targets.periods(1), "right") + flagged
+    return cells
+
+
+def flagged_by_period(
+    split: StageSurvey, flag: Flag, edges: Ints, by_entity: bool
+) -> tuple[Ints, Ints]:
+    """Flagged and all targets per period; or, ``by_entity``, their users or items."""
+    size, train = 2 * (len(edges) + 1), split.train
+
+    def keys(shard: StageShard) -> Ints:
+        cells = _cells(shard, flag, train, edges)
+        entity = shard.targets.user if flag == "cold_user" else shard.targets.item
+        return distinct(entity.astype(np.int64) * size + cells) if by_entity else cells
+
+    found = split.shards.map(keys)
+    if by_entity and flag != "cold_user":  # an item may be a target in many shards
+        found = found.map(lambda keys: (keys,)).regroup().map(lambda group: distinct(group[0]))
+    pairs = found.reduce(lambda keys: np.bincount(keys % size, minlength=size)).reshape(-1, 2)[1:-1]
+    return pairs[:, 1], pairs.sum(axis=1)
+
 
 _PERIODS, _SLIVER = 50, 4
 _TITLES: dict[Flag, tuple[str, str, str]] = {
@@ -29,10 +63,10 @@ _METRICS = {"leaked": "leaked_target_share", "cold_item": "cold_items", "cold_us
 
 
 def _defined(audits: Audits, metric: str) -> tuple[dict[str, StageSurvey], str]:
-    return defined({name: audit.survey for name, audit in audits.items()}, metric)
+    return defined({name: audit._survey for name, audit in audits.items()}, metric)
 
 
-def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Chart:
+def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Figure:
     known, unknown = _defined(audits, _METRICS[flag])
     spans = list(filter(None, map(_target_span, audits.values())))
     edges = equal_periods(spans or [(0, 0)], _PERIODS)
@@ -44,7 +78,7 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Chart:
         if apart:
             first, last = _target_span(audit) or (0, 0)
             edges = equal_periods([(first, last)], _PERIODS // 2)
-        flagged, total = flagged_by_period(audit.survey, flag, edges, distinct)
+        flagged, total = flagged_by_period(audit._survey, flag, edges, distinct)
         starts, untils = clipped_periods(audit, f"{audit.stage}_target", edges)
         columns = {
             "split": name,
@@ -64,12 +98,12 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Chart:
     per = "Each split over its own period" if apart else per
     subtitle = f"{per}; blank where there are no targets."
     if not distinct and (
-        left_out := sum(a.survey.targets for a in audits.values()) - data["of"].sum()
+        left_out := sum(a._survey.targets for a in audits.values()) - data["of"].sum()
     ):
         subtitle += f" Not shown: {counted(left_out, 'target')} years away from all others."
     by_target, by_entity, entities = _TITLES[flag]
     title, among = (by_entity, f"target {entities}") if distinct else (by_target, "targets")
-    return Chart(
+    return Figure(
         "steps",
         data[data["split"].isin(known)] if spans else data[:0],
         f"{title} over time",
@@ -86,24 +120,28 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Chart:
 
 def _target_span(audit: SplitAudit) -> tuple[int, int] | None:
     """In seconds, without stray dates."""
-    ends, main = audit.survey.target.ends, span_seconds(audit.survey.source)
+    ends, main = audit._survey.target.ends, span_seconds(audit._survey.source)
     if ends is None or main is None:
         return None
-    first, last = (min(max(end // audit.survey.ticks_per_second, main[0]), main[1]) for end in ends)
+    first, last = (
+        min(max(end // audit._survey.ticks_per_second, main[0]), main[1]) for end in ends
+    )
     return first, last
 
 
-def future_events(audits: Audits) -> Chart:
+def future_events(audits: Audits) -> Figure:
     x = Axis("from", "Its item's train events since", "count", log=True)
     return _of_leaked(audits, future.future_events, "How much of its future a target saw", x)
 
 
-def future_time(audits: Audits) -> Chart:
+def future_time(audits: Audits) -> Figure:
     x = Axis("from", "Time to the item's last train event", "duration", log=True)
     return _of_leaked(audits, future.future_seconds, "How far ahead of a target train reaches", x)
 
 
-def _of_leaked(audits: Audits, tally: Callable[[StageSurvey], Tally], title: str, x: Axis) -> Chart:
+def _of_leaked(
+    audits: Audits, tally: Callable[[StageSurvey], Tally], title: str, x: Axis
+) -> Figure:
     known, unknown = _defined(audits, "leaked_target_share")
     tallies = {name: survey.fact(tally) for name, survey in known.items()}
     chart = histogram(tallies, title, x, "leaked targets", "split")
@@ -125,7 +163,7 @@ def shift_tallies(audits: Audits, name: str) -> tuple[dict[str, Tally], dict[str
     }
 
 
-def shift(audits: Audits, name: str) -> Chart:
+def shift(audits: Audits, name: str) -> Figure:
     declared = SHIFTS[name]
     targets, references = shift_tallies(audits, name)
     x = Axis("from", declared.label, declared.unit, log=True)
@@ -135,9 +173,9 @@ def shift(audits: Audits, name: str) -> Chart:
     return replace(chart, subtitle=subtitle, compared=list(audits))
 
 
-def metric_bars(audits: Audits, title: str, *metrics: str) -> Chart:
+def metric_bars(audits: Audits, title: str, *metrics: str) -> Figure:
     values = {
-        name: {audit.declared[metric].label: audit.metrics[metric] for metric in metrics}
+        name: {audit._declared[metric].label: audit.metrics[metric] for metric in metrics}
         for name, audit in audits.items()
     }
     return category_bars(values, title, Axis("share", "Share of targets", "share"), "split")

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...log.ticks import to_datetimes
-from ...render.chart import Chart
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...units import counted, instant
 from ..log.questions.size import item_times
 from ..log.timeline import (
@@ -32,7 +31,7 @@ _DWARFS = 4  # a log with so many times another's peak would flatten it
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) -> dict[str, Chart]:
+def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) -> dict[str, Figure]:
     """A chart per measure. ``logs`` may be parts of ``wholes``, which say when an item is new."""
     surveys = list(logs.values())
     finest = finest_granularity(surveys, MOST_PERIODS)
@@ -61,7 +60,7 @@ def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) ->
     for field, label in MEASURES.items():
         peaks = data.groupby("log")[field].max() if len(tables) > 1 else pd.Series([1])
         apart = len(tables) > _MOST_OVERLAID or peaks.max() > _DWARFS * peaks.min()
-        charts[field] = Chart(
+        charts[field] = Figure(
             "ridges" if apart else "steps",
             data,
             f"{label} per {granularity}",
@@ -75,13 +74,13 @@ def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) ->
     return charts
 
 
-def overview(logs: Logs, height: int = 60) -> Chart:
+def overview(logs: Logs, height: int = 60) -> Figure:
     chart = timelines(logs, logs, "auto")["events"]
     data = chart.data.drop(columns=list(MEASURES)[1:], errors="ignore")
     return replace(chart, data=data, title=f"Whole log: {chart.title.lower()}", height=height)
 
 
-def by_hour(logs: Logs) -> Chart:
+def by_hour(logs: Logs) -> Figure:
     counts = {name: log.summary(hours_of_week).sum(axis=0) for name, log in logs.items()}
     labels = [f"{hour:02}:00 to {hour:02}:59" for hour in range(24)]
     ticks = {float(hour): f"{hour:02}:00" for hour in range(0, 25, 6)}
@@ -91,26 +90,26 @@ def by_hour(logs: Logs) -> Chart:
     )
 
 
-def by_weekday(logs: Logs) -> Chart:
+def by_weekday(logs: Logs) -> Figure:
     counts = {name: log.summary(hours_of_week).sum(axis=1) for name, log in logs.items()}
     ticks = {day + 0.5: label for day, label in enumerate(_WEEKDAYS)}
     data = binned(counts, np.arange(7), np.arange(7) + 1, _WEEKDAYS)
     return _cycle(data, "Events by weekday", Axis("from", "Day (UTC)", "number", ticks=ticks))
 
 
-def _cycle(data: pd.DataFrame, title: str, x: Axis) -> Chart:
+def _cycle(data: pd.DataFrame, title: str, x: Axis) -> Figure:
     y = Axis("share", "Share of events", "share")
-    return Chart("histogram", data, title, x, y, "log", height=120)
+    return Figure("histogram", data, title, x, y, "log", height=120)
 
 
 def _periods(name: str, log: LogSurvey, whole: LogSurvey, granularity: Granularity) -> pd.DataFrame:
     span = span_seconds(log)
     assert span is not None
-    assert log.log.ends is not None
+    assert log.log._ends is not None
     edges = period_edges(span, granularity)
     counts = log.run(activity, edges)
     first, last = item_times(whole)
-    debuts = first[(first <= last) & (log.log.ends[0] <= first) & (first <= log.log.ends[1])]
+    debuts = first[(first <= last) & (log.log._ends[0] <= first) & (first <= log.log._ends[1])]
     return pd.DataFrame(
         {
             "log": name,

@@ -17,7 +17,7 @@ from .questions.time import days_per_user
 
 
 @dataclass(frozen=True)
-class _Known:
+class _LogWide:
     """What the flags of one shard need to know about the others."""
 
     plausibility: tuple[Ints, int]
@@ -27,7 +27,7 @@ class _Known:
     sorted_by_id: bool = False
 
 
-def _follows_by_id(shard: Events, known: _Known) -> Mask:
+def _follows_by_id(shard: Events, known: _LogWide) -> Mask:
     assert known.id_places is not None
     step = np.diff(known.id_places[shard.item], prepend=0)
     return ~shard.first & ((step > 0) if known.sorted_by_id else (step == 1))
@@ -37,14 +37,14 @@ def _of_users(shard: Events, chosen: Mask) -> Mask:
     return np.repeat(chosen, shard.lengths)
 
 
-_FLAGS: dict[str, Callable[[Events, _Known], Mask]] = {
+_FLAGS: dict[str, Callable[[Events, _LogWide], Mask]] = {
     "tied": lambda shard, _: shard.tied,
     "repeat": lambda shard, _: seen_before(pack(shard.user, shard.item)),
     "consecutive_repeat": lambda shard, _: shard.consecutive_repeat,
     "duplicate": lambda shard, _: seen_before(shard.identities),
     "implausible_time": lambda shard, known: implausible(shard, *known.plausibility),
 }
-_CHOICES: dict[str, Callable[[Events, _Known], Mask]] = _FLAGS | {
+_CHOICES: dict[str, Callable[[Events, _LogWide], Mask]] = _FLAGS | {
     "": lambda shard, _: np.ones(len(shard), dtype=bool),
     "in_tie": lambda shard, _: shard.block_sizes > 1,
     "tied_last": lambda shard, _: shard.tied & np.roll(shard.first, -1),
@@ -56,22 +56,22 @@ _CHOICES: dict[str, Callable[[Events, _Known], Mask]] = _FLAGS | {
 
 def behind(log: LogSurvey, rows: str) -> Listing:
     """Without a name, all events."""
-    known = _Known(
+    known = _LogWide(
         plausibility(log),
-        log.log.ordered,
+        log.log._ordered,
         int(sequence_lengths(log).values.max(initial=0)) if rows == "of_longest" else 0,
         log.fact(id_places) if rows == "follows_by_id" else None,
         rows == "follows_by_id" and is_sorted_by_id(log),
     )
     chosen = log.shards.map(_chosen, rows, known)
-    return Listing(log.log.item_ids, chosen, _described, known)
+    return Listing(log.log._item_ids, chosen, _described, known)
 
 
-def _chosen(shard: Events, rows: str, known: _Known) -> tuple[Events, Ints]:
+def _chosen(shard: Events, rows: str, known: _LogWide) -> tuple[Events, Ints]:
     return shard, np.flatnonzero(_CHOICES[rows](shard, known))
 
 
-def _described(shard: Events, rows: Ints, known: _Known) -> pd.DataFrame:
+def _described(shard: Events, rows: Ints, known: _LogWide) -> pd.DataFrame:
     gap = np.full(len(shard), np.nan)
     gap[~shard.first] = shard.seconds(shard.gaps)
     columns = {"position": shard.position + 1, "gap": gap, "block_size": shard.block_sizes}

@@ -63,7 +63,7 @@ def compare_with_published(log: Interactions) -> str | None:
     if same := next(_equal(ours), None):
         order = "" if log.timed else " Without times, its order may still differ from theirs."
         return f"These are the counts of {same}.{order}{_way_to_the_papers(same)}"
-    origin = next(_equal(_counts(log.raw)), None) if log.raw is not log else None
+    origin = next(_equal(_counts(log._raw)), None) if log._raw is not log else None
     rivals = [each for each in PUBLISHED if origin is None or each.dataset == origin.dataset]
     nearest = min(rivals, key=lambda version: _distance(ours, version.counts))
     if origin is None and _distance(ours, nearest.counts) > _NEAR:
@@ -81,7 +81,7 @@ def compare_with_published(log: Interactions) -> str | None:
 
 
 def _counts(log: Interactions) -> Counts:
-    return Counts(log.user_count, int(np.count_nonzero(log.item_counts)), len(log))
+    return Counts(log._user_count, int(np.count_nonzero(log._item_counts)), len(log))
 
 
 def _equal(counts: Counts) -> Iterator[Version]:

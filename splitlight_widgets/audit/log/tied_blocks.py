@@ -62,7 +62,7 @@ def choose_users(
     """Random users, or those with the highest collision rate on a clock; untimed, the most runs."""
     ids = log.fact(id_places)
     # Versions of one log draw the same users, and other logs draw others.
-    purpose = f"collision figure of {len(log.log.raw)}"
+    purpose = f"collision figure of {len(log.log._raw)}"
 
     def leaders(hashed: tuple[Events, Hashes]) -> _Leaders:
         shard, hashes = hashed
@@ -94,7 +94,7 @@ def histories(
     log: LogSurvey, places: Sequence[HistorySlice], clock: Clock, rows: slice
 ) -> pd.DataFrame:
     """Some rows of each of these histories, with blocks judged on the whole of it."""
-    ids, baskets = log.fact(id_places), log.log.roles.get("basket")
+    ids, baskets = log.fact(id_places), log.log._roles.get("basket")
 
     def tables(shard: Events) -> dict[HistorySlice, pd.DataFrame]:
         own = (place for place in places if place.shard == shard.number)
@@ -103,7 +103,7 @@ def histories(
     places = places or [HistorySlice(0, 0, 0)]
     shards = log.shards.map(tables).gather(sorted({place.shard for place in places}))
     found = {place: table for shard in shards for place, table in shard.items()}
-    return with_item_ids(stacked([found[place] for place in places]), log.log.item_ids)
+    return with_item_ids(stacked([found[place] for place in places]), log.log._item_ids)
 
 
 def block_counts(log: LogSurvey, place: HistorySlice, clock: Clock) -> tuple[int, int]:

@@ -23,7 +23,7 @@ TRAIN_AMONG_TARGETS = "train_among_targets"
 
 
 @dataclass(frozen=True)
-class _Known:
+class _StageWide:
     """What the flags of one shard need to know about the others."""
 
     train: Subset
@@ -34,14 +34,14 @@ class _Known:
     of_negatives: Mapping[str, Mask]  # These flags have a value for each of all targets.
 
 
-def _of_negatives(name: str, shard: StageShard, known: _Known) -> Mask:
+def _of_negatives(name: str, shard: StageShard, known: _StageWide) -> Mask:
     start, count = known.earlier_targets[shard.events.number], len(shard.target_rows)
     if name not in known.of_negatives:
         return np.zeros(count, dtype=bool)
     return known.of_negatives[name][start : start + count]
 
 
-_FLAGS: dict[str, Callable[[StageShard, _Known], NDArray[Any]]] = {
+_FLAGS: dict[str, Callable[[StageShard, _StageWide], NDArray[Any]]] = {
     "shared": lambda shard, _: leakage.shared(shard),
     "leaked": lambda shard, known: leakage.leaked(shard, known.train.last),
     "in_train_period": lambda shard, known: _during(shard.targets.time, known.train.ends),
@@ -70,17 +70,17 @@ def behind(split: StageSurvey, rows: str) -> Listing:
     """Targets are indexed by their number among all targets."""
     if rows == TRAIN_AMONG_TARGETS:
         inside = split.assignment.shards.map(_train_during, split.target.ends)
-        return Listing(split.log.item_ids, inside, lambda s, rows: s.events[rows].to_pandas())
-    known = _Known(
+        return Listing(split.log._item_ids, inside, lambda s, rows: s.events[rows].to_pandas())
+    known = _StageWide(
         split.train,
         targets.eligible_items(split),
         split.fact(earlier_targets),
         split.source.fact(id_places),
-        split.log.roles,
+        split.log._roles,
         split.fact(negatives.flags),
     )
     chosen = split.shards.map(_flagged, rows, known)
-    return Listing(split.log.item_ids, chosen, _described, known)
+    return Listing(split.log._item_ids, chosen, _described, known)
 
 
 def earlier_targets(split: StageSurvey) -> Ints:
@@ -97,14 +97,14 @@ def _train_during(shard: SplitShard, ends: tuple[int, int] | None) -> tuple[Spli
     return shard, np.flatnonzero(shard.rows("train") & during)
 
 
-def _flagged(shard: StageShard, flag: str, known: _Known) -> tuple[StageShard, Ints]:
+def _flagged(shard: StageShard, flag: str, known: _StageWide) -> tuple[StageShard, Ints]:
     every = np.arange(len(shard.target_rows))
     if flag in _OF_TIME and not shard.events.timed:
         return shard, every[:0]
     return shard, every if flag == "targets" else every[_FLAGS[flag](shard, known) > 0]
 
 
-def _described(shard: StageShard, rows: Ints, known: _Known) -> pd.DataFrame:
+def _described(shard: StageShard, rows: Ints, known: _StageWide) -> pd.DataFrame:
     position, gap = shift.places(shard)
     absent = {f"split_{role}" for role in ("basket", "session") if role not in known.roles}
     absent |= negatives.FLAGS.keys() - known.of_negatives.keys()

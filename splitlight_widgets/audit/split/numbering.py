@@ -59,7 +59,7 @@ def _item_evidence(split: StageSurvey) -> str | None:
     later = split.log.timed and ends[0] and ends[1] and ends[0][0] >= ends[1][1]
     if cold == 1 or (cold > _NEARLY_ALL and not later):
         return f"{show(cold, 'share')} of the target items are not in train"
-    if _counted_from_the_start(split.log.item_ids, targets, train):
+    if _counted_from_the_start(split.log._item_ids, targets, train):
         return f"the targets hold exactly the first {len(targets):,} item ids"
     return None
 
@@ -67,7 +67,7 @@ def _item_evidence(split: StageSurvey) -> str | None:
 def _user_evidence(split: StageSurvey) -> str | None:
     """Given parts are in memory, where all shards share their user codes."""
     users = split.assignment.shards.reduce(_users, split.stage)
-    ids = next(iter(split.log.shards)).user_ids
+    ids = next(iter(split.log._shards)).user_ids
     train, inputs, targets = users.train.values, users.input.values, users.target.values
     # New users alone prove nothing: after a cutoff, all sessions are new.
     unknown = _strangers(targets, np.union1d(train, inputs))

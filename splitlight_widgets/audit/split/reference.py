@@ -20,17 +20,17 @@ def reference_survey(split: Split, reference: Reference | LogLike, surveys: Surv
         return surveys.of(as_log(reference))
     if reference == "train":
         return LogSurvey(split.train)
-    source = split.assignment.source
-    return surveys.of(source.raw if reference == "raw" else source)
+    source = split._assignment.source
+    return surveys.of(source._raw if reference == "raw" else source)
 
 
 def why_no_reference(split: Split, reference: Reference | LogLike) -> str:
     """Empty if the split has it."""
     if not (isinstance(reference, str) and reference in REFERENCES):
         return ""
-    assignment = split.assignment
+    assignment = split._assignment
     source = assignment.source
-    if reference == "raw" and source.raw is source and len(source.steps) > 1:
+    if reference == "raw" and source._raw is source and len(source._steps) > 1:
         return _NO_RAW_LOG
     needed = "train" if reference == "train" else "unused"
     return NOT_SAVED if needed in assignment.unknown else ""

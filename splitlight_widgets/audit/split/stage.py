@@ -174,7 +174,7 @@ class StageSurvey(Survey[StageShard]):
             unmet["reference"] = "The reference has no clock. Pass one that has."
         if self._no_reference:
             unmet["reference"] = self._no_reference
-        if not self.log.ordered and assignment.shards.reduce(_cut_ties):
+        if not self.log._ordered and assignment.shards.reduce(_cut_ties):
             unmet["whole_ties"] = UNDEFINED_ORDER
         return unmet
 

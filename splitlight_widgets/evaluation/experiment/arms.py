@@ -145,7 +145,7 @@ class Arm:
         if not scoring.negatives and scoring.k >= item_count:
             notes.append(f"The top {scoring.k} hold every item, so HR and coverage say nothing.")
         assignment = self.original.assignment
-        if not assignment.log.timed and not assignment.source.events.tied.any():
+        if not assignment.log.timed and not assignment.source._events.tied.any():
             notes.append("The data is untimed and has no ties, so shuffling ties changes nothing.")
         if assignment.candidates is not None and test.negatives is None:
             notes.append("The negatives that came with the split are not used.")
@@ -211,8 +211,8 @@ def _variants(
         split = LeaveOneOut(drop_cold_items=preset.drop_cold_items).apply(data)
     else:
         split = LastEvents(holdout).apply(data)
-    assignments = {ORIGINAL: split.assignment}
-    assignments |= dict(curated_otherwise(split.assignment, factor) for factor in curation)
+    assignments = {ORIGINAL: split._assignment}
+    assignments |= dict(curated_otherwise(split._assignment, factor) for factor in curation)
     repeating = "repeats_kept" if "repeats_kept" in assignments else ORIGINAL
     variants = {
         name: Variant(
@@ -241,7 +241,7 @@ def _require_enough(task: Task, name: str) -> None:
 
 def _require_ratings(assignment: Assignment) -> None:
     name = assignment.log.name
-    if "rating" not in assignment.log.extras:
+    if "rating" not in assignment.log._extras:
         raise DataError(f"{name} has no ratings. Name their column with sl.read(rating=).")
     ratings = ratings_of(assignment)
     if missing := int(np.count_nonzero(~np.isfinite(ratings))):

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from ...render.chart import Chart
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ...units import ratio, show
 from ..number_text import score_text, signed, tau_text
 from ..runner.outcomes import ORIGINAL
@@ -25,14 +24,14 @@ def subject(study: Study, split: str, what: str) -> str:
     return f"{what} on {split}" if len(study.arms) > 1 else what
 
 
-def scores(results: FinishedRuns, metric: str) -> Chart:
+def scores(results: FinishedRuns, metric: str) -> Figure:
     keys = ["split", "model", "condition"]
     values = with_metric(results.values, metric)
     data = values.merge(results.of_metric(metric)[[*keys, "mean", "change"]], on=keys)
     return _dots(results.study, data, "model", f"{metric} by condition", metric, score_text)
 
 
-def rules(study: Study, counts: pd.DataFrame, metric: str) -> Chart:
+def rules(study: Study, counts: pd.DataFrame, metric: str) -> Figure:
     data = counts[counts["metric"] == metric]
     means = data.groupby(["split", "condition"])["value"].transform("mean")
     before = means.groupby(data["split"]).transform("first")
@@ -46,7 +45,7 @@ def rules(study: Study, counts: pd.DataFrame, metric: str) -> Chart:
 
 def _dots(
     study: Study, data: pd.DataFrame, by: str, title: str, axis: str, text: Callable[[float], str]
-) -> Chart:
+) -> Figure:
     groups = zip(data["split"], data[by], strict=True)
     data = data.assign(
         group=[name if by == "split" else subject(study, split, name) for split, name in groups],
@@ -56,10 +55,10 @@ def _dots(
         ],
     ).reset_index(drop=True)
     x = Axis("value", axis, "number")
-    return Chart("dots", data, title, x, Axis("condition"), "group", _DOTS, height=90)
+    return Figure("dots", data, title, x, Axis("condition"), "group", _DOTS, height=90)
 
 
-def learning(results: FinishedRuns, split: str, model: str, measure: str) -> Chart:
+def learning(results: FinishedRuns, split: str, model: str, measure: str) -> Figure:
     """``measure`` is ``"loss"`` or ``"validation"``."""
     study, data = results.study, results.curves
     data = data[(data["split"] == split) & (data["model"] == model) & data[measure].notna()]
@@ -73,7 +72,7 @@ def learning(results: FinishedRuns, split: str, model: str, measure: str) -> Cha
     about = f"{subject(study, split, model)}, a line per seed."
     trained = {fit.conditions[0] for fit in study.fits}
     data, order = data[columns].reset_index(drop=True), [c for c in CONDITIONS if c in trained]
-    return Chart("curves", data, axis, x, y, "condition", about, compared=order)
+    return Figure("curves", data, axis, x, y, "condition", about, compared=order)
 
 
 def setting(study: Study, split: str, condition: str) -> str:
@@ -82,7 +81,7 @@ def setting(study: Study, split: str, condition: str) -> str:
     return split if condition == ORIGINAL else f"{split}, {condition}"
 
 
-def ranking(results: FinishedRuns, metric: str) -> Chart:
+def ranking(results: FinishedRuns, metric: str) -> Figure:
     data = ranks(results, metric)
     settings = list(zip(data["split"], data["condition"], strict=True))
     pairs = agreement(results, metric).head(max(0, len(set(settings)) - 1))
@@ -96,10 +95,10 @@ def ranking(results: FinishedRuns, metric: str) -> Chart:
     about = "Lines cross where ranks change. Kendall's τ compares each row with the first."
     x = Axis("rank", "Rank", "count")
     title = f"Models ranked by mean {metric}"
-    return Chart("ranks", data, title, x, Axis("setting"), "model", about, height=90)
+    return Figure("ranks", data, title, x, Axis("setting"), "model", about, height=90)
 
 
-def protocols(found: Robustness) -> Chart:
+def protocols(found: Robustness) -> Figure:
     """A row for each protocol and choice."""
     table, rows = found.table.sort_values("lead", kind="stable"), []
     columns = ["split", "lead", "ci_low", "ci_high", "winner"]
@@ -115,4 +114,4 @@ def protocols(found: Robustness) -> Chart:
     )
     x, y = Axis("place", "Protocol", "count"), Axis("lead", "Difference", "share")
     compared = [f"{found.model} wins", f"{found.other} wins", UNDECIDED]
-    return Chart("specifications", data, title, x, y, "winner", about, 150, compared=compared)
+    return Figure("specifications", data, title, x, y, "winner", about, 150, compared=compared)

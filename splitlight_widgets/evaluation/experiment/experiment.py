@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from ...errors import DataError, quoted, require_choice, require_whole
 from ...files import PathLike
-from ...public import Public
 from ...render.chart import Chart
+from ...render.figure import Figure
 from ..runner.networks import Networks
 from ..runner.runner import default_workers
 from ..scoring import metrics
@@ -31,13 +31,8 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 _VERSIONS_NAMED = 5
 
 
-class Experiment(Public):
+class Experiment:
     """Models trained and scored under each condition. ``metric`` is what it concludes on."""
-
-    _public = (
-        *("run", "start", "stop", "running", "metric", "results", "summary", "conclusion"),
-        *("pairs", "runs", "curves", "rank_agreement", "rules", "charts", "to_pandas"),
-    )
 
     def __init__(
         self,
@@ -49,26 +44,26 @@ class Experiment(Public):
     ) -> None:
         if workers is not None:
             require_whole("workers", workers, least=1)
-        self.metric, self.workers = metric, workers or default_workers()
-        self.planner = Planner(data)
-        self.design, self.study = self.planner.plan(design)
-        self.store = Store(folder)
-        self.session: Session | None = None
+        self.metric, self._workers = metric, workers or default_workers()
+        self._planner = Planner(data)
+        self._design, self._study = self._planner.plan(design)
+        self._store = Store(folder)
+        self._session: Session | None = None
         self._networks, self._rule_counter = Networks(), RuleCounter()
 
-    def redesign(self, design: Design) -> None:
+    def _redesign(self, design: Design) -> None:
         """Runs that the new design shares with an earlier one stay finished."""
-        self.design, study = self.planner.plan(design)
-        if study is not self.study:
+        self._design, study = self._planner.plan(design)
+        if study is not self._study:
             self.stop()
-            self.study, self.session = study, None
+            self._study, self._session = study, None
 
     def run(self, wait: Callable[[Session], None] | None = None) -> Self:
         """Do the unfinished runs and wait for them. An interrupt stops them."""
-        session = self.start().session
+        session = self.start()._session
         assert session is not None
         try:
-            (wait or self.wait_with_bar)(session)
+            (wait or self._wait_with_bar)(session)
         except KeyboardInterrupt:
             self.stop()
             raise
@@ -78,36 +73,36 @@ class Experiment(Public):
 
     def start(self) -> Self:
         """Do the unfinished runs in the background."""
-        if self.session is None or not self.running:
+        if self._session is None or not self.running:
             self._warn_of_missing_versions()
-            self.session = Session(self.study, self.store, self._networks, self.workers)
-        elif self.session.stopping.is_set():
+            self._session = Session(self._study, self._store, self._networks, self._workers)
+        elif self._session.stopping.is_set():
             raise DataError("A model has not returned since it was stopped. Try again when it has.")
         return self
 
     def stop(self) -> Self:
         """Give up the runs in flight. ``start`` and ``run`` go on from the finished ones."""
-        if self.session:
-            self.session.stopping.set()
-            self.session.done.wait(_SECONDS_TO_STOP)
+        if self._session:
+            self._session.stopping.set()
+            self._session.done.wait(_SECONDS_TO_STOP)
         return self
 
-    def wait_with_bar(self, session: Session) -> None:
+    def _wait_with_bar(self, session: Session) -> None:
         with tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:24}| {desc}") as bar:
             done = False
             while not done:
-                done, now = session.done.wait(_SECONDS_BETWEEN_LOOKS), self.progress
+                done, now = session.done.wait(_SECONDS_BETWEEN_LOOKS), self._progress
                 if now.text != bar.desc:  # a batch job's log gets a line only for news
                     bar.n = round(now.share, 2)
                     bar.set_description_str(now.text)
 
     @property
     def running(self) -> bool:
-        return self.session is not None and not self.session.done.is_set()
+        return self._session is not None and not self._session.done.is_set()
 
     @property
-    def progress(self) -> Progress:
-        return progress(self.study, self.store.outcomes, self.session, self.workers)
+    def _progress(self) -> Progress:
+        return progress(self._study, self._store.outcomes, self._session, self._workers)
 
     @property
     def metric(self) -> str:
@@ -120,110 +115,110 @@ class Experiment(Public):
         self._metric = name
 
     @property
-    def full_metric(self) -> str:
+    def _full_metric(self) -> str:
         """With its cutoff; or the study's first, if it has no such metric."""
-        known = self.study.metrics
+        known = self._study.metrics
         return next((name for name in known if name.split("@")[0] == self.metric), known[0])
 
     @property
-    def so_far(self) -> FinishedRuns:
-        curves = self.session.in_flight if self.session else {}
+    def _so_far(self) -> FinishedRuns:
+        curves = self._session.in_flight if self._session else {}
         in_flight = {run: curve for fit, curve in curves.items() for run in fit.runs}
-        return FinishedRuns(self.study, self.store.outcomes, in_flight)
+        return FinishedRuns(self._study, self._store.outcomes, in_flight)
 
     @property
     def results(self) -> pd.DataFrame:
         """A row per finished run and metric: model, condition, seed, metric, value."""
-        return self._handed_out(self.so_far.values)
+        return self._handed_out(self._so_far.values)
 
     @property
     def summary(self) -> pd.DataFrame:
         """Mean and range of each metric, and its change from the original with interval and p."""
-        return self._handed_out(self.so_far.summary)
+        return self._handed_out(self._so_far.summary)
 
     @property
     def pairs(self) -> pd.DataFrame:
         """``model`` minus ``other`` under each split and condition, with its interval and p."""
-        return self._handed_out(self.so_far.pairs)
+        return self._handed_out(self._so_far.pairs)
 
     @property
     def conclusion(self) -> str:
         """What the finished runs show, in words."""
-        return conclude(self.so_far, self.full_metric)
+        return conclude(self._so_far, self._full_metric)
 
     @property
     def runs(self) -> pd.DataFrame:
         """Every run: waiting, running, done, diverged or failed, and why."""
-        return self._handed_out(self.so_far.runs)
+        return self._handed_out(self._so_far.runs)
 
     @property
     def curves(self) -> pd.DataFrame:
         """The loss and the validation score of each epoch."""
-        return self._handed_out(self.so_far.curves)
+        return self._handed_out(self._so_far.curves)
 
     @property
     def rank_agreement(self) -> pd.DataFrame:
         """Kendall's tau between the models' ranks under every two splits or conditions."""
-        return model_ranks.agreement(self.so_far, self.full_metric)
+        return model_ranks.agreement(self._so_far, self._full_metric)
 
     @property
     def rules(self) -> pd.DataFrame:
         """The counts of sequential rules before and after shuffling. Nothing is trained."""
-        return self._handed_out(self._rule_counter.table(self.study))
+        return self._handed_out(self._rule_counter.table(self._study))
 
     @property
     def charts(self) -> Mapping[str, Chart]:
         """Every chart by name. The curves are those of the first split and trained model."""
-        return {name: make() for name, make in self.chart_makers().items()}
+        return {name: Chart(make()) for name, make in self._chart_makers().items()}
 
     def to_pandas(self) -> pd.DataFrame:
         """The same as ``summary``."""
         return self.summary
 
-    def curve_subject(self, split: str = "", model: str = "") -> tuple[str, str]:
-        trained = self.study.trained or [""]
-        return split or next(iter(self.study.arms)), model if model in trained else trained[0]
+    def _curve_subject(self, split: str = "", model: str = "") -> tuple[str, str]:
+        trained = self._study.trained or [""]
+        return split or next(iter(self._study.arms)), model if model in trained else trained[0]
 
-    def chart_makers(
+    def _chart_makers(
         self, split: str = "", model: str = "", compared: tuple[str, ...] = ()
-    ) -> dict[str, Callable[[], Chart]]:
-        results, metric = self.so_far, self.full_metric
-        makers: dict[str, Callable[[], Chart]] = {
+    ) -> dict[str, Callable[[], Figure]]:
+        results, metric = self._so_far, self._full_metric
+        makers: dict[str, Callable[[], Figure]] = {
             "scores": partial(experiment_charts.scores, results, metric)
         }
-        if self.study.trained:
-            curve = partial(experiment_charts.learning, results, *self.curve_subject(split, model))
+        if self._study.trained:
+            curve = partial(experiment_charts.learning, results, *self._curve_subject(split, model))
             makers |= {measure: partial(curve, measure) for measure in ("validation", "loss")}
-        if len(self.study.models) > 1:
+        if len(self._study.models) > 1:
             makers["ranking"] = partial(experiment_charts.ranking, results, metric)
-        if self.study.has_protocols:
+        if self._study.has_protocols:
             makers["protocols"] = lambda: experiment_charts.protocols(
                 Robustness(results, metric, compared)
             )
         return makers | {name: partial(self._rules_chart, name) for name in RULES}
 
     def __repr__(self) -> str:
-        return f"Experiment: {self.progress.text}. {self.conclusion}"
+        return f"Experiment: {self._progress.text}. {self.conclusion}"
 
-    def _rules_chart(self, name: str) -> Chart:
-        return experiment_charts.rules(self.study, self._rule_counter.table(self.study), name)
+    def _rules_chart(self, name: str) -> Figure:
+        return experiment_charts.rules(self._study, self._rule_counter.table(self._study), name)
 
     def _handed_out(self, table: pd.DataFrame) -> pd.DataFrame:
         return (
             table.copy()
-            if self.planner.named or len(self.study.arms) > 1
+            if self._planner.named or len(self._study.arms) > 1
             else table.drop(columns="split")
         )
 
     def _warn_of_missing_versions(self) -> None:
         """Say, before any training, that a folder will not spare the next experiment its work."""
-        for model in self.study.models.values():
-            if model.lacks_version and self.store.folder:
+        for model in self._study.models.values():
+            if model.lacks_version and self._store.folder:
                 message = (
                     f"Stored runs of {model.name} are not reused, because it has no `version`. "
                     "Give it one, such as version = 1, and change that whenever the model changes."
                 )
-                if stored := self.store.versions_of(model.name):
+                if stored := self._store.versions_of(model.name):
                     message += (
                         f" The folder has runs of it under {quoted(stored[:_VERSIONS_NAMED])}. "
                         "To open those, use that as its version."

@@ -47,8 +47,8 @@ class Planner:
 
     @property
     def rated(self) -> bool:
-        logs = (d.assignment.log if isinstance(d, Split) else d for d in self.data.values())
-        return all("rating" in log.extras for log in logs)
+        logs = (d._assignment.log if isinstance(d, Split) else d for d in self.data.values())
+        return all("rating" in log._extras for log in logs)
 
     def plan(self, asked: Design) -> tuple[Design, Study]:
         """The design in plain JSON values, and its study."""
@@ -109,7 +109,7 @@ class Planner:
 
 def _by_name(data: Data | Mapping[str, Data]) -> dict[str, Interactions | Split]:
     if isinstance(data, Split):
-        return {data.assignment.log.name: data}
+        return {data._assignment.log.name: data}
     if not isinstance(data, Mapping):
         log = as_log(data)
         return {log.name: log}

@@ -120,11 +120,11 @@ def _values(name: str, given: Any) -> list[Any]:
 
 def _rolling_cutoffs(log: Interactions, count: int, choices: Mapping[str, Any]) -> list[str]:
     require_whole("rolling", count, least=1)
-    log.require_clock("rolling=", "Leave it out.")
+    log._require_clock("rolling=", "Leave it out.")
     periods = _values("test_period", choices.get("test_period"))
     if len(periods) > 1 or periods[0] is None or choices.keys() & {"cutoff", "quantile"}:
         raise DataError("rolling= takes one test_period=, and places the cutoffs by itself.")
-    assert log.ends is not None
-    end = pd.Timestamp(log.ends[1] // log.ticks_per_second, unit="s")
+    assert log._ends is not None
+    end = pd.Timestamp(log._ends[1] // log._ticks_per_second, unit="s")
     step = pd.Timedelta(seconds=to_seconds(periods[0], "test_period"))
     return [str(end - n * step).removesuffix(" 00:00:00") for n in range(count, 0, -1)]

@@ -121,7 +121,7 @@ class Robustness:
 def _choices(arm: Arm) -> Iterator[tuple[str, Any]]:
     assignment = arm.original.assignment
     filters = dict(vars(Preprocess()))
-    for applied in assignment.log.steps:
+    for applied in assignment.log._steps:
         filters |= applied.step.arguments if isinstance(applied.step, Preprocess) else {}
     del filters["event_column"]  # it follows from other choices
     yield from filters.items()

@@ -38,9 +38,9 @@ class RuleCounter:
         key = (log, condition, 0 if condition == ORIGINAL else seed)
         if key not in self._counts:
             if condition == "history":
-                log = log.select(scramble(log.events.user, np.random.default_rng([seed, 0, 5])))
+                log = log._select(scramble(log._events.user, np.random.default_rng([seed, 0, 5])))
             elif condition == "ties":
-                log = log.select(shuffled_tie_order(log.events, seed))
+                log = log._select(shuffled_tie_order(log._events, seed))
             metrics = profile(log).metrics
             self._counts[key] = [int(metrics[name]) for name in RULES]
         return zip(RULES, self._counts[key], strict=True)

@@ -22,11 +22,11 @@ AMONG_ALL_ITEMS = Change("all items", "ranking among all items instead of the gi
 
 
 def _ties(split: Assignment) -> Change | None:
-    return CHANGES["ties"] if split.source.events.tied.mean() >= _LEAST_SHARE else None
+    return CHANGES["ties"] if split.source._events.tied.mean() >= _LEAST_SHARE else None
 
 
 def _leakage(split: Assignment) -> Change | None:
-    events = split.log.events
+    events = split.log._events
     last_in_train = events.time[split.rows("train")].max()
     if not events.timed or events.time[split.rows("test_target")].min() > last_in_train:
         return None
@@ -47,7 +47,7 @@ def _repeats(split: Assignment) -> Change | None:
         return CHANGES["all_repeats_dropped"]
     if consecutive < _LEAST_SHARE:
         return None
-    has_types = "event" in split.log.roles
+    has_types = "event" in split.log._roles
     return CHANGES["repeats_of_any_type_dropped" if has_types else "repeats_dropped"]
 
 
@@ -57,7 +57,7 @@ def _cold_items(split: Assignment) -> Change | None:
 
 
 def _split_baskets(split: Assignment) -> Change | None:
-    if "basket" not in split.log.roles or StageQueries(split, "test").has_several_per_user:
+    if "basket" not in split.log._roles or StageQueries(split, "test").has_several_per_user:
         return None
     shown = split.rows("train") | split.rows("test_input")
     return CHANGES["baskets_hidden"] if (changes.basket_mates(split) & shown).any() else None

@@ -9,9 +9,9 @@ import pandas as pd
 from ...errors import DataError, require_choice
 from ...log.interactions import Interactions, require_events
 from ...models.model import named_models
-from ...public import Public
 from ...reading.read import LogLike, as_log
 from ...render.chart import Chart
+from ...render.figure import Figure
 from ...render.table import Table
 from ...render.writing import blocks
 from ...shards.progress import progress
@@ -26,19 +26,16 @@ from ..scoring.masking import masking_of
 from ..scoring.metrics import accuracy_metric
 from ..scoring.tasks import LEAST_QUERIES, TooFewTargetsError
 from ..statistics import LEVEL, holm
-from . import charts
+from . import presenting as charts
 from .causes import AMONG_ALL_ITEMS, CAUSES
-from .measuring import PROXY, Effect, Measurement
-from .sampling import sampled
-from .sentences import doubts, sentence, whose
+from .measuring import PROXY, Effect, Measurement, sampled
+from .presenting import doubts, sentence, whose
 
 _LARGEST = 3
 
 
-class Impact(Public):
+class Impact:
     """For each cause that applies, a model's score with it and without it."""
-
-    _public = ("to_pandas", "conclusion", "notes", "charts", "tables")
 
     def __init__(
         self,
@@ -52,7 +49,7 @@ class Impact(Public):
         adjusted = holm(table["p"].to_numpy(float))
         table.insert(6, "clear", (adjusted < LEVEL) & (table["caveat"] == ""))
         table.insert(8, "p_adjusted", adjusted)
-        self.table, self.model, self.metric, self.notes = table, model, metric, notes
+        self._table, self._model, self._metric, self.notes = table, model, metric, notes
         self._why_nothing = why_nothing
 
     def to_pandas(self) -> pd.DataFrame:
@@ -60,35 +57,35 @@ class Impact(Public):
         ``change`` and its 95% interval are shares of ``before``. A ``caveat`` says why a network
         was too poorly trained for the row to be ``clear``.
         """
-        return self.table.copy()
+        return self._table.copy()
 
     @property
-    def sentences(self) -> dict[str, str]:
+    def _sentences(self) -> dict[str, str]:
         """By cause."""
-        rows = self.table.to_dict("records")
-        return {row["cause"]: sentence(row, self.model, self.metric) for row in rows}
+        rows = self._table.to_dict("records")
+        return {row["cause"]: sentence(row, self._model, self._metric) for row in rows}
 
     @property
     def conclusion(self) -> str:
         """The clear changes that are largest, and then what the order as a whole is worth."""
-        faults = self.table[self.table["clear"] & (self.table["cause"] != "order")]
+        faults = self._table[self._table["clear"] & (self._table["cause"] != "order")]
         largest = faults["cause"].iloc[(-faults["change"].abs()).argsort()[:_LARGEST]].tolist()
-        doubted = self.table.loc[self.table["caveat"] != "", "cause"].tolist()
-        if doubted and len(doubted) == len(self.table):
-            caveat = self.table["caveat"].iloc[0]
-            return f"There is no verdict on {whose(self.model)} {self.metric}. {caveat}"
+        doubted = self._table.loc[self._table["caveat"] != "", "cause"].tolist()
+        if doubted and len(doubted) == len(self._table):
+            caveat = self._table["caveat"].iloc[0]
+            return f"There is no verdict on {whose(self._model)} {self._metric}. {caveat}"
         causes = dict.fromkeys([*largest, "order", *doubted])
-        said = [self.sentences[cause] for cause in causes if cause in self.sentences]
+        said = [self._sentences[cause] for cause in causes if cause in self._sentences]
         if largest or set(doubted) - {"order"}:
             return " ".join(said)
-        if self.table.loc[self.table["cause"] != "order", "p"].notna().any():
-            return " ".join([f"No fault clearly moves {whose(self.model)} {self.metric}.", *said])
+        if self._table.loc[self._table["cause"] != "order", "p"].notna().any():
+            return " ".join([f"No fault clearly moves {whose(self._model)} {self._metric}.", *said])
         return " ".join(said) or f"No impact was measured. {self._why_nothing}".strip()
 
     @property
     def charts(self) -> Mapping[str, Chart]:
         """``impact``: all causes with their intervals."""
-        return {"impact": impact_chart({"": self})}
+        return {"impact": Chart(impact_chart({"": self}))}
 
     @property
     def tables(self) -> Mapping[str, Table]:
@@ -106,20 +103,20 @@ class Impact(Public):
 _NONE = {"": Impact([], PROXY, "NDCG@10", [])}
 
 
-def impact_chart(impacts: Mapping[str, Impact]) -> Chart:
+def impact_chart(impacts: Mapping[str, Impact]) -> Figure:
     impacts = impacts or _NONE
-    first, tables = next(iter(impacts.values())), {n: each.table for n, each in impacts.items()}
-    return charts.impact(tables, first.model, first.metric)
+    first, tables = next(iter(impacts.values())), {n: each._table for n, each in impacts.items()}
+    return charts.impact(tables, first._model, first._metric)
 
 
-def impact_table(impacts: Mapping[str, Impact]) -> blocks.Table:
+def impact_table(impacts: Mapping[str, Impact]) -> blocks.TextTable:
     impacts = impacts or _NONE
     rows: list[list[str]] = []
     keys: list[str] = []
     for name, each in impacts.items():
         if len(impacts) > 1:
             rows, keys = [*rows, [name]], [*keys, ""]
-        for row in each.table.to_dict("records"):
+        for row in each._table.to_dict("records"):
             ends = signed(row["ci_low"]), signed(row["ci_high"])
             rows.append(
                 [
@@ -131,9 +128,9 @@ def impact_table(impacts: Mapping[str, Impact]) -> blocks.Table:
             )
             keys.append(row["cause"])
     first = next(iter(impacts.values()))
-    caption = f"{first.metric} of {first.model}, one change at a time. * marks a clear change."
+    caption = f"{first._metric} of {first._model}, one change at a time. * marks a clear change."
     header = ["Without the cause", "Before", "After", "Change", "95% CI"]
-    return blocks.Table(header, rows, 1, caption, keys=keys)
+    return blocks.TextTable(header, rows, 1, caption, keys=keys)
 
 
 def impact(
@@ -196,7 +193,7 @@ def measure(
     if isinstance(split, Interactions):
         require_events(split)
         cold = PRESETS[preset].drop_cold_items
-        split = LeaveOneOut(drop_cold_items=cold).apply(split).assignment
+        split = LeaveOneOut(drop_cold_items=cold).apply(split)._assignment
         notes.append("The log is split by leave-one-out.")
     chosen.require_data(split.log)
     cutoff = str(metric).partition("@")[2]

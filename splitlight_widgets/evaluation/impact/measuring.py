@@ -5,17 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Ints, ranks, stable_order
+from ...arrays import Ints, Mask, ranks, stable_order
+from ...log.events import Events
+from ...log.interactions import Interactions
 from ...log.random_keys import history_keys, uniform
 from ...models.model import Model
 from ...models.sequential_rules import RulesKnownThen
 from ...models.training import Training
-from ...splits.assignment import Assignment
+from ...reading.read import read
+from ...splits.assignment import Assignment, shards_with_roles
 from ...splits.changes import CHANGES, Change
+from ...splits.split import Split
+from ...splits.splitters.splitter import splitter_to_repeat
 from ...splits.stage_queries import StageQueries
 from ..runner.outcomes import Epoch, Outcome
 from ..runner.runner import Job, Runner
@@ -63,7 +68,7 @@ class Measurement:
     @cached_property
     def scored_share(self) -> float:
         """The share of the users whose targets are scored."""
-        queries, items = len(StageQueries(self.split, "test")), self.split.source.item_counts
+        queries, items = len(StageQueries(self.split, "test")), self.split.source._item_counts
         most = max(_MOST_CELLS / np.count_nonzero(items), _FEWEST_SAMPLED)
         return min(1.0, most / max(queries, 1))
 
@@ -112,7 +117,7 @@ class Measurement:
 
     def _task(self, split: Assignment, among_candidates: bool = True) -> Task:
         if self.scored_share < 1:
-            events = split.log.events
+            events = split.log._events
             is_unscored = uniform(history_keys(events, 0, "scored")) >= self.scored_share
             split = split.without(np.repeat(is_unscored, events.lengths), "test_target")
         if len(StageQueries(split, "test")) < LEAST_QUERIES or split.size("train") < 2:
@@ -151,7 +156,7 @@ class Measurement:
 
     def _bounds(self, slices: int) -> tuple[list[list[UserScores]], str]:
         """Give each seed's scores with train cut at the start and at the end of each slice."""
-        whole, events = self._task(self.split).test, self.split.log.events
+        whole, events = self._task(self.split).test, self.split.log._events
         asked_at, targets, seeds = whole.inputs.asked_at, whole.rows[1], self._seeds_that_matter
         assert asked_at is not None
         starts = np.unique(np.quantile(asked_at, np.arange(slices) / slices, method="lower"))
@@ -184,3 +189,40 @@ class Measurement:
 
 def _mean(runs: Sequence[UserScores]) -> float:
     return fmean(run.value for run in runs)
+
+
+MOST_EVENTS = 1_500_000
+
+
+def sampled(data: Interactions | Split) -> tuple[Interactions | Assignment, float]:
+    """In memory, with whole histories; and the share of the users that it keeps."""
+    whole = data._assignment if isinstance(data, Split) else None
+    log = data._assignment.log if isinstance(data, Split) else data
+    share = min(1.0, MOST_EVENTS * (3 if whole and whole.has_copies else 1) / max(len(log), 1))
+    if share == 1 and log._shards.in_memory:
+        return whole or log, share
+    if whole is None or splitter_to_repeat(whole):
+        small = _in_memory(replace(log, _shards=log._shards.view(_some_users, share)))
+        splitter = whole and splitter_to_repeat(whole)
+        return splitter.apply(small)._assignment if splitter else small, share
+    log._require_in_memory()
+    rows = _drawn(log._events, share)
+    small = log._select(rows)
+    return replace(whole, log=small, shards=shards_with_roles(small, whole.roles[rows])), share
+
+
+def _drawn(events: Events, share: float) -> Mask:
+    return np.repeat(uniform(history_keys(events, 0, "impact")) < share, events.lengths)
+
+
+def _some_users(shard: Events, share: float) -> Events:
+    return shard[_drawn(shard, share)]
+
+
+def _in_memory(log: Interactions) -> Interactions:
+    if log._shards.in_memory:
+        return log._select(slice(None))
+    roles: dict[str, Any] = {
+        role: log._roles.get(role, False) for role in ("event", "session", "basket")
+    }
+    return read(log.to_pandas(), name=log.name, **roles)

@@ -123,7 +123,7 @@ class Answers:
     def are_candidates(self, found: Ranking, negatives: Pairs) -> Mask:
         """Mark the targets and negatives. An id that the log lacks may be a negative too."""
         pool = np.append(negatives[0], self.asked.query), np.append(negatives[1], self.targets[1])
-        is_unknown = (found.item >= len(self.asked.assignment.log.item_ids)) | (found.item < 0)
+        is_unknown = (found.item >= len(self.asked.assignment.log._item_ids)) | (found.item < 0)
         return found.holds(pool) | is_unknown
 
     def top(self, depth: int, among: Pairs | None = None, any_name_hits: bool = False) -> TopLists:
@@ -150,9 +150,9 @@ class Answers:
 
 def answers_of(lists: Lists, asked: StageQueries) -> tuple[Answers, list[str]]:
     """Join lists to the queries. Also returns notes, of which the first gives the reading."""
-    joined, ids, known = join(lists, asked), lists.listed.item_ids, asked.assignment.log.item_ids
-    notes = [f"Queries {joined.how}; {lists.items_and_order}.", *joined.notes]
-    named = None if lists.names is None or not len(ids) else lists.names.items_of(ids, known)
+    joined, ids, known = join(lists, asked), lists._listed.item_ids, asked.assignment.log._item_ids
+    notes = [f"Queries {joined.how}; {lists._items_and_order}.", *joined.notes]
+    named = None if lists._names is None or not len(ids) else lists._names.items_of(ids, known)
     if named is None:
         codes = codes_in(known, ids) if len(ids) else np.zeros(0, dtype=np.int64)
     else:
@@ -160,14 +160,14 @@ def answers_of(lists: Lists, asked: StageQueries) -> tuple[Answers, list[str]]:
         known = named.item_ids
     if (unknown := codes < 0).all():
         way_out = (
-            f" If they are titles or codes, use sl.read_lists({lists.choices.source}, "
+            f" If they are titles or codes, use sl.read_lists({lists._choices.source}, "
             "item_names=...) with a dict or a file of each item's name."
         )
         raise no_match("item", ids, known, way_out)
     if named is not None and unknown.any():
-        misses = counted(int(np.append(unknown, False)[lists.listed.item].sum()), "listed name")
+        misses = counted(int(np.append(unknown, False)[lists._listed.item].sum()), "listed name")
         notes.append(f"No item stands behind {misses}, and those are misses.")
     if unknown.any():
         codes[unknown] = len(known) + np.arange(unknown.sum())
         known = known.append(ids[unknown])
-    return Answers(asked, lists.listed, joined.list_of_query, codes, known, named), notes
+    return Answers(asked, lists._listed, joined.list_of_query, codes, known, named), notes

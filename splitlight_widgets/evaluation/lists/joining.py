@@ -30,10 +30,10 @@ class Join:
 
 
 def join(lists: Lists, asked: StageQueries) -> Join:
-    keys = lists.keys
+    keys = lists._keys
     if keys.values is None:
         _require_no_other_key(lists, asked, Answer({"query": False}, f"they are in {_IN_ORDER}"))
-        if (count := len(lists.listed.lengths)) != len(asked):
+        if (count := len(lists._listed.lengths)) != len(asked):
             raise DataError(
                 f"Lists without ids must be in {_IN_ORDER}, but there are {count:,} lists for "
                 f"{len(asked):,} queries. {SHAPES}"
@@ -60,7 +60,7 @@ def join(lists: Lists, asked: StageQueries) -> Join:
 
 
 def _names_user(lists: Lists) -> bool:
-    return names_query(lists.keys.name) and not names_query_id(lists.keys.name)
+    return names_query(lists._keys.name) and not names_query_id(lists._keys.name)
 
 
 def no_match(kind: str, ours: pd.Index, theirs: pd.Index, way_out: str = "") -> DataError:
@@ -82,8 +82,8 @@ def _as_row_numbers(
     lists: Lists, ids: pd.Index, asked: StageQueries, query: Ints, user: Ints, codes: Ints
 ) -> Ints | None:
     """Give each list's query if its key is a row number of ``split.queries()``."""
-    choices, name = lists.choices, lists.keys.name
-    if choices.by_row is False or not (choices.by_row or lists.keys.may_count_rows):
+    choices, name = lists._choices, lists._keys.name
+    if choices.by_row is False or not (choices.by_row or lists._keys.may_count_rows):
         return None
     if ids.dtype.kind not in "iu" or ids.min() < 0 or ids.max() >= len(asked):
         if choices.by_row:
@@ -105,12 +105,12 @@ def _as_row_numbers(
 
 def _require_no_other_key(lists: Lists, asked: StageQueries, otherwise: Answer) -> None:
     """A column of any name that holds the split's ids, one to a list, may be the query."""
-    for name, column in lists.keys.spare.items() if lists.choices.by_row is None else ():
+    for name, column in lists._keys.spare.items() if lists._choices.by_row is None else ():
         if column.type == pa.bool_() or column.null_count or names_other_items(name):
             continue
         ids = encode_ids(column, holes=False)[1]
         if len(ids) == len(column) and (codes_in(asked.ids, ids) >= 0).mean() > _MOSTLY:
-            raise lists.choices.question(
+            raise lists._choices.question(
                 f"No column is named as the query, but {name!r} holds the split's ids.",
                 Answer({"query": name}, f"{name} is the query"),
                 otherwise,
@@ -118,15 +118,15 @@ def _require_no_other_key(lists: Lists, asked: StageQueries, otherwise: Answer) 
 
 
 def _require_same_users(lists: Lists, asked: StageQueries, query: Ints) -> None:
-    if lists.keys.users is None:
+    if lists._keys.users is None:
         return
-    codes, ids = encode_ids(lists.keys.users, holes=False)
+    codes, ids = encode_ids(lists._keys.users, holes=False)
     user = np.append(codes_in(asked.events.user_ids, ids), -1)[codes]
     if ((query >= 0) & (user != asked.users[query])).any():
-        raise lists.choices.question(
-            f"The queries in {lists.keys.name} are not those of the users beside them.",
-            Answer({"query": lists.keys.user_name}, "the users are right"),
-            Answer({"query": lists.keys.name}, "the queries are right"),
+        raise lists._choices.question(
+            f"The queries in {lists._keys.name} are not those of the users beside them.",
+            Answer({"query": lists._keys.user_name}, "the users are right"),
+            Answer({"query": lists._keys.name}, "the queries are right"),
         )
 
 
@@ -139,10 +139,10 @@ def _chosen(
     lists: Lists, owner: Ints, count: int, ids: pd.Index, more: list[Answer]
 ) -> tuple[Ints, tuple[str, ...]]:
     """Pick the list of each query or user. ``owner`` is -1 for a list that nobody asked for."""
-    several, notes = lists.choices.several, []
+    several, notes = lists._choices.several, []
     if unasked := int(np.count_nonzero(owner < 0)):
         notes.append(f"Left out for lack of a query: {counted(unasked, 'list')}.")
-    numbers = np.flatnonzero((owner >= 0) & (lists.listed.lengths >= 0))
+    numbers = np.flatnonzero((owner >= 0) & (lists._listed.lengths >= 0))
     counts = np.bincount(owner[numbers], minlength=count)
     if counts.max() > 1:
         if several not in ("first", "last"):
@@ -156,8 +156,8 @@ def _chosen(
 
 
 def _has_several(lists: Lists, whose: object, count: int, more: list[Answer]) -> UnclearListsError:
-    by = f", told apart by {lists.parted_by!r}" if lists.parted_by else ""
-    return lists.choices.question(
+    by = f", told apart by {lists._parted_by!r}" if lists._parted_by else ""
+    return lists._choices.question(
         f"There are {count} lists for {whose}{by}, and a query takes one. If they are seeds or "
         "other models, pass each by itself.",
         *more,
@@ -169,14 +169,14 @@ def _has_several(lists: Lists, whose: object, count: int, more: list[Answer]) ->
 
 def _by_user(lists: Lists, asked: StageQueries, user: Ints) -> Join:
     """Join lists that name their user, where the queries have other ids than their users."""
-    several, name = lists.choices.several, lists.keys.name
+    several, name = lists._choices.several, lists._keys.name
     user_of_query = np.cumsum(changes(asked.users)) - 1
     queries = np.bincount(user_of_query)
     counts = np.bincount(user[user >= 0], minlength=len(queries))
     has_as_many = bool(((counts == queries) | (counts == 0)).all())
     is_plain = np.array_equal(user, user_of_query[asked.order]) or counts.max() == 1
     if several == "in_order" or (
-        several is None and has_as_many and (is_plain or lists.is_numbered)
+        several is None and has_as_many and (is_plain or lists._is_numbered)
     ):
         if not has_as_many:
             at = int(((counts != queries) & (counts > 0)).argmax())
@@ -190,10 +190,10 @@ def _by_user(lists: Lists, asked: StageQueries, user: Ints) -> Join:
     chosen, notes = _chosen(
         lists, user, len(queries), asked.user_ids.unique(), more if has_as_many else []
     )
-    lengths = lists.listed.lengths[chosen[chosen >= 0]] / queries[chosen >= 0]
+    lengths = lists._listed.lengths[chosen[chosen >= 0]] / queries[chosen >= 0]
     grows_with_queries = np.ptp(lengths) == 0 and np.ptp(queries[chosen >= 0]) > 0
     if several != "all" and (asked.has_own_histories or grows_with_queries):
-        raise lists.choices.question(
+        raise lists._choices.question(
             "A user has several queries but one list, which may have been made from the targets of "
             "the earlier ones. Key each list by its query_id from split.queries().",
             Answer({"several": "all"}, "the list was made before all of them"),
@@ -209,8 +209,8 @@ def _in_order(lists: Lists, asked: StageQueries, user: Ints, user_of_query: Ints
     queries = asked.order[stable_order(user_of_query[asked.order])]
     list_of_query = np.full(len(asked), -1)
     list_of_query[queries[np.isin(user_of_query[queries], user)]] = numbers
-    list_of_query[lists.listed.lengths[list_of_query] < 0] = -1
+    list_of_query[lists._listed.lengths[list_of_query] < 0] = -1
     unasked = len(user) - len(numbers)
     notes = (f"Left out for lack of a query: {counted(unasked, 'list')}.",) if unasked else ()
-    by = lists.parted_by or "their order"
-    return Join(list_of_query, f"from {lists.keys.name}, and a user's several by {by}", notes)
+    by = lists._parted_by or "their order"
+    return Join(list_of_query, f"from {lists._keys.name}, and a user's several by {by}", notes)

@@ -38,7 +38,7 @@ class Misreading(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _ReadingScore:
     """Each target's part of the NDCG under one reading, and its listed items' mean popularity."""
 
     gains: Floats
@@ -56,11 +56,11 @@ def misreading(
     """
     asked = _sample(answers)
 
-    def trial(reading: Answers) -> tuple[_Trial, TopLists]:
+    def trial(reading: Answers) -> tuple[_ReadingScore, TopLists]:
         top = reading.only(asked).top(k)
         known = top.items[(top.items != NO_ITEM) & (top.items < len(item_counts))]
         popularity = item_counts[known].sum() / max(1, np.count_nonzero(top.items != NO_ITEM))
-        return _Trial(ndcg_gains(asked, top, k), float(popularity)), top
+        return _ReadingScore(ndcg_gains(asked, top, k), float(popularity)), top
 
     ours, top = trial(answers)
     is_evidence = np.ones(len(asked.query), dtype=bool)
@@ -99,7 +99,9 @@ def _sample(answers: Answers) -> StageQueries:
     return asked.only(np.arange(len(asked)) % max(step, 1) == 0)
 
 
-def _is_convincing(ours: _Trial, theirs: _Trial, rows: Mask, items: Ints, factor: float) -> bool:
+def _is_convincing(
+    ours: _ReadingScore, theirs: _ReadingScore, rows: Mask, items: Ints, factor: float
+) -> bool:
     """Test the gain by target item, since one item that is in fashion can favour any reading.
 
     Lists of a few popular items cannot pass that test. For them a test by target is enough, if the
@@ -116,7 +118,7 @@ def _is_convincing(ours: _Trial, theirs: _Trial, rows: Mask, items: Ints, factor
 def _near_readings(lists: Lists, answers: Answers) -> Iterator[tuple[str, Answers]]:
     yield "reversing each list", replace(answers, listed=_reversed(answers.listed))
     users = _distinct([("", answers.list_of_query), *_other_joins(lists, answers)])
-    known = len(answers.asked.assignment.log.item_ids)
+    known = len(answers.asked.assignment.log._item_ids)
     as_read = np.where(answers.codes < known, answers.codes, NO_ITEM)
     items = _distinct([("", as_read), *_other_items(answers)])
     for (of_users, join), (of_items, codes) in product(users, items):
@@ -147,14 +149,14 @@ def _reversed(listed: Listed) -> Listed:
 
 def _other_joins(lists: Lists, answers: Answers) -> Iterator[tuple[str, Ints]]:
     asked = answers.asked
-    if lists.keys.values is None:
+    if lists._keys.values is None:
         by_file = np.argsort(np.argsort(asked.assignment.source_row(asked.first_targets)))
         yield "taking the lists in the order of the split's file", by_file
         yield "taking the lists in the order of the user ids", np.arange(len(asked))
         for step, side in ((1, "before"), (-1, "after")):
             yield f"giving each list to the query {side}", np.roll(answers.list_of_query, -step)
         return
-    codes, ids = encode_ids(lists.keys.values, holes=False)
+    codes, ids = encode_ids(lists._keys.values, holes=False)
     if ids.dtype.kind != "i" or len(ids) < len(codes):
         return
     keys = ids[codes]
@@ -171,7 +173,7 @@ def _other_joins(lists: Lists, answers: Answers) -> Iterator[tuple[str, Ints]]:
 
 
 def _other_items(answers: Answers) -> Iterator[tuple[str, Ints]]:
-    ids, known = answers.listed.item_ids, answers.asked.assignment.log.item_ids
+    ids, known = answers.listed.item_ids, answers.asked.assignment.log._item_ids
     if ids.dtype.kind != "i" or answers.named is not None:
         return
     yield "adding 1 to each item id", codes_in(known, ids + 1)

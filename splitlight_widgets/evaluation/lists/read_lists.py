@@ -12,7 +12,6 @@ import pyarrow as pa
 from ...arrays import Floats, Ints, Mask, changes, pack, ranks
 from ...errors import DataError
 from ...log.ids import encode_ids
-from ...public import Public
 from ...reading.columns import usual_role
 from ...reading.table import Column
 from ...shards.threads import in_threads
@@ -46,35 +45,33 @@ class Listed:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Lists(Public):
+class Lists:
     """One model's ranked lists. Make them with :func:`read_lists`, and give them to ``evaluate``.
 
     ``reading`` says which columns were taken for the query, the items and their order.
     """
 
-    _public = ("reading",)
-
-    listed: Listed
-    keys: Keys  # These have a value for each list.
-    items_and_order: str
-    parted_by: str | None  # This column tells one query's lists apart, if it has several.
-    is_numbered: bool  # That column says which of a user's queries each list answers.
-    names: ItemNames | None
-    choices: Choices
+    _listed: Listed
+    _keys: Keys  # These have a value for each list.
+    _items_and_order: str
+    _parted_by: str | None  # This column tells one query's lists apart, if it has several.
+    _is_numbered: bool  # That column says which of a user's queries each list answers.
+    _names: ItemNames | None
+    _choices: Choices
 
     @property
-    def name(self) -> str:
+    def _name(self) -> str:
         """What to call the model if the caller does not."""
-        source = self.choices.source
+        source = self._choices.source
         return "model" if source == _IN_MEMORY else file_label(ast.literal_eval(source))
 
     @property
     def reading(self) -> str:
-        return f"Queries from {self.keys.name}; {self.items_and_order}."
+        return f"Queries from {self._keys.name}; {self._items_and_order}."
 
     def __repr__(self) -> str:
-        count = counted(int(np.count_nonzero(self.listed.lengths >= 0)), "list")
-        return f"Lists: {count} with {counted(len(self.listed.item), 'item')}. {self.reading}"
+        count = counted(int(np.count_nonzero(self._listed.lengths >= 0)), "list")
+        return f"Lists: {count} with {counted(len(self._listed.item), 'item')}. {self.reading}"
 
 
 def read_lists(

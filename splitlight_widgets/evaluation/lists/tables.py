@@ -20,7 +20,7 @@ from ...reading.lists.cells import (
     parsed_lists,
 )
 from ...reading.lists.shapes import require_whole_rows
-from ...reading.table import Table, is_text
+from ...reading.table import SourceTable, is_text
 from . import values
 from .choices import SHAPES, Answer, Choices
 from .entries import Columns, Entries, Keys
@@ -30,7 +30,7 @@ _NUMBERED = re.compile(r"(?i)(.*?)[\W_]*(\d+)")
 _BY_ROWS = "the order of the rows"
 
 
-def of_table(table: Table, choices: Choices, names: ItemNames | None) -> Entries:
+def of_table(table: SourceTable, choices: Choices, names: ItemNames | None) -> Entries:
     if not len(table):
         raise DataError(f"There are no rows. {SHAPES}")
     require_whole_rows(table)
@@ -59,7 +59,7 @@ def of_table(table: Table, choices: Choices, names: ItemNames | None) -> Entries
     return replace(entries, anonymous=not table.named)
 
 
-def _with_numbered_header(table: Table) -> Table:
+def _with_numbered_header(table: SourceTable) -> SourceTable:
     """A header such as ``user_id,1,2,3`` looks like a row of data to the reader of files."""
     first = [column[0].as_py() for column in table.columns]
     places = [str(cell) for cell in first[1:]]
@@ -71,7 +71,7 @@ def _with_numbered_header(table: Table) -> Table:
     return replace(table, names=[str(first[0] or "index"), *places], columns=columns, named=True)
 
 
-def _by_position(table: Table, choices: Choices) -> Choices:
+def _by_position(table: SourceTable, choices: Choices) -> Choices:
     """Without a header, a row is a query and an item, or a query and all the items of its list."""
     width = len(table.names)
     if choices.item is not None:

@@ -129,7 +129,7 @@ def settle_for(
 ) -> tuple[Scoring, Training]:
     """Fit a preset to a split's log, with the user's changes on top."""
     training = preset.training
-    if preset.for_long_histories and len(split.source) > _LONG_HISTORY * split.source.user_count:
+    if preset.for_long_histories and len(split.source) > _LONG_HISTORY * split.source._user_count:
         training = preset.for_long_histories
     if preset.for_cloze and cloze:
         training = preset.for_cloze

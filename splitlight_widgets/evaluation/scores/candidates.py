@@ -38,7 +38,7 @@ class Candidates:
 def scope_of(answers: Answers, given: Candidates | None, least_k: int) -> Scope:
     if given is not None:
         found = answers.whole_ranking
-        is_known = (found.item >= 0) & (found.item < len(answers.asked.assignment.log.item_ids))
+        is_known = (found.item >= 0) & (found.item < len(answers.asked.assignment.log._item_ids))
         inside = answers.are_candidates(found, given.pairs)[is_known]
         if len(inside) and inside.mean() >= _WITHIN_CANDIDATES:
             return "given"
@@ -54,7 +54,7 @@ def _always_holds_its_target(answers: Answers, least_k: int) -> bool:
     asked, answered = answers.asked, answers.answered
     lengths = answers.listed.lengths[answers.list_of_query[answered]]
     _, starts, ends = asked.inputs
-    unseen = np.count_nonzero(asked.assignment.log.item_counts) - np.median(ends - starts)
+    unseen = np.count_nonzero(asked.assignment.log._item_counts) - np.median(ends - starts)
     if (
         len(lengths) < _LEAST_QUERIES
         or not least_k < np.median(lengths) < _MOST_OF_CATALOGUE * unseen
@@ -71,7 +71,7 @@ def _always_holds_its_target(answers: Answers, least_k: int) -> bool:
 def own_candidates(answers: Answers, model: str) -> Candidates:
     """Take a model's lists, less their targets, for the negatives of all models."""
     found = answers.whole_ranking
-    is_known = (found.item >= 0) & (found.item < len(answers.asked.assignment.log.item_ids))
+    is_known = (found.item >= 0) & (found.item < len(answers.asked.assignment.log._item_ids))
     negatives = found[is_known & ~found.holds(answers.targets)]
     return Candidates((negatives.query, negatives.item), model)
 

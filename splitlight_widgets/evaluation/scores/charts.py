@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from ...render.chart import Chart
-from ...render.figure import Axis
+from ...render.figure import Axis, Figure
 from ..number_text import score_text, signed_score
 from .sentences import SLICES_DESCRIBE
 from .slices import FLAGS, MEASURES
@@ -27,7 +26,7 @@ def by_label(by: str) -> str:
     )
 
 
-def results(summary: pd.DataFrame, metric: str, own: list[str], caveats: str) -> Chart:
+def results(summary: pd.DataFrame, metric: str, own: list[str], caveats: str) -> Figure:
     data = summary[summary["metric"] == metric].sort_values("value", ascending=False, kind="stable")
     data = data.assign(
         group="",
@@ -36,12 +35,12 @@ def results(summary: pd.DataFrame, metric: str, own: list[str], caveats: str) ->
     ).reset_index(drop=True)
     about = "With 95% intervals over users and seeds." + (" Baselines are hollow." if own else "")
     about = f"{about} {caveats}".strip()
-    return Chart(
+    return Figure(
         "intervals", data, metric, Axis("value", metric, "number"), Axis("model"), "group", about
     )
 
 
-def sources(by_slice: pd.DataFrame, by: str, targets: int) -> Chart:
+def sources(by_slice: pd.DataFrame, by: str, targets: int) -> Figure:
     """Of one metric: each slice's share of the targets, beside its share of each model's score."""
     data = by_slice.assign(slice=[slice_label(by, each) for each in by_slice["slice"]])
     sizes = data.drop_duplicates("slice")
@@ -50,12 +49,12 @@ def sources(by_slice: pd.DataFrame, by: str, targets: int) -> Chart:
     title = f"Where {by_slice['metric'].iloc[0]} comes from, by {by_label(by)}"
     about = "A slice's share of all targets, and of each model's score."
     about += " Flags overlap." if by == "flags" else ""
-    return Chart(
+    return Figure(
         "bars", data, title, Axis("share", "Share", "share"), Axis("slice"), "model", about
     )
 
 
-def slices(by_slice: pd.DataFrame, by: str) -> Chart:
+def slices(by_slice: pd.DataFrame, by: str) -> Figure:
     order = by_slice["slice"].astype(str).factorize()[0].argsort(kind="stable")
     data = by_slice.iloc[order].reset_index(drop=True)
     data = data.assign(
@@ -67,10 +66,10 @@ def slices(by_slice: pd.DataFrame, by: str) -> Chart:
     x, title = Axis("value", metric, "number"), f"{metric} on each slice"
     about = f"With 95% intervals. {SLICES_DESCRIBE}"
     compared = [ALL_TARGETS, *data["model"].unique()]
-    return Chart("intervals", data, title, x, Axis("model"), "slice", about, compared=compared)
+    return Figure("intervals", data, title, x, Axis("model"), "slice", about, compared=compared)
 
 
-def differences(pairs: pd.DataFrame, metric: str, subject: str = "") -> Chart:
+def differences(pairs: pd.DataFrame, metric: str, subject: str = "") -> Figure:
     data = pairs[pairs["metric"] == metric].reset_index(drop=True)
     data = data.assign(
         group=[f"{model} minus" for model in data["model"]],
@@ -81,4 +80,4 @@ def differences(pairs: pd.DataFrame, metric: str, subject: str = "") -> Chart:
         f"{subject} With 95% intervals. Filled where clear, all comparisons allowed for.".strip()
     )
     x, title = Axis("difference", f"Difference in {metric}", "number"), f"Differences in {metric}"
-    return Chart("intervals", data, title, x, Axis("other"), "group", about, rule=(0, ""))
+    return Figure("intervals", data, title, x, Axis("other"), "group", about, rule=(0, ""))

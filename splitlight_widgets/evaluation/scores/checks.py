@@ -56,7 +56,7 @@ class Checks:
         found = [
             *(_merged(name, self._raised[name], c.advice) for name, c in MODEL_CHECKS.items()),
             *(self._of_lists(name, check) for name, check in LIST_CHECKS.items()),
-            *map(self._audit.check, of_split),
+            *map(self._audit._check, of_split),
         ]
         return tuple(sorted(filter(None, found), key=lambda each: -STATUSES.index(each.status)))
 

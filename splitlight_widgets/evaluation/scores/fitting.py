@@ -64,9 +64,11 @@ class Setup:
     def first_times(self) -> Ints:
         """By item code, the time of its first event in the log as it was read."""
         log = self.asked.assignment.log
-        whole = log.raw if log.raw.item_ids is log.item_ids and log.raw.shards.in_memory else log
-        first = np.full(len(log.item_ids), LATEST)
-        np.minimum.at(first, whole.events.item, whole.events.time)
+        whole = (
+            log._raw if log._raw._item_ids is log._item_ids and log._raw._shards.in_memory else log
+        )
+        first = np.full(len(log._item_ids), LATEST)
+        np.minimum.at(first, whole._events.item, whole._events.time)
         return first
 
     def lists(self, models: Sequence[Model], among: Candidates | None) -> list[list[TopLists]]:
@@ -103,7 +105,7 @@ class Setup:
     def _top(self, task: Task, outcome: Outcome) -> TopLists:
         assert outcome.lists is not None
         items = np.append(task.item_codes, NO_ITEM).astype(np.int32)[outcome.lists]
-        answered, item_ids = np.ones(len(items), dtype=bool), self.asked.assignment.log.item_ids
+        answered, item_ids = np.ones(len(items), dtype=bool), self.asked.assignment.log._item_ids
         return TopLists(items, item_ids, answered, caveat=outcome.caveat)
 
 
@@ -125,7 +127,7 @@ def knows_validation_period(answers: Answers, depth: int) -> bool:
     )
     listed = top.items[(top.items != NO_ITEM) & (top.items < len(before)) & ~top.seen(asked)]
     times_listed = np.bincount(listed, minlength=len(before))
-    is_new, is_later = (before == 0) & (after > 0), (after == 0) & (split.log.item_counts > 0)
+    is_new, is_later = (before == 0) & (after > 0), (after == 0) & (split.log._item_counts > 0)
     new = times_listed[is_new]
     if np.count_nonzero(new) < _LEAST_NEW_ITEMS or new.sum() < _LEAST_NEW_SHARE * len(listed):
         return False

@@ -86,7 +86,7 @@ class Lineup:
         return Lineup(self.setup, self.asked.only(kept), models, candidates, self.notes)
 
 
-class Gatherer:
+class ModelScorer:
     """Lines up one set of models after another. Its setups keep the lists of the built-in ones.
 
     With ``refit=None``, those are refitted if the given lists show that they knew validation.

@@ -75,7 +75,7 @@ def _is_one_list(value: Any) -> bool:
 
 def _name(model: Any) -> str:
     if isinstance(model, Lists):
-        return model.name
+        return model._name
     if isinstance(model, str | os.PathLike):
         return file_label(model)
     if is_fitted_here(model):

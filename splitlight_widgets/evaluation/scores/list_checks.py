@@ -41,7 +41,7 @@ def _short(results: RankedModels, run: TopLists) -> Mask:
 
 
 def _unknown(results: RankedModels, run: TopLists) -> Mask:
-    return run.items >= (run.catalogue or len(results.asked.assignment.log.item_ids))
+    return run.items >= (run.catalogue or len(results.asked.assignment.log._item_ids))
 
 
 def _repeated(_: RankedModels, run: TopLists) -> Mask:

@@ -14,8 +14,8 @@ from ...audit.result import as_html
 from ...audit.split.future import with_futures
 from ...audit.split_audit import SplitAudit, audit_split
 from ...errors import DataError, require_choice, require_whole
-from ...public import Public
 from ...render.chart import Chart
+from ...render.figure import Figure
 from ...render.table import Table
 from ...render.writing import blocks
 from ...splits.assignment import STAGES, Stage
@@ -30,40 +30,35 @@ from . import sentences as score_sentences
 from . import tables as score_tables
 from .checks import Checks
 from .fitting import Setup
-from .gathering import Gatherer, GivenRun, WhichQueries
+from .gathering import GivenRun, ModelScorer, WhichQueries
 from .results import RankedModels
 from .slices import Slicer
 
 _CHARTED_MODELS = 3
 
 
-class Scores(Public):
+class Scores:
     """Models scored on one split, beside baselines. Each part is computed when first asked for."""
 
-    _public = (
-        *("summary", "by", "pairs", "pairs_by", "per_target", "lists", "split"),
-        *("findings", "verdict", "rows", "conclusion", "notes", "charts", "tables", "to_pandas"),
-    )
-
     def __init__(self, split: Split, results: RankedModels) -> None:
-        self.split, self.results = split, results
+        self.split, self._results = split, results
 
     @cached_property
-    def audit(self) -> SplitAudit:
-        return audit_split(self.split, self.results.asked.stage)
+    def _audit(self) -> SplitAudit:
+        return audit_split(self.split, self._results.asked.stage)
 
     @cached_property
-    def slicer(self) -> Slicer:
-        return Slicer(self.results, self.audit)
+    def _slicer(self) -> Slicer:
+        return Slicer(self._results, self._audit)
 
     @cached_property
-    def checks(self) -> Checks:
-        return Checks(self.results, self.audit)
+    def _checks(self) -> Checks:
+        return Checks(self._results, self._audit)
 
     @property
     def summary(self) -> pd.DataFrame:
         """``model``, ``metric``, ``value``, and its 95% interval ``ci_low`` to ``ci_high``."""
-        return self.results.summary.copy()
+        return self._results.summary.copy()
 
     def by(self, column: Any = "flags") -> pd.DataFrame:
         """The summary of each ``slice``, with its ``targets`` and its ``share`` of the score.
@@ -76,7 +71,7 @@ class Scores(Public):
                 ``"time"``; a column of the log; a value for each target; or a Series whose index
                 is named for the user, the item or the query.
         """
-        return self.slicer.scores(column, self.results.accuracy)
+        return self._slicer.scores(column, self._results.accuracy)
 
     @property
     def pairs(self) -> pd.DataFrame:
@@ -84,26 +79,26 @@ class Scores(Public):
 
         ``p_adjusted`` allows for the other comparisons of your models, and decides ``clear``.
         """
-        return self.results.pairs.copy()
+        return self._results.pairs.copy()
 
     def pairs_by(self, column: Any = "flags") -> pd.DataFrame:
         """The pairs on each slice of ``by``. ``clear`` allows for the other slices too."""
-        return self.results.pairs_in(self.slicer.slices(column), self.results.accuracy)
+        return self._results.pairs_in(self._slicer.slices(column), self._results.accuracy)
 
     @property
     def per_target(self) -> pd.DataFrame:
         """The audit's row of each target, and its rank under each model: NaN beyond the top K."""
         ranks = {
             f"rank_{model}" + (f"_{number}" if len(runs) > 1 else ""): run
-            for model, runs in self.results.ranks.items()
+            for model, runs in self._results.ranks.items()
             for number, run in enumerate(np.where(np.isinf(runs), np.nan, runs))
         }
-        return with_futures(self.audit.survey, self.slicer.targets).assign(**ranks)
+        return with_futures(self._audit._survey, self._slicer.targets).assign(**ranks)
 
     def lists(self, model: str, run: int = 0) -> pd.DataFrame:
         """A model's lists as they were scored: ``query_id``, ``user_id``, ``item_id``, ``rank``."""
-        require_choice("model", model, self.results.models)
-        runs, asked = self.results.models[model].runs, self.results.asked
+        require_choice("model", model, self._results.models)
+        runs, asked = self._results.models[model].runs, self._results.asked
         require_choice("run", run, range(len(runs)))
         query, place = np.nonzero(runs[run].items != NO_ITEM)
         items = runs[run].item_ids[runs[run].items[query, place]]
@@ -113,7 +108,7 @@ class Scores(Public):
     @property
     def findings(self) -> tuple[Finding, ...]:
         """What is wrong with the lists or their scores: warnings first. The split has its own."""
-        return self.checks.findings
+        return self._checks.findings
 
     @property
     def verdict(self) -> Status:
@@ -122,86 +117,89 @@ class Scores(Public):
 
     def rows(self, finding: str) -> pd.DataFrame:
         """The queries, listed items or targets behind a finding, by its name."""
-        return self.checks.rows(finding, lambda: self.per_target)
+        return self._checks.rows(finding, lambda: self.per_target)
 
     @property
     def conclusion(self) -> str:
         """How the best model stands against its rivals, and where its score comes from."""
-        return self.conclusion_on(self.results.metric)
+        return self._conclusion_on(self._results.metric)
 
-    def conclusion_on(self, metric: str) -> str:
-        return score_sentences.conclude(self.results, self.slicer, self.findings, metric)
+    def _conclusion_on(self, metric: str) -> str:
+        return score_sentences.conclude(self._results, self._slicer, self.findings, metric)
 
     @property
     def notes(self) -> list[str]:
         """What was scored, among which items, and how each model's lists were read."""
-        return [*score_sentences.notes(self.results), *score_sentences.readings(self.results)]
+        return [*score_sentences.notes(self._results), *score_sentences.readings(self._results)]
 
     @property
     def charts(self) -> Mapping[str, Chart]:
         """``results``, ``sources``, ``slices`` and ``differences``."""
-        return {name: make() for name, make in self.chart_makers(self.results.metric).items()}
+        makers = self._chart_makers(self._results.metric)
+        return {name: Chart(make()) for name, make in makers.items()}
 
     @property
     def tables(self) -> Mapping[str, Table]:
         """``results``, ``slices`` and ``differences``."""
-        makers = self.table_makers(self.results.metric)
+        makers = self._table_makers(self._results.metric)
         return {name: Table(make()) for name, make in makers.items()}
 
     def to_pandas(self) -> pd.DataFrame:
         """The same as ``summary``."""
         return self.summary
 
-    def leading(self, metric: str) -> list[str]:
+    def _leading(self, metric: str) -> list[str]:
         """The few that a chart of slices has room for: the best models and the best baseline."""
-        results = self.results
+        results = self._results
         own, baselines = (
             sorted(names, key=lambda name: -results.value(name, metric))
             for names in (results.own, results.baselines)
         )
         return [*own[:_CHARTED_MODELS], *baselines[: 1 if own else _CHARTED_MODELS]]
 
-    def tested(self, pairs: pd.DataFrame, metric: str) -> pd.DataFrame:
+    def _tested(self, pairs: pd.DataFrame, metric: str) -> pd.DataFrame:
         """Without the pairs of two baselines, which would crowd a view."""
-        wanted = self.results.own or self.leading(metric)[:1]
-        both = pairs if self.results.own else oriented(pairs)
+        wanted = self._results.own or self._leading(metric)[:1]
+        both = pairs if self._results.own else oriented(pairs)
         return both[both["model"].isin(wanted)]
 
-    def chart_makers(self, metric: str, by: str = "flags") -> dict[str, Callable[[], Chart]]:
-        results, sliced = self.results, partial(self.slicer.scores, by, [metric])
+    def _chart_makers(self, metric: str, by: str = "flags") -> dict[str, Callable[[], Figure]]:
+        results, sliced = self._results, partial(self._slicer.scores, by, [metric])
         targets, caveats = len(results.asked.query), score_sentences.caveats(results)
-        makers: dict[str, Callable[[], Chart]] = {
+        makers: dict[str, Callable[[], Figure]] = {
             "results": lambda: score_charts.results(results.summary, metric, results.own, caveats),
-            "sources": lambda: score_charts.sources(sliced(self.leading(metric)), by, targets),
-            "slices": lambda: score_charts.slices(sliced(self.leading(metric)), by),
+            "sources": lambda: score_charts.sources(sliced(self._leading(metric)), by, targets),
+            "slices": lambda: score_charts.slices(sliced(self._leading(metric)), by),
         }
         if len(results.models) > 1:
             makers["differences"] = lambda: score_charts.differences(
-                self.tested(results.pairs, metric), metric, caveats
+                self._tested(results.pairs, metric), metric, caveats
             )
         return makers
 
-    def table_makers(self, metric: str, by: str = "flags") -> dict[str, Callable[[], blocks.Table]]:
-        results, caveats = self.results, score_sentences.caveats(self.results)
+    def _table_makers(
+        self, metric: str, by: str = "flags"
+    ) -> dict[str, Callable[[], blocks.TextTable]]:
+        results, caveats = self._results, score_sentences.caveats(self._results)
         return {
             "results": lambda: score_tables.results(
                 results.summary, results.pairs, results.baselines, caveats, results.has_a_best
             ),
             "slices": lambda: score_tables.slices(
-                self.slicer.scores(by, [metric], self.leading(metric)), by
+                self._slicer.scores(by, [metric], self._leading(metric)), by
             ),
             "differences": lambda: score_tables.differences(
-                self.tested(results.pairs, metric), metric, caveats
+                self._tested(results.pairs, metric), metric, caveats
             ),
         }
 
     def __repr__(self) -> str:
-        table = Table(self.table_makers(self.results.metric)["results"]())
+        table = Table(self._table_makers(self._results.metric)["results"]())
         findings = (f"[{each.status}] {each.message}" for each in self.findings)
         return "\n".join([f"Scores: {self.verdict}. {self.conclusion}", *findings, repr(table)])
 
     def _repr_html_(self) -> str:
-        table = Table(self.table_makers(self.results.metric)["results"]())
+        table = Table(self._table_makers(self._results.metric)["results"]())
         words = f"<p>{escape(self.conclusion)}</p>{as_html(self.findings)}"
         return f'<div class="tex2jax_ignore mathjax_ignore">{words}</div>{table._repr_html_()}'
 
@@ -230,13 +228,13 @@ class Evaluator:
             require_whole("k", each, least=1)
         self._cutoffs = sorted({int(each) for each in listed})
         self._split, self._metric = split, accuracy_metric(metric, self._cutoffs)
-        asked = StageQueries(split.assignment, stage)
+        asked = StageQueries(split._assignment, stage)
         if not len(asked):
             raise DataError(f"The split has no {stage} targets, so there is nothing to score.")
         if "k" in (settings or ()):
             raise DataError("The cutoff is no setting here. Pass it as k=.")
         how = seed_list(seeds), PRESETS[preset], settings or {}, workers
-        self._gatherer = Gatherer(Setup(asked, self._cutoffs[-1], *how), self._cutoffs[0], refit)
+        self._gatherer = ModelScorer(Setup(asked, self._cutoffs[-1], *how), self._cutoffs[0], refit)
 
     def join(self, lists: Any) -> GivenRun:
         """Join one run's lists to the queries. ``score`` takes the result as it takes lists."""

@@ -45,12 +45,12 @@ _MADE_UP = (LISTED_QUERY, LISTED_ROW, *SPAN_COLUMNS)
 class Slicer:
     def __init__(self, results: RankedModels, audit: SplitAudit) -> None:
         self._results, self._audit = results, audit
-        self._log = audit.survey.log
+        self._log = audit._survey.log
 
     @cached_property
     def targets(self) -> pd.DataFrame:
         """The audit's rows, with all that they can be divided by."""
-        rows, asked = self._audit.listing("targets").to_pandas(renumber=False), self._results.asked
+        rows, asked = self._audit._listing("targets").to_pandas(renumber=False), self._results.asked
         rows = rows.take(asked.target_numbers)
         added: dict[str, Any] = {
             "query_id": asked.ids[asked.query],
@@ -70,8 +70,8 @@ class Slicer:
         """What divides these targets at all, by name."""
         flags = [name for name, rows in self.flags.items() if 0 < rows.sum() < len(rows)]
         measures = [name for name in MEASURES if self._log.timed or MEASURES[name][1] == "count"]
-        events = ["event"] if "event" in self._log.roles else []
-        columns = (c for c in self._log.extras if c not in (*self._log.roles.values(), *_MADE_UP))
+        events = ["event"] if "event" in self._log._roles else []
+        columns = (c for c in self._log._extras if c not in (*self._log._roles.values(), *_MADE_UP))
         return list(dict.fromkeys(["flags", *flags, *events, *measures, *columns]))
 
     def divide(self, by: Any) -> dict[Any, Mask]:
@@ -106,10 +106,10 @@ class Slicer:
 
     def _column(self, name: str) -> "pd.Series[Any]":
         if name in ("tied", "leaked", "gap", "time"):
-            self._log.require_clock(f"Dividing by {name!r}")
+            self._log._require_clock(f"Dividing by {name!r}")
         role = {"event": "event", "event_type": "event"}.get(name, name.removeprefix("split_"))
         if name not in self.targets and role in ("event", "basket", "session"):
-            return self.targets[self._log.column_of(role, f"Dividing by {name!r}")]
+            return self.targets[self._log._column_of(role, f"Dividing by {name!r}")]
         if name != "time" and name not in self.targets:
             known = dict.fromkeys([*self.offered, *self.flags])
             raise DataError(

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...render.writing.blocks import Table
+from ...render.writing.blocks import TextTable
 from ...units import DASH, show
 from ..number_text import p_text, score_text, signed_score
 from ..scoring.metrics import ACCURACY
@@ -23,7 +23,7 @@ def results(
     baselines: Collection[str],
     caveats: str,
     has_a_best: bool,
-) -> Table:
+) -> TextTable:
     models, metrics = (summary[column].unique().tolist() for column in ("model", "metric"))
     values = summary.pivot(index="model", columns="metric", values="value")
     both = oriented(pairs)
@@ -51,10 +51,10 @@ def results(
     keys += ["† clearly above all baselines"] if "†" in marks else []
     legend = "; ".join(filter(None, ["The best is in bold" if bold else "", ", ".join(keys)]))
     legend += f" ({_TEST})." if keys else "." if legend else ""
-    return Table(["Model", *metrics], rows, 1, f"{legend} {caveats}".strip(), bold)
+    return TextTable(["Model", *metrics], rows, 1, f"{legend} {caveats}".strip(), bold)
 
 
-def slices(by_slice: pd.DataFrame, by: str) -> Table:
+def slices(by_slice: pd.DataFrame, by: str) -> TextTable:
     """Of one metric: a row per slice, and a score and a share for each model."""
     models, rows = by_slice["model"].unique().tolist(), []
     for _, found in by_slice.groupby(by_slice["slice"].astype(str), sort=False):
@@ -65,7 +65,7 @@ def slices(by_slice: pd.DataFrame, by: str) -> Table:
         )
         rows.append([slice_label(by, first["slice"]), f"{first['targets']:,}", *cells])
     caption = f"{by_slice['metric'].iloc[0]}, and in brackets the share of the model's score."
-    return Table(["Slice", "Targets", *models], rows, 1, f"{caption} {SLICES_DESCRIBE}")
+    return TextTable(["Slice", "Targets", *models], rows, 1, f"{caption} {SLICES_DESCRIBE}")
 
 
 def difference_cells(row: Mapping[Any, Any]) -> list[str]:
@@ -76,11 +76,13 @@ def difference_cells(row: Mapping[Any, Any]) -> list[str]:
     ]
 
 
-def differences(pairs: pd.DataFrame, metric: str, caveats: str) -> Table:
+def differences(pairs: pd.DataFrame, metric: str, caveats: str) -> TextTable:
     found = pairs[pairs["metric"] == metric].to_dict("records")
     rows = [[row["model"], row["other"], *difference_cells(row)] for row in found]
     caption = f"{metric} of the model minus that of the other. * marks a clear one ({_TEST})."
-    return Table(["Model", "Other", *DIFFERENCE_HEADER], rows, 2, f"{caption} {caveats}".strip())
+    return TextTable(
+        ["Model", "Other", *DIFFERENCE_HEADER], rows, 2, f"{caption} {caveats}".strip()
+    )
 
 
 def _number(value: float, metric: str) -> str:

@@ -55,12 +55,12 @@ def decide_masking(versions: Mapping[str, Sequence[Interactions]]) -> dict[str, 
 
 
 def _repeat_rate(log: Interactions) -> float:
-    return float(seen_before(pack(log.events.user, log.events.item)).mean())
+    return float(seen_before(pack(log._events.user, log._events.item)).mean())
 
 
 def _same_source(one: Interactions, other: Interactions) -> bool:
     """Splits from files do not know their source, so it is told from the events themselves."""
-    if one.raw is other.raw:
+    if one._raw is other._raw:
         return True
     smaller, larger = sorted((one, other), key=len)
     return bool(np.isin(_event_hashes(smaller), _event_hashes(larger)).mean() > 0.5)
@@ -68,6 +68,6 @@ def _same_source(one: Interactions, other: Interactions) -> bool:
 
 def _event_hashes(log: Interactions) -> np.ndarray:
     """Of item and second alone, since cutting sessions renumbers the users."""
-    items = pd.util.hash_array(log.item_ids.astype(str).to_numpy())
-    hashes: np.ndarray = items[log.events.item] ^ log.events.periods(1).view(np.uint64)
+    items = pd.util.hash_array(log._item_ids.astype(str).to_numpy())
+    hashes: np.ndarray = items[log._events.item] ^ log._events.periods(1).view(np.uint64)
     return hashes

@@ -98,7 +98,7 @@ def make_task(
         test = maker.among(test, candidates)
     elif candidates and (asked := StageQueries(assignment, stage)).negative_codes is not None:
         test = maker.among(test, asked.negative_codes).take(np.flatnonzero(~asked.lack_negatives))
-    events, rows = assignment.log.events, assignment.rows("train")
+    events, rows = assignment.log._events, assignment.rows("train")
     train = maker.histories(rows, events.user[events.starts][events.count(rows) > 0])
     nonrepeats = maker.queries("test", skip_repeats=True) if with_nonrepeats else None
     train = replace(train, times=events.time[rows])
@@ -106,7 +106,7 @@ def make_task(
 
 
 def ratings_of(assignment: Assignment) -> Floats:
-    ratings: Floats = assignment.log.events.column("rating").to_numpy(np.float64, na_value=np.nan)
+    ratings: Floats = assignment.log._events.column("rating").to_numpy(np.float64, na_value=np.nan)
     return ratings
 
 
@@ -114,13 +114,13 @@ class _Maker:
     """Numbers a split's items, with those of train first, and makes histories of them."""
 
     def __init__(self, assignment: Assignment, target: Target) -> None:
-        self._assignment, self._events = assignment, assignment.log.events
+        self._assignment, self._events = assignment, assignment.log._events
         events = self._events
         counts = np.bincount(events.item[assignment.rows("train")], minlength=events.item_codes)
         known, self._popularity = counts > 0, counts[counts > 0]
         self.item_codes = np.argsort(~known, kind="stable")
         self._numbers = np.argsort(self.item_codes).astype(np.int32)
-        self._all_item_ids: pd.Index = assignment.log.item_ids[self.item_codes]
+        self._all_item_ids: pd.Index = assignment.log._item_ids[self.item_codes]
         self._item_ids = self._all_item_ids[: len(self._popularity)]
         self._warm: Mask = known[events.item]
         self._items = self._numbers[events.item]

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ...shards.threads import in_threads
 from ...units import counted
 from ..columns import TIMELIKE, usual_role
-from ..table import HEAD_ROWS, Fault, Table, is_text
+from ..table import HEAD_ROWS, Fault, SourceTable, is_text
 
 _NUMBER_OR_TIME = re.compile(r"^[+-]?\d|\d:\d\d")
 _SURPLUS_REMEDY = "name every column, quote fields that hold the separator"
@@ -20,7 +20,7 @@ _SURPLUS_REMEDY = "name every column, quote fields that hold the separator"
 
 def from_cells(
     name: str, cells: Sequence[pa.ChunkedArray], width: int, expected_names: Collection[str]
-) -> Table:
+) -> SourceTable:
     """``width`` is the number of fields that a row usually has."""
     columns, blank_rows = _filled_rows(cells)
     head = list(zip(*(column[:HEAD_ROWS].to_pylist() for column in columns), strict=True))
@@ -41,7 +41,7 @@ def from_cells(
     notes = [f"Ignored {counted(titles, 'title row')} above the {below}."] if titles else []
     if numbered:
         notes.append("The first row only numbers the columns, so it is no event.")
-    return Table(
+    return SourceTable(
         name,
         [label or f"column_{position}" for position, label in enumerate(labels)],
         columns[:width],
@@ -53,7 +53,7 @@ def from_cells(
     )
 
 
-def continued(earlier: Table, cells: Sequence[pa.ChunkedArray]) -> Table:
+def continued(earlier: SourceTable, cells: Sequence[pa.ChunkedArray]) -> SourceTable:
     """The piece of a file that follows an earlier one."""
     (columns, blank_rows), width = _filled_rows(cells), len(earlier.names)
     ignored = {"blank row": earlier.ignored["blank row"] + blank_rows}

@@ -19,7 +19,7 @@ from ...shards.progress import progress
 from ...shards.scratch import room_on_disk
 from ..columns import find_roles
 from ..database import connect
-from ..table import HEAD_ROWS, PIECE_ROWS, Hints, Table
+from ..table import HEAD_ROWS, PIECE_ROWS, Hints, SourceTable
 from . import sequences
 from .cells import continued, from_cells
 from .limits import LINE_CHARACTERS, require_narrow
@@ -33,7 +33,7 @@ _NO_QUOTES = "If quotes are plain text in this file, pass quoted=False."
 _MEMORY_PER_BYTE = 2.5  # the least that a file's text takes once it is in columns
 
 
-def read_delimited(path: Path, hints: Hints) -> Iterator[Table]:
+def read_delimited(path: Path, hints: Hints) -> Iterator[SourceTable]:
     head = _head(path, hints)
     separator, width = _separator_and_width(
         head.replace('"', "") if hints.quoted is False else head
@@ -60,7 +60,7 @@ def _head(path: Path, hints: Hints) -> str:
 
 def _as_text(
     path: Path, separator: str, width: int, hints: Hints, aligned: bool = False
-) -> Iterator[Table]:
+) -> Iterator[SourceTable]:
     import duckdb
 
     with TemporaryDirectory() as scratch, connect(streaming=hints.in_pieces) as database:
@@ -117,7 +117,7 @@ def _copy_as_utf8(path: Path, copy: Path, hints: Hints, aligned: bool) -> int:
     return quotes
 
 
-def _without_swallowed_rows(table: Table, separator: str, hints: Hints) -> Table:
+def _without_swallowed_rows(table: SourceTable, separator: str, hints: Hints) -> SourceTable:
     """Two stray quotes make one field of all the rows between them."""
     roles = find_roles(table, hints.chosen)[0] if len(table) and not hints.layout else {}
     # A tab is rare in prose, and so is a time beside a separator.

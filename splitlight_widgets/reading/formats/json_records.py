@@ -21,7 +21,7 @@ from ...errors import DataError
 from ...log.budget import require_memory
 from ...shards.progress import progress
 from ..columns import find_roles, usual_role
-from ..table import HEAD_ROWS, Fault, Hints, Table
+from ..table import HEAD_ROWS, Fault, Hints, SourceTable
 from . import limits
 from .regular import typed_if_regular, typed_records
 from .text import text_blocks, whole_lines
@@ -39,12 +39,12 @@ _parse = json.JSONDecoder(
 ).decode
 
 
-def read_json(path: Path, hints: Hints) -> Iterator[Table]:
+def read_json(path: Path, hints: Hints) -> Iterator[SourceTable]:
     head = next(text_blocks(path, hints.encoding, "surrogateescape"), "")
     return typed_if_regular(typed_records(path, head, hints), _as_text(path, hints), hints)
 
 
-def _as_text(path: Path, hints: Hints) -> Iterator[Table]:
+def _as_text(path: Path, hints: Hints) -> Iterator[SourceTable]:
     passed: Counter[str] = Counter()
     pieces = []
     for piece in _batches(path, hints, passed):
@@ -86,12 +86,12 @@ def _in_columns(path: Path, rows: list[Row], names: list[str], hints: Hints) -> 
     with suppress(UnicodeError):
         return pa.Table.from_pylist(rows, pa.schema((name, pa.string()) for name in names))
     cells = [[row.get(name) for row in rows] for name in names]
-    mended = [[cell and _BAD_CHARACTER.sub("\ufffd", cell) for cell in each] for each in cells]
+    fixed = [[cell and _BAD_CHARACTER.sub("\ufffd", cell) for cell in each] for each in cells]
     names = [_BAD_CHARACTER.sub("\ufffd", name) for name in names]
-    table = pa.table([pa.array(each, pa.string()) for each in mended], names)
-    roles = find_roles(Table(path.name, names, table.columns), hints.chosen)[0]
+    table = pa.table([pa.array(each, pa.string()) for each in fixed], names)
+    roles = find_roles(SourceTable(path.name, names, table.columns), hints.chosen)[0]
     for role in ("user", "item"):
-        if role in roles and cells[roles[role]] != mended[roles[role]]:
+        if role in roles and cells[roles[role]] != fixed[roles[role]]:
             raise DataError(
                 f"A {role} id in {path.name} holds an escape or a byte that is no character. "
                 "Remove it, or name the file's encoding, such as encoding='cp1252'."
@@ -99,7 +99,7 @@ def _in_columns(path: Path, rows: list[Row], names: list[str], hints: Hints) -> 
     return table
 
 
-def _as_table(path: Path, table: pa.Table, passed: Counter[str]) -> Table:
+def _as_table(path: Path, table: pa.Table, passed: Counter[str]) -> SourceTable:
     fault = None
     if _UNREADABLE in table.column_names:
         remedy = (
@@ -112,7 +112,9 @@ def _as_table(path: Path, table: pa.Table, passed: Counter[str]) -> Table:
                 f"{path.name} holds no JSON objects, but {start!r}. To go on, {remedy}, or name "
                 "its encoding, such as encoding='utf-16'."
             )
-    found = Table(path.name, table.column_names, table.columns, fault=fault, ignored=dict(passed))
+    found = SourceTable(
+        path.name, table.column_names, table.columns, fault=fault, ignored=dict(passed)
+    )
     return replace(found, from_text=True, from_records=True)
 
 

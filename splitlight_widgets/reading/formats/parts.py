@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ...errors import DataError, quoted
 from ...units import counted
-from ..table import Hints, Table, stacked_fault
+from ..table import Hints, SourceTable, stacked_fault
 from . import limits
 
 LOG_ENDING = re.compile(
@@ -78,7 +78,7 @@ def is_log_name(name: str) -> bool:
     )
 
 
-def with_partition_columns(table: Table) -> Table:
+def with_partition_columns(table: SourceTable) -> SourceTable:
     """Spark and Hive leave a column out of the files, and put it in folders like ``day=3``."""
     for folder in PurePosixPath(table.part).parent.parts:
         column, is_partition, value = folder.partition("=")
@@ -89,7 +89,7 @@ def with_partition_columns(table: Table) -> Table:
     return table
 
 
-def join(tables: Sequence[Table]) -> Table:
+def join(tables: Sequence[SourceTable]) -> SourceTable:
     """The files of a source as one table."""
     filled = [table for table in tables if len(table)]
     first = (filled or tables)[0]
@@ -124,14 +124,14 @@ def join(tables: Sequence[Table]) -> Table:
     )
 
 
-def conformed(piece: Table, model: Table) -> Table:
+def conformed(piece: SourceTable, model: SourceTable) -> SourceTable:
     """A piece of a source, with the columns and types of ``model``: the first rows of all files."""
     pairs = zip(_columns(piece, model.names), model.columns, strict=True)
     columns = [column.cast(like.type) for column, like in pairs]
     return replace(model, columns=columns, fault=piece.fault, numbers=piece.numbers)
 
 
-def _fits(part: Table, first: Table) -> bool:
+def _fits(part: SourceTable, first: SourceTable) -> bool:
     """Only the first of the parts may have the header; JSON parts may lack a rare key."""
     if not part.named:
         return len(part.names) == len(first.names)
@@ -139,7 +139,7 @@ def _fits(part: Table, first: Table) -> bool:
     return ours == theirs or (part.from_records and first.from_records and len(ours & theirs) >= 3)
 
 
-def _columns(part: Table, names: Sequence[str]) -> list[pa.ChunkedArray]:
+def _columns(part: SourceTable, names: Sequence[str]) -> list[pa.ChunkedArray]:
     if part.names == names:
         return part.columns
     known = dict(zip(part.names if part.named else names, part.columns, strict=False))

@@ -25,7 +25,7 @@ from ...shards.progress import progress
 from ...shards.threads import cores, in_threads
 from ..columns import all_like, usual_role
 from ..database import connect
-from ..table import HEAD_ROWS, PIECE_ROWS, Hints, Table, stacked_tables
+from ..table import HEAD_ROWS, PIECE_ROWS, Hints, SourceTable, stacked_tables
 from . import limits
 from .cells import continued, from_cells
 from .text import byte_blocks
@@ -51,8 +51,8 @@ class IrregularError(Exception):
 
 
 def typed_if_regular(
-    typed: Iterator[Table], as_text: Iterator[Table], hints: Hints
-) -> Iterator[Table]:
+    typed: Iterator[SourceTable], as_text: Iterator[SourceTable], hints: Hints
+) -> Iterator[SourceTable]:
     """Both give the same rows. Where ``typed`` gives up, ``as_text`` takes over."""
     given = 0
     try:
@@ -74,7 +74,7 @@ def typed_if_regular(
 
 def typed_fields(
     path: Path, head: str, separator: str, width: int, hints: Hints
-) -> Iterator[Table]:
+) -> Iterator[SourceTable]:
     """Columns that begin with integers must hold nothing else; the others stay text."""
     lines = "\n".join(head.rstrip("\n").split("\n", HEAD_ROWS + 1)[: HEAD_ROWS + 1]) + "\n"
     quoted = hints.quoted is not False
@@ -125,7 +125,7 @@ def _require_lines(pattern: str, block: bytes) -> None:
         raise IrregularError
 
 
-def typed_records(path: Path, head: str, hints: Hints) -> Iterator[Table]:
+def typed_records(path: Path, head: str, hints: Hints) -> Iterator[SourceTable]:
     """For flat objects with the fields and types of the first few. DuckDB is the fastest here."""
     import duckdb
 
@@ -150,7 +150,7 @@ def typed_records(path: Path, head: str, hints: Hints) -> Iterator[Table]:
                 rows.to_arrow_reader(PIECE_ROWS) if hints.in_pieces else [rows.to_arrow_table()]
             )
             for cells in _watched(path, map(pa.table, batches), hints):
-                found = Table(
+                found = SourceTable(
                     path.name, list(types), cells.columns, ignored={"blank row": blank[-1]}
                 )
                 yield replace(found, from_text=True, from_records=True)

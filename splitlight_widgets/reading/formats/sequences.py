@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ...errors import DataError
 from ..columns import TIMELIKE, usual_role
-from ..table import HEAD_ROWS, Hints, Table
+from ..table import HEAD_ROWS, Hints, SourceTable
 from .text import text_blocks, whole_lines
 
 _ANY_SEPARATOR = r"[\s,]+"
@@ -39,7 +39,7 @@ def separator_of(head: str, separator: str, hints: Hints) -> str | None:
     return None if is_table and any(map(TIMELIKE.search, chain(*rows))) else between
 
 
-def read_sequences(path: Path, between: str, hints: Hints) -> Iterator[Table]:
+def read_sequences(path: Path, between: str, hints: Hints) -> Iterator[SourceTable]:
     """With ``time=``, a second file of the same shape holds the times."""
     times = hints.chosen.get("time")
     paths = [path, Path(times).expanduser()] if isinstance(times, str) else [path]
@@ -51,7 +51,7 @@ def read_sequences(path: Path, between: str, hints: Hints) -> Iterator[Table]:
     lines = zip_longest(*(_lines(each, hints.encoding) for each in paths), fillvalue="")
     size = HEAD_ROWS if hints.head else _LINES if hints.in_pieces else None
     if not (batch := list(islice(lines, size))):
-        yield Table(path.name, [], [])
+        yield SourceTable(path.name, [], [])
     while batch:
         (users, items), *timed = (_cut(side, between) for side in zip(*batch, strict=True))
         columns = {"user_id": users, "item_id": items}
@@ -64,7 +64,7 @@ def read_sequences(path: Path, between: str, hints: Hints) -> Iterator[Table]:
                 )
             columns["timestamp"] = moments
         notes = [f"Each line lists a user's items{f', timed by {paths[1].name}' if timed else ''}."]
-        yield Table(
+        yield SourceTable(
             path.name,
             list(columns),
             list(columns.values()),

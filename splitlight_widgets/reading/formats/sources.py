@@ -21,7 +21,7 @@ from ...files import PathLike
 from ...log.budget import TooLargeError
 from ...shards.threads import chunks
 from ..lists.shapes import with_a_row_per_event
-from ..table import PIECE_ROWS, Hints, Table
+from ..table import PIECE_ROWS, Hints, SourceTable
 from . import parts
 from .delimited import read_delimited
 from .json_records import read_json
@@ -39,22 +39,22 @@ class ArrowStream(Protocol):
 Source = PathLike | pd.DataFrame | ArrowStream
 
 
-def open_table(source: Source, hints: Hints) -> Table:
+def open_table(source: Source, hints: Hints) -> SourceTable:
     return parts.join(list(open_pieces(source, hints)))
 
 
-def open_as_written(source: Source, hints: Hints) -> Table:
+def open_as_written(source: Source, hints: Hints) -> SourceTable:
     """Open a source with any lists left in their cells."""
     return parts.join(list(_pieces(source, hints)))
 
 
-def open_pieces(source: Source, hints: Hints) -> Generator[Table]:
+def open_pieces(source: Source, hints: Hints) -> Generator[SourceTable]:
     """A table for each file, or several if the hints ask for pieces."""
     with closing(_pieces(source, hints)) as pieces:
         yield from with_a_row_per_event(pieces, hints)
 
 
-def _pieces(source: Source, hints: Hints) -> Generator[Table]:
+def _pieces(source: Source, hints: Hints) -> Generator[SourceTable]:
     if isinstance(source, str) and not source:  # as a path, it would be the working folder
         raise DataError("The path is empty. Pass a file, a folder or a pattern.")
     if isinstance(source, str | os.PathLike):
@@ -67,7 +67,7 @@ def _pieces(source: Source, hints: Hints) -> Generator[Table]:
             yield table.take(np.arange(rows.start, rows.stop))
 
 
-def _from_frame(source: object) -> Table:
+def _from_frame(source: object) -> SourceTable:
     if isinstance(source, pd.DataFrame):
         return _from_pandas(source)
     if hasattr(source, "__arrow_c_stream__"):
@@ -79,7 +79,7 @@ def _from_frame(source: object) -> Table:
     )
 
 
-def _from_path(path: Path, hints: Hints) -> Iterator[Table]:
+def _from_path(path: Path, hints: Hints) -> Iterator[SourceTable]:
     try:
         if path.is_dir():
             files = (found for found in path.rglob("*") if found.is_file())
@@ -99,7 +99,7 @@ def _from_path(path: Path, hints: Hints) -> Iterator[Table]:
         raise DataError(f"{path.name} is damaged or cannot be opened: {error}") from error
 
 
-def _from_pattern(path: Path, hints: Hints) -> Iterator[Table]:
+def _from_pattern(path: Path, hints: Hints) -> Iterator[SourceTable]:
     matches = filter(os.path.isfile, glob.glob(str(path), recursive=True))  # noqa: PTH207
     if not (found := [Path(match).absolute() for match in matches]):
         raise DataError(
@@ -110,7 +110,7 @@ def _from_pattern(path: Path, hints: Hints) -> Iterator[Table]:
     return _from_parts(path.name, names, root.joinpath, replace(hints, member=hints.member or "*"))
 
 
-def _from_file(path: Path, hints: Hints) -> Iterable[Table]:
+def _from_file(path: Path, hints: Hints) -> Iterable[SourceTable]:
     endings = [suffix.lower() for suffix in path.suffixes[-2:]] or [""]
     if endings[-1] in (".parquet", ".pq"):
         return (from_arrow(table, path.name) for table in read_parquet(path, hints))
@@ -123,7 +123,7 @@ def _from_file(path: Path, hints: Hints) -> Iterable[Table]:
     return (read_json if _JSON_ENDINGS & set(endings) else read_delimited)(path, hints)
 
 
-def _from_zip(path: Path, hints: Hints) -> Iterator[Table]:
+def _from_zip(path: Path, hints: Hints) -> Iterator[SourceTable]:
     with ZipFile(path) as archive, TemporaryDirectory() as scratch:
         require_unpackable_zip(path.name, archive)
 
@@ -144,7 +144,7 @@ def _from_zip(path: Path, hints: Hints) -> Iterator[Table]:
 
 def _from_parts(
     source: str, names: Iterable[str], locate: Callable[[str], Path], hints: Hints
-) -> Iterator[Table]:
+) -> Iterator[SourceTable]:
     chosen, notes = parts.choose_parts(source, names, hints)
     for name in chosen[: 1 if hints.head else None]:
         try:
@@ -158,13 +158,13 @@ def _from_parts(
             raise DataError(f"{name} in {source}: {error}{way_out}") from error
 
 
-def _from_pandas(frame: pd.DataFrame) -> Table:
+def _from_pandas(frame: pd.DataFrame) -> SourceTable:
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     if levels:
         frame = frame.reset_index(levels)
     columns = [_plain(_arrow_column(series)) for _, series in frame.items()]
     named = not pd.api.types.is_integer_dtype(frame.columns)
-    return Table("log", [str(name) for name in frame.columns], columns, named=named)
+    return SourceTable("log", [str(name) for name in frame.columns], columns, named=named)
 
 
 def _arrow_column(series: "pd.Series[Any]") -> pa.ChunkedArray:
@@ -177,8 +177,8 @@ def _arrow_column(series: "pd.Series[Any]") -> pa.ChunkedArray:
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
 
-def from_arrow(table: pa.Table, name: str) -> Table:
-    return Table(name, table.column_names, [_plain(column) for column in table.columns])
+def from_arrow(table: pa.Table, name: str) -> SourceTable:
+    return SourceTable(name, table.column_names, [_plain(column) for column in table.columns])
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -10,14 +10,14 @@ from zipfile import ZipFile
 import pyarrow as pa
 
 from ...errors import DataError, quoted
-from ..table import HEAD_ROWS, Hints, Table
+from ..table import HEAD_ROWS, Hints, SourceTable
 from .cells import from_cells
 from .limits import require_narrow, require_unpackable_zip
 
 _EXACT_BELOW = 2**53
 
 
-def read_workbook(path: Path, hints: Hints) -> Table:
+def read_workbook(path: Path, hints: Hints) -> SourceTable:
     import openpyxl  # a fifth of a second that other files need not pay
 
     with ZipFile(path) as archive:
@@ -41,7 +41,7 @@ def read_workbook(path: Path, hints: Hints) -> Table:
     while len(columns) > 1 and columns[0].null_count == len(rows):
         del columns[0]
     if not columns:
-        return Table(path.name, [], [])
+        return SourceTable(path.name, [], [])
     table = from_cells(path.name, columns, len(columns), hints.names)
     return table.noted(f"Read the sheet {sheet.title!r}.")
 

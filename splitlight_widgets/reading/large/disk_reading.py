@@ -17,7 +17,7 @@ from ...shards.summaries import Span
 from ..formats import parts
 from ..formats.sources import Source, open_pieces
 from ..request import Request
-from ..table import Table, stacked_tables
+from ..table import SourceTable, stacked_tables
 from .sharding import Partitioner, read_in_shards
 
 _HEAD_ROWS = 1_000
@@ -40,10 +40,10 @@ class _Files:
 
     def __init__(self, say: Listener) -> None:
         self._say = say
-        self._heads: dict[str, Table] = {}
+        self._heads: dict[str, SourceTable] = {}
         self._starts: dict[str, int] = {}
 
-    def numbered(self, pieces: Iterator[Table]) -> Iterator[Table]:
+    def numbered(self, pieces: Iterator[SourceTable]) -> Iterator[SourceTable]:
         rows = 0
         for piece in pieces:
             self._starts.setdefault(piece.part, rows)
@@ -53,11 +53,11 @@ class _Files:
                 rows += len(piece)
                 self._say(f"Reading {piece.source}: {rows:,} rows", None)
 
-    def head(self) -> Table:
+    def head(self) -> SourceTable:
         head = parts.join(list(self._heads.values()))
         return replace(head, parts=[(self._starts[name], name) for _, name in head.parts])
 
-    def _note(self, piece: Table) -> None:
+    def _note(self, piece: SourceTable) -> None:
         """A file's first rows, with all the columns and notes that it has shown so far."""
         head = self._heads.get(piece.part) or piece.take(np.arange(min(len(piece), _HEAD_ROWS)))
         if len(piece) and _kinds(piece) != _kinds(head):
@@ -65,10 +65,10 @@ class _Files:
         self._heads[piece.part] = replace(head, ignored=piece.ignored)
 
 
-def _gathered(pieces: Iterator[Table], budget: Budget) -> Iterator[Table]:
+def _gathered(pieces: Iterator[SourceTable], budget: Budget) -> Iterator[SourceTable]:
     """Neighbours with the same columns as one, since each is later cut once for every shard."""
     for _, alike in groupby(pieces, _kinds):
-        waiting: list[Table] = []
+        waiting: list[SourceTable] = []
         for piece in alike:
             waiting.append(piece)
             size = sum(column.nbytes for each in waiting for column in each.columns)
@@ -80,7 +80,7 @@ def _gathered(pieces: Iterator[Table], budget: Budget) -> Iterator[Table]:
             yield stacked_tables(waiting)
 
 
-def _kinds(table: Table) -> list[tuple[str, pa.DataType]]:
+def _kinds(table: SourceTable) -> list[tuple[str, pa.DataType]]:
     return [(name, column.type) for name, column in zip(table.names, table.columns, strict=True)]
 
 

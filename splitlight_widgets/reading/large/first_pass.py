@@ -12,23 +12,23 @@ from ...arrays import Ints
 from ...log.ids import IdKind, encode_ids
 from ..decoding import plain_column
 from ..extras import ExtraKind, extra_kinds
-from ..table import Table
+from ..table import SourceTable
 from ..times.time_parsing import SAMPLE_ROWS
 
 _USER_SAMPLE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Distinct:
+class DistinctValues:
     values: pa.Array
 
     @staticmethod
-    def merge(parts: Sequence["Distinct"]) -> "Distinct":
-        return Distinct(pc.unique(pa.chunked_array([part.values for part in parts])))
+    def merge(parts: Sequence["DistinctValues"]) -> "DistinctValues":
+        return DistinctValues(pc.unique(pa.chunked_array([part.values for part in parts])))
 
 
 @dataclass(frozen=True)
-class Sample:
+class RowSample:
     """The values of the ``size`` rows with the lowest random keys, so each row has one chance."""
 
     values: pa.Array
@@ -36,14 +36,14 @@ class Sample:
     size: int
 
     @staticmethod
-    def of(column: pa.ChunkedArray, keys: Ints, size: int) -> "Sample":
+    def of(column: pa.ChunkedArray, keys: Ints, size: int) -> "RowSample":
         rows = np.argpartition(keys, size)[:size] if len(keys) > size else np.arange(len(keys))
-        return Sample(column.take(rows).combine_chunks(), keys[rows], size)
+        return RowSample(column.take(rows).combine_chunks(), keys[rows], size)
 
     @staticmethod
-    def merge(parts: Sequence["Sample"]) -> "Sample":
+    def merge(parts: Sequence["RowSample"]) -> "RowSample":
         values = pa.chunked_array([part.values for part in parts])
-        return Sample.of(values, np.concatenate([part.keys for part in parts]), parts[0].size)
+        return RowSample.of(values, np.concatenate([part.keys for part in parts]), parts[0].size)
 
     @property
     def column(self) -> pa.ChunkedArray:
@@ -54,9 +54,9 @@ class Sample:
 class FirstPass:
     rows: int
     size: int  # in bytes
-    users: Sample
-    times: Sample
-    items: Distinct
+    users: RowSample
+    times: RowSample
+    items: DistinctValues
     user_kind: IdKind
     order_kind: IdKind
     extra_kinds: tuple[ExtraKind, ...]
@@ -69,15 +69,15 @@ class FirstPass:
         return _comparable(ids[cuts], self.user_kind).unique()
 
 
-def first_pass(piece: Table, roles: Mapping[str, int]) -> FirstPass:
+def first_pass(piece: SourceTable, roles: Mapping[str, int]) -> FirstPass:
     columns = {role: plain_column(piece, role, at) for role, at in roles.items()}
     keys = pd.util.hash_array(np.arange(len(piece))).view(np.int64)
     return FirstPass(
         len(piece),
         sum(column.nbytes for column in piece.columns),
-        Sample.of(columns["user"], keys, _USER_SAMPLE_ROWS),
-        Sample.of(columns.get("time", columns["user"]), keys, SAMPLE_ROWS),
-        Distinct(pc.unique(columns["item"]).drop_null()),
+        RowSample.of(columns["user"], keys, _USER_SAMPLE_ROWS),
+        RowSample.of(columns.get("time", columns["user"]), keys, SAMPLE_ROWS),
+        DistinctValues(pc.unique(columns["item"]).drop_null()),
         IdKind.of_column(columns["user"]),
         IdKind.of_column(columns["order"]) if "order" in columns else IdKind(),
         extra_kinds(piece, roles),

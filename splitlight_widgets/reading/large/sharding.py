@@ -22,7 +22,7 @@ from ..extras import extra_names
 from ..formats import parts
 from ..rejects import Reject, counted_or_refused, in_source_order
 from ..request import Request
-from ..table import HEAD_ROWS, Table, stacked_tables
+from ..table import HEAD_ROWS, SourceTable, stacked_tables
 from .first_pass import FirstPass, first_pass, shard_numbers
 
 _MOST_UNREAD_ROWS = 100_000  # more are counted but not listed
@@ -38,7 +38,7 @@ class Partitioner:
 
 
 def read_in_shards(
-    pieces: Shards[Table], head: Table, request: Request, partitioner: Partitioner
+    pieces: Shards[SourceTable], head: SourceTable, request: Request, partitioner: Partitioner
 ) -> tuple[Interactions, Span | None]:
     """``head`` has the source's columns and notes, and its first rows. Also gives the span of the
     times, in seconds, if there are any.
@@ -78,13 +78,13 @@ def read_in_shards(
         per_second,
         (*extra_names(model, roles).values(), *({"rating"} & roles.keys())),
         (Applied(Read({}), dropped, unread),),
-        ordered=not sum(undecided),
-        roles=how.other_roles(model),
+        _ordered=not sum(undecided),
+        _roles=how.other_roles(model),
     )
     return log, seconds if how.time_format else None
 
 
-def _arranged(piece: Table, head: Table, request: Request) -> Table:
+def _arranged(piece: SourceTable, head: SourceTable, request: Request) -> SourceTable:
     """A layout goes by a table's first rows, so those of the source lead every piece."""
     piece = parts.conformed(piece, head)
     pairs = zip(head.columns, piece.columns, strict=True)
@@ -94,13 +94,13 @@ def _arranged(piece: Table, head: Table, request: Request) -> Table:
 
 
 def _by_user(
-    pieces: Shards[Table], column: int, found: FirstPass, partitioner: Partitioner
-) -> Shards[tuple[int, Table]]:
+    pieces: Shards[SourceTable], column: int, found: FirstPass, partitioner: Partitioner
+) -> Shards[tuple[int, SourceTable]]:
     kind, row_bytes = found.user_kind, found.size / found.rows
     boundaries = found.boundaries(-(-found.rows // partitioner.shard_rows(row_bytes)))
     count, sizes = len(boundaries) + 1, []
 
-    def cut(piece: Table) -> list[Table]:
+    def cut(piece: SourceTable) -> list[SourceTable]:
         by_shard = rows_by_group(shard_numbers(piece.columns[column], kind, boundaries), count)
         sizes.append(list(map(len, by_shard)))  # only a check reads these, in this process
         whole = [pa.chunked_array([each.combine_chunks()]) for each in piece.columns]
@@ -112,7 +112,7 @@ def _by_user(
     return shards.map(lambda shard: (shard[0], stacked_tables(shard[1])))
 
 
-def _decoded(shard: tuple[int, Table], how: Conventions) -> Decoded:
+def _decoded(shard: tuple[int, SourceTable], how: Conventions) -> Decoded:
     found = decode(shard[1], how)
     return replace(found, events=replace(found.events, number=shard[0]))
 

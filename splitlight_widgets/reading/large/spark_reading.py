@@ -16,7 +16,7 @@ from ...shards.summaries import Span
 from ..formats.sources import from_arrow
 from ..lists.shapes import with_a_row_per_event
 from ..request import Request
-from ..table import Hints, Table
+from ..table import Hints, SourceTable
 from .sharding import Partitioner, read_in_shards
 
 _HEAD_ROWS = 50
@@ -31,11 +31,11 @@ def read_on_spark(frame: Any, request: Request) -> tuple[Interactions, Span | No
             "Parquet and read that folder."
         )
     head = _unnested(_table(frame.limit(_HEAD_ROWS).toArrow()), hints)
-    pieces: Shards[Table] = OnSpark(frame, None, _pieces).map(_unnested, hints)
+    pieces: Shards[SourceTable] = OnSpark(frame, None, _pieces).map(_unnested, hints)
     return read_in_shards(pieces, head, request, Partitioner(_shard_rows, False))
 
 
-def _unnested(piece: Table, hints: Hints) -> Table:
+def _unnested(piece: SourceTable, hints: Hints) -> SourceTable:
     return next(with_a_row_per_event([piece], hints))
 
 
@@ -43,7 +43,7 @@ def _shard_rows(row_bytes: float) -> int:
     return min(MOST_SHARD_ROWS, int(_SHARD_BYTES / row_bytes) + 1)
 
 
-def _table(rows: pa.Table) -> Table:
+def _table(rows: pa.Table) -> SourceTable:
     return replace(from_arrow(rows, "log"), numbers=np.full(len(rows), -1))
 
 

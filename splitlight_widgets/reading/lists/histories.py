@@ -17,7 +17,7 @@ from ...arrays import Ints, changes, order_by, runs, spans
 from ...errors import DataError
 from ...log.ids import encode_ids, share_ids
 from ..columns import locate, plain_name, usual_role
-from ..table import Hints, Table
+from ..table import Hints, SourceTable
 from .cells import is_list, owners_of
 from .item_columns import (
     HISTORIES,
@@ -50,7 +50,7 @@ Items = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class _Listed:
+class _ListedItems:
     """The items of all rows, one row after another."""
 
     items: pa.ChunkedArray
@@ -61,7 +61,7 @@ class _Listed:
         return self.lengths.cumsum()
 
 
-def history_column(table: Table, hints: Hints) -> int | None:
+def history_column(table: SourceTable, hints: Hints) -> int | None:
     """Find the column that lists the items before each row's own."""
     if hints.history is False:
         return None
@@ -77,7 +77,7 @@ def history_column(table: Table, hints: Hints) -> int | None:
     return only_one(table, found, "history")
 
 
-def events_of_histories(table: Table, hints: Hints) -> Table | None:
+def events_of_histories(table: SourceTable, hints: Hints) -> SourceTable | None:
     """Give a row per event, if each row has an item and lists the items before it."""
     if not named_lists(table, hints, HISTORIES, ITEM_LISTS) and hints.history in (None, True):
         return None
@@ -104,21 +104,21 @@ def events_of_histories(table: Table, hints: Hints) -> Table | None:
             row = table.describe_row(int(targets.lengths.argmin()))
             raise DataError(f"In {table.source}, {row} has no target. Remove that row.")
     else:
-        targets = _Listed(table.columns[roles["item"]], np.ones(len(table), dtype=np.int64))
+        targets = _ListedItems(table.columns[roles["item"]], np.ones(len(table), dtype=np.int64))
     return _as_events(table, position, roles, histories, targets, hints)
 
 
-def _target_columns(table: Table, histories: Sequence[int]) -> list[int]:
+def _target_columns(table: SourceTable, histories: Sequence[int]) -> list[int]:
     """Beside a history, a column such as ``label`` or ``output`` holds the target item."""
     named = (at for at, name in enumerate(table.names) if _TARGETS.fullmatch(plain_name(name)))
     return [at for at in named if histories and at not in histories]
 
 
-def _renamed(table: Table, position: int, name: str) -> Table:
+def _renamed(table: SourceTable, position: int, name: str) -> SourceTable:
     return replace(table, names=[*table.names[:position], name, *table.names[position + 1 :]])
 
 
-def _with_query_ids_apart(table: Table, hints: Hints) -> Table:
+def _with_query_ids_apart(table: SourceTable, hints: Hints) -> SourceTable:
     """Beside a user, ``query_id`` names the row and is no second candidate for the user."""
     users = [name for name in table.names if usual_role(name) == "user"]
     if "query_id" not in users or len(users) < 2 or "query_id" in hints.names:
@@ -126,7 +126,7 @@ def _with_query_ids_apart(table: Table, hints: Hints) -> Table:
     return _renamed(table, table.names.index("query_id"), LISTED_QUERY)
 
 
-def _with_a_user_per_row(table: Table, hints: Hints, taken: set[int]) -> Table:
+def _with_a_user_per_row(table: SourceTable, hints: Hints, taken: set[int]) -> SourceTable:
     for position, name in enumerate(table.names):
         is_free = position not in taken and not holds_lists(table, position, hints)
         if is_free and not _NO_USER.search(plain_name(name)) and "user" not in hints.chosen:
@@ -140,7 +140,7 @@ def _with_a_user_per_row(table: Table, hints: Hints, taken: set[int]) -> Table:
     return grown.noted("The rows name no user, so each is a user of its own.")
 
 
-def _listed(table: Table, position: int, hints: Hints) -> tuple[Table, _Listed]:
+def _listed(table: SourceTable, position: int, hints: Hints) -> tuple[SourceTable, _ListedItems]:
     """Take a column's items out of their lists. The table gets a note on any padding."""
     lists = lists_in(table, position)
     items, rows = pc.list_flatten(lists), owners_of(lists)
@@ -161,17 +161,17 @@ def _listed(table: Table, position: int, hints: Hints) -> tuple[Table, _Listed]:
                     f"Pass padding={each} to leave it out everywhere, or padding=False if it is "
                     "an item."
                 )
-    return with_padding_noted(table, padding, ids), _Listed(items.filter(~padding), lengths)
+    return with_padding_noted(table, padding, ids), _ListedItems(items.filter(~padding), lengths)
 
 
 def _as_events(
-    table: Table,
+    table: SourceTable,
     position: int,
     roles: dict[str, int],
-    histories: _Listed,
-    targets: _Listed,
+    histories: _ListedItems,
+    targets: _ListedItems,
     hints: Hints,
-) -> Table:
+) -> SourceTable:
     codes, item_ids = _shared_codes(histories.items, targets.items)
     users = pc.dictionary_encode(table.columns[roles["user"]], null_encoding="encode")
     users = users.combine_chunks().indices.to_numpy()
@@ -227,7 +227,7 @@ def _shared_codes(listed: pa.ChunkedArray, targets: pa.ChunkedArray) -> tuple[In
 
 
 def _merged(
-    users: Ints, codes: Ints, histories: _Listed, targets: _Listed
+    users: Ints, codes: Ints, histories: _ListedItems, targets: _ListedItems
 ) -> tuple[Ints, Ints, Ints]:
     """Lay each user's rows over one another.
 

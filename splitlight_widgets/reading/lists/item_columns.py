@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ...arrays import Ints
 from ...errors import DataError
 from ..columns import TIMELIKE, all_like, find_roles, plain_name, usual_role
-from ..table import Hints, Table, is_text
+from ..table import Hints, SourceTable, is_text
 from .cells import is_bracketed, is_list, is_run_of_codes, lengths_of, parsed_lists
 
 ITEM_LISTS = re.compile(
@@ -24,7 +24,7 @@ HISTORIES = re.compile(
 _MOST_FIELDS = 4
 
 
-def clear_roles(table: Table, hints: Hints) -> dict[str, int]:
+def clear_roles(table: SourceTable, hints: Hints) -> dict[str, int]:
     """Give the roles that are clear before a layout has named the columns."""
     chosen = {**hints.chosen, "time": None} if table.times_file else hints.chosen
     try:
@@ -33,7 +33,7 @@ def clear_roles(table: Table, hints: Hints) -> dict[str, int]:
         return {}
 
 
-def named_lists(table: Table, hints: Hints, *patterns: re.Pattern[str]) -> list[int]:
+def named_lists(table: SourceTable, hints: Hints, *patterns: re.Pattern[str]) -> list[int]:
     """Give the positions of the columns that have such a name and hold lists."""
     return [
         position
@@ -43,14 +43,14 @@ def named_lists(table: Table, hints: Hints, *patterns: re.Pattern[str]) -> list[
     ]
 
 
-def only_one(table: Table, found: Sequence[int], keyword: str) -> int | None:
+def only_one(table: SourceTable, found: Sequence[int], keyword: str) -> int | None:
     if len(found) > 1:
         choices = " or ".join(f"{keyword}={table.names[position]!r}" for position in found)
         raise DataError(f"Several columns of {table.source} list items. Choose with {choices}.")
     return found[0] if found else None
 
 
-def holds_lists(table: Table, position: int, hints: Hints) -> bool:
+def holds_lists(table: SourceTable, position: int, hints: Hints) -> bool:
     """Tell lists by their type, by their brackets, or by the name of their column."""
     column, name = table.columns[position], table.names[position]
     if is_list(column) or not is_text(column) or hints.lists is False:
@@ -62,7 +62,7 @@ def holds_lists(table: Table, position: int, hints: Hints) -> bool:
     )
 
 
-def lists_in(table: Table, position: int) -> pa.ChunkedArray:
+def lists_in(table: SourceTable, position: int) -> pa.ChunkedArray:
     column = table.columns[position]
     where = f"{table.names[position]!r} of {table.source}"
     return parsed_lists(column if is_list(column) else column.cast(pa.large_string()), where)
@@ -101,7 +101,9 @@ def fields_of(inner: pa.ChunkedArray, hints: Hints, source: str) -> dict[str, pa
     return {name: pc.list_element(inner, at) for at, name in enumerate(names)}
 
 
-def rows_of(table: Table, rows: Ints, names: list[str], columns: list[pa.ChunkedArray]) -> Table:
+def rows_of(
+    table: SourceTable, rows: Ints, names: list[str], columns: list[pa.ChunkedArray]
+) -> SourceTable:
     """Make a table of new columns, each of whose rows comes from one of the table's."""
     numbers = None if table.numbers is None or table.numbers[0] >= 0 else table.numbers[rows]
     return replace(table, names=names, columns=columns, fault=None, numbers=numbers)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ...arrays import Ints, Mask, changes, runs
 from ...errors import DataError
 from ..columns import ENOUGH_ROWS
-from ..table import Hints, Table
+from ..table import Hints, SourceTable
 
 # Unlike 0, these are hardly ever the id of an item.
 MARKER = re.compile(r"(?i)-\d+(\.0+)?|[<\[]?(pad|padding|bos|eos|sos|cls|sep)[>\]]?")
@@ -51,7 +51,7 @@ def has_id(items: pa.ChunkedArray, wanted: object) -> Mask:
     return found
 
 
-def with_padding_noted(table: Table, padding: Mask, ids: list[str]) -> Table:
+def with_padding_noted(table: SourceTable, padding: Mask, ids: list[str]) -> SourceTable:
     if not padding.any():
         return table
     ignored = Counter(table.ignored) + Counter({PADDING_PLACE: int(padding.sum())})

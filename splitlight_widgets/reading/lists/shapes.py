@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ...arrays import Ints, changes
 from ...errors import DataError
 from ..columns import usual_role
-from ..table import Hints, Table
+from ..table import Hints, SourceTable
 from .cells import is_list, is_run_of_codes, lengths_of, owners_of
 from .histories import events_of_histories
 from .item_columns import (
@@ -31,7 +31,7 @@ from .padding import has_id, padding_among, with_padding_noted
 BASKET_NUMBER = "basket_number"  # This column is made up here. It counts a source's baskets from 1.
 
 
-def with_a_row_per_event(pieces: Iterable[Table], hints: Hints) -> Iterator[Table]:
+def with_a_row_per_event(pieces: Iterable[SourceTable], hints: Hints) -> Iterator[SourceTable]:
     """Give each piece of a source the first of the shapes that fits it."""
     baskets, ignored, part = 0, Counter[str](), ""
     for piece in pieces:
@@ -49,7 +49,7 @@ def with_a_row_per_event(pieces: Iterable[Table], hints: Hints) -> Iterator[Tabl
         yield replace(table, ignored={**piece.ignored, **ignored}) if ignored else table
 
 
-def require_whole_rows(table: Table) -> None:
+def require_whole_rows(table: SourceTable) -> None:
     """Refuse a broken row, since nobody can count the items that it would have listed."""
     if table.fault and table.fault.rows.any():
         row = table.describe_row(int(table.fault.rows.argmax()))
@@ -58,7 +58,7 @@ def require_whole_rows(table: Table) -> None:
         )
 
 
-def _clicks(table: Table, hints: Hints) -> Table | None:
+def _clicks(table: SourceTable, hints: Hints) -> SourceTable | None:
     """MIND's impressions, such as ``N39-1 N35-0``, where 1 marks a click."""
     if hints.layout != "mind" or len(table.names) != 5:
         return None
@@ -73,7 +73,7 @@ def _clicks(table: Table, hints: Hints) -> Table | None:
     return replace(clicks, named=True, ignored=ignored).noted(note)
 
 
-def _item_lists(table: Table, hints: Hints) -> Table | None:
+def _item_lists(table: SourceTable, hints: Hints) -> SourceTable | None:
     """A row lists items, or baskets of items. Lists of the same lengths beside it go along."""
     position = _item_list_column(table, hints)
     if position is None:
@@ -112,7 +112,7 @@ def _item_lists(table: Table, hints: Hints) -> Table | None:
     return _baskets(events, position, rows, hints)
 
 
-def _item_list_column(table: Table, hints: Hints) -> int | None:
+def _item_list_column(table: SourceTable, hints: Hints) -> int | None:
     roles = clear_roles(table, hints)
     if "item" not in roles:
         return only_one(table, named_lists(table, hints, ITEM_LISTS, HISTORIES), "item")
@@ -134,7 +134,7 @@ def _item_list_column(table: Table, hints: Hints) -> int | None:
     return None
 
 
-def _baskets(table: Table, position: int, source_rows: Ints, hints: Hints) -> Table:
+def _baskets(table: SourceTable, position: int, source_rows: Ints, hints: Hints) -> SourceTable:
     """Each row of the table is a basket, and ``source_rows`` says which row listed it."""
     items, baskets = table.columns[position], owners_of(table.columns[position])
     columns = [
@@ -150,7 +150,9 @@ def _baskets(table: Table, position: int, source_rows: Ints, hints: Hints) -> Ta
     return replace(_with(events, -1, pa.chunked_array([numbers])), named=True)
 
 
-def _without_padding(events: Table, position: int, lists: Ints, rows: Ints, hints: Hints) -> Table:
+def _without_padding(
+    events: SourceTable, position: int, lists: Ints, rows: Ints, hints: Hints
+) -> SourceTable:
     padding, ids = padding_among(events.columns[position], lists, rows, hints, events.source)
     if not padding.any():
         return events
@@ -159,7 +161,7 @@ def _without_padding(events: Table, position: int, lists: Ints, rows: Ints, hint
     return with_padding_noted(rows_of(events, kept, events.names, columns), padding, ids)
 
 
-def _without_named_padding(table: Table, hints: Hints) -> Table:
+def _without_named_padding(table: SourceTable, hints: Hints) -> SourceTable:
     """The caller's ``padding=`` also holds for a table that has a row per event already."""
     if (position := clear_roles(table, hints).get("item")) is None:
         raise DataError("padding= needs to know the item column. Name it with item=.")
@@ -170,18 +172,18 @@ def _without_named_padding(table: Table, hints: Hints) -> Table:
     return with_padding_noted(rest, padding, [str(hints.padding)])
 
 
-_SHAPES: tuple[Callable[[Table, Hints], Table | None], ...] = (
+_SHAPES: tuple[Callable[[SourceTable, Hints], SourceTable | None], ...] = (
     _clicks,
     events_of_histories,
     _item_lists,
 )
 
 
-def _with(table: Table, position: int, column: pa.ChunkedArray) -> Table:
+def _with(table: SourceTable, position: int, column: pa.ChunkedArray) -> SourceTable:
     columns = list(table.columns)
     columns[position] = column
     return replace(table, columns=columns)
 
 
-def _headed(table: Table) -> list[str]:
+def _headed(table: SourceTable) -> list[str]:
     return table.names if table.named else ["user_id", "item_id", *table.names[2:]]

@@ -12,7 +12,7 @@ LONGEST_ITEM = 60
 _ROOMY_CELL, _LEAST_CELL, _ID_LETTER = 8, 5, 6.3
 
 
-class _Layout(NamedTuple):
+class _Panels(NamedTuple):
     """Panels ``across``, each with a ``margin`` for ids of so many ``letters``, if any."""
 
     across: int
@@ -24,11 +24,11 @@ class _Layout(NamedTuple):
     heading_letters: int
 
 
-def _layout(names: list[str], ids: list[str], columns: int, width: int | None) -> _Layout:
+def _layout(names: list[str], ids: list[str], columns: int, width: int | None) -> _Panels:
     """A file has few points to spend. Boxes come first, so ids are shortened or left out."""
     if width is None:
         across, margin = 2 if len(names) > 1 and columns <= 40 else 1, gutter([i[:15] for i in ids])
-        return _Layout(across, 20, margin, 15, 24 if columns <= 40 else 16, 11, 80)
+        return _Panels(across, 20, margin, 15, 24 if columns <= 40 else 16, 11, 80)
     wanted = (
         1
         if len(names) == 1 or (len(names) == 2 and width < 400)
@@ -46,7 +46,7 @@ def _layout(names: list[str], ids: list[str], columns: int, width: int | None) -
     letters = min(longest, room, 15) if room >= min(longest, 7) else 0
     margin = round(_ID_LETTER * letters) + 6 if letters else 0
     pitch = min(20, max(11 if letters else 7, round((panel - margin) / columns)))
-    return _Layout(across, 10, margin, letters, pitch, 9, int(panel / 5.9))
+    return _Panels(across, 10, margin, letters, pitch, 9, int(panel / 5.9))
 
 
 def blocks(chart: Figure) -> Drawing:

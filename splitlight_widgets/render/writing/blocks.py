@@ -28,7 +28,7 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """The first ``labels`` columns name a row. A row of one cell heads the rows after it.
 
     ``bold`` holds the row and column of such cells, and ``keys`` and ``column_keys`` the name of
@@ -55,4 +55,4 @@ class Picture:
     svg: str
 
 
-Block = Heading | Paragraph | Code | Findings | Table | Picture
+Block = Heading | Paragraph | Code | Findings | TextTable | Picture

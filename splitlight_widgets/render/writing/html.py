@@ -6,7 +6,7 @@ from html import escape
 from importlib.resources import files
 
 from ..legends import STATUS_SIGNS
-from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
+from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STATUSES = {sign: status for status, sign in STATUS_SIGNS.items()}
@@ -46,11 +46,11 @@ def _block(block: Block) -> str:
                 f"<figure><figcaption><b>{escape(title)}.</b> {escape(subtitle)}</figcaption>"
                 f'<img alt="{escape(title)}" src="{source}"></figure>'
             )
-        case Table():
+        case TextTable():
             return table(block)
 
 
-def table(given: Table) -> str:
+def table(given: TextTable) -> str:
     def cells(tag: str, row: Iterable[str], number: int = -1) -> str:
         written = []
         for column, text in enumerate(row):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
+from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
 from .table_layout import PADDING, Lines, laid_out, long_names_as_headings, rows_by_page
 
 _SIGNS = {"×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "±": "pm", "·": "cdot"}
@@ -69,13 +69,13 @@ def page(title: str, blocks: Iterable[Block], figures: str) -> str:
     return "\n".join([_PREAMBLE, r"\begin{document}", body, r"\end{document}", ""])
 
 
-def table(given: Table, width: int = ARTICLE_WIDTH) -> str:
+def table(given: TextTable, width: int = ARTICLE_WIDTH) -> str:
     """Write a table that is laid out for ``width`` points, and shrinks to a narrower line."""
     needs = r"% This table needs \usepackage{booktabs,graphicx}."
     return f"{needs}\n" + "\n\n\\medskip\n".join(_tabulars(given, width))
 
 
-def _tabulars(given: Table, width: int) -> Iterator[str]:
+def _tabulars(given: TextTable, width: int) -> Iterator[str]:
     """Yield a ``tabular`` for each page that the table takes, since LaTeX cannot break one."""
     given = long_names_as_headings(given)
     blocks = laid_out(given, width)
@@ -149,7 +149,7 @@ def _block(block: Block, figures: str) -> str:
         case Picture(name, title, subtitle):
             graphic = rf"\includegraphics[{_FIGURE_SIZE}]{{{figures}/{name}.pdf}}"
             return _kept_together(rf"\textbf{{{text(title)}.}} {text(subtitle)}", graphic)
-        case Table():
+        case TextTable():
             return "\n\n".join(
                 _kept_together(text(block.caption), f"\\small\n{tabular}")
                 for tabular in _tabulars(block, _REPORT_WIDTH)

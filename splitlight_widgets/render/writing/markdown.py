@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..legends import STATUS_SIGNS
-from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, Table
+from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
 
 # Also what would become a link by itself, or begin a list at the start of a line.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#$~&]|:(?=//)|(?<=www)\.|(?<=\w)@(?=[\w-]+\.)")
@@ -20,7 +20,7 @@ def page(title: str, blocks: Iterable[Block], figures: str) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def table(given: Table) -> str:
+def table(given: TextTable) -> str:
     width = len(given.header)
     rule = ["---" if column < given.labels else "---:" for column in range(width)]
     rows = [
@@ -51,5 +51,5 @@ def _block(block: Block, figures: str) -> str:
         case Picture(name, title, subtitle):
             caption = f"**{text(title)}.** {text(subtitle)}".strip()
             return f"{caption}\n\n![{text(title)}]({figures}/{name}.svg)"
-        case Table():
+        case TextTable():
             return f"{text(block.caption)}\n\n{table(block)}"

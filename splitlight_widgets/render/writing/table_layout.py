@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ..drawing.lettering import text_width, wrapped
-from .blocks import Table
+from .blocks import TextTable
 
 PADDING = 4  # Each cell has so many points on either side.
 
@@ -27,7 +27,7 @@ class Block(NamedTuple):
     rows: list[list[Lines]]
 
 
-def long_names_as_headings(table: Table) -> Table:
+def long_names_as_headings(table: TextTable) -> TextTable:
     """Where the first of several labels is long, as a protocol is, make it head its rows."""
     has_other_labels = 1 < table.labels < len(table.header)
     is_plain = not table.bold and all(len(row) == len(table.header) for row in table.rows)
@@ -37,10 +37,10 @@ def long_names_as_headings(table: Table) -> Table:
     rows: list[Sequence[str]] = []
     for name, own in groupby(table.rows, itemgetter(0)):
         rows += [[name], *(row[1:] for row in own)]
-    return Table(table.header[1:], rows, table.labels - 1, table.caption)
+    return TextTable(table.header[1:], rows, table.labels - 1, table.caption)
 
 
-def laid_out(table: Table, width: float) -> list[Block]:
+def laid_out(table: TextTable, width: float) -> list[Block]:
     """Find the plainest layout that is at most ``width`` points wide, or else the narrowest."""
     tried = []
     for layout in _layouts(table, width):
@@ -64,7 +64,7 @@ def rows_by_page(layout: list[Block]) -> list[range]:
     return [range(first, end) for first, end in pairwise([*starts, len(block.rows)])]
 
 
-def _layouts(table: Table, width: float) -> Iterator[list[Block]]:
+def _layouts(table: TextTable, width: float) -> Iterator[list[Block]]:
     """Yield ever less plain layouts: the header wraps, and then long labels.
 
     After that the columns continue in blocks below, each with the labels again, for as long as
@@ -91,7 +91,7 @@ def _lines(rows: Sequence[list[Lines]]) -> float:
 
 
 def _block(
-    table: Table, columns: list[int], width: float, label_width: float, wrap_header: bool = True
+    table: TextTable, columns: list[int], width: float, label_width: float, wrap_header: bool = True
 ) -> Block:
     rows = []
     for row in table.rows:

@@ -26,11 +26,11 @@ def train_quantiles(
     Train has the earliest events, less those that are their user's only one up to the cutoff.
     """
     cuts = np.array(cutoffs)
-    sizes = events_up_to(log, cutoffs) - np.cumsum(log.shards.reduce(_lone_changes, cuts))[:-1]
+    sizes = events_up_to(log, cutoffs) - np.cumsum(log._shards.reduce(_lone_changes, cuts))[:-1]
     filled = np.flatnonzero(sizes).tolist()
 
     def without(binning: Binning) -> Callable[[int], Tally]:
-        lone = log.shards.reduce(_lone_events, cuts, binning)
+        lone = log._shards.reduce(_lone_events, cuts, binning)
         return lambda rank_number: lone.at(filled[rank_number // 2])
 
     ticks = _quantiles(log, [shares[n] for n in filled], sizes[filled].tolist(), without)
@@ -39,7 +39,7 @@ def train_quantiles(
 
 def events_up_to(log: Interactions, cutoffs: Sequence[int]) -> Ints:
     """The cutoffs ascend."""
-    return log.shards.reduce(_up_to, np.array(cutoffs))
+    return log._shards.reduce(_up_to, np.array(cutoffs))
 
 
 def second_times(shard: Events) -> Ints:
@@ -54,7 +54,7 @@ def _quantiles(
     """Interpolated and floored to a tick: no event lies between the two."""
     places = [share * (size - 1) for share, size in zip(shares, sizes, strict=True)]
     ranks = [rank for place in places for rank in (math.floor(place), math.ceil(place))]
-    times = log.times.at(ranks, without)
+    times = log._times.at(ranks, without)
     return [
         low + math.floor(place % 1 * (high - low))
         for place, low, high in zip(places, times[::2], times[1::2], strict=True)
@@ -110,4 +110,4 @@ def _lone_events(shard: Events, cuts: Ints, binning: Binning) -> _Lone:
 
 
 def require_clock_to_cut(log: Interactions) -> None:
-    log.require_clock("A global time split", "Use sl.leave_one_out(log).")
+    log._require_clock("A global time split", "Use sl.leave_one_out(log).")

@@ -53,12 +53,12 @@ class Sweep:
         self._cutoffs = np.array(cutoffs)
         self._too_early = self._cutoffs <= (EARLIEST if train_end is None else train_end)
         self._train_ends = np.array([EARLIEST if end is None else end for end in ends])
-        self._item_joins = log.shards.reduce(_item_joins, validation).values
+        self._item_joins = log._shards.reduce(_item_joins, validation).values
 
     def table(self, target: SweptTarget) -> pd.DataFrame:
         """A row per quantile, with the test metrics of that split before any cold filter."""
         log, ends = self._log, np.sort(self._train_ends)
-        users, targets = log.shards.reduce(_swept, target, self._cutoffs, ends, self._item_joins)
+        users, targets = log._shards.reduce(_swept, target, self._cutoffs, ends, self._item_joins)
         passed = np.searchsorted(ends, self._train_ends, "right")
         begins = np.minimum.accumulate(targets.earliest.values[::-1])[::-1][1:].tolist()
         table = pd.DataFrame(
@@ -67,7 +67,9 @@ class Sweep:
                 "cold_user_share": _cold_shares(users, passed),
                 "cold_item_target_share": _cold_shares(targets, passed),
                 "test_period": [
-                    (targets.span.greatest - at) / log.ticks_per_second if at < LATEST else math.nan
+                    (targets.span.greatest - at) / log._ticks_per_second
+                    if at < LATEST
+                    else math.nan
                     for at in begins
                 ],
             }

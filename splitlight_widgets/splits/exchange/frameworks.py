@@ -22,7 +22,7 @@ def warn_of_unplaced_inputs(assignment: Assignment, stage: Stage, written: Seque
     """Most frameworks have no input part, and predict from the parts they were given."""
     log = assignment.log
     given = np.any([assignment.rows(subset) for subset in written], axis=0)
-    identities = log.events.identities
+    identities = log._events.identities
     unplaced = ~among(identities[assignment.rows(f"{stage}_input")], identities[given])
     if count := int(unplaced.sum()):
         warnings.warn(
@@ -36,11 +36,11 @@ def _pair(assignment: Assignment, stage: Stage) -> list[pd.DataFrame]:
     """Train and the stage's targets, with times in UTC but without a zone, as all expect."""
     warn_of_unplaced_inputs(assignment, stage, ("train",))
     subsets = ("train", f"{stage}_target")
-    logs = (assignment.log.select(assignment.rows(subset)) for subset in subsets)
+    logs = (assignment.log._select(assignment.rows(subset)) for subset in subsets)
     # They order by time, so an untimed log's positions stand in for it.
     return [
         log.to_pandas().assign(
-            timestamp=to_datetimes(log.events.time, log.ticks_per_second).tz_localize(None)
+            timestamp=to_datetimes(log._events.time, log._ticks_per_second).tz_localize(None)
         )
         for log in logs
     ]
@@ -65,7 +65,7 @@ def _to_recommenders(assignment: Assignment, stage: Stage) -> Any:
     frames = _pair(assignment, stage)
     for frame in frames:
         since = frame["timestamp"] - pd.Timestamp(0)
-        is_whole = assignment.log.ticks_per_second == 1
+        is_whole = assignment.log._ticks_per_second == 1
         frame["timestamp"] = since // _SECOND if is_whole else since / _SECOND
         frame["rating"] = frame.get("rating", 1.0)
     return [frame.rename(columns={"user_id": "userID", "item_id": "itemID"}) for frame in frames]

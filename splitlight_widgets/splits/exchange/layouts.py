@@ -40,8 +40,8 @@ _RECBOLE_TYPES = {
 
 def _in_seconds(assignment: Assignment, rows: Mask) -> pd.DataFrame:
     """The rows with their times as seconds since 1970, written out exactly."""
-    log = assignment.log.select(rows)
-    ticks, per_second = log.events.time, log.events.ticks_per_second
+    log = assignment.log._select(rows)
+    ticks, per_second = log._events.time, log._events.ticks_per_second
     if per_second == 1:
         return log.to_pandas().assign(timestamp=ticks)
     digits = len(str(per_second)) - 1
@@ -57,12 +57,12 @@ def _write(table: pd.DataFrame, path: Path, **options: Any) -> None:
 def _parquet(assignment: Assignment, folder: Path) -> None:
     for subset in SUBSETS:
         log = assignment.subset(subset)
-        _to_parquet(log, log.shards.map(Events.to_pandas), folder / f"{subset}.parquet")
+        _to_parquet(log, log._shards.map(Events.to_pandas), folder / f"{subset}.parquet")
 
 
 def write_all_rows(assignment: Assignment, path: Path) -> None:
     name = "subsets"
-    while name in assignment.log.extras:
+    while name in assignment.log._extras:
         name += "_"
     frames = assignment.shards.map(
         lambda shard: _with_positions(shard.events).to_pandas(**{name: shard.roles})
@@ -76,10 +76,10 @@ def _with_positions(events: Events) -> Events:
 
 
 def _to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Path) -> None:
-    if not log.shards.in_memory and len(log):
+    if not log._shards.in_memory and len(log):
         _stream_to_parquet(log, frames, path)
         return
-    rows = with_item_ids(stacked(frames.gather()), log.item_ids)
+    rows = with_item_ids(stacked(frames.gather()), log._item_ids)
     for name in rows.columns[3:]:
         if pd.api.types.infer_dtype(rows[name]) in ("mixed-integer", "mixed"):
             rows[name] = rows[name].map(_as_text, na_action="ignore")  # parts disagreed on a type
@@ -96,11 +96,11 @@ def _stream_to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Pa
 
     # A shard cannot tell the type of a column that it has no value in.
     schemas = frames.map(lambda rows: as_arrow(rows).schema).gather()
-    named = as_arrow(with_item_ids(pd.DataFrame({"item_id": [0]}), log.item_ids)).schema[0]
+    named = as_arrow(with_item_ids(pd.DataFrame({"item_id": [0]}), log._item_ids)).schema[0]
     schema = pa.unify_schemas(schemas, promote_options="permissive").set(1, named)
     with pq.ParquetWriter(path, schema.remove_metadata()) as file:
         for rows in filter(len, frames):
-            file.write_table(as_arrow(with_item_ids(rows, log.item_ids)).cast(file.schema))
+            file.write_table(as_arrow(with_item_ids(rows, log._item_ids)).cast(file.schema))
 
 
 def _splitlight(assignment: Assignment, folder: Path) -> None:
@@ -118,9 +118,9 @@ def _numbering(
     the size of the catalogue, in their embeddings and in Time to Split's Coverage. Ids that do not
     fit become numbers from 1, in the same order, and a file in ``folder`` lists them.
     """
-    events = assignment.log.events
+    events = assignment.log._events
     in_a_subset = assignment.roles != 0
-    items = assignment.log.item_ids[np.unique(events.item[in_a_subset])]
+    items = assignment.log._item_ids[np.unique(events.item[in_a_subset])]
     unfit = {}
     if events.user_ids.dtype.kind not in "iu":
         unfit["user_id"] = events.user_ids
@@ -164,7 +164,7 @@ def _time_to_split(assignment: Assignment, folder: Path) -> None:
     for stage in ("validation", "test"):
         targets = assignment.rows(f"{stage}_target")
         whole = assignment.rows(f"{stage}_input") | targets
-        if not np.array_equal(targets, assignment.log.events.last_of(whole)):
+        if not np.array_equal(targets, assignment.log._events.last_of(whole)):
             raise DataError(
                 "In whole histories the last event is the target, and this split has other "
                 "targets. Choose layout='splitlight'."
@@ -213,7 +213,7 @@ def _with_histories(assignment: Assignment, subset: str) -> pd.DataFrame:
     known = targets if subset == "train" else assignment.rows(subset.replace("target", "input"))
     if assignment.successive:
         known = known | targets
-    events, history = assignment.log.events, _in_seconds(assignment, known)
+    events, history = assignment.log._events, _in_seconds(assignment, known)
     ends = (np.cumsum(known, dtype=np.int64) - known)[targets]
     lengths = (events.running_count(known) - known)[targets].clip(max=RECBOLE_HISTORY)
     rows = _in_seconds(assignment, targets)

@@ -98,7 +98,7 @@ def _from_file(
     path: Path, histories: bool | None, label: Label, options: dict[str, Any]
 ) -> Assignment:
     untimed = {"history": True, **options, "time": False}
-    if not path.is_file() or IS_TARGET not in read(path, **untimed).extras:
+    if not path.is_file() or IS_TARGET not in read(path, **untimed)._extras:
         raise DataError(
             f"{path} is not a folder. Pass the one that holds the split's files, or a file whose "
             "rows each have a list of earlier items and a target item."

@@ -70,7 +70,7 @@ def _from_all_rows(folder: Path, manifest: Manifest) -> Assignment:
     rows = pd.read_parquet(folder / ALL_ROWS)
     roles = rows.pop(rows.columns[-1]).to_numpy(np.uint8)
     log = _as_log(rows, manifest)
-    shards = shards_with_roles(log, roles[log.events.row])
+    shards = shards_with_roles(log, roles[log._events.row])
     parts = Assignment(log, shards, _recipe(manifest)[-1], has_copies=manifest["has_copies"])
     return _with_recipe(parts, manifest, set())
 
@@ -97,11 +97,11 @@ def _recipe(manifest: Manifest) -> list[Applied]:
 def _with_recipe(parts: Assignment, manifest: Manifest, unknown: set[str]) -> Assignment:
     *earlier, applied = _recipe(manifest)
     cutoffs, ledger = manifest["cutoffs"], manifest["ledger"]
-    log = replace(parts.log, name=manifest["name"], steps=tuple(earlier))
+    log = replace(parts.log, name=manifest["name"], _steps=tuple(earlier))
     # Folders from before logs had roles went by the usual names.
-    roles = manifest.get("roles", other_roles(log.extras))
-    roles = {role: column for role, column in roles.items() if column in log.extras}
-    log = replace(log, ordered=manifest.get("ordered", True), roles=roles)
+    roles = manifest.get("roles", other_roles(log._extras))
+    roles = {role: column for role, column in roles.items() if column in log._extras}
+    log = replace(log, _ordered=manifest.get("ordered", True), _roles=roles)
     if not manifest.get("timed", True):
         log = as_positions(log)
     return replace(
@@ -128,7 +128,7 @@ def _unknown(parts: Assignment, manifest: Manifest, is_exact: bool) -> set[str]:
     mixed = replace(parts, applied=_recipe(manifest)[-1]).splitter.mixes_targets_with_inputs
     # LensKit sorts a user's rows by item.
     resorted = manifest["layout"] == "lenskit" and not is_exact
-    if (mixed or resorted) and parts.source.events.tied.any():
+    if (mixed or resorted) and parts.source._events.tied.any():
         unknown.add("tie_order")
     return unknown
 
@@ -141,7 +141,7 @@ def _as_log(rows: pd.DataFrame, manifest: Manifest) -> Interactions:
     ticks = rows.pop("timestamp").to_numpy(f"datetime64[{unit}]").astype(np.int64)
     numbers = np.arange(len(ticks))
     events = Events(users, items, ticks, numbers, len(item_ids), per_second, user_ids, rows)
-    return Interactions.of(manifest["name"], events[events.history_order()], item_ids, ())
+    return Interactions._of(manifest["name"], events[events.history_order()], item_ids, ())
 
 
 def _coded(column: "pd.Series[Any]") -> tuple[Any, pd.Index]:

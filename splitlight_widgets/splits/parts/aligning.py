@@ -42,9 +42,9 @@ def with_positions(
     A user's n-th event on an item is the same in all parts. Where users repeat items, a target
     is one more event on its item; where they do not, it is the same event again.
     """
-    parts, places = _with_listed_stages_whole(log.events, parts)
-    order = order_by(log.events.user, places)
-    events, parts = log.events[order], {name: rows[order] for name, rows in parts.items()}
+    parts, places = _with_listed_stages_whole(log._events, parts)
+    order = order_by(log._events.user, places)
+    events, parts = log._events[order], {name: rows[order] for name, rows in parts.items()}
     part = np.argmax(list(parts.values()), axis=0)
     pair = ranks(pack(events.user, events.item))
     nth = occurrences(pack(pair, part))
@@ -65,7 +65,7 @@ def with_positions(
         )
     placed = replace(events, time=positions, ticks_per_second=1, timed=False)
     shards = InMemory.of(placed[placed.history_order()].shards())
-    return replace(log, shards=shards, ticks_per_second=1, timed=False, notes=tuple(notes))
+    return replace(log, _shards=shards, _ticks_per_second=1, timed=False, notes=tuple(notes))
 
 
 def _with_listed_stages_whole(

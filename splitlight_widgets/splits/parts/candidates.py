@@ -31,7 +31,7 @@ def candidates_of(assignment: Assignment, labelled: Sequence[pd.DataFrame]) -> p
         for rows in labelled
         if len(rows)
     ]
-    for column in assignment.log.extras if not tables else ():
+    for column in assignment.log._extras if not tables else ():
         has_target = _WITH_TARGET.fullmatch(plain_name(column))
         if has_target or _NEGATIVES.fullmatch(plain_name(column)):
             tables = [_of_column(assignment, stage, column, bool(has_target)) for stage in STAGES]
@@ -78,7 +78,7 @@ def listed_in_file(assignment: Assignment, stage: Stage, path: Path) -> pd.DataF
         return None
     owners = pd.DataFrame({"user_id": users.to_pandas()})
     table = _table(assignment, stage, owners, pa.chunked_array([items.flatten()]))
-    known = assignment.subset(f"{stage}_target").events.owner_ids
+    known = assignment.subset(f"{stage}_target")._events.owner_ids
     return table if table["user_id"].isin(known).mean() > 0.5 else None
 
 
@@ -87,7 +87,7 @@ def _table(
 ) -> pd.DataFrame:
     """``owners`` has the user of each item, and its row if each row is a query."""
     log, users = assignment.log, _as_arrow(owners["user_id"])
-    ids = (_written_like(users, log.events.user_ids), _written_like(items, log.item_ids))
+    ids = (_written_like(users, log._events.user_ids), _written_like(items, log._item_ids))
     table = pd.DataFrame(dict(zip(COLUMNS, (stage, *ids), strict=True)))
     if LISTED_ROW in owners and assignment.lists_histories(stage):
         table[LISTED_ROW] = owners[LISTED_ROW].to_numpy(np.int64)

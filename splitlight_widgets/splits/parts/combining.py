@@ -46,23 +46,23 @@ def combine(
     is_vouched = bool((options or {}).keys() & {"unit", "time_format"})
     log = _on_one_axis(concatenate(list(logs.values())), sizes, histories, is_vouched)
     notes = [*read.notes, *log.notes]
-    log = replace(log, notes=(), steps=(_reading([*log.steps, *read.dropped]),))
+    log = replace(log, notes=(), _steps=(_reading([*log._steps, *read.dropped]),))
     subsets, repeated = part_masks(log, sizes), dict[str, int]()
     # Where test holds whole histories, so does a validation of users who were moved out of train.
     test = subsets["test_target"]
-    their_train = subsets["train"] & log.events.of_users_with(test)
+    their_train = subsets["train"] & log._events.of_users_with(test)
     is_test_whole = "test_input" not in subsets and copied_train(
-        log.events.identities, test, their_train
+        log._events.identities, test, their_train
     )
     for stage, earlier in _EARLIER_PARTS.items():
         given = subsets.get(f"{stage}_target")
         if given is None or f"{stage}_input" in subsets:
             continue
-        theirs = log.events.of_users_with(given)
-        copied = copied_train(log.events.identities, given, subsets["train"] & theirs)
+        theirs = log._events.of_users_with(given)
+        copied = copied_train(log._events.identities, given, subsets["train"] & theirs)
         were_moved = is_test_whole and not (subsets["train"] & theirs).any()
         if histories or (histories is None and (copied or were_moved)):
-            last = log.events.last_of(given)
+            last = log._events.last_of(given)
             subsets |= {f"{stage}_input": given & ~last, f"{stage}_target": last}
             repeated |= {} if histories else {stage: copied}
             notes.append(
@@ -81,7 +81,7 @@ def combine(
     log = replace(log, name=_name_of(list(arguments.values())))
     shards = shards_with_roles(log, to_roles(subsets))
     found = Assignment(log, shards, Applied(step), notes=tuple(notes), has_copies=True)
-    part_rows = np.concatenate([part.events.row for part in logs.values()])
+    part_rows = np.concatenate([part._events.row for part in logs.values()])
     candidates = candidates_of(found, read.negatives)
     return replace(found, repeated_train=repeated, candidates=candidates, part_rows=part_rows)
 
@@ -91,8 +91,8 @@ def _on_one_axis(
 ) -> Interactions:
     """Times and given positions hold across the parts. The order of rows holds only in each."""
     if log.timed:
-        first, last = log.ends or (0, 0)
-        seconds = Span(first // log.ticks_per_second, last // log.ticks_per_second)
+        first, last = log._ends or (0, 0)
+        seconds = Span(first // log._ticks_per_second, last // log._ticks_per_second)
         log = log if is_vouched else with_clock_judged(log, seconds)
         if log.timed or first < last:
             return log
@@ -108,17 +108,17 @@ def _name_of(sources: Sequence[str]) -> str:
 
 def part_masks(log: Interactions, sizes: Mapping[str, int]) -> dict[str, Mask]:
     """The rows of each part, in a log whose source is those parts one after another."""
-    part = np.repeat(np.arange(len(sizes)), list(sizes.values()))[log.events.row]
+    part = np.repeat(np.arange(len(sizes)), list(sizes.values()))[log._events.row]
     return {name: part == number for number, name in enumerate(sizes)}
 
 
 def concatenate(logs: Sequence[Interactions]) -> Interactions:
-    parts = [log.events for log in logs]
+    parts = [log._events for log in logs]
     user_codes, user_ids = share_ids([part.user_ids for part in parts])
-    item_codes, item_ids = share_ids([log.item_ids for log in logs])
-    roles = {role: column for log in reversed(logs) for role, column in log.roles.items()}
+    item_codes, item_ids = share_ids([log._item_ids for log in logs])
+    roles = {role: column for log in reversed(logs) for role, column in log._roles.items()}
     per_second = max(part.ticks_per_second for part in parts)
-    seconds = [end // log.ticks_per_second for log in logs for end in log.ends or (0,)]
+    seconds = [end // log._ticks_per_second for log in logs for end in log._ends or (0,)]
     require_span(min(seconds), max(seconds), per_second)
     events = Events(
         np.concatenate([codes[part.user] for codes, part in zip(user_codes, parts, strict=True)]),
@@ -132,10 +132,10 @@ def concatenate(logs: Sequence[Interactions]) -> Interactions:
         timed=all(log.timed for log in logs),
     )
     step = _reading(
-        [last for log in logs for last in log.steps[-1:] if isinstance(last.step, Read)]
+        [last for log in logs for last in log._steps[-1:] if isinstance(last.step, Read)]
     )
-    joined = Interactions.of("the given parts", events[events.history_order()], item_ids, (step,))
-    return replace(joined, roles=roles)
+    joined = Interactions._of("the given parts", events[events.history_order()], item_ids, (step,))
+    return replace(joined, _roles=roles)
 
 
 def _joined_extras(tables: Sequence[pd.DataFrame], roles: Mapping[str, str]) -> pd.DataFrame:

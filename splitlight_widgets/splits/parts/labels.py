@@ -52,17 +52,17 @@ def without_negatives(name: str, log: Interactions, label: Label) -> Labelled | 
         keys = ["user_id", LISTED_FROM, LISTED_TO]
         positives = rows.loc[~is_negative & rows[LISTED_TO].notna(), [*keys, LISTED_ROW]]
         listed = negatives[[*keys, "item_id"]].merge(positives, on=keys).drop(columns=keys[1:])
-    return Labelled(log.select(~is_negative), dropped, listed, note)
+    return Labelled(log._select(~is_negative), dropped, listed, note)
 
 
 def _label_column(name: str, log: Interactions, label: Label) -> str | None:
-    if label is False or (label is not None and label not in log.extras):
+    if label is False or (label is not None and label not in log._extras):
         return None
     if label is not None:
         if _as_flags(log, label) is None:
             raise DataError(f"{name}: label={label!r} must hold 1 for an event and 0 otherwise.")
         return label
-    mixed = [c for c in log.extras if c != IS_TARGET and _has_both(_as_flags(log, c))]
+    mixed = [c for c in log._extras if c != IS_TARGET and _has_both(_as_flags(log, c))]
     named = [column for column in mixed if _LABELS.fullmatch(plain_name(column))]
     if len(named) == 1:
         return named[0]
@@ -79,7 +79,7 @@ def _label_column(name: str, log: Interactions, label: Label) -> str | None:
 
 def _as_flags(log: Interactions, column: str) -> "pd.Series[Any] | None":
     """Give a column as 1, 0 and NaN, or nothing if it holds other values too."""
-    values = log.events.column(column)
+    values = log._events.column(column)
     if not values[:100].dropna().astype(str).str.lower().isin(_VALUES).all():
         return None
     flags = values.astype(str).str.lower().map(_VALUES)
@@ -97,6 +97,6 @@ def _zeros(log: Interactions, column: str) -> Mask:
 
 def _marks_few(log: Interactions, column: str) -> bool:
     """Tell whether every user has a few ones among more zeros, as with sampled negatives."""
-    zeros = log.events.count(_zeros(log, column))
-    ones = log.events.count(np.asarray(_as_flags(log, column) == 1))
+    zeros = log._events.count(_zeros(log, column))
+    ones = log._events.count(np.asarray(_as_flags(log, column) == 1))
     return bool(ones.all() and np.median(zeros / ones) > 1)

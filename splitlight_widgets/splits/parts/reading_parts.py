@@ -60,14 +60,14 @@ def read_parts(
             shape["layout"] = "sequences"
         if (log := _read_part(name, parts[name], options, shape)) is None:
             continue
-        if log.roles.get("basket") == BASKET_NUMBER and isinstance(parts[name], str | os.PathLike):
+        if log._roles.get("basket") == BASKET_NUMBER and isinstance(parts[name], str | os.PathLike):
             log, baskets = _with_baskets_after(log, baskets), baskets + len(log)
         if name.endswith("target") and name.replace("target", "input") not in parts:
             log = _by_its_histories(log, found.logs, (options or {}).get("history"))
         notes = [note for note in log.notes if any(word in note for word in _WORTH_REPEATING)]
         if notes and not (name == "train" and _is_same(parts[name], parts["test_target"])):
             found.notes.append(f"{subset_label(name).capitalize()}: {' '.join(notes)}")
-        has_label = has_label or label in log.extras
+        has_label = has_label or label in log._extras
         if labelled := without_negatives(name, log, label):
             log = labelled.log
             found.notes.append(labelled.note)
@@ -107,14 +107,14 @@ def _read_part(
 
 
 def _with_events(log: Interactions, events: Events) -> Interactions:
-    return replace(log, shards=InMemory.of(events.shards()), extras=tuple(events.extras.columns))
+    return replace(log, _shards=InMemory.of(events.shards()), _extras=tuple(events.extras.columns))
 
 
 def _with_baskets_after(log: Interactions, earlier: int) -> Interactions:
     """Each file numbers its baskets from 1."""
-    extras = log.events.extras
+    extras = log._events.extras
     extras = extras.assign(**{BASKET_NUMBER: extras[BASKET_NUMBER] + earlier})
-    return _with_events(log, replace(log.events, extras=extras))
+    return _with_events(log, replace(log._events, extras=extras))
 
 
 def _by_its_histories(
@@ -124,41 +124,41 @@ def _by_its_histories(
 
     The clock is kept if the histories say nothing new: each is its user's earlier parts.
     """
-    names = list(map(plain_name, log.extras))
+    names = list(map(plain_name, log._extras))
     is_named = any(pattern.fullmatch(n) for n in names for pattern in (HISTORIES, ITEM_LISTS))
     if not log.timed or history is False or not (history or is_named):
         return log
-    rows = log.to_pandas().iloc[np.argsort(log.events.row)]
+    rows = log.to_pandas().iloc[np.argsort(log._events.row)]
     rows = rows.rename(columns={"timestamp": "target_timestamp"})
     options = {"user": "user_id", "item": "item_id", "time": False, "history": history or True}
     listed = read_unjudged(rows, options)[0]
-    if IS_TARGET not in listed.extras:
+    if IS_TARGET not in listed._extras:
         return log
 
     def items_by_user(*logs: Interactions) -> dict[Any, list[str]]:
         events = pd.concat([each.to_pandas()[["user_id", "item_id"]].astype(str) for each in logs])
         return events.groupby("user_id")["item_id"].agg(list).to_dict()
 
-    if len(log) == log.user_count:
+    if len(log) == log._user_count:
         known = items_by_user(*(part for name, part in earlier.items() if "input" not in name))
         histories = items_by_user(listed).items()
         if all(items[:-1] == known.get(user, []) for user, items in histories):
             return log
-    return replace(listed, steps=log.steps)
+    return replace(listed, _steps=log._steps)
 
 
 def _input_and_target(
     name: str, log: Interactions, parts: Mapping[str, LogLike]
 ) -> dict[str, Interactions]:
     """Rows that list the history before their item hold a stage's input too."""
-    if IS_TARGET not in log.extras:
+    if IS_TARGET not in log._extras:
         return {name: log}
-    events, is_target = log.events, log.events.column(IS_TARGET).to_numpy(bool)
+    events, is_target = log._events, log._events.column(IS_TARGET).to_numpy(bool)
     given = name.replace("target", "input")
     is_stage = name.endswith("target") and given not in parts
     is_only_file = _is_same(parts["train"], parts["test_target"])
     unused = [IS_TARGET] if is_stage else [IS_TARGET, LISTED_ROW, *SPAN_COLUMNS]
-    if np.count_nonzero(is_target) == log.user_count:
+    if np.count_nonzero(is_target) == log._user_count:
         unused += SPAN_COLUMNS  # With one query a user, the input is all of that user's history.
     events = replace(events, extras=events.extras.drop(columns=unused, errors="ignore"))
     has_row_users = events.user_ids.astype(str).str.startswith(ROW_USER).all()
@@ -166,13 +166,13 @@ def _input_and_target(
         events = replace(events, user_ids=f"{name.partition('_')[0]} " + events.user_ids)
     log = _with_events(log, events)
     if is_stage:
-        return {given: replace(log.select(~is_target), steps=()), name: log.select(is_target)}
+        return {given: replace(log._select(~is_target), _steps=()), name: log._select(is_target)}
     if name.endswith("target"):
-        return {name: log.select(is_target)}
+        return {name: log._select(is_target)}
     if name == "train" and is_only_file:
         if has_row_users:
             _require_separate_rows(events)
-        return {name: log.select(events.running_count(is_target) == 0)}
+        return {name: log._select(events.running_count(is_target) == 0)}
     return {name: log}
 
 
@@ -197,7 +197,7 @@ def _with_one_clock(found: Parts) -> Parts:
     by_clock = {log.timed: name for name, log in reversed(list(found.logs.items()))}
     if len(by_clock) < 2:
         return found
-    if not any(LISTED_ROW in log.extras and not log.timed for log in found.logs.values()):
+    if not any(LISTED_ROW in log._extras and not log.timed for log in found.logs.values()):
         raise DataError(
             f"{by_clock[False]}: No time column was found, though {by_clock[True]} has one. Name "
             "it with time=, or read all parts with time=False."

@@ -63,7 +63,7 @@ class RandomSplit(Splitter):
         return test, test + require_share("validation_share", self.validation_share)
 
     def apply(self, log: Interactions) -> Split:
-        keys = ranked_keys(log.shards.map(event_keys, self.seed, "random split"))
+        keys = ranked_keys(log._shards.map(event_keys, self.seed, "random split"))
         counts = (round(share * len(log)) for share in self._held_shares())
         test_limit, held_limit = limits_for(keys, *counts)
 

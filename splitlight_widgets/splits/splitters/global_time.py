@@ -178,11 +178,11 @@ class GlobalTimeSplit(Splitter):
             holdout = Holdout.of(log, self.hold_out, self.target_events)
         last_of = holdout.last if holdout else _last_events
         if self.validation == "user":
-            keys = ranked_keys(log.shards.map(_train_users_keys, cuts["test"], self.seed))
+            keys = ranked_keys(log._shards.map(_train_users_keys, cuts["test"], self.seed))
             count = math.ceil(require_share("validation_share", self.validation_share) * len(keys))
             (moved_under,) = limits_for(keys, count)
 
-        per_second = log.ticks_per_second
+        per_second = log._ticks_per_second
 
         def held_out(shard: Events) -> tuple[Mask, Stages]:
             train, test = _cut(shard, np.ones(len(shard), dtype=bool), cuts["test"], holdout)
@@ -218,7 +218,7 @@ class GlobalTimeSplit(Splitter):
                 stage.drop_unpaired(keep_lone_targets=self.target == "all")
             return train, stages
 
-        dates = to_datetimes(np.array(list(cuts.values())), log.ticks_per_second)
+        dates = to_datetimes(np.array(list(cuts.values())), log._ticks_per_second)
         return self.assemble(log, rule, dict(zip(cuts, dates, strict=True)))
 
     def _cuts(self, log: Interactions) -> dict[Stage, int]:
@@ -283,11 +283,11 @@ def _train_users_keys(shard: Events, cutoff: int, seed: int) -> Ints:
 
 
 def _tick_within(log: Interactions, keyword: str, moment: str, before: int) -> int:
-    assert log.ends is not None
-    tick = math.floor(in_ticks(to_timestamp(moment, keyword), log.ticks_per_second))
-    start, end = log.ends[0], min(log.ends[1], before)
+    assert log._ends is not None
+    tick = math.floor(in_ticks(to_timestamp(moment, keyword), log._ticks_per_second))
+    start, end = log._ends[0], min(log._ends[1], before)
     if not start <= tick < end:
-        first, last = (instant(time // log.ticks_per_second) for time in (start, end))
+        first, last = (instant(time // log._ticks_per_second) for time in (start, end))
         asked = moment.removesuffix("+00:00").removesuffix("T00:00:00")
         raise DataError(
             f"{keyword}={asked!r} leaves one side empty. Choose a time from {first} "

@@ -51,11 +51,11 @@ class Holdout:
 
     @classmethod
     def of(cls, log: Interactions, unit: Unit, types: list[Any] | None) -> "Holdout":
-        unit_column = None if unit == "event" else log.column_of(unit, f"hold_out={unit!r}")
+        unit_column = None if unit == "event" else log._column_of(unit, f"hold_out={unit!r}")
         if types is None:
             return cls(unit, unit_column, None, None)
-        column = log.column_of("event", "target_events=")
-        log.shards.reduce(TypeCounts.of, column).require("target_events", types, column)
+        column = log._column_of("event", "target_events=")
+        log._shards.reduce(TypeCounts.of, column).require("target_events", types, column)
         return cls(unit, unit_column, types, column)
 
     def crossing(self, events: Events, before: Mask, after: Mask) -> Mask:

@@ -36,10 +36,10 @@ class Splitter(SplitStep):
         raise NotImplementedError
 
     def assemble(self, log: Interactions, rule: Rule, cutoffs: Cutoffs | None = None) -> Split:
-        shards = log.shards.map(_assigned, rule).keep()
+        shards = log._shards.map(_assigned, rule).keep()
         drops = shards.reduce(lambda shard: shard[1].drops)
         marked = shards.map(lambda shard: (shard[0].events, shard[1].codes))
-        dropped = drops.by_reason, DroppedRows(log.item_ids, marked, drops.names)
+        dropped = drops.by_reason, DroppedRows(log._item_ids, marked, drops.names)
         applied = Applied(self, *dropped)
         return Split._of(Assignment(log, shards.map(itemgetter(0)), applied, cutoffs or {}))
 
@@ -56,7 +56,7 @@ def train_items(log: Interactions, rule: Rule) -> Mask:
     def counts(shard: Events) -> PerCode:
         return PerCode.counts(shard.item_codes, shard.item.compress(rule(shard)[0]))
 
-    return log.shards.reduce(counts).values > 0
+    return log._shards.reduce(counts).values > 0
 
 
 def _assigned(shard: Events, rule: Rule) -> tuple[SplitShard, DropCodes]:

@@ -1,4 +1,4 @@
-"""What the widgets that show findings have in common: a price and a remedy for each cause."""
+"""What the widgets that show findings have in common: an impact and a remedy for each cause."""
 
 import json
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ import traitlets
 from ...audit.result import Result
 from ...evaluation.impact.impact import Impact, impact_chart, impact_table
 from ...models.model import installed_backend
-from ...render.chart import Chart
+from ...render.figure import Figure
 from ...render.writing import blocks
 from .advisor import Advisor
 from .audit_widget import AuditWidget
@@ -28,8 +28,8 @@ class AdvisingWidget(AuditWidget):
     def _results(self) -> Mapping[str, Result[Any]]:
         raise NotImplementedError
 
-    def _add(self, name: str, mended: Any) -> None:
-        """Show a mended log or split beside the others."""
+    def _add(self, name: str, fixed: Any) -> None:
+        """Show a fixed log or split beside the others."""
         raise NotImplementedError
 
     @cached_property
@@ -39,24 +39,24 @@ class AdvisingWidget(AuditWidget):
     @property
     def impacts(self) -> Mapping[str, Impact]:
         """By name, what :func:`impact` gives for each that has enough data. It waits for them."""
-        found = {name: self._advisor.impact(each.subject) for name, each in self._results.items()}
+        found = {name: self._advisor.impact(each._subject) for name, each in self._results.items()}
         return {name: each for name, each in found.items() if isinstance(each, Impact)}
 
     @property
     def _has_all_prices(self) -> bool:
-        return all(each.subject in self._advisor.impacts for each in self._results.values())
+        return all(each._subject in self._advisor.impacts for each in self._results.values())
 
-    def _priced(self) -> dict[str, Impact]:
+    def _measured(self) -> dict[str, Impact]:
         """Those that are known by now."""
-        found = {n: self._advisor.impacts.get(r.subject) for n, r in self._advisor.results.items()}
+        found = {n: self._advisor.impacts.get(r._subject) for n, r in self._advisor.results.items()}
         return {
-            n: each for n, each in found.items() if isinstance(each, Impact) and len(each.table)
+            n: each for n, each in found.items() if isinstance(each, Impact) and len(each._table)
         }
 
-    def _impact_chart(self) -> Chart:
+    def _impact_chart(self) -> Figure:
         return impact_chart(self.impacts)
 
-    def _impact_table(self) -> blocks.Table:
+    def _impact_table(self) -> blocks.TextTable:
         return impact_table(self.impacts)
 
     def _update(self, all_tabs: bool = False, **acknowledgement: int) -> None:
@@ -70,13 +70,13 @@ class AdvisingWidget(AuditWidget):
         if action == "advise" and (about.get("insist") or not self._is_large):
             self._is_advising = True
         elif action == "train":
-            self._advisor.train(self._results[about["result"]].subject, about["cause"])
+            self._advisor.train(self._results[about["result"]]._subject, about["cause"])
         elif action == "stop":
             self._advisor.stop_training()
-        elif action == "mend":
+        elif action == "fix":
             remedy = self._advisor.remedies[self._results[about["result"]]][about["cause"]]
             assert remedy is not None
-            if (name := f"{about['result']}, {remedy.label}") not in self._results:
+            if (name := f"{about['result']}, {remedy._label}") not in self._results:
                 self._add(name, remedy.apply())
                 self._built.clear()
         self._update()
@@ -90,9 +90,9 @@ class AdvisingWidget(AuditWidget):
                 self._still.redraw()
 
     def _advice(self) -> Payload:
-        advisor, priced = self._advisor, self._priced()
-        is_working = any(each.subject not in advisor.impacts for each in advisor.results.values())
-        found = ((name, advisor.impacts.get(r.subject)) for name, r in advisor.results.items())
+        advisor, measured = self._advisor, self._measured()
+        is_working = any(each._subject not in advisor.impacts for each in advisor.results.values())
+        found = ((name, advisor.impacts.get(r._subject)) for name, r in advisor.results.items())
         notes = {
             name: each.notes if isinstance(each, Impact) else [each] for name, each in found if each
         }
@@ -101,8 +101,8 @@ class AdvisingWidget(AuditWidget):
             "causes": {name: self._causes(name, each) for name, each in advisor.results.items()},
             "trains": bool(installed_backend()),
             "notes": list(dict.fromkeys(note for each in notes.values() for note in each)),
-            "table": asdict(impact_table(priced)) if priced else None,
-            **figures({"impact": impact_chart(priced)} if priced else {}),
+            "table": asdict(impact_table(measured)) if measured else None,
+            **figures({"impact": impact_chart(measured)} if measured else {}),
         }
 
     def _causes(self, name: str, result: Result[Any]) -> Payload:
@@ -110,13 +110,13 @@ class AdvisingWidget(AuditWidget):
         causes: Payload = {}
         for cause, remedy in advisor.remedies.get(result, {}).items():
             if remedy:
-                is_shown = f"{name}, {remedy.label}" in advisor.results
-                causes[cause] = {"code": remedy.code, "mended": is_shown}
-        if impact := self._priced().get(name):
-            for row in impact.table.to_dict("records"):
-                cause, key = row["cause"], (result.subject, row["cause"])
+                is_shown = f"{name}, {remedy._label}" in advisor.results
+                causes[cause] = {"code": remedy.code, "fixed": is_shown}
+        if impact := self._measured().get(name):
+            for row in impact._table.to_dict("records"):
+                cause, key = row["cause"], (result._subject, row["cause"])
                 causes[cause] = causes.get(cause, {}) | {
-                    "price": impact.sentences[cause],
+                    "impact": impact._sentences[cause],
                     "cost": abs(row["change"]) if row["clear"] else 0,
                     "trained": advisor.trained.get(key, ""),
                     "training": advisor.training == key,

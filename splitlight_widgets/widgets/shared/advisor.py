@@ -1,4 +1,4 @@
-"""Works out the prices and remedies of findings in the background, while the view is up."""
+"""Works out the impacts and remedies of findings in the background, while the view is up."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -36,7 +36,7 @@ class Advisor:
         self._outdated.set()
         patience = _SECONDS_TO_SETTLE if self.results else 0
         self.results, self._outdated = dict(results), threading.Event()
-        subjects = [result.subject for result in results.values()]
+        subjects = [result._subject for result in results.values()]
         self.impacts = {key: found for key, found in self.impacts.copy().items() if key in subjects}
         self.remedies = {
             r: found for r, found in self.remedies.copy().items() if r in results.values()
@@ -75,12 +75,12 @@ class Advisor:
     def _work(self, results: list[Result[Any]], outdated: threading.Event, wait: float) -> None:
         outdated.wait(wait)
         with _ONE_AT_A_TIME, listening(lambda *_: None), until(outdated), suppress(Stopped):
-            for step in (self._find_remedies, lambda each: self.impact(each.subject, workers=1)):
+            for step in (self._find_remedies, lambda each: self.impact(each._subject, workers=1)):
                 for result in (result for result in results if not outdated.is_set()):
                     try:
                         step(result)
                     except Exception as error:  # nobody would see it in this thread
-                        self.impacts[result.subject] = f"{type(error).__name__}: {error}"
+                        self.impacts[result._subject] = f"{type(error).__name__}: {error}"
                     self._changed()
 
     def _find_remedies(self, result: Result[Any]) -> None:
@@ -102,7 +102,7 @@ class Advisor:
         with until(stopped), listening(lambda *_: None), suppress(Stopped):
             try:
                 found = measure(subject, [cause], "sasrec", on_epoch=on_epoch)
-                words = " ".join([*found.sentences.values()] or found.notes)
+                words = " ".join([*found._sentences.values()] or found.notes)
             except Exception as error:
                 words = f"SASRec failed. {error}"
             if not stopped.is_set():

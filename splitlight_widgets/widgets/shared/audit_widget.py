@@ -21,6 +21,7 @@ from ...errors import DataError, quoted, suggestion
 from ...log.interactions import Interactions
 from ...render.chart import Chart
 from ...render.drawing.export import export
+from ...render.figure import Figure
 from ...render.table import Table, table_text
 from ...render.writing import blocks
 from ...shards.progress import Stopped, listening, until
@@ -143,11 +144,11 @@ class AuditWidget(anywidget.AnyWidget):
     @property
     def charts(self) -> Mapping[str, Chart]:
         """Every chart by name, as the controls stand now."""
-        # Prices take seconds, so only that chart waits until it is asked for.
+        # Measuring an impact takes seconds, so only that chart waits until it is asked for.
         made = {name: self._chart(name) for name in self._chart_makers() if name != "impact"}
 
         def chart(name: str) -> Chart:
-            return made.get(name) or self._chart(name)
+            return Chart(made.get(name) or self._chart(name))
 
         return Lazy({name: partial(chart, name) for name in self._chart_makers()})
 
@@ -171,7 +172,7 @@ class AuditWidget(anywidget.AnyWidget):
         """What a chart has to say for itself once it is away from the controls."""
         return ""
 
-    def _chart(self, name: str) -> Chart:
+    def _chart(self, name: str) -> Figure:
         chart = self._chart_makers()[name]()
         return replace(chart, subtitle=f"{chart.subtitle} {self._remark(name)}".strip())
 
@@ -303,7 +304,9 @@ class AuditWidget(anywidget.AnyWidget):
                 self._error = ""
                 self._act(request["action"], request)
             elif "table" in request:
-                content = [table_text(blocks.Table(**request["table"]), request["format"]).encode()]
+                content = [
+                    table_text(blocks.TextTable(**request["table"]), request["format"]).encode()
+                ]
             else:
                 content = [self._file(request)]
         except Exception as error:
@@ -334,7 +337,7 @@ class AuditWidget(anywidget.AnyWidget):
                 self._still.cancel()
             self._still = Still(self._pictured, self._id)
 
-    def _pictured(self) -> tuple[Chart, list[str]]:
+    def _pictured(self) -> tuple[Figure, list[str]]:
         """The chart of the open tab, under the lines that sum the view up."""
         with self._lock:
             summary, lines = self._picture()
@@ -355,7 +358,7 @@ class AuditWidget(anywidget.AnyWidget):
 
 
 def any_large(logs: Iterable[Interactions]) -> bool:
-    return any(not log.shards.in_memory or len(log) > _LARGE_ROWS for log in logs)
+    return any(not log._shards.in_memory or len(log) > _LARGE_ROWS for log in logs)
 
 
 def in_words(error: BaseException) -> str:

@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 
 from ...audit.result import Result
 from ...errors import quoted, suggestion
-from ...render.chart import Chart
+from ...render.figure import Figure
 from ...render.writing import blocks
 from ...units import listed
 from .payloads import Payload
 
 Made = TypeVar("Made")
 Audited = TypeVar("Audited", bound=Result[Any])
-ChartMakers = dict[str, Callable[[], Chart]]
-TableMakers = dict[str, Callable[[], blocks.Table]]
+ChartMakers = dict[str, Callable[[], Figure]]
+TableMakers = dict[str, Callable[[], blocks.TextTable]]
 
 
 class Lazy(Mapping[str, Made]):
@@ -44,10 +44,10 @@ def with_a_clock(
     makers: Callable[[dict[str, Audited]], ChartMakers], results: Mapping[str, Audited]
 ) -> ChartMakers:
     """Charts about time, of the logs or splits that have a clock; none if none has."""
-    timed = {name: result for name, result in results.items() if result.survey.log.timed}
+    timed = {name: result for name, result in results.items() if result._survey.log.timed}
     untimed = [name for name in results if name not in timed]
 
-    def noted(make: Callable[[], Chart]) -> Chart:
+    def noted(make: Callable[[], Figure]) -> Figure:
         chart = make()
         subtitle = f"{chart.subtitle} Left out for lack of a clock: {listed(untimed)}.".strip()
         compared = list(results) if chart.series in ("log", "split") else chart.compared
@@ -60,5 +60,6 @@ def with_a_clock(
 def as_tables(makers: Mapping[str, Callable[[], Payload]]) -> TableMakers:
     """From what the view is sent, so that a saved table is the one that it shows."""
     return {
-        name: partial(lambda make: blocks.Table(**make()), make) for name, make in makers.items()
+        name: partial(lambda make: blocks.TextTable(**make()), make)
+        for name, make in makers.items()
     }

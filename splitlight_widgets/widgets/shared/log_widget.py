@@ -64,7 +64,7 @@ class LogWidget(AuditWidget):
 
 
 def surveys(profiles: Mapping[str, Profile]) -> dict[str, LogSurvey]:
-    return {name: profile.survey for name, profile in profiles.items()}
+    return {name: profile._survey for name, profile in profiles.items()}
 
 
 def _read_logs(logs: LogLike | Mapping[str, LogLike], say: Say) -> dict[str, Interactions]:

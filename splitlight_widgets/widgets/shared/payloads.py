@@ -17,9 +17,9 @@ from ...audit.result import Result
 from ...audit.split.protocol import PROTOCOL_LABELS
 from ...audit.split_audit import SplitAudit
 from ...log.interactions import Interactions
-from ...render.chart import Chart
 from ...render.drawing.marks import Columns
 from ...render.drawing.vegalite import draw
+from ...render.figure import Figure
 from ...shards.tally import Tally
 from ...units import Unit, counted, show
 
@@ -28,7 +28,7 @@ Payload = dict[str, Any]
 _LEADING_FINDINGS = 3
 
 
-def figures(charts: Mapping[str, Chart]) -> Payload:
+def figures(charts: Mapping[str, Figure]) -> Payload:
     """Charts that differ only in how they are drawn share their table and most encodings."""
     tables: list[Columns] = []
     encodings: dict[str, int] = {}
@@ -62,7 +62,7 @@ def table(header: Sequence[str], rows: Iterable[Iterable[str]], labels: int = 1)
 
 def ends(logs: Iterable[Interactions]) -> list[int] | None:
     """In milliseconds: the second of the first event, and the one after the last."""
-    seconds = [end // log.ticks_per_second for log in logs if log.timed for end in log.ends or ()]
+    seconds = [end // log._ticks_per_second for log in logs if log.timed for end in log._ends or ()]
     return [1000 * min(seconds), 1000 * (max(seconds) + 1)] if seconds else None
 
 
@@ -76,9 +76,9 @@ def quantiles(series: str, tallies: Mapping[str, Tally], unit: Unit) -> Payload:
 
 
 def verdict(name: str, result: Result[Any]) -> Payload:
-    details = {each: entry.detail for each, entry in result.entries.items()}
+    details = {each: entry.detail for each, entry in result._entries.items()}
     judged = judgement(name, result.findings, details)
-    return judged | {"caveats": result.caveats(), "accepted": result.accepted}
+    return judged | {"caveats": result._caveats(), "accepted": result._accepted}
 
 
 def judgement(name: str, findings: Sequence[Finding], details: Mapping[str, str]) -> Payload:
@@ -110,24 +110,24 @@ def tie_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
     for name, profile in profiles.items():
         if not profile.log.timed:
             continue
-        sound = Finding("tie_order", "ok", describe_tie_order(profile.survey.fact(tie_order)), "")
-        verdict = vars(profile.check("tie_order") or sound) | {"name": name}
+        sound = Finding("tie_order", "ok", describe_tie_order(profile._survey.fact(tie_order)), "")
+        verdict = vars(profile._check("tie_order") or sound) | {"name": name}
         unknown = {"status": "attention", "undefined": True}
-        verdicts.append(verdict if profile.log.ordered else verdict | unknown)
+        verdicts.append(verdict if profile.log._ordered else verdict | unknown)
     return verdicts
 
 
 def id_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
     verdicts = []
     for name, profile in profiles.items():
-        if profile.log.ordered:
-            sound = Finding("id_order", *judge_id_order(profile.survey), "")
-            verdicts.append(vars(profile.check("id_order") or sound) | {"name": name})
+        if profile.log._ordered:
+            sound = Finding("id_order", *judge_id_order(profile._survey), "")
+            verdicts.append(vars(profile._check("id_order") or sound) | {"name": name})
     return verdicts
 
 
 def protocol(name: str, audit: SplitAudit) -> Payload:
-    evidence = [*audit.protocol.evidence, *audit.split.assignment.notes]
+    evidence = [*audit.protocol.evidence, *audit.split._assignment.notes]
     return {"name": name, "label": PROTOCOL_LABELS[audit.protocol.name], "evidence": evidence}
 
 
@@ -159,11 +159,11 @@ def matrix_table(shown: Payload, relative: bool = False) -> Payload:
 
 def _row(name: str, results: Mapping[str, Result[Any]], reference: str | None) -> Payload:
     first = next(iter(results.values()))
-    entry, limits = first.entries[name], first.limits.get(name)
+    entry, limits = first._entries[name], first._limits.get(name)
     pairs = zip(*(scorecards.cells(results, name, to) for to in (None, reference)), strict=True)
     return {key: getattr(entry, key) for key in ("name", "label", "meaning", "detail")} | {
-        "advice": first.advice(entry),
-        "limits": limits.describe(first.declared[name].unit) if limits else "",
+        "advice": first._advice(entry),
+        "limits": limits.describe(first._declared[name].unit) if limits else "",
         "cells": [
             {"text": cell.text, "status": cell.status}
             | ({} if share.text == cell.text else {"share": share.text})

@@ -10,11 +10,11 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
 
-from ...render.chart import Chart
 from ...render.drawing.export import png
 from ...render.drawing.vegalite import heading, standalone
+from ...render.figure import Figure
 
-Picture = Callable[[], tuple[Chart, list[str]]]
+Picture = Callable[[], tuple[Figure, list[str]]]
 
 _WIDTH = 681  # the stylesheet hides the picture of this width that follows a live view
 _DPI = 108

@@ -47,7 +47,7 @@ def _stray_days(log: LogSurvey) -> Ints:
 
 def main_period(log: LogSurvey) -> tuple[int, int] | None:
     """The first and last tick, leaving out stray dates that would flatten a timeline."""
-    ends = log.log.ends
+    ends = log.log._ends
     if ends is None or not len(stray := log.fact(_stray_days)):
         return ends
     days = np.setdiff1d(log.summary(day_tally).values, stray)
@@ -98,7 +98,7 @@ def _finer_than_float32(shard: Events) -> int:
 
 def _resolution(log: LogSurvey) -> float:
     """Of the differences, so that local midnights count as whole days too."""
-    ends = log.log.ends
+    ends = log.log._ends
     if ends is None or ends[0] == ends[1]:
         return math.nan
     return int(np.gcd.reduce(log.run(_grid, ends[0]).values)) / log.ticks_per_second
@@ -111,7 +111,7 @@ def _check_resolution(log: LogSurvey) -> tuple[Status, str] | None:
     # A finer clock would not part the items of a basket.
     if not (tied := log.summary(ties).count - log.fact(basket_ties)):
         return None
-    other = " from another basket" if "basket" in log.log.roles else ""
+    other = " from another basket" if "basket" in log.log._roles else ""
     return "attention", (
         f"The clock moves in steps of {show(step, 'duration')}, and "
         f"{show(tied / event_count(log), 'share')} of events share a step with the one "
@@ -123,7 +123,7 @@ def _check_precision(log: LogSurvey) -> tuple[Status, str] | None:
     grid = int(np.gcd.reduce(log.run(_grid, 0).values))
     # A day is a multiple of 128 s too, but only a cast leaves a grid that is a power of two.
     suspect = grid >= _LEAST_FLOAT_GRID and grid.bit_count() == 1
-    ends = log.log.ends
+    ends = log.log._ends
     if not (suspect and ends and ends[0] < ends[1]) or log.summary(_finer_than_float32):
         return None
     step = f"{show(grid / log.ticks_per_second, 'number')} s"

@@ -43,7 +43,7 @@ class Steps:
 
 def id_places(log: LogSurvey) -> Ints:
     """By item code, numbers in the order of the ids. They differ by one only where the ids do."""
-    ids = log.log.item_ids
+    ids = log.log._item_ids
     if not has_whole_ids(ids):
         return (2 * log.fact(item_ranks)).astype(narrowest(2 * len(ids)))
     # Whole-number ids ascend by code.
@@ -57,9 +57,9 @@ def has_whole_ids(ids: pd.Index) -> bool:
 
 def next_id_chance(log: LogSurvey) -> float:
     """If each item were drawn by its popularity."""
-    if not has_whole_ids(log.log.item_ids):
+    if not has_whole_ids(log.log._item_ids):
         return math.nan
-    counts, paired = log.log.item_counts, np.diff(log.fact(id_places)) == 1
+    counts, paired = log.log._item_counts, np.diff(log.fact(id_places)) == 1
     pairs = exact_dot(counts[:-1][paired], counts[1:][paired])
     return ratio(pairs, len(log.log) ** 2 - exact_dot(counts, counts))
 
@@ -130,7 +130,7 @@ ID_ORDER = Question[LogSurvey](
             "Steps to the next id",
             "share",
             "Those where the later id is the earlier plus one. Undefined for text ids.",
-            lambda log: _share(log, "to_next") if has_whole_ids(log.log.item_ids) else math.nan,
+            lambda log: _share(log, "to_next") if has_whole_ids(log.log._item_ids) else math.nan,
         ),
         Metric(
             "next_id_chance",

@@ -16,7 +16,7 @@ _WIDESPREAD, _MOST = 0.02, 0.2
 
 
 def type_counts(log: LogSurvey) -> dict[str, int]:
-    return log.run(TypeCounts.of, log.log.roles["event"]).counts
+    return log.run(TypeCounts.of, log.log._roles["event"]).counts
 
 
 def _sizes(shard: Events, column: str) -> Tally:
@@ -26,7 +26,7 @@ def _sizes(shard: Events, column: str) -> Tally:
 
 def sizes(log: LogSurvey, role: str) -> Tally:
     """The events of each session or basket."""
-    return log.run(_sizes, log.log.roles[role])
+    return log.run(_sizes, log.log._roles[role])
 
 
 def _basket_ties(shard: Events, column: str) -> int:
@@ -36,7 +36,7 @@ def _basket_ties(shard: Events, column: str) -> int:
 
 
 def basket_ties(log: LogSurvey) -> int:
-    return log.run(_basket_ties, log.log.roles["basket"]) if "basket" in log.log.roles else 0
+    return log.run(_basket_ties, log.log._roles["basket"]) if "basket" in log.log._roles else 0
 
 
 def _check_baskets(log: LogSurvey) -> tuple[Status, str] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....arrays import Ints, changes, runs
+from ....arrays import LATEST, Ints, Mask, changes, runs
 from ....log.events import Events
 from ....log.ids import all_numbers, id_order
 from ....log.interactions import UNDEFINED_ORDER
@@ -13,9 +13,49 @@ from ....shards.tally import Tally
 from ....units import counted, ratio, show
 from ...metric import Check, Metric, Question, Status
 from ...survey import LogSurvey
-from ..rules import rule_counts
 from .size import event_count
 from .ties import ties
+
+_SUPPORT, _CONFIDENCE = 5, 0.1
+
+
+def _continuations(shard: Events, frequent: Mask) -> tuple[Ints, Ints]:
+    """A key for each run of two frequent items, and the item after it plus 1, or 0 at the end."""
+    item, usable = shard.item, frequent.take(shard.item)
+    rows = np.flatnonzero(usable[:-1] & usable[1:] & ~shard.first[1:])
+    third = np.append((item[2:] + 1) * ~shard.first[2:], np.int32(0))
+    pair = item.take(rows).astype(np.int64) * shard.item_codes + item.take(rows + 1)
+    return pair, third.take(rows)
+
+
+def _perhaps_frequent(pair: Ints) -> Ints:
+    """Most pairs are too rare for a rule. Counting them by a hash spares sorting those."""
+    buckets = pair % (len(pair) | 1)
+    return np.flatnonzero((np.bincount(buckets) > _SUPPORT).take(buckets))
+
+
+def _count_rules(group: tuple[Ints, ...], item_counts: Ints) -> tuple[int, int]:
+    (pair, third), width, pairs = group, len(item_counts) + 1, None
+    rows = _perhaps_frequent(pair)
+    pair, third = pair.take(rows), third.take(rows)
+    if width**3 > LATEST:
+        pairs, pair = np.unique(pair, return_inverse=True)
+    triples = np.sort(pair * width + third)
+    starts, seen = runs(changes(triples // width))
+    at, seen_whole = runs(changes(triples))
+    at, seen_whole = at[seen_whole > _SUPPORT], seen_whole[seen_whole > _SUPPORT]
+    confidence = seen_whole / seen[np.searchsorted(starts, at, "right") - 1]
+    rules_3 = (confidence > _CONFIDENCE) & (triples[at] % width > 0)
+    frequent, seen = triples[starts[seen > _SUPPORT]] // width, seen[seen > _SUPPORT]
+    first_item = (frequent if pairs is None else pairs[frequent]) // len(item_counts)
+    return int((seen / item_counts[first_item] > _CONFIDENCE).sum()), int(rules_3.sum())
+
+
+def rule_counts(log: LogSurvey) -> tuple[int, int]:
+    counts = log.log._item_counts
+    grams = log.shards.map(_continuations, counts > _SUPPORT)
+    return grams.regroup().reduce(_count_rules, counts)
+
 
 _SIGNIFICANCE = 0.001
 _LEAST_EFFECT = 0.05
@@ -61,17 +101,17 @@ def _pair_leads(group: tuple[Ints, ...]) -> tuple[int, Tally, Tally]:
 
 def item_ranks(log: LogSurvey) -> Ints:
     """Codes follow the source's ids; a filter may since have removed the only one with letters."""
-    ids = log.log.item_ids
+    ids = log.log._item_ids
     rank = np.arange(len(ids))
     if ids.dtype.kind not in "iuf":
-        present = np.flatnonzero(log.log.item_counts)
+        present = np.flatnonzero(log.log._item_counts)
         if all_numbers(ids[present]):
             rank[present[id_order(ids[present])]] = np.arange(len(present))
     return rank
 
 
 def tie_order(log: LogSurvey) -> TieOrder:
-    if not (log.log.ordered and log.log.timed):
+    if not (log.log._ordered and log.log.timed):
         return TieOrder(None, math.nan, False, math.nan, False)
     up, pairs, leads = (
         log.shards.map(_tied_pairs, log.fact(item_ranks)).regroup().reduce(_pair_leads)

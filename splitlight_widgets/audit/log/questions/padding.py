@@ -71,9 +71,9 @@ class Ends:
 
 
 def check_padding(log: LogSurvey) -> tuple[Status, str] | None:
-    if log.log.steps[0].step.arguments.get("padding") is False:
+    if log.log._steps[0].step.arguments.get("padding") is False:
         return None
-    return log.summary(Ends.of).padding(log.log.item_ids, "the log")
+    return log.summary(Ends.of).padding(log.log._item_ids, "the log")
 
 
 PADDING = Question[LogSurvey](

@@ -39,7 +39,7 @@ def item_times(log: LogSurvey) -> tuple[Ints, Ints]:
 
 
 def _item_popularity(log: LogSurvey) -> Tally:
-    counts = log.log.item_counts
+    counts = log.log._item_counts
     return Tally.of(counts[counts > 0])
 
 
@@ -77,7 +77,7 @@ def _check_rounded_ids(log: LogSurvey) -> tuple[Status, str] | None:
 
     counts = {
         "user": log.run(lambda shard: rounded(shard.owner_ids)),
-        "item": rounded(log.log.item_ids[log.log.item_counts > 0]),
+        "item": rounded(log.log._item_ids[log.log._item_counts > 0]),
     }
     if not (found := [counted(count, f"{kind} id") for kind, count in counts.items() if count]):
         return None

@@ -12,7 +12,7 @@ from ....units import ratio
 from ...metric import Limits, Metric, Question
 from ...survey import LogSurvey
 from .size import event_count, user_count
-from .time import Distinct
+from .time import DistinctPerUser
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Ties:
     last_events: int
     untouched_users: int
     block_sizes: Tally
-    timestamps: Distinct
+    timestamps: DistinctPerUser
 
 
 def ties(shard: Events) -> Ties:
@@ -32,7 +32,7 @@ def ties(shard: Events) -> Ties:
         last_events=int(shard.tied[shard.lasts].sum()),
         untouched_users=int((per_user == 0).sum()),
         block_sizes=Tally(np.arange(len(blocks)), blocks).where(blocks > 0),
-        timestamps=Distinct.of(shard, shard.lengths - per_user),
+        timestamps=DistinctPerUser.of(shard, shard.lengths - per_user),
     )
 
 
@@ -85,7 +85,7 @@ TIES = Question[LogSurvey](
         ),
         Metric(
             "unique_timestamp_ratio",
-            "Distinct timestamps per event",
+            "DistinctPerUser timestamps per event",
             "number",
             "A user's distinct timestamps divided by their events, averaged over users.",
             lambda log: log.summary(ties).timestamps.per_event.mean(),

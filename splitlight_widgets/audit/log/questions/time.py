@@ -17,14 +17,14 @@ from .size import item_times
 
 
 @dataclass(frozen=True)
-class Distinct:
+class DistinctPerUser:
     """Over users: how many distinct values a history has, and that number over its length."""
 
     per_user: Tally
     per_event: Tally
 
     @classmethod
-    def of(cls, shard: Events, counts: Ints) -> "Distinct":
+    def of(cls, shard: Events, counts: Ints) -> "DistinctPerUser":
         return cls(Tally.of(counts), Tally.of(counts / shard.lengths))
 
 
@@ -32,8 +32,8 @@ def days_per_user(shard: Events) -> Ints:
     return shard.count(shard.first | changes(shard.periods(DAY)))
 
 
-def distinct_days(shard: Events) -> Distinct:
-    return Distinct.of(shard, days_per_user(shard))
+def distinct_days(shard: Events) -> DistinctPerUser:
+    return DistinctPerUser.of(shard, days_per_user(shard))
 
 
 def lifetime_per_user(shard: Events) -> Ints:
@@ -74,7 +74,7 @@ def seconds_between(ends: tuple[int, int] | None, ticks_per_second: int) -> floa
 
 
 def timeframe(log: LogSurvey) -> float:
-    return seconds_between(log.log.ends, log.ticks_per_second)
+    return seconds_between(log.log._ends, log.ticks_per_second)
 
 
 def _single_day_share(log: LogSurvey) -> float:
@@ -133,7 +133,7 @@ TIME = Question[LogSurvey](
         ),
         Metric(
             "unique_day_ratio",
-            "Distinct days per event",
+            "DistinctPerUser days per event",
             "number",
             "A user's distinct UTC dates divided by their events, averaged over users.",
             lambda log: log.summary(distinct_days).per_event.mean(),

@@ -43,7 +43,7 @@ def _check_padding(split: StageSurvey) -> tuple[Status, str] | None:
         return None
     for subset in (f"{split.stage}_target", f"{split.stage}_input", "train"):
         ends = split.assignment.shards.reduce(_ends_of, subset)
-        if found := ends.padding(split.log.item_ids, f"the {subset_label(subset)}"):
+        if found := ends.padding(split.log._item_ids, f"the {subset_label(subset)}"):
             return found
     return None
 

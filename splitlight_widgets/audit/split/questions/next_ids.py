@@ -32,7 +32,7 @@ def _steps(shard: StageShard, places: Ints) -> Steps:
 
 
 def _share(split: StageSurvey) -> float:
-    if not has_whole_ids(split.log.item_ids):
+    if not has_whole_ids(split.log._item_ids):
         return math.nan
     return ratio(split.count(is_next_id, split.source.fact(id_places)), split.targets)
 

@@ -50,8 +50,8 @@ def positions(log: LogSurvey) -> Tally:
 
 def _reference_popularity(split: StageSurvey) -> Ints:
     """By the split's item codes, each item's events in the reference."""
-    ours, theirs = split.log.item_ids, split.reference.log.item_ids
-    counts = split.reference.log.item_counts
+    ours, theirs = split.log._item_ids, split.reference.log._item_ids
+    counts = split.reference.log._item_counts
     if ours is theirs:
         return counts
     (our_codes, their_codes), shared = share_ids([ours, theirs])

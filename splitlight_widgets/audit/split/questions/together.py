@@ -26,7 +26,7 @@ def _split_share(role: Need, limits: Limits, consequence: str) -> Metric[StageSu
         f"Targets of a split {role}",
         "share",
         f"Targets whose {role} also has an event in train or the input.",
-        lambda split: ratio(split.count(of_split_group, split.log.roles[role]), split.targets),
+        lambda split: ratio(split.count(of_split_group, split.log._roles[role]), split.targets),
         limits,
         says=f"For {{}} of targets, the model sees other events of the same {role}.",
         advice=f"{consequence} If that is not the task, split with hold_out={role!r}.",
@@ -38,7 +38,7 @@ def _split_share(role: Need, limits: Limits, consequence: str) -> Metric[StageSu
 
 
 def _check_types(split: StageSurvey) -> tuple[Status, str] | None:
-    column = split.log.roles["event"]
+    column = split.log._roles["event"]
     counts = split.run(lambda shard: TypeCounts.of(shard.targets, column)).counts
     if len(counts) < 2 or split.assignment.splitter.arguments.get("target_events"):
         return None

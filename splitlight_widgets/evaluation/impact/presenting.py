@@ -1,15 +1,18 @@
-"""A price in words."""
+"""These functions put an impact into words and into a chart."""
 
 import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import pandas as pd
+
 from ...models.model import NEURAL
+from ...render.figure import Axis, Figure
 from ..number_text import signed
 from .measuring import PROXY
 
-# How the stand-in missed a trained SASRec; docs/reproduction.md has the figures.
-_IN_GENERAL = "A counting model stands in for SASRec: trust its sign, but not its size."
+# How the proxy missed a trained SASRec; docs/reproduction.md has the figures.
+_IN_GENERAL = "This baseline is a proxy for SASRec: trust its sign, but not its size."
 _DOUBTS = {
     "ties": "Where ties are baskets, it understates them.",
     "leakage": "It understates leakage.",
@@ -23,7 +26,7 @@ _DOUBTS = {
 def whose(model: str) -> str:
     if model in NEURAL:
         return f"{NEURAL[model].label}'s"
-    return "a counting model's" if model == PROXY else f"{model}'s"
+    return "a baseline's" if model == PROXY else f"{model}'s"
 
 
 def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
@@ -42,7 +45,28 @@ def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
 
 
 def doubts(causes: Collection[str]) -> list[str]:
-    """Where the stand-in's figures for these causes cannot be trusted."""
+    """Where the proxy's figures for these causes cannot be trusted."""
     apply = {*causes} - (set() if "split_baskets" in causes else {"ties"})
     found = [text for cause, text in _DOUBTS.items() if cause in apply]
     return [_IN_GENERAL, *found] if causes else []
+
+
+def impact(tables: Mapping[str, pd.DataFrame], model: str, metric: str) -> Figure:
+    """By the name of each log or split. The largest change leads."""
+    parts = (
+        table.iloc[(-table["change"].abs().fillna(0)).argsort()].assign(
+            split=name if len(tables) > 1 else ""
+        )
+        for name, table in tables.items()
+    )
+    data = pd.concat(parts, ignore_index=True)
+    data = data.assign(
+        label=[cause.replace("_", " ") for cause in data["cause"]],
+        note=[signed(change) for change in data["change"]],
+        strong=data["clear"],
+    )
+    who = f"{model}, a baseline that is the proxy for SASRec" if model == PROXY else model
+    about = f"For {who}. With 95% intervals; filled where clear."
+    x = Axis("change", f"Change in {metric}", "share")
+    title = f"{metric} without each cause"
+    return Figure("intervals", data, title, x, Axis("label"), "split", about, rule=(0, ""))
