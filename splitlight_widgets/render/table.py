@@ -1,4 +1,4 @@
-"""A table as text to paste, or as a file."""
+"""This module gives a table as text to paste, or saves it as a file."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ def table_text(table: blocks.TextTable, form: str) -> str:
 
 
 class Table:
-    """A table as a view shows it, for the paper."""
+    """This is a table as a view shows it, which can be saved for a paper."""
 
     def __init__(self, block: blocks.TextTable) -> None:
         self._block, self.caption = block, block.caption
@@ -70,7 +70,7 @@ class Table:
         return target
 
     def to_pandas(self) -> pd.DataFrame:
-        """The cells as they are written."""
+        """Return the cells as the text that the table shows."""
         return _frame(self._block)
 
     def __repr__(self) -> str:
@@ -81,6 +81,7 @@ class Table:
 
 
 def only(table: blocks.TextTable, metrics: Sequence[str]) -> blocks.TextTable:
+    """Keep the named columns of the table, or else its named rows, in the order given."""
     wanted = [metrics] if isinstance(metrics, str) else list(metrics)
     by_column = {name: at for at, name in enumerate(table.header) if at >= table.labels}
     by_column |= {key: at for at, key in enumerate(table.column_keys) if key}

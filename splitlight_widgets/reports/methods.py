@@ -1,4 +1,4 @@
-"""The paragraph for a paper's methods section, from what was really done."""
+"""This module writes the paragraph for a paper's methods section from what was really done."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -30,7 +30,7 @@ _LOSSES = {
 
 
 def methods(contents: Contents) -> str:
-    """What holds for all logs or splits is said once."""
+    """Describe the data, the splits and the scoring. What holds for all of them is said once."""
     profiles = {_plain(name): each.profile for name, each in contents.datasets.items()}
     logs = {name: profile.log for name, profile in profiles.items()}
     sentences = [_subject(list(logs)), *_shared({n: list(_origin(log)) for n, log in logs.items()})]
@@ -44,18 +44,18 @@ def methods(contents: Contents) -> str:
 
 
 def _plain(name: str) -> str:
-    """Without a file's endings."""
+    """Return a name without its file endings."""
     return re.sub(r"(?i)(\.(csv|tsv|txt|dat|inter|jsonl?|parquet|xlsx|zip|gz))+$", "", name)
 
 
 def _subject(names: Sequence[str]) -> str:
-    if names == ["log"]:  # a frame that was given no name
+    if names == ["log"]:  # This is a frame that was given no name.
         return "We use one log of interactions."
     return f"We use the dataset{'s' if len(names) > 1 else ''} {listed(names)}."
 
 
 def _shared(said: Mapping[str, Sequence[str]], separator: str = "") -> Iterator[str]:
-    """Clauses as sentences, each once, with whom it holds for unless that is all."""
+    """Turn each distinct clause into a sentence, which names whom it is about unless it is all."""
     steps = {
         name: [(c, own[:at].count(c)) for at, c in enumerate(own)] for name, own in said.items()
     }

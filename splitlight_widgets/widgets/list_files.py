@@ -1,4 +1,4 @@
-"""The files of lists that ScoreViewer offers, and how each is read or what it asks.
+"""This module finds the files of lists that ScoreViewer offers, and reads those that are chosen.
 
 Its view is ``js/src/score_viewer/files.tsx``.
 """
@@ -21,7 +21,7 @@ Readings = Mapping[str, Mapping[str, Any]]
 
 
 class ListFiles:
-    """Reads each file once for as long as neither it nor its keywords change."""
+    """This reads each file once for as long as neither it nor its keywords change."""
 
     def __init__(self, root: Path) -> None:
         self._folder = Chooser(root)

@@ -1,6 +1,7 @@
 """evaluate, impact and run_experiment agree, and compare fairly."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -231,8 +232,14 @@ def test_the_methods_state_how_each_dataset_is_scored(small):
         ({"experiment": experiment}, "not trained"),
     ):
         methods = sl.report(small, impact=False, **about).methods.lower()
-        for words in ("all items", "masked", "cold targets", refit, "only the last item"):
-            assert words in methods
+        for words in (
+            r"all ([\d,]+ )?items",
+            "masked",
+            "cold targets",
+            refit,
+            "only the last item",
+        ):
+            assert re.search(words, methods)
 
 
 def test_stored_runs_keep_their_ranks(small, tmp_path):

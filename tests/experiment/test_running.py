@@ -53,7 +53,7 @@ def test_the_results_table(capsys):
     results = experiment.run().results
     assert list(results) == ["model", "condition", "seed", "metric", "value"]
     assert results.groupby("condition", sort=False).size().to_dict() == dict.fromkeys(
-        ("original", "history", "ties"), 8
+        ("original", "history", "ties"), 14
     )
     assert "100%" in capsys.readouterr().err
     results["value"] = 0

@@ -103,7 +103,9 @@ def test_released_history_runs_open_as_train_only_and_keep_their_files(tmp_path)
     afresh = sl.ShuffleExperiment(LOG, "markov", ["train_only", "ties"], 1).run()
     assert values(opened, "train_only") == written("markov", "history")
     for condition in ("original", "train_only", "ties"):
-        assert values(opened, condition) == pytest.approx(values(afresh, condition))
+        old, new = values(opened, condition), values(afresh, condition)
+        assert len(old) == 4
+        assert old == pytest.approx({metric: new[metric] for metric in old})
     opened.run()
     assert all((folder / old.name).read_bytes() == old.read_bytes() for old in RELEASED.iterdir())
 

@@ -339,6 +339,7 @@ def test_a_seed_gives_the_same_digits_on_one_core_and_on_all(backend, sample, mo
     finally:
         os.sched_setaffinity(0, cores)
     losses = everywhere.run().curves["loss"].tolist()
+    assert np.isfinite(losses).all()
     assert losses[0] != losses[1] == alone.curves["loss"][0]
     assert values(alone, seed=5) == values(everywhere, seed=5)
 

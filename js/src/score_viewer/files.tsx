@@ -27,6 +27,7 @@ export function Files() {
   const { ask } = useActions();
   const request = useRequest();
   const others = offered.filter((file) => !chosen.includes(file));
+  const nothing = offered.length ? "no other file is here" : "no file is here";
   const lookAgain = () => request({ action: "look" });
   return (
     <div class="sl-list-files" onPointerEnter={lookAgain} onFocusIn={lookAgain}>
@@ -36,7 +37,7 @@ export function Files() {
         )}
         <Choice
           label="Add lists"
-          options={[["", others.length ? "choose a file" : "no file is here"], ...named(others)]}
+          options={[["", others.length ? "choose a file" : nothing], ...named(others)]}
           value=""
           onChange={(file) => ask({ files: [...chosen, file] })}
         />

@@ -46,7 +46,7 @@ export function AskForAdvice() {
   return <span ref={marker} hidden />;
 }
 
-export function Impact({ result, cause }: Of) {
+export function CauseImpact({ result, cause }: Of) {
   const advice = useAdvice();
   const request = useRequest();
   const { impact, trained, training } = advice?.causes[result]?.[cause] ?? {};
@@ -119,7 +119,7 @@ export function Impact() {
             <div key={result}>
               {named.length > 1 && <div class="sl-figure-title">{result}</div>}
               {Object.keys(causes).map((cause) => (
-                <Impact key={cause} result={result} cause={cause} />
+                <CauseImpact key={cause} result={result} cause={cause} />
               ))}
             </div>
           ))}

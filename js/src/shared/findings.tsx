@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { Impact, Remedy, useAdvice } from "./advice";
+import { CauseImpact, Remedy, useAdvice } from "./advice";
 import { costliestFirst } from "./costs";
 import type { Finding, Status, Verdict } from "./kernel/payloads";
 import { Sign } from "./status";
@@ -48,7 +48,7 @@ function FindingItem(props: { finding: Finding; result: string; prefix?: string 
           {prefix && <b>{prefix} </b>}
           {finding.message}
         </div>
-        {!prefix && <Impact result={result} cause={cause} />}
+        {!prefix && <CauseImpact result={result} cause={cause} />}
         <div class="sl-muted">
           {finding.advice} <DetailLink detail={finding.detail} />{" "}
           {!prefix && <RowsLink result={result} finding={finding.name} />}

@@ -62,7 +62,7 @@ PRESETS = {
         "Quick",
         _QUICK,
         seeds=5,
-        for_long_histories=replace(_QUICK, length=200, dropout=0.2),
+        for_long_histories=replace(_QUICK, length=100, dropout=0.2),
         for_cloze=_QUICK_CLOZE,
     ),
     "small": Preset("Small", Training(), seeds=5),

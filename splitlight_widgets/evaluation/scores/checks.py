@@ -54,11 +54,25 @@ class Checks:
     def findings(self) -> tuple[Finding, ...]:
         of_split = ["padding_item", *(_OF_NEGATIVES if self._uses_given_negatives else ())]
         found = [
-            *(_merged(name, self._raised[name], c.advice) for name, c in MODEL_CHECKS.items()),
-            *(self._of_lists(name, check) for name, check in LIST_CHECKS.items()),
-            *map(self._audit._check, of_split),
+            _merged(name, self._raised[name], check.advice)
+            for checks in (MODEL_CHECKS, LIST_CHECKS)
+            for name, check in checks.items()
         ]
+        found += [self._audit._check(name) for name in of_split]
         return tuple(sorted(filter(None, found), key=lambda each: -STATUSES.index(each.status)))
+
+    @property
+    def warnings(self) -> dict[str, list[str]]:
+        """Give each warning's name with the models that it is about; one of the split has none."""
+        return {
+            finding.name: [
+                each.model
+                for each in self._raised.get(finding.name, ())
+                if each.status == "warning"
+            ]
+            for finding in self.findings
+            if finding.status == "warning"
+        }
 
     @property
     def _uses_given_negatives(self) -> bool:
@@ -67,10 +81,11 @@ class Checks:
     @cached_property
     def _raised(self) -> dict[str, list[Raised]]:
         results = self._results
-        return {
+        of_models = {
             name: [raised for model in results.own if (raised := check.run(results, model))]
             for name, check in MODEL_CHECKS.items()
         }
+        return of_models | {name: self._of_lists(check) for name, check in LIST_CHECKS.items()}
 
     def rows(self, name: str, targets: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """``targets`` gives the row of every target that is scored."""
@@ -99,7 +114,7 @@ class Checks:
                 if (marks := check.marks(self._results, run)) is not None:
                     yield name, number, run, marks
 
-    def _of_lists(self, name: str, check: ListCheck) -> Finding | None:
+    def _of_lists(self, check: ListCheck) -> list[Raised]:
         counts: dict[str, Ints] = {}
         for model, _, run, marks in self._marked(check):
             whole = len(marks) if marks.ndim == 1 else np.count_nonzero(run.items != NO_ITEM)
@@ -109,7 +124,7 @@ class Checks:
             if count and (status := check.limits.grade(count / whole)) and status != "ok":
                 sentence = check.says.format(model, f"{count:,}", show(count / whole, "share"))
                 raised.append(Raised(model, status, sentence))
-        return _merged(name, raised, check.advice)
+        return raised
 
     def _listed(self, model: str, number: int, run: TopLists, marks: Mask) -> pd.DataFrame:
         query, *place = np.nonzero(marks)

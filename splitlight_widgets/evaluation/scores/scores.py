@@ -125,7 +125,7 @@ class Scores:
         return self._conclusion_on(self._results.metric)
 
     def _conclusion_on(self, metric: str) -> str:
-        return score_sentences.conclude(self._results, self._slicer, self.findings, metric)
+        return score_sentences.conclude(self._results, self._slicer, self._checks.warnings, metric)
 
     @property
     def notes(self) -> list[str]:

@@ -1,9 +1,9 @@
-"""What the scores come to, in sentences."""
+"""These functions put scores into sentences: the conclusion, its caveats and the notes."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
-from ...audit.metric import Finding
 from ...units import counted, listed, show
 from ..number_text import p_phrase, score_text
 from .list_checks import future_share_from_train
@@ -12,17 +12,19 @@ from .slices import FLAGS, NO_FLAG, Slicer
 
 SLICES_DESCRIBE = "A slice shows where a score comes from, and does not prove a cause."
 
-_NOTABLE_EXCESS = 0.05  # a flag's share of the score, beyond its share of the targets
+# A flag is named if its share of the score exceeds its share of the targets by this much.
+_NOTABLE_EXCESS = 0.05
+# The conclusion repeats these warnings. Among several models, it says which they are about.
 _UNDERMINING = {
-    "misread_lists": "the lists seem misread",
+    "misread_lists": "the lists{} seem misread",
     "padding_item": "padding counts as an item",
-    "too_good": "a score is too good to be true",
-    "unknown_items": "many listed items are not in the log",
+    "too_good": "a score{} is too good to be true",
+    "unknown_items": "many listed items{} are not in the log",
 }
 
 
 def conclude(
-    results: RankedModels, slicer: Slicer, findings: tuple[Finding, ...], metric: str
+    results: RankedModels, slicer: Slicer, warnings: Mapping[str, list[str]], metric: str
 ) -> str:
     """Say how the best of the user's models stands beside its strongest rivals.
 
@@ -46,9 +48,15 @@ def conclude(
     standings = {other: pair(fair.pairs_on(metric), model, other, metric) for other in others}
     if standings:
         first += ", " + " and ".join(_standing(fair, row, metric) for row in standings.values())
-    doubts = [_UNDERMINING.get(each.name) for each in findings if each.status == "warning"]
-    if reasons := [doubt for doubt in doubts if doubt]:
-        first += f"; but {listed(reasons)}"
+    doubts = [
+        _UNDERMINING[name].format(
+            f" of {listed(blamed)}" if len(results.own) > 1 and blamed else ""
+        )
+        for name, blamed in warnings.items()
+        if name in _UNDERMINING
+    ]
+    if doubts:
+        first += f"; but {listed(doubts)}"
     if fair is results:
         why = [_undertrained(results, name) for name in (model, *standings)]
         standings = {o: row for o, row in standings.items() if results.are_comparable(model, o)}
@@ -152,7 +160,7 @@ def _relation(row: Any) -> str:
 def _source(
     results: RankedModels, slicer: Slicer, model: str, standings: dict[str, Any], metric: str
 ) -> str:
-    """The flag whose targets give the most beyond their number, and what holds without them."""
+    """Name the flag whose targets give most beyond their number, and what holds without them."""
     shares = {name: results.share(rows, model, metric) for name, rows in slicer.flags.items()}
     excess = {name: shares[name] - rows.mean() for name, rows in slicer.flags.items()}
     for flag in sorted(excess, key=lambda name: -excess[name]):

@@ -1,12 +1,13 @@
-"""Scores as tables for a paper."""
+"""These functions lay out scores as tables for a paper."""
 
+import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
 
 from ...render.writing.blocks import TextTable
-from ...units import DASH, show
+from ...units import DASH
 from ..number_text import p_text, score_text, signed_score
 from ..scoring.metrics import ACCURACY
 from ..statistics import oriented
@@ -24,6 +25,7 @@ def results(
     caveats: str,
     has_a_best: bool,
 ) -> TextTable:
+    """Lay out models by metrics, with the best in bold and marks for significant wins."""
     models, metrics = (summary[column].unique().tolist() for column in ("model", "metric"))
     values = summary.pivot(index="model", columns="metric", values="value")
     both = oriented(pairs)
@@ -55,7 +57,7 @@ def results(
 
 
 def slices(by_slice: pd.DataFrame, by: str) -> TextTable:
-    """Of one metric: a row per slice, and a score and a share for each model."""
+    """Lay out one metric with a row per slice, and a score and a share for each model."""
     models, rows = by_slice["model"].unique().tolist(), []
     for _, found in by_slice.groupby(by_slice["slice"].astype(str), sort=False):
         first = found.iloc[0]
@@ -86,7 +88,8 @@ def differences(pairs: pd.DataFrame, metric: str, caveats: str) -> TextTable:
 
 
 def _number(value: float, metric: str) -> str:
-    return show(round(value, 1), "number") if metric.startswith("Popularity") else score_text(value)
+    is_count = metric.startswith("Popularity") and not math.isnan(value)
+    return f"{value:,.1f}" if is_count else score_text(value)
 
 
 def _range(low: str, high: str) -> str:
