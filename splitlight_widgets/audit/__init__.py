@@ -1,1 +1,1 @@
-"""The questions asked of a log or a split, one module each."""
+"""This package audits logs and splits, with one module for each question that it asks."""

@@ -1,4 +1,4 @@
-"""Every question, in the order in which its findings matter."""
+"""This module lists every question of an audit, in the order in which its findings matter."""
 
 from typing import Any
 
@@ -40,4 +40,5 @@ METRICS: dict[str, Metric[Any]] = {m.name: m for question in _ALL for m in quest
 
 
 def names_of(cause: str) -> set[str]:
+    """Return the names of the metrics and checks that are declared with this cause."""
     return {entry.name for question in _ALL for entry in question.entries if entry.cause == cause}

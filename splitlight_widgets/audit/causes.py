@@ -1,4 +1,4 @@
-"""Which findings are one fault, and which are no fault because of how the data was made."""
+"""This module groups findings by cause, and excuses those that the data's recipe explains."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ _ENOUGH_USERS, _ENOUGH_QUERIES = 50, 1_000
 
 
 class Allowance(NamedTuple):
-    """For this ``reason``, the findings of these ``names`` are no worse than ``status``."""
+    """An allowance caps the findings called ``names`` at ``status``, for the given ``reason``."""
 
     names: Iterable[str]
     status: Status
@@ -27,7 +27,7 @@ class Allowance(NamedTuple):
 
 
 def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """The first of each leads."""
+    """Group findings by cause, keeping their order. The first of each group is its headline."""
     groups: dict[str, list[Finding]] = {}
     for finding in findings:
         groups.setdefault(finding.cause, []).append(finding)
@@ -35,16 +35,19 @@ def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def preprocessing(log: Interactions) -> list[Preprocess]:
+    """Return the preprocessing steps that were applied to the log, earliest first."""
     return [each.step for each in log._steps if isinstance(each.step, Preprocess)]
 
 
 def allowances(survey: Survey[Any]) -> Iterator[Allowance]:
+    """Yield the allowances that follow from how the log was prepared and how it was split."""
     yield from _of_recipe(survey.log)
     if isinstance(survey, StageSurvey):
         yield from _of_protocol(survey)
 
 
 def _of_recipe(log: Interactions) -> Iterator[Allowance]:
+    """Yield allowances for ties that were shuffled or ordered, and for dropped repeats."""
     steps = preprocessing(log)
     orders = [step.order or step.ties for step in steps if step.order or step.ties == "shuffle"]
     if orders[-1:] == ["shuffle"]:
@@ -66,7 +69,10 @@ def _of_recipe(log: Interactions) -> Iterator[Allowance]:
 
 
 def _of_protocol(split: StageSurvey) -> Iterator[Allowance]:
-    """Given parts are judged by what their rows look like."""
+    """Yield allowances for what is to be expected of leave-one-out or a global time split.
+
+    A split that was given as parts has no splitter, so its protocol is inferred from its rows.
+    """
     splitter, is_given = split.assignment.splitter, split.assignment.from_parts
     looks = split.fact(protocol).name if is_given else ""
     is_leave_one_out = isinstance(splitter, LeaveOneOut) or looks == "leave_one_out"

@@ -1,4 +1,4 @@
-"""Splits side by side, given or built from designs. Nothing that stays is computed again."""
+"""This module compares splits that are given or built from designs, reusing unchanged audits."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,7 +15,10 @@ from .thresholds import Thresholds, resolve_limits
 
 
 class Comparison:
-    """``log`` is what designs are applied to; with given splits there is none."""
+    """A comparison holds named splits and caches their audits.
+
+    ``log`` is the log that designs are applied to. It is ``None`` if finished splits were given.
+    """
 
     def __init__(
         self, data: Split | Mapping[str, Split] | LogLike, thresholds: Thresholds | None
@@ -36,13 +39,14 @@ class Comparison:
                 self.splits[str(name)] = split
 
     def redesign(self, designs: Sequence[by_hand.Design]) -> list[by_hand.Design]:
-        """Gives the designs with their defaults filled in."""
+        """Build the splits of these designs, and return the designs with defaults filled in."""
         if self.log is None or not designs:
             raise DataError("designs= needs at least one split, and a widget made from a log.")
         self.splits = by_hand.build(self.log, designs, self.splits)
         return [by_hand.describe(*named, self.log) for named in self.splits.items()]
 
     def audits(self, stage: Stage, reference: Reference) -> dict[str, SplitAudit]:
+        """Return each split's audit by name, and forget the audits of splits that are gone."""
         keys = {name: (split, stage, reference) for name, split in self.splits.items()}
         current = self.splits.values()
         self._audited = {key: audit for key, audit in self._audited.items() if key[0] in current}
@@ -52,6 +56,7 @@ class Comparison:
 
     @property
     def code(self) -> str:
+        """Return the Python code that makes the splits."""
         if self.log is None and len(self.splits) == 1:
             return next(iter(self.splits.values())).recipe
         return recipe_of(self.splits)

@@ -1,4 +1,4 @@
-"""How a metric or a check is declared, and the findings that come of them."""
+"""This module defines how metrics and checks are declared, and the findings that they raise."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -10,17 +10,18 @@ from ..units import Unit, show
 from .remedy import Remedy
 
 Status = Literal["ok", "attention", "warning"]
-# What a value depends on that some logs or splits cannot give. It is then left out.
+# A need is something that a metric or check depends on and that some logs or splits cannot give.
+# Where a need is unmet, the metric or check is left out.
 Need = Literal[
     "clock",
-    "event",  # this and the next two are roles of a log
+    "event",  # This need and the next two are roles that a column of the log can have.
     "session",
     "basket",
-    "plain_targets",  # any single event could have been a target
-    "tie_order",  # the order of tied events
-    "whole_ties",  # which side of the split a tied event fell on
-    "target_order",  # where a target stands among the inputs that it ties with
-    "all_rows",  # the log's rows outside the stage's input and targets
+    "plain_targets",  # Any single event could have been a target.
+    "tie_order",  # The order of tied events is defined.
+    "whole_ties",  # It is defined which side of the split each tied event fell on.
+    "target_order",  # It is known where a target stands among the inputs that it ties with.
+    "all_rows",  # The log's rows outside the stage's input and targets are available.
     "train",
     "input",
     "targets",
@@ -32,11 +33,15 @@ STATUSES: tuple[Status, ...] = ("ok", "attention", "warning")
 
 
 def worst(statuses: Iterable[Status]) -> Status:
+    """Return the most severe of the statuses, or "ok" if there are none."""
     return max(statuses, key=STATUSES.index, default="ok")
 
 
 class _WithRemedy:
-    """In a slot, so that a finding's fields stay plain data that can be copied and stored."""
+    """This base class keeps a finding's search for a remedy in a slot.
+
+    The finding's fields thus stay plain data that can be copied and stored.
+    """
 
     __slots__ = ("_find_remedy",)
     _find_remedy: Callable[[], Remedy | None]
@@ -44,7 +49,7 @@ class _WithRemedy:
 
 @dataclass(frozen=True)
 class Finding(_WithRemedy):
-    """Something that needs a look: what was seen, in a sentence, and what to do about it.
+    """A finding says in a sentence what needs a look, and advises what to do about it.
 
     Findings with the same ``cause`` are one fault, seen from several sides.
     """
@@ -60,7 +65,10 @@ class Finding(_WithRemedy):
 
     @property
     def remedy(self) -> Remedy | None:
-        """A change that was tried on this data, and cleared or lowered the finding."""
+        """Return a change that was tried on this data and cleared or lowered the finding.
+
+        The result is ``None`` if no such change was found.
+        """
         return self._find_remedy() if hasattr(self, "_find_remedy") else None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -68,20 +76,27 @@ class Finding(_WithRemedy):
 
 
 def with_remedy(finding: Finding, find: Callable[[], Remedy | None]) -> Finding:
-    """``find`` is called when the remedy is first asked for, since it audits other recipes."""
+    """Attach the search for a remedy to a finding, and return the finding.
+
+    ``find`` is only called when the remedy is first asked for, since it audits other recipes.
+    """
     object.__setattr__(finding, "_find_remedy", cache(find))
     return finding
 
 
 @dataclass(frozen=True)
 class Limits:
-    """A value beyond a limit earns its status; ``None`` is never passed."""
+    """Limits grade a metric: a value strictly beyond a limit gets that limit's status.
+
+    ``bad`` says which side is beyond. A limit of ``None`` is never exceeded.
+    """
 
     attention: float | None
     warning: float | None
     bad: Literal["over", "under"] = "over"
 
     def grade(self, value: float) -> Status | None:
+        """Return the status that the value earns, or ``None`` if it is NaN."""
         if math.isnan(value):
             return None
         return worst(
@@ -91,26 +106,32 @@ class Limits:
         )
 
     def describe(self, unit: Unit) -> str:
+        """Return the limits in words, such as "attention over 2%, warning over 20%"."""
         return ", ".join(
             f"{status} {self.bad} {show(limit, unit).replace('.00%', '%')}"
             for status, limit in self._given()
         )
 
     def _given(self) -> list[tuple[Status, float]]:
+        """Return each limit that is set, together with its status."""
         limits = zip(STATUSES[1:], (self.attention, self.warning), strict=True)
         return [(status, limit) for status, limit in limits if limit is not None]
 
 
 @dataclass(frozen=True)
 class Metric(Generic[Subject]):
-    """The one declaration behind a metric's value, card, tooltip, finding and reference entry.
+    """A metric is declared once, for its value, card, tooltip, finding and reference entry.
 
-    ``says`` is the finding's sentence, with ``{}`` for the value. ``detail`` names the chart
-    that shows more. ``error`` bounds how far the value may be off, where it can be approximate.
-    ``with_types`` adds to the advice if the log has event types. Every metric and check of a
-    split names the ``rows`` behind it: a flag of ``split/flags.py``, or ``"targets"`` for all.
-    One of a log may name a flag of ``log/events_behind.py``. Those with one ``cause`` are shown as
-    one fault; without any, it is its own.
+    ``says`` is the finding's sentence, with ``{}`` for the value. ``detail`` names the chart that
+    shows more. ``error`` bounds how far the value may be off, where it can be approximate.
+    ``with_types`` is added to the advice if the log has event types.
+
+    ``rows`` names the rows behind the value. Every metric and check of a split must name a flag of
+    ``audit/split/flags.py``, or ``"targets"`` for all targets. Those of a log may name a flag of
+    ``audit/log/events_behind.py``.
+
+    Metrics and checks with the same ``cause`` are shown as one fault. One without a cause is a
+    fault of its own.
     """
 
     name: str
@@ -131,7 +152,11 @@ class Metric(Generic[Subject]):
 
 @dataclass(frozen=True)
 class Check(Generic[Subject]):
-    """A finding that is not a graded number. ``run`` gives its status and sentence, if raised."""
+    """A check raises a finding that is not a graded number.
+
+    ``run`` returns the finding's status and sentence, or ``None`` if nothing is wrong. The other
+    fields mean the same as those of :class:`Metric`.
+    """
 
     name: str
     label: str
@@ -150,7 +175,10 @@ Entry = Metric[Any] | Check[Any]
 
 @dataclass(frozen=True)
 class Question(Generic[Subject]):
-    """Metrics and checks on one topic; among equal findings the one declared first leads."""
+    """A question groups the metrics and checks on one topic.
+
+    Its findings of equal status are listed with checks before metrics, each in the declared order.
+    """
 
     title: str
     metrics: tuple[Metric[Subject], ...] = ()
@@ -161,7 +189,7 @@ class Question(Generic[Subject]):
         return (*self.metrics, *self.checks)
 
     def needing(self, need: Need) -> "Question[Subject]":
-        """For a topic whose every metric and check has a need."""
+        """Return a copy of the question in which every metric and check also has this need."""
         return Question(
             self.title,
             tuple(replace(each, needs=(need, *each.needs)) for each in self.metrics),

@@ -1,4 +1,4 @@
-"""The audit of one log."""
+"""This module audits one log."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -37,13 +37,18 @@ from .thresholds import Thresholds, resolve_limits
 
 @dataclass(frozen=True)
 class Distribution:
+    """A distribution names a quantity of a log and says how to tally it.
+
+    ``counts`` is the plural noun for what is tallied, such as "users".
+    """
+
     label: str
     unit: Unit
     counts: str
     tally: Callable[[LogSurvey], Tally]
 
     def of(self, log: LogSurvey) -> Tally:
-        """Without a clock there are no durations."""
+        """Return the log's tally, which is empty for durations if the log has no clock."""
         return (
             self.tally(log) if log.log.timed or self.unit != "duration" else Tally.of(np.zeros(0))
         )
@@ -60,12 +65,13 @@ _QUANTILES = {"min": 0, "5%": 0.05, "25%": 0.25, "50%": 0.5, "75%": 0.75, "95%":
 
 
 def describe(tally: Tally) -> dict[str, float]:
+    """Return the mean and the quantiles of a tally, by their labels."""
     quantiles = tally.quantiles(list(_QUANTILES.values())).tolist()
     return {"mean": tally.mean(), **dict(zip(_QUANTILES, quantiles, strict=True))}
 
 
 class Profile(Result[LogSurvey]):
-    """The metrics, findings and verdict of a log. Each is computed on first use."""
+    """A profile holds a log's metrics, findings and verdict, each computed on first use."""
 
     def __init__(self, log: Interactions, limits: Mapping[str, Limits | None]) -> None:
         super().__init__(f"Profile of {log.name}", LogSurvey(log), LOG_QUESTIONS, limits)
@@ -73,7 +79,10 @@ class Profile(Result[LogSurvey]):
 
     @cached_property
     def published(self) -> str | None:
-        """Which published dataset has these counts, or how they differ from the nearest."""
+        """Say which published dataset has these counts, or how they differ from the nearest.
+
+        The result is ``None`` if the log resembles no published dataset.
+        """
         return compare_with_published(self.log)
 
     def _summary_lines(self) -> list[str]:
@@ -84,13 +93,13 @@ class Profile(Result[LogSurvey]):
 
     @property
     def quantiles(self) -> pd.DataFrame:
-        """The mean and quantiles of each distribution; durations are in seconds."""
+        """Return the mean and quantiles of each distribution. Durations are in seconds."""
         rows = {name: describe(each.of(self._survey)) for name, each in DISTRIBUTIONS.items()}
         return pd.DataFrame.from_dict(rows, orient="index")
 
     @property
     def per_user(self) -> pd.DataFrame:
-        """Each user's counts and flags, indexed by user id."""
+        """Return each user's counts and flags, indexed by user id."""
         table = stacked(self.log._shards.map(_user_table).gather()).set_index("user_id")
         if not self.log.timed:
             table[["days", "timestamps", "ties", "single_day", "tied_last"]] = np.nan
@@ -98,7 +107,7 @@ class Profile(Result[LogSurvey]):
 
     @property
     def per_item(self) -> pd.DataFrame:
-        """Each item's events and lifetime, indexed by item id."""
+        """Return each item's number of events and its lifetime, indexed by item id."""
         counts, per_second = self.log._item_counts, self.log._ticks_per_second
         first, last = (ticks[counts > 0] for ticks in item_times(self._survey))
         columns = {
@@ -111,14 +120,18 @@ class Profile(Result[LogSurvey]):
 
     @property
     def per_row(self) -> pd.DataFrame:
-        """The log's rows, in history order, with each one's gap and flags."""
+        """Return the log's rows in history order, each with its gap and flags."""
         return self.rows("interactions")
 
     def rows(self, finding: str) -> pd.DataFrame:
-        """The events behind a finding or a metric, by its name; all, if it is about the whole."""
+        """Return the events behind the finding or metric of this name.
+
+        If it is about the log as a whole, all events are returned.
+        """
         return self._listing(finding).to_pandas()
 
     def _listing(self, finding: str) -> Listing:
+        """Return the events behind a finding or metric as a listing, without loading them all."""
         require_choice("finding", finding, self._entries)
         return self._survey.fact(behind, self._entries[finding].rows)
 
@@ -138,6 +151,7 @@ def profile(log: LogLike, *, thresholds: Thresholds | None = None) -> Profile:
 
 
 def _user_table(shard: Events) -> pd.DataFrame:
+    """Return the rows of ``Profile.per_user`` for the users of one shard."""
     ties, days = shard.count(shard.tied), days_per_user(shard)
     return pd.DataFrame(
         {

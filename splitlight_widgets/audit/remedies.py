@@ -1,4 +1,4 @@
-"""Changed recipes that may fix a finding. One is offered only after it has worked on the data."""
+"""This module searches for remedies, and offers one only after it has worked on the data."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -30,12 +30,17 @@ Keywords = dict[str, Any]
 def find_remedy(
     before: Result[Any], finding: Finding, audit: Callable[[Any], Result[Any]]
 ) -> Remedy | None:
-    """The first that raises no new warning; or else the first that leaves no more of them."""
+    """Return the first candidate that lowers the finding and raises no new warning.
+
+    If there is none and the finding is a warning, fall back on the first candidate that lowers it
+    and leaves no more warnings than there were before. ``audit`` audits the log or split that a
+    candidate gives.
+    """
     warned, second_best = _warned(before), None
     for remedy in _candidates(before._survey, finding):
         try:
             after = audit(remedy.apply())
-        except DataError:  # such as when it leaves no event
+        except DataError:  # The candidate may leave no event, for example.
             continue
         if _is_usable(before, after) and _is_lowered(finding, before, after):
             if _warned(after) <= warned:
@@ -50,10 +55,16 @@ def find_remedy(
 
 
 def _warned(result: Result[Any]) -> set[str]:
+    """Return the causes of the result's warnings."""
     return {finding.cause for finding in result.findings if finding.status == "warning"}
 
 
 def _is_usable(before: Result[Any], after: Result[Any]) -> bool:
+    """Tell whether a remedy leaves enough data.
+
+    A log must keep a tenth of its events. A split must have train events and at least 50 target
+    users, or as many as before if it had fewer.
+    """
     if not isinstance(after._survey, StageSurvey):
         return len(after._survey.log) >= _LEAST_KEPT * len(before._survey.log)
     users, were = after._survey.target_users, before._survey.target_users
@@ -61,8 +72,12 @@ def _is_usable(before: Result[Any], after: Result[Any]) -> bool:
 
 
 def _is_lowered(finding: Finding, before: Result[Any], after: Result[Any]) -> bool:
+    """Tell whether a remedy made the finding less severe.
+
+    Either its status improves, or it stays at "attention" and its value improves by over 10%.
+    """
     now = after._cell(finding.name)
-    if now.status is None:  # it could not be told
+    if now.status is None:  # The changed data does not allow the finding to be judged.
         return False
     if now.status != finding.status:
         return STATUSES.index(now.status) < STATUSES.index(finding.status)
@@ -74,6 +89,7 @@ def _is_lowered(finding: Finding, before: Result[Any], after: Result[Any]) -> bo
 
 
 def _candidates(survey: Any, finding: Finding) -> Iterator[Remedy]:
+    """Yield the remedies to try for a finding: further preprocessing, then other splitters."""
     if not isinstance(survey, StageSurvey):
         for label, changes in _filters(survey, finding):
             yield Remedy(label, survey.log, _keeping_promises(survey.log, changes))
@@ -86,12 +102,16 @@ def _candidates(survey: Any, finding: Finding) -> Iterator[Remedy]:
     for label, kind, arguments in _splitters(splitter, finding):
         try:
             yield Remedy(label, source, None, kind.of(arguments), written)
-        except DataError:  # these arguments do not go together
+        except DataError:  # These arguments do not go together.
             continue
 
 
 def _keeping_promises(log: Interactions, changes: Keywords) -> Preprocess:
-    """A further step must not bring back what earlier ones removed."""
+    """Return a preprocessing step with these changes that keeps the earlier steps' filters.
+
+    Removing events can create new consecutive repeats and push users or items under their minimum.
+    A further step must not bring back what earlier ones removed.
+    """
     step, earlier = Preprocess(**changes), preprocessing(log)
     if step.renumber_items:
         return step
@@ -104,6 +124,8 @@ def _keeping_promises(log: Interactions, changes: Keywords) -> Preprocess:
 
 
 def _filters(log: LogSurvey, finding: Finding) -> Iterator[tuple[str, Keywords]]:
+    """Yield a label and the arguments of ``preprocess`` for each change that may help."""
+
     def of(change: str, more: Keywords | None = None) -> tuple[str, Keywords]:
         return CHANGES[change].label, {**CHANGES[change].preprocessing, **(more or {})}
 
@@ -131,6 +153,7 @@ def _filters(log: LogSurvey, finding: Finding) -> Iterator[tuple[str, Keywords]]
 def _splitters(
     splitter: Splitter | None, finding: Finding
 ) -> Iterator[tuple[str, type[Splitter], Keywords]]:
+    """Yield a label, a class of splitter and its arguments for each split that may help."""
     given = splitter.arguments if splitter else {}
     if finding.cause == "leakage":
         kept = {name: given[name] for name in ("hold_out", "target_events") if name in given}
@@ -145,6 +168,8 @@ def _splitters(
 
 
 def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[tuple[str, Keywords]]:
+    """Yield a label and the splitter's changed arguments for each change that may help."""
+
     def of(change: str, more: Keywords | None = None) -> tuple[str, Keywords]:
         return CHANGES[change].label, {**CHANGES[change].splitting, **(more or {})}
 
@@ -168,7 +193,10 @@ def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[tuple[str
 
 
 def _with_more_targets(latest: float) -> Iterator[Keywords]:
-    """Earlier cutoffs, with one target a user and then with all."""
+    """Yield the arguments for ever earlier cutoffs, starting at the quantile ``latest``.
+
+    The cutoffs come first without a change of target rule, and then with successive targets.
+    """
     quantiles = [latest, *(each for each in _EARLIER if each < latest)]
     for rule, quantile in product(({}, {"target": "successive"}), quantiles):
         yield {"quantile": quantile, "cutoff": None, "validation_cutoff": None} | rule

@@ -1,4 +1,4 @@
-"""What the audit of a log and of a split have in common."""
+"""This module holds what the audit of a log and the audit of a split have in common."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -33,7 +33,7 @@ UNTIMED = "There is an order but no clock, so all that is about time is left out
 
 
 class Cell(NamedTuple):
-    """A metric or a check as every table shows it. A check's value is 1 if it is raised."""
+    """A cell is a metric or check as every table shows it. A raised check has the value 1."""
 
     value: float
     text: str
@@ -41,7 +41,7 @@ class Cell(NamedTuple):
 
 
 class Metrics(Mapping[str, float]):
-    """Values by name, each computed when it is first asked for."""
+    """This mapping gives metric values by name, and computes each when it is first asked for."""
 
     def __init__(self, declared: Mapping[str, Metric[Any]], survey: Survey[Any]) -> None:
         self._declared, self._survey = declared, survey
@@ -68,6 +68,8 @@ class Metrics(Mapping[str, float]):
 
 
 class Result(Generic[Subject]):
+    """A result answers questions about a log or a split with metrics, findings and a verdict."""
+
     def __init__(
         self,
         title: str,
@@ -84,23 +86,23 @@ class Result(Generic[Subject]):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """Everything that is not ok: warnings first."""
+        """Return a finding for everything that is not ok, with warnings first."""
         self._prepare()
         found = [finding for question in self._questions for finding in self._answer(question)]
         return tuple(sorted(found, key=lambda finding: -STATUSES.index(finding.status)))
 
     @property
     def verdict(self) -> Status:
-        """The worst status among the findings: "ok", "attention" or "warning"."""
+        """Return the worst status among the findings: "ok", "attention" or "warning"."""
         return worst(finding.status for finding in self.findings)
 
     @property
     def error_bounds(self) -> dict[str, float]:
-        """The most by which each approximate metric is off. In memory all are exact."""
+        """Return the most by which each approximate metric is off. In memory, all are exact."""
         return {name: bound for name in self._declared if (bound := self._error(name))}
 
     def to_pandas(self) -> pd.DataFrame:
-        """One row per metric and check, indexed by name. A check is 1 if it is raised."""
+        """Return one row per metric and check, indexed by name. A raised check has the value 1."""
         self._prepare()
         rows = []
         for name, entry in self._entries.items():
@@ -114,14 +116,16 @@ class Result(Generic[Subject]):
         return table
 
     def _prepare(self) -> None:
+        """Compute all metrics and checks in shared passes, where a pass over the data is slow."""
         cells = (partial(self._cell, name) for name in self._entries)
         self._survey.shards.prepare([*cells, self._introduction])
 
     def _introduction(self) -> object:
-        """What is shown above the findings, if that takes passes of its own."""
+        """Compute what is shown above the findings, if that takes passes of its own."""
         return None
 
     def _cell(self, name: str) -> Cell:
+        """Return the value, text and status of the metric or check of this name."""
         if name in self._declared:
             return Cell(self.metrics[name], self._shown(name), self._status(name))
         if self._survey.why_left_out(self._entries[name]) or not len(self._survey.log):
@@ -130,36 +134,44 @@ class Result(Generic[Subject]):
         return Cell(1, "yes", finding.status) if finding else Cell(0, "no", "ok")
 
     def _advice(self, entry: Entry) -> str:
+        """Return the entry's advice, with its addition on event types if the log has those."""
         types = self._survey.log._roles.get("event")
         if types and entry.with_types:
             return f"{entry.advice} {entry.with_types.format(types)}"
         return entry.advice
 
     def _status(self, name: str) -> Status | None:
-        """A metric's grade; ``None`` if it has no limits or no value."""
+        """Return a metric's grade after allowances, or ``None`` if it has no limits or no value."""
         graded = self._by_limits(name)
         allowance = self._allowance(name, graded)
         return allowance.status if allowance else graded
 
     def _by_limits(self, name: str) -> Status | None:
-        """Without any event nothing is in order, so only their number is graded."""
+        """Return a metric's grade by its limits alone.
+
+        An empty log should not pass as ok on anything, so only its number of events is graded.
+        """
         limits = self._limits[name] if len(self._survey.log) or name == "interactions" else None
         return limits.grade(self.metrics[name]) if limits else None
 
     @cached_property
     def _allowances(self) -> dict[str, Allowance]:
-        """A user's own limits are meant as they are."""
+        """Return the allowances by name, except for metrics whose limits the user has set.
+
+        A user's own limits are applied exactly as they were given.
+        """
         own = {name for name, each in self._declared.items() if self._limits[name] != each.limits}
         found = allowances(self._survey)
         return {name: each for each in found for name in each.names if name not in own}
 
     def _allowance(self, name: str, status: Status | None) -> Allowance | None:
+        """Return the allowance for a finding of this status, unless it would make it worse."""
         found = self._allowances.get(name) if status not in (None, "ok") else None
         return found if found and worst([found.status, status or "ok"]) == status else None
 
     @property
     def _accepted(self) -> list[str]:
-        """Why some values beyond their limits are no findings."""
+        """Return the reasons why some values beyond their limits raise no finding."""
         self.findings  # noqa: B018 - making them notes the reasons
         return list(
             dict.fromkeys(self._reasons[name] for name in self._entries if name in self._reasons)
@@ -167,7 +179,7 @@ class Result(Generic[Subject]):
 
     @property
     def _subject(self) -> Any:
-        """The log or the split that is audited."""
+        """Return the log or the split that is audited."""
         return self._survey.log
 
     def _find_remedy(self, finding: Finding) -> Remedy | None:
@@ -175,6 +187,7 @@ class Result(Generic[Subject]):
         raise NotImplementedError
 
     def _finding(self, name: str, status: Status, message: str, advice: str) -> Finding | None:
+        """Make a finding, capped by any allowance. If it becomes ok, only note the reason."""
         if allowance := self._allowance(name, status):
             status, advice = allowance.status, allowance.reason
         if status == "ok":
@@ -184,12 +197,13 @@ class Result(Generic[Subject]):
         return with_remedy(finding, partial(self._find_remedy, finding))
 
     def _shown(self, name: str) -> str:
+        """Return a metric's value as text, with its error bound if it is approximate."""
         unit, error = self._declared[name].unit, self._error(name)
         value = show(self.metrics[name], unit)
         return f"{value} ± {show(error, unit)}" if error else value
 
     def _caveats(self) -> list[str]:
-        """What is approximate or left out, in sentences."""
+        """Return sentences that say what is approximate or left out."""
         left_out: dict[str, list[str]] = {}
         for name, entry in self._entries.items():
             if self._survey.applies(entry) and (why := self._survey.why_left_out(entry)):
@@ -201,12 +215,14 @@ class Result(Generic[Subject]):
         return lines
 
     def _error(self, name: str) -> float:
+        """Return the most by which a metric may be off, which is 0 if it is exact."""
         metric = self._declared[name]
         if metric.error is None or self._survey.why_left_out(metric):
             return 0.0
         return metric.error(self._survey)
 
     def _check(self, name: str) -> Finding | None:
+        """Run a check once, and return its finding if it raises one."""
         if name not in self._checked:
             check = self._entries[name]
             assert isinstance(check, Check)
@@ -215,11 +231,17 @@ class Result(Generic[Subject]):
         return self._checked[name]
 
     def _answer(self, question: Question[Subject]) -> list[Finding]:
+        """Return the findings of one question, with those of its checks first."""
         graded = (self._graded(metric) for metric in question.metrics)
         checked = (self._check(check.name) for check in question.checks)
         return [finding for finding in (*checked, *graded) if finding]
 
     def _graded(self, metric: Metric[Subject]) -> Finding | None:
+        """Return the metric's finding, if its value is beyond a limit.
+
+        The declared sentence only fits limits in the declared direction. Any other limits are the
+        user's own, and get a neutral sentence.
+        """
         status, limits = self._by_limits(metric.name), self._limits[metric.name]
         if status is None or status == "ok" or limits is None:
             return None
@@ -232,9 +254,11 @@ class Result(Generic[Subject]):
         return self._finding(metric.name, status, f"{metric.label}: {value}.", advice)
 
     def _summary_lines(self) -> list[str]:
+        """Return the sentences that are printed between the verdict and the findings."""
         return [*self._caveats(), *self._accepted]
 
     def _lines(self) -> list[tuple[str, str, str]]:
+        """Return the name, the value as text and the status of each metric that applies."""
         names = (name for name, metric in self._declared.items() if self._survey.applies(metric))
         return [(name, self._shown(name), self._status(name) or "") for name in names]
 
@@ -265,6 +289,7 @@ def as_html(findings: Iterable[Finding]) -> str:
 
 
 def side_by_side(results: Mapping[str, Result[Any]], only: Sequence[str] = ()) -> pd.DataFrame:
+    """Return a table of values with a column per result and a row per metric or check."""
     return pd.DataFrame(
         {
             name: {entry: result._cell(entry).value for entry in only or applicable(results)}
@@ -274,7 +299,7 @@ def side_by_side(results: Mapping[str, Result[Any]], only: Sequence[str] = ()) -
 
 
 def applicable(results: Mapping[str, Result[Any]]) -> list[str]:
-    """The rows of a table of them all."""
+    """Return the names of the metrics and checks that apply to at least one of the results."""
     entries = next(iter(results.values()))._entries.items()
     return [
         name for name, entry in entries if any(r._survey.applies(entry) for r in results.values())

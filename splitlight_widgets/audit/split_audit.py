@@ -1,4 +1,4 @@
-"""The audit of one stage of a split."""
+"""This module audits one stage of a split."""
 
 from collections.abc import Mapping
 
@@ -25,7 +25,10 @@ from .thresholds import Thresholds, resolve_limits
 
 
 class SplitAudit(Result[StageSurvey]):
-    """The metrics, findings and verdict of a split's stage. The log's own faults are not in it."""
+    """A split audit holds the metrics, findings and verdict of one stage of a split.
+
+    The log's own faults are left to its profile.
+    """
 
     def __init__(
         self,
@@ -49,48 +52,49 @@ class SplitAudit(Result[StageSurvey]):
 
     @property
     def protocol(self) -> Protocol:
-        """The protocol that the rows appear to follow: its ``name`` and the ``evidence``."""
+        """Return the protocol that the rows appear to follow, with its name and the evidence."""
         return self._survey.fact(protocol)
 
     @property
     def subsets(self) -> pd.DataFrame:
-        """Core and temporal statistics of the five subsets."""
+        """Return the core and temporal statistics of the five subsets."""
         parts = subsets.core_table, subsets.temporal_table, subsets.ends_table
         return pd.concat([self._survey.fact(part) for part in parts], axis=1)
 
     @property
     def subset_shares(self) -> pd.DataFrame:
-        """The same statistics as shares of the reference's."""
+        """Return the statistics of the five subsets as shares of those of the reference."""
         return subsets.as_shares(self._survey, self.subsets.drop(columns=["first", "last"]))
 
     @property
     def overlaps(self) -> pd.DataFrame:
-        """The share of each subset's time range (rows) that lies in another's (columns)."""
+        """Return the share of each subset's time range (rows) that lies in another's (columns)."""
         return subsets.overlaps(self._survey)
 
     @property
     def per_row(self) -> pd.DataFrame:
-        """The stage's targets, each with its flags."""
+        """Return the stage's targets, each with its flags."""
         return self.rows("targets")
 
     @property
     def per_user(self) -> pd.DataFrame:
-        """For each target user, the number of targets and how many carry each flag."""
+        """Return, for each target user, the number of targets and how many carry each flag."""
         return self._counted("user_id")
 
     @property
     def per_item(self) -> pd.DataFrame:
-        """For each target item, the number of targets and how many carry each flag."""
+        """Return, for each target item, the number of targets and how many carry each flag."""
         return self._counted("item_id")
 
     def rows(self, finding: str) -> pd.DataFrame:
-        """The rows behind a finding or a metric, by its name."""
+        """Return the rows behind the finding or metric of this name."""
         listing = self._listing(finding)
         if self._entries[finding].rows == flags.TRAIN_AMONG_TARGETS:
             return listing.to_pandas()
         return with_futures(self._survey, listing.to_pandas(renumber=False))
 
     def _listing(self, finding: str) -> Listing:
+        """Return the rows behind a finding or metric as a listing, without loading them all."""
         require_choice("finding", finding, self._entries)
         return self._survey.fact(flags.behind, self._entries[finding].rows)
 
@@ -111,6 +115,7 @@ class SplitAudit(Result[StageSurvey]):
         return [str(self.protocol), *self.split._assignment.notes, *super()._summary_lines()]
 
     def _counted(self, column: str) -> pd.DataFrame:
+        """Count the targets, and those that carry each flag, by the values of a column."""
         rows = self._listing("targets").to_pandas()
         counts = rows.loc[:, "position":].select_dtypes(bool)
         counts.insert(0, "targets", 1)

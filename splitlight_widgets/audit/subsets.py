@@ -20,12 +20,16 @@ TEMPORAL = ("timeframe", "gap_mean", "gap_median", "user_lifetime_mean", "item_l
 
 
 def statistics(log: LogSurvey, names: tuple[str, ...]) -> dict[str, float]:
+    """Return the named size and time metrics of a log."""
     metrics = Metrics(_DECLARED, log)
     return {name: metrics[name] for name in names}
 
 
 def core_table(split: StageSurvey) -> pd.DataFrame:
-    """From counts that the audit has, so that no subset is copied."""
+    """Return each subset's numbers of events, users and items, and the ratios between them.
+
+    They come from counts that the audit already has, so that no subset is copied.
+    """
 
     def row(subset: Subset) -> tuple[float, ...]:
         events, users, items = subset.events, subset.users, int(subset.present.sum())
@@ -35,11 +39,14 @@ def core_table(split: StageSurvey) -> pd.DataFrame:
 
 
 def temporal_table(split: StageSurvey) -> pd.DataFrame:
+    """Return each subset's timeframe, its mean and median gap, and its mean lifetimes."""
     logs = (LogSurvey(split.assignment.subset(subset)) for subset in SUBSETS)
     return pd.DataFrame([statistics(log, TEMPORAL) for log in logs], _INDEX)
 
 
 def ends_table(split: StageSurvey) -> pd.DataFrame:
+    """Return the times of each subset's first and last events."""
+
     def row(subset: Subset) -> list[object]:
         if subset.ends is None or not split.log.timed:
             return [pd.NaT] * 2
@@ -49,13 +56,14 @@ def ends_table(split: StageSurvey) -> pd.DataFrame:
 
 
 def as_shares(split: StageSurvey, table: pd.DataFrame) -> pd.DataFrame:
-    """Of the reference's statistics."""
+    """Divide each column by the reference's statistic, giving NaN where that is 0 or unknown."""
     whole = pd.Series(split.reference.fact(statistics, tuple(table.columns)))
     known = (whole != 0) & ("reference" not in split.unmet)
     return table / whole.where(known)
 
 
 def overlaps(split: StageSurvey) -> pd.DataFrame:
+    """Return the share of each subset's time range (rows) that lies in another's (columns)."""
     spans = [split.subset(subset) for subset in SUBSETS]
     shares = [[overlap_share(subset, other) for other in spans] for subset in spans]
     table = pd.DataFrame(shares, _INDEX, list(SUBSETS))

@@ -1,4 +1,4 @@
-"""Runs kernels over shards of users and keeps what was found."""
+"""A survey runs kernels over shards of users and caches what they find."""
 
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Generic, Self, cast
@@ -14,18 +14,23 @@ _ROLES: tuple[Need, ...] = ("event", "session", "basket")
 
 
 class Survey(Generic[Shard]):
-    """A kernel maps one shard to a mergeable summary. No history spans two shards."""
+    """A survey computes summaries of a log or a split, shard by shard, and caches them.
+
+    A kernel is a function that maps one shard to a summary that can be merged with others. No
+    history spans two shards.
+    """
 
     def __init__(self, log: Interactions, shards: Shards[Shard]) -> None:
         self.log, self.shards, self.ticks_per_second = log, shards, log._ticks_per_second
         self._cache: dict[Hashable, Any] = {}
 
     def run(self, kernel: Callable[[Shard, *Shared], Summary], *shared: *Shared) -> Summary:
+        """Run a kernel on every shard and return the merged result, without caching it."""
         return self.shards.reduce(kernel, *shared)
 
     @property
     def unmet(self) -> Mapping[Need, str]:
-        """What this data cannot give, and why."""
+        """Return the needs that this data cannot meet, each with the reason."""
         log = self.log
         unmet: dict[Need, str] = {} if log.timed else {"clock": NO_CLOCK}
         unmet |= {} if log._ordered else {"tie_order": UNDEFINED_ORDER}
@@ -35,33 +40,38 @@ class Survey(Generic[Shard]):
         return unmet
 
     def applies(self, entry: Entry) -> bool:
-        """What is about a role that the log lacks is not worth a line."""
+        """Tell whether an entry is worth showing. It is not if it needs a role the log lacks."""
         return not any(need in _ROLES and need in self.unmet for need in entry.needs)
 
     def why_left_out(self, entry: Entry) -> str:
-        """Empty for a metric or check that can be told."""
+        """Return why a metric or check cannot be computed, or an empty string if it can."""
         return next((self.unmet[need] for need in entry.needs if need in self.unmet), "")
 
     def summary(self, kernel: Callable[[Shard], Summary]) -> Summary:
-        """The kernel's merged result, computed once."""
+        """Return the kernel's merged result, which is computed only once."""
         if kernel not in self._cache:
             self._cache[kernel] = self.run(kernel)
         return cast(Summary, self._cache[kernel])
 
     def fact(self, derive: Callable[[Self, *Shared], Summary], *key: *Shared) -> Summary:
-        """Something that takes several passes or some arithmetic, computed once."""
+        """Return ``derive(self, *key)``, which is computed only once.
+
+        This serves results that take several passes or some further arithmetic.
+        """
         if (derive, key) not in self._cache:
             self._cache[derive, key] = derive(self, *key)
         return cast(Summary, self._cache[derive, key])
 
 
 class LogSurvey(Survey[Events]):
+    """This survey runs over the shards of one log."""
+
     def __init__(self, log: Interactions) -> None:
         super().__init__(log, log._shards)
 
 
 class Surveys:
-    """One survey per log, so that splits of the same log share what is found about it."""
+    """This cache keeps one survey per log, so that splits of a log share what is found about it."""
 
     def __init__(self) -> None:
         self._known: dict[Interactions, LogSurvey] = {}

@@ -1,4 +1,4 @@
-"""A user's own limits, from a mapping or a file."""
+"""This module reads a user's own limits from a mapping or a file."""
 
 import json
 import math
@@ -20,7 +20,10 @@ Thresholds = Mapping[str, Override] | PathLike
 
 
 def resolve_limits(thresholds: Thresholds | None) -> dict[str, Limits | None]:
-    """The limits of every metric, of logs and of splits alike, so that one file serves both."""
+    """Return the limits of every metric, with the user's thresholds in place of the defaults.
+
+    The metrics of logs and of splits are all included, so that one file serves both.
+    """
     if isinstance(thresholds, str | os.PathLike):
         thresholds = _load(Path(thresholds).expanduser())
     if not isinstance(thresholds, Mapping | None):
@@ -42,6 +45,7 @@ def _load(path: Path) -> Any:
 
 
 def _overridden(metric: Metric[Any], override: Any) -> Limits | None:
+    """Validate a user's override and return the metric's new limits, or ``None`` for no grade."""
     if override is None or override is False:
         return None
     where = f"thresholds[{metric.name!r}]"
@@ -65,5 +69,6 @@ def _overridden(metric: Metric[Any], override: Any) -> Limits | None:
     if len(changes.keys() - {"bad"}) == 2 and given != sorted(given, reverse=limits.bad == "under"):
         raise DataError(f"{where}: the warning limit must lie {limits.bad} the attention limit.")
     if given and "warning" not in changes and limits.grade(given[0]) == "warning":
-        limits = replace(limits, warning=None)  # the default warning would overrule the user
+        # The default warning limit would overrule the user's attention limit.
+        limits = replace(limits, warning=None)
     return limits if given else None

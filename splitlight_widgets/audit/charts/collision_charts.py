@@ -1,4 +1,4 @@
-"""The figures of Pseudo-Sequence, and ours on the order inside ties."""
+"""This module draws the figures of the Pseudo-Sequence paper, and ours on order inside ties."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -29,20 +29,21 @@ _LINKS = {
 
 
 def most_cells(logs: Logs) -> int:
-    """How many boxes one figure may hold and still be quick to send; long ids cost more."""
+    """Return how many boxes a figure may hold and still be quick to send. Long ids allow fewer."""
     samples = (log.log._item_ids[:: 1 + len(log.log._item_ids) // 200] for log in logs.values())
     longest = max(len(str(item)) for ids in samples for item in ids)
     return _FIGURE_BYTES // (_CELL_BYTES + min(longest, LONGEST_ITEM))
 
 
 def history_page_size(log: LogSurvey) -> int:
+    """Return how many events fit on one page of a history, in whole lines."""
     return most_cells({"": log}) // HISTORY_COLUMNS * HISTORY_COLUMNS
 
 
 def collision_figure(
     logs: Logs, clock: Clock, users: int, events: int, seed: int, worst_first: bool
 ) -> Figure:
-    """A row per user and a box for each of their last events."""
+    """Draw a row per user, with a box for each of the user's last events."""
     fitting = max(1, min(users, most_cells(logs) // (events * len(logs))))
     tables = []
     for name, log in logs.items():
@@ -71,7 +72,7 @@ def collision_figure(
 def history(
     name: str, log: LogSurvey, place: tied_blocks.HistorySlice, clock: Clock, rows: slice
 ) -> Figure:
-    """Part or all of one user's history, wrapped like text."""
+    """Draw part or all of one user's history, wrapped into lines like text."""
     data = tied_blocks.histories(log, [place], clock, rows)
     timestamps, largest = log.fact(tied_blocks.block_counts, place, clock)
     data.insert(0, "log", name)
@@ -89,11 +90,13 @@ def history(
 
 
 def zero_gaps(profiles: Mapping[str, Profile]) -> Figure:
+    """Draw the shares of the gaps that are zero and that are under a day."""
     shares = {"Zero": "zero_gap_share", "Under a day": "zero_day_gap_share"}
     return _shares(profiles, shares, "Share of zero gaps", "Share of gaps")
 
 
 def ties_by_clock(logs: Logs) -> Figure:
+    """Draw the collision rate on the recorded clock and on each coarser one."""
     values = {
         name: {str(clock): log.fact(collision_rate_on, clock) for clock in CLOCKS}
         for name, log in logs.items()
@@ -102,17 +105,22 @@ def ties_by_clock(logs: Logs) -> Figure:
 
 
 def users_by_days(logs: Logs) -> Figure:
+    """Draw the cumulative share of users by their number of distinct days."""
     tallies = {name: log.summary(distinct_days).per_user for name, log in logs.items()}
     return _cumulative_users(tallies, "days")
 
 
 def users_by_timestamps(logs: Logs) -> Figure:
+    """Draw the cumulative share of users by their number of distinct timestamps."""
     tallies = {name: log.summary(ties).timestamps.per_user for name, log in logs.items()}
     return _cumulative_users(tallies, "timestamps")
 
 
 def block_sizes(logs: Logs) -> Figure:
-    """Counts events rather than blocks, so that one huge block weighs what it holds."""
+    """Draw a histogram of the sizes of the blocks of equal timestamps.
+
+    It counts events rather than blocks, so that one huge block weighs as much as it holds.
+    """
     sizes = {name: log.summary(ties).block_sizes for name, log in logs.items()}
     events = {name: Tally(each.values, each.values * each.counts) for name, each in sizes.items()}
     x = Axis("from", "Events in the block", "count", log=True)
@@ -121,6 +129,7 @@ def block_sizes(logs: Logs) -> Figure:
 
 
 def order_inside_ties(logs: Logs) -> Figure:
+    """Draw the share of ties in id order and the tie order agreement, against chance."""
     orders = {name: log.fact(tie_order) for name, log in logs.items()}
     values = {
         name: {"In id order": order.ascending, "Pairs agree": order.agreement}
@@ -131,6 +140,7 @@ def order_inside_ties(logs: Logs) -> Figure:
 
 
 def ascending_ids(profiles: Mapping[str, Profile]) -> Figure:
+    """Draw the share of neighbouring events whose item ids ascend, against chance."""
     values = {
         name: {"Ascending": each.metrics["ascending_share"]} for name, each in profiles.items()
     }
@@ -139,6 +149,7 @@ def ascending_ids(profiles: Mapping[str, Profile]) -> Figure:
 
 
 def next_ids(profiles: Mapping[str, Profile]) -> Figure:
+    """Draw the share of steps to the next item id, beside the share that chance would give."""
     shares = {"In the log": "next_id_share", "By chance": "next_id_chance"}
     return _shares(profiles, shares, "Steps to the next id", "Share of neighbours")
 
@@ -146,6 +157,7 @@ def next_ids(profiles: Mapping[str, Profile]) -> Figure:
 def _shares(
     profiles: Mapping[str, Profile], metrics: Mapping[str, str], title: str, axis: str
 ) -> Figure:
+    """Draw bars for some metrics of each profile. ``metrics`` maps labels to metric names."""
     values = {
         name: {label: profile.metrics[metric] for label, metric in metrics.items()}
         for name, profile in profiles.items()
@@ -154,6 +166,7 @@ def _shares(
 
 
 def _cumulative_users(tallies: Mapping[str, Tally], what: str) -> Figure:
+    """Draw the share of users who have at most so many distinct days or timestamps."""
     most = max(int(tally.values.max(initial=1)) for tally in tallies.values())
     points = np.unique(np.geomspace(1, most, _CURVE_POINTS).round().astype(np.int64))
     tables = [

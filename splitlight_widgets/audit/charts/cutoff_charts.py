@@ -1,4 +1,4 @@
-"""Where a global time split cuts, and what each other cutoff would give."""
+"""These charts show where a global time split cuts, and what each other cutoff would give."""
 
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,7 @@ from ..log.timeline import span_seconds
 from ..survey import LogSurvey
 from . import timeline_charts
 
-_STEP = 5  # thousandths
+_STEP = 5  # The sweep steps through the quantiles by this many thousandths.
 _CHARTS: dict[str, tuple[str, str, Unit, dict[str, str]]] = {
     "sweep_users": ("Test users", "Users", "count", {"target_users": "test users"}),
     "sweep_cold": (
@@ -31,7 +31,7 @@ SWEEP_CHARTS = tuple(_CHARTS)
 
 
 def held_out(split: Split, log: LogSurvey) -> dict[Stage, Shaded]:
-    """On a time axis, each stage's holdout."""
+    """Return, for each stage, the shaded region of a time axis that begins at its cutoff."""
     first, last = span_seconds(log) or (0, 0)
     step = next((step for step in (DAY, HOUR, MINUTE) if last - first > 60 * step), 1)
     shaded = {}
@@ -43,7 +43,10 @@ def held_out(split: Split, log: LogSurvey) -> dict[Stage, Shaded]:
 
 
 def quantile_of(split: Split, stage: Stage) -> float:
-    """The share of the events up to a stage's cutoff, unless the split was asked for a share."""
+    """Return the share of the events that lie at or before a stage's cutoff.
+
+    If the test cutoff was asked for as a quantile, that quantile is returned as it was given.
+    """
     log, splitter = split._assignment.log, split._assignment.splitter
     if stage == "test" and isinstance(splitter, GlobalTimeSplit) and splitter.quantile:
         return splitter.quantile
@@ -52,13 +55,18 @@ def quantile_of(split: Split, stage: Stage) -> float:
 
 
 def overview(name: str, log: LogSurvey, split: Split) -> Figure:
+    """Draw the log's events over time, with each stage's holdout shaded."""
     chart = timeline_charts.overview({name: log}, height=110)
     return replace(chart, shaded=tuple(held_out(split, log).values()))
 
 
 @dataclass(frozen=True)
 class Swept:
-    """The sweep that comes closest to a split, and the ``differences`` that remain."""
+    """These settings describe the sweep over cutoffs that comes closest to a split.
+
+    ``lowest`` is the first quantile, in thousandths. ``differences`` says in words how the swept
+    design still differs from the split.
+    """
 
     validation: SweptValidation
     train_end: int | None
@@ -68,6 +76,7 @@ class Swept:
 
     @classmethod
     def nearest(cls, split: Split) -> "Swept | None":
+        """Return the closest sweep, or ``None`` if the split is not a global time split."""
         design = split._assignment.splitter
         if not isinstance(design, GlobalTimeSplit):
             return None
@@ -90,6 +99,7 @@ class Swept:
         return cls(validation, train_end, lowest, target, tuple(differences))
 
     def describe(self) -> str:
+        """Return a sentence that says whether the curves are exact for the split's design."""
         if self.differences:
             return f"Not this design: the curves are for {', and '.join(self.differences)}."
         return (
@@ -101,12 +111,16 @@ class Swept:
 def _tables(
     log: LogSurvey, validation: SweptValidation, train_end: int | None, lowest: int
 ) -> dict[SweptTarget, pd.DataFrame]:
-    """Both at once, so that switching the target rule waits for no sweep."""
+    """Return the sweep's table for each of the two target rules.
+
+    Both are made at once, so that switching the target rule does not wait for another sweep.
+    """
     sweep = Sweep(log.log, range(lowest, 1000, _STEP), validation, train_end)
     return {target: sweep.table(target) for target in ("last", "all")}
 
 
 def sweep_chart(name: str, log: LogSurvey, split: Split) -> Figure:
+    """Draw one of ``SWEEP_CHARTS`` against the cutoff quantile, marking the split's own cutoff."""
     title, axis, unit, measures = _CHARTS[name]
     swept, quantile = Swept.nearest(split), quantile_of(split, "test")
     assert swept is not None

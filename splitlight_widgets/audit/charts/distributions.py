@@ -1,4 +1,4 @@
-"""Charts of how values are spread."""
+"""These charts show how values are distributed."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ REPEAT_KINDS = {
 
 
 def defined(surveys: Mapping[str, Surveyed], metric: str) -> tuple[dict[str, Surveyed], str]:
-    """The surveys that know a metric, and a sentence on any that do not."""
+    """Return the surveys that can compute a metric, and a sentence on each that cannot."""
     reasons = {name: survey.why_left_out(METRICS[metric]) for name, survey in surveys.items()}
     known = {name: surveys[name] for name, why in reasons.items() if not why}
     causes = (
@@ -41,7 +41,7 @@ def defined(surveys: Mapping[str, Surveyed], metric: str) -> tuple[dict[str, Sur
 def binned(
     counts: Mapping[str, Any], starts: Any, ends: Any, labels: Sequence[str], series: str = "log"
 ) -> pd.DataFrame:
-    """The table of a histogram, from each series' count per bin."""
+    """Return the table of a histogram, given each series' count per bin."""
     size = len(labels)
     stacked = np.array(list(counts.values()), dtype=np.int64).reshape(len(counts), size)
     return pd.DataFrame(
@@ -59,7 +59,10 @@ def binned(
 def histogram(
     tallies: Mapping[str, Tally], title: str, x: Axis, counted: str, series: str = "log"
 ) -> Figure:
-    """One set of bins for all series. Zeros have their own, so a log axis loses none."""
+    """Draw a histogram with one set of bins for all series.
+
+    Values of zero or less have a bin of their own, so that a logarithmic axis loses none.
+    """
     positive = [tally.values[tally.values > 0] for tally in tallies.values()]
     ends = [float(end) for values in positive if len(values) for end in (values[0], values[-1])]
     edges: Floats = bin_edges(min(ends), max(ends), x.unit, x.log) if ends else np.zeros(1)
@@ -79,16 +82,19 @@ def histogram(
 
 
 def rounding(tallies: Iterable[Tally]) -> str:
+    """Return a sentence on how far the durations were rounded, or nothing if they are exact."""
     error = max(map(relative_error, tallies), default=0)
     return f"Durations are rounded down by at most {show(error, 'share')}." if error else ""
 
 
 def rescaled(chart: Figure, *, percent: bool, log_y: bool = False) -> Figure:
+    """Return the histogram with shares in place of counts, or a logarithmic y axis, as asked."""
     y = Axis("share", f"Share of {chart.y.title.lower()}", "share") if percent else chart.y
     return replace(chart, y=replace(y, log=log_y))
 
 
 def distribution(logs: Logs, name: str, log_x: bool) -> Figure:
+    """Draw a histogram of one of ``DISTRIBUTIONS`` for each log."""
     declared = DISTRIBUTIONS[name]
     tallies = {label: declared.tally(log) for label, log in logs.items()}
     title = f"{declared.label} (events)" if declared.unit == "count" else declared.label
@@ -97,6 +103,7 @@ def distribution(logs: Logs, name: str, log_x: bool) -> Figure:
 
 
 def repeat_spread(logs: Logs, name: str) -> Figure:
+    """Draw a histogram of users by the share of their events that are repeats of one kind."""
     label, kernel, metric = REPEAT_KINDS[name]
     known, left_out = defined(logs, metric)
     tallies = {log_name: log.summary(kernel).user_shares for log_name, log in known.items()}
@@ -120,7 +127,7 @@ def repeat_spread(logs: Logs, name: str) -> Figure:
 def category_bars(
     values: Mapping[str, Mapping[str, float]], title: str, x: Axis, series: str = "log"
 ) -> Figure:
-    """``values`` are by series, then by category."""
+    """Draw a bar for each series and category. ``values`` is keyed by series, then by category."""
     rows = [(name, *entry) for name, entries in values.items() for entry in entries.items()]
     data = pd.DataFrame(rows, columns=[series, "category", x.field])
     return Figure("bars", data, title, x, Axis("category"), series, height=150)

@@ -1,4 +1,4 @@
-"""Where the rows of a source went."""
+"""This chart shows where the rows of a source went."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,10 @@ _INPUTS = ("validation_input", "test_input")
 
 
 def funnel(splits: Mapping[str, Split]) -> Figure:
-    """Drops are taken off the right of the source's bar; the subsets share what is left."""
+    """Draw each split's ledger as a funnel.
+
+    Dropped rows are taken off the right of the source's bar, and the subsets share what is left.
+    """
     rows = []
     for name, split in splits.items():
         ledger = split.ledger

@@ -1,4 +1,4 @@
-"""Charts of event types, sessions and baskets."""
+"""These charts show event types, sessions and baskets."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +15,7 @@ _MOST_TYPES = 8
 
 
 def makers(logs: Logs) -> dict[str, Callable[[], Figure]]:
-    """Those that any of the logs has the role for."""
+    """Return, by name, a function that draws each chart for which some log has the column."""
 
     def having(role: str) -> Logs:
         return {name: log for name, log in logs.items() if role in log.log._roles}
@@ -35,6 +35,7 @@ def makers(logs: Logs) -> dict[str, Callable[[], Figure]]:
 
 
 def _event_types(logs: Logs) -> Figure:
+    """Draw the share of the events of each type, pooling all types after the first eight."""
     counts = {name: log.fact(type_counts) for name, log in logs.items()}
     named = list(dict.fromkeys(kind for each in counts.values() for kind in each))[:_MOST_TYPES]
     events = {name: len(log.log) for name, log in logs.items()}
@@ -49,6 +50,7 @@ def _event_types(logs: Logs) -> Figure:
 
 
 def _sizes(logs: Logs, role: str) -> Figure:
+    """Draw a histogram of the sizes of sessions or of baskets."""
     tallies = {name: log.fact(sizes, role) for name, log in logs.items()}
     x = Axis("from", f"Events in the {role}", "count", log=True)
     chart = histogram(tallies, f"{role.capitalize()} sizes", x, f"{role}s")
@@ -56,6 +58,7 @@ def _sizes(logs: Logs, role: str) -> Figure:
 
 
 def _basket_ties(logs: Logs) -> Figure:
+    """Draw the ties inside a basket and those between baskets, as shares of the events."""
     values = {}
     for name, log in logs.items():
         inside, events = log.fact(basket_ties), len(log.log)

@@ -1,4 +1,4 @@
-"""Graded metrics and checks of several logs or splits, side by side."""
+"""A scorecard shows the graded metrics and checks of several logs or splits side by side."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,14 +17,21 @@ _KEY = ", ".join(f"{sign} {status}" for status, sign in STATUS_SIGNS.items()) + 
 
 
 def topics(results: Results) -> dict[str, str]:
-    """The rows of every full table of results, in a view or a file, each with its heading."""
+    """Return the metrics and checks that a full table of results lists, each with its heading.
+
+    Every such table has these rows, whether it is in a view or in a file.
+    """
     questions = next(iter(results.values()))._questions
     titles = {entry.name: question.title for question in questions for entry in question.entries}
     return {name: titles[name] for name in applicable(results)}
 
 
 def cells(results: Results, entry: str, relative_to: str | None = None) -> list[Cell]:
-    """One row. Only a metric can be a share of another result's, and only if there is another."""
+    """Return one row of a scorecard, with a cell for each result.
+
+    With ``relative_to``, values are shares of that result's value. This applies only to metrics,
+    and only if there are several results.
+    """
     found = [result._cell(entry) for result in results.values()]
     if relative_to is None or len(results) == 1 or entry not in results[relative_to]._declared:
         return found
@@ -39,7 +46,7 @@ def scorecard(
     only: Sequence[str] = (),
     relative_to: str | None = None,
 ) -> Figure:
-    """Every metric and check under its topic, or just the named ones, after the verdict."""
+    """Draw the verdict, then every metric and check under its topic, or those in ``only``."""
     listed = dict.fromkeys(only, "") or topics(results)
     by_entry = {entry: cells(results, entry, relative_to) for entry in listed}
     rows: list[tuple[object, ...]] = []

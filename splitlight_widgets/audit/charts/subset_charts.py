@@ -1,4 +1,4 @@
-"""Charts of the subsets of splits."""
+"""These charts show the subsets of splits."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,7 +19,10 @@ _MOST_BARS = 2_400
 
 
 def subset_timeline(audits: Audits) -> Figure:
-    """A lane per subset, so that subsets that overlap in time are never stacked."""
+    """Draw the events of each subset over time.
+
+    Each subset has its own lane, so that subsets that overlap in time are never stacked.
+    """
     spans = [span_seconds(audit._survey.source) or (0, 0) for audit in audits.values()]
     edges = equal_periods(spans, min(120, _MOST_BARS // (len(SUBSETS) * len(audits)) + 1))
     tables = []
@@ -49,7 +52,10 @@ def subset_timeline(audits: Audits) -> Figure:
 
 
 def equal_periods(spans: Sequence[tuple[int, int]], periods: int) -> Ints:
-    """Edges, in seconds, that cover all the spans; at whole days where periods are that long."""
+    """Return, in seconds, the edges of about so many equal periods that cover all the spans.
+
+    The edges fall on whole days, hours or minutes where the periods are at least that long.
+    """
     start, end = min(span[0] for span in spans), max(span[1] for span in spans)
     step = (end - start) // periods + 1
     unit = next(unit for unit in (DAY, HOUR, MINUTE, 1) if step >= unit)
@@ -58,7 +64,10 @@ def equal_periods(spans: Sequence[tuple[int, int]], periods: int) -> Ints:
 
 
 def clipped_periods(audit: SplitAudit, subset: str, edges: Ints) -> tuple[Ints, Ints]:
-    """Periods cut at the subset's own ends, or a period across a cutoff would look like overlap."""
+    """Return the starts and ends of the periods, cut at the subset's first and last events.
+
+    Otherwise a period that spans a cutoff would look like an overlap between subsets.
+    """
     starts, ends = edges[:-1], edges[1:]
     if (ticks := audit._survey.subset(subset).ends) is None:
         return starts, ends
@@ -70,6 +79,7 @@ def clipped_periods(audit: SplitAudit, subset: str, edges: Ints) -> tuple[Ints, 
 
 
 def _subset_counts(shard: SplitShard, edges: Ints) -> Ints:
+    """Count the events with a row per subset and a column per period."""
     periods = len(edges) - 1
     period = (shard.events.periods(1) - edges[0]) // (edges[1] - edges[0])
     cells = (period.clip(-1, periods) + 1) * len(ROLES) + shard.roles

@@ -1,4 +1,4 @@
-"""Charts of the targets of splits."""
+"""These charts show the targets of splits."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,7 +26,7 @@ Flag = Literal["leaked", "cold_item", "cold_user"]
 
 
 def _cells(shard: StageShard, flag: Flag, train: Subset, edges: Ints) -> Ints:
-    """Each target's period, with the flag in the lowest bit."""
+    """Return each target's period number, doubled so that the lowest bit can hold its flag."""
     if flag == "cold_user":
         flagged = of_cold_user(shard)
     else:
@@ -38,7 +38,10 @@ def _cells(shard: StageShard, flag: Flag, train: Subset, edges: Ints) -> Ints:
 def flagged_by_period(
     split: StageSurvey, flag: Flag, edges: Ints, by_entity: bool
 ) -> tuple[Ints, Ints]:
-    """Flagged and all targets per period; or, ``by_entity``, their users or items."""
+    """Count the flagged targets and all targets of each period.
+
+    With ``by_entity``, count their distinct users or items instead.
+    """
     size, train = 2 * (len(edges) + 1), split.train
 
     def keys(shard: StageShard) -> Ints:
@@ -47,7 +50,7 @@ def flagged_by_period(
         return distinct(entity.astype(np.int64) * size + cells) if by_entity else cells
 
     found = split.shards.map(keys)
-    if by_entity and flag != "cold_user":  # an item may be a target in many shards
+    if by_entity and flag != "cold_user":  # An item may be a target in many shards.
         found = found.map(lambda keys: (keys,)).regroup().map(lambda group: distinct(group[0]))
     pairs = found.reduce(lambda keys: np.bincount(keys % size, minlength=size)).reshape(-1, 2)[1:-1]
     return pairs[:, 1], pairs.sum(axis=1)
@@ -67,10 +70,15 @@ def _defined(audits: Audits, metric: str) -> tuple[dict[str, StageSurvey], str]:
 
 
 def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Figure:
+    """Draw the share of the targets that carry a flag, period by period.
+
+    With ``distinct``, the share is of the distinct target users or items.
+    """
     known, unknown = _defined(audits, _METRICS[flag])
     spans = list(filter(None, map(_target_span, audits.values())))
     edges = equal_periods(spans or [(0, 0)], _PERIODS)
-    # Beside leave-one-out, a global split would be a sliver. Each then has its own time.
+    # On one axis with leave-one-out, a global split's targets would be a sliver. Each split is then
+    # drawn over its own period.
     longest = max((last - first for first, last in spans), default=0)
     apart = any(_SLIVER * (last - first) < longest for first, last in spans)
     tables, per = [], f"Per {show(edges[1] - edges[0], 'duration')}"
@@ -119,7 +127,7 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Figure:
 
 
 def _target_span(audit: SplitAudit) -> tuple[int, int] | None:
-    """In seconds, without stray dates."""
+    """Return the seconds of the first and the last target, clipped to leave out stray dates."""
     ends, main = audit._survey.target.ends, span_seconds(audit._survey.source)
     if ends is None or main is None:
         return None
@@ -130,11 +138,13 @@ def _target_span(audit: SplitAudit) -> tuple[int, int] | None:
 
 
 def future_events(audits: Audits) -> Figure:
+    """Draw a histogram of leaked targets by their item's train events from their time on."""
     x = Axis("from", "Its item's train events since", "count", log=True)
     return _of_leaked(audits, future.future_events, "How much of its future a target saw", x)
 
 
 def future_time(audits: Audits) -> Figure:
+    """Draw a histogram of leaked targets by the time to their item's last train event."""
     x = Axis("from", "Time to the item's last train event", "duration", log=True)
     return _of_leaked(audits, future.future_seconds, "How far ahead of a target train reaches", x)
 
@@ -142,6 +152,7 @@ def future_time(audits: Audits) -> Figure:
 def _of_leaked(
     audits: Audits, tally: Callable[[StageSurvey], Tally], title: str, x: Axis
 ) -> Figure:
+    """Draw a histogram of a quantity that is tallied over each split's leaked targets."""
     known, unknown = _defined(audits, "leaked_target_share")
     tallies = {name: survey.fact(tally) for name, survey in known.items()}
     chart = histogram(tallies, title, x, "leaked targets", "split")
@@ -152,7 +163,7 @@ def _of_leaked(
 
 
 def shift_tallies(audits: Audits, name: str) -> tuple[dict[str, Tally], dict[str, Tally]]:
-    """Each split's targets, and each distinct reference."""
+    """Return a shift's tallies for each split's targets, and for each distinct reference."""
     shift = SHIFTS[name]
     known = _defined(audits, f"{name}_ks")[0]
     references = {survey.reference: split for split, survey in known.items()}
@@ -164,6 +175,7 @@ def shift_tallies(audits: Audits, name: str) -> tuple[dict[str, Tally], dict[str
 
 
 def shift(audits: Audits, name: str) -> Figure:
+    """Draw a histogram of one of ``SHIFTS`` among the targets and in the reference."""
     declared = SHIFTS[name]
     targets, references = shift_tallies(audits, name)
     x = Axis("from", declared.label, declared.unit, log=True)
@@ -174,6 +186,7 @@ def shift(audits: Audits, name: str) -> Figure:
 
 
 def metric_bars(audits: Audits, title: str, *metrics: str) -> Figure:
+    """Draw bars for some metrics of each split, all of which are shares of the targets."""
     values = {
         name: {audit._declared[metric].label: audit.metrics[metric] for metric in metrics}
         for name, audit in audits.items()

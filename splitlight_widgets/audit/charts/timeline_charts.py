@@ -1,4 +1,4 @@
-"""Charts of a log over time."""
+"""These charts show a log over time."""
 
 from dataclasses import replace
 from typing import Literal
@@ -24,15 +24,18 @@ from ..survey import LogSurvey
 from .distributions import Logs, binned
 
 MEASURES = {"events": "Events", "active_users": "Active users", "new_items": "New items"}
-MOST_PERIODS = 4_500  # in all logs together; more would be finer than the screen
+MOST_PERIODS = 4_500  # This limit is for all logs together. More would be finer than the screen.
 AUTO_PERIODS = 220
 _MOST_OVERLAID = 3
-_DWARFS = 4  # a log with so many times another's peak would flatten it
+_DWARFS = 4  # A log with over this many times another's peak would flatten the other's curve.
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) -> dict[str, Figure]:
-    """A chart per measure. ``logs`` may be parts of ``wholes``, which say when an item is new."""
+    """Draw a chart over time for each of ``MEASURES``.
+
+    ``logs`` may be parts of ``wholes``. An item is new when it first occurs in the whole log.
+    """
     surveys = list(logs.values())
     finest = finest_granularity(surveys, MOST_PERIODS)
     notes = []
@@ -75,12 +78,14 @@ def timelines(logs: Logs, wholes: Logs, asked: Granularity | Literal["auto"]) ->
 
 
 def overview(logs: Logs, height: int = 60) -> Figure:
+    """Draw a small chart of the events of the whole logs over time."""
     chart = timelines(logs, logs, "auto")["events"]
     data = chart.data.drop(columns=list(MEASURES)[1:], errors="ignore")
     return replace(chart, data=data, title=f"Whole log: {chart.title.lower()}", height=height)
 
 
 def by_hour(logs: Logs) -> Figure:
+    """Draw the share of the events in each hour of the day, in UTC."""
     counts = {name: log.summary(hours_of_week).sum(axis=0) for name, log in logs.items()}
     labels = [f"{hour:02}:00 to {hour:02}:59" for hour in range(24)]
     ticks = {float(hour): f"{hour:02}:00" for hour in range(0, 25, 6)}
@@ -91,6 +96,7 @@ def by_hour(logs: Logs) -> Figure:
 
 
 def by_weekday(logs: Logs) -> Figure:
+    """Draw the share of the events on each weekday, in UTC."""
     counts = {name: log.summary(hours_of_week).sum(axis=1) for name, log in logs.items()}
     ticks = {day + 0.5: label for day, label in enumerate(_WEEKDAYS)}
     data = binned(counts, np.arange(7), np.arange(7) + 1, _WEEKDAYS)
@@ -98,11 +104,13 @@ def by_weekday(logs: Logs) -> Figure:
 
 
 def _cycle(data: pd.DataFrame, title: str, x: Axis) -> Figure:
+    """Draw a histogram of the shares of the events over a day or a week."""
     y = Axis("share", "Share of events", "share")
     return Figure("histogram", data, title, x, y, "log", height=120)
 
 
 def _periods(name: str, log: LogSurvey, whole: LogSurvey, granularity: Granularity) -> pd.DataFrame:
+    """Return a table of one log's events, active users and new items in each period."""
     span = span_seconds(log)
     assert span is not None
     assert log.log._ends is not None

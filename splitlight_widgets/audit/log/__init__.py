@@ -1,1 +1,1 @@
-"""Questions about a log, a module each."""
+"""These modules audit a log, and find the events behind its findings and charts."""

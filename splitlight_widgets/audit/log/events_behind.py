@@ -1,4 +1,4 @@
-"""The events behind a log's findings, each with its flags."""
+"""This module lists the events behind a log's findings, each with its flags."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from .questions.time import days_per_user
 
 @dataclass(frozen=True)
 class _LogWide:
-    """What the flags of one shard need to know about the others."""
+    """This holds the facts about the whole log that are needed to flag the events of one shard."""
 
     plausibility: tuple[Ints, int]
     ordered: bool
@@ -28,12 +28,17 @@ class _LogWide:
 
 
 def _follows_by_id(shard: Events, known: _LogWide) -> Mask:
+    """Mark the events whose item has the next id after that of the event before.
+
+    If the histories are sorted by id, any greater id counts.
+    """
     assert known.id_places is not None
     step = np.diff(known.id_places[shard.item], prepend=0)
     return ~shard.first & ((step > 0) if known.sorted_by_id else (step == 1))
 
 
 def _of_users(shard: Events, chosen: Mask) -> Mask:
+    """Mark all events of the chosen users."""
     return np.repeat(chosen, shard.lengths)
 
 
@@ -55,7 +60,7 @@ _CHOICES: dict[str, Callable[[Events, _LogWide], Mask]] = _FLAGS | {
 
 
 def behind(log: LogSurvey, rows: str) -> Listing:
-    """Without a name, all events."""
+    """List the events that the flag named ``rows`` selects, or all events if it is empty."""
     known = _LogWide(
         plausibility(log),
         log.log._ordered,
@@ -68,10 +73,12 @@ def behind(log: LogSurvey, rows: str) -> Listing:
 
 
 def _chosen(shard: Events, rows: str, known: _LogWide) -> tuple[Events, Ints]:
+    """Return the shard together with the numbers of its rows that the flag selects."""
     return shard, np.flatnonzero(_CHOICES[rows](shard, known))
 
 
 def _described(shard: Events, rows: Ints, known: _LogWide) -> pd.DataFrame:
+    """Return a table of these rows with their positions, gaps, block sizes and flags."""
     gap = np.full(len(shard), np.nan)
     gap[~shard.first] = shard.seconds(shard.gaps)
     columns = {"position": shard.position + 1, "gap": gap, "block_size": shard.block_sizes}

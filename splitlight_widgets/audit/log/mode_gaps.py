@@ -1,4 +1,4 @@
-"""Each user's commonest gap, and what those have in common."""
+"""This module finds each user's commonest gap, and the mean and mode of those over users."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,10 @@ from ..survey import LogSurvey
 
 
 def _commonest(shard: Events, gaps: Ints) -> Ints:
-    """Each user's commonest gap, the smallest in a draw. Users without a gap are left out."""
+    """Return each user's commonest gap, taking the smallest if several are equally common.
+
+    Users without a gap are left out.
+    """
     if not len(gaps):
         return gaps
     # In most logs many users have so many zeros that no other gap can win: skip sorting those.
@@ -38,7 +41,11 @@ def _commonest(shard: Events, gaps: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class _Modes:
-    """Of the users' commonest gaps: their number and sum, and the one that most users share."""
+    """This summary describes the users' commonest gaps.
+
+    ``users`` is their number and ``sum`` their sum. ``commonest`` is the one that most users share,
+    and ``sharers`` is how many do.
+    """
 
     users: int
     sum: int
@@ -55,12 +62,17 @@ class _Modes:
 
     @staticmethod
     def merge(parts: Sequence["_Modes"]) -> "_Modes":
+        """Merge the summaries of groups. Equal gaps must have been regrouped into one of them."""
         best = min(parts, key=lambda part: (-part.sharers, part.commonest))
         return replace(best, users=sum(p.users for p in parts), sum=sum(p.sum for p in parts))
 
 
 def mode_gaps(log: LogSurvey, in_days: bool) -> tuple[float, float]:
-    """The mean and the mode, in seconds or in whole days."""
+    """Return the mean and the mode, over users, of each user's commonest gap.
+
+    Both are in seconds. With ``in_days``, each gap is first floored to whole days, and both are in
+    days.
+    """
     step, scale = (DAY * log.ticks_per_second, 1) if in_days else (1, log.ticks_per_second)
     per_user = log.shards.map(lambda shard: (_commonest(shard, shard.gaps // step),))
     modes = per_user.regroup().reduce(_Modes.of)

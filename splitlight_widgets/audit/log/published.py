@@ -16,12 +16,16 @@ _CLEAN_CALL = "sl.preprocess(log, min_user=5, min_item=5, drop_consecutive=True)
 
 
 class Counts(NamedTuple):
+    """These are a log's numbers of users, items and events."""
+
     users: int
     items: int
     events: int
 
 
 class Version(NamedTuple):
+    """A version is a dataset at one stage of preprocessing, with its counts and their source."""
+
     dataset: str
     stage: str
     counts: Counts
@@ -58,7 +62,11 @@ _CALLS = {_CORE: _CORE_CALL, _CLEAN: _CLEAN_CALL}
 
 
 def compare_with_published(log: Interactions) -> str | None:
-    """Counts alone are compared, so a match says nothing about the rows or their order."""
+    """Say which published version has the log's counts, or how they differ from the nearest.
+
+    Return ``None`` if no version is within 10% and the raw log matches none either. Counts alone
+    are compared, so a match says nothing about the rows or their order.
+    """
     ours = _counts(log)
     if same := next(_equal(ours), None):
         order = "" if log.timed else " Without times, its order may still differ from theirs."
@@ -85,14 +93,17 @@ def _counts(log: Interactions) -> Counts:
 
 
 def _equal(counts: Counts) -> Iterator[Version]:
+    """Yield the published versions that have exactly these counts."""
     return (version for version in PUBLISHED if version.counts == counts)
 
 
 def _distance(ours: Counts, theirs: Counts) -> float:
+    """Return the largest relative difference among the counts: max |ours / theirs − 1|."""
     return max(abs(mine / other - 1) for mine, other in zip(ours, theirs, strict=True))
 
 
 def _way_to_the_papers(version: Version) -> str:
+    """For a dataset as released, return a sentence on how to get the counts that papers report."""
     later = [each for each in PUBLISHED if each.dataset == version.dataset and each.stage in _CALLS]
     if version.stage != "as released" or not later:
         return ""

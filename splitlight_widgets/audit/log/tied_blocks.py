@@ -1,4 +1,7 @@
-"""Single histories, cut into blocks of equal timestamps or, untimed, into runs of ids."""
+"""This module cuts single histories into blocks of equal timestamps, for the collision figure.
+
+The histories of an untimed log are cut into runs of item ids instead.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,11 +22,11 @@ from ...shards.base import Shards
 from ..survey import LogSurvey
 from .questions.id_order import id_places
 
-LEAST_ASCENDING = 4  # shorter runs come up by chance all the time
+LEAST_ASCENDING = 4  # Shorter ascending runs come up by chance all the time.
 
 
 class HistorySlice(NamedTuple):
-    """Where a history is: its shard's number, and its rows there."""
+    """A slice locates a history by its shard's number and its rows in that shard."""
 
     shard: int
     start: int
@@ -32,13 +35,18 @@ class HistorySlice(NamedTuple):
 
 @dataclass(frozen=True)
 class _Leaders:
-    """The first ``count`` histories by ``keys``, of which the last decides first."""
+    """This summary keeps the ``count`` histories that sort first by ``keys``.
+
+    As in ``np.lexsort``, the last key is the primary one. Each row of ``places`` holds the fields
+    of a :class:`HistorySlice`.
+    """
 
     keys: tuple[NDArray[Any], ...]
     places: Ints
     count: int
 
     def first(self) -> "_Leaders":
+        """Sort the histories and return only the first ``count`` of them."""
         main = self.keys[-1]
         rows = np.arange(len(main))
         if len(main) > self.count:
@@ -53,15 +61,21 @@ class _Leaders:
 
 
 def _hashed(log: LogSurvey) -> Shards[tuple[Events, Hashes]]:
+    """Pair each shard with the hashes of its user ids."""
     return log.shards.view(lambda shard: (shard, id_hashes(shard.owner_ids)))
 
 
 def choose_users(
     log: LogSurvey, count: int, seed: int, worst_on: Clock | None
 ) -> list[HistorySlice]:
-    """Random users, or those with the highest collision rate on a clock; untimed, the most runs."""
+    """Choose users at random, or those with the highest collision rate on the clock ``worst_on``.
+
+    In an untimed log, the worst users are those with the largest share of events that continue a
+    run of ids.
+    """
     ids = log.fact(id_places)
-    # Versions of one log draw the same users, and other logs draw others.
+    # The raw log's size salts the draw, so that versions of one log show the same users and other
+    # logs show others.
     purpose = f"collision figure of {len(log.log._raw)}"
 
     def leaders(hashed: tuple[Events, Hashes]) -> _Leaders:
@@ -78,7 +92,7 @@ def choose_users(
 
 
 def find_user(log: LogSurvey, wanted: str) -> tuple[HistorySlice, object] | None:
-    """A user's history and id, from that id as text."""
+    """Find a user by an id given as text, and return the history's slice and the actual id."""
 
     def found(shard: Events) -> tuple[HistorySlice, object] | None:
         ids = shard.owner_ids
@@ -93,7 +107,10 @@ def find_user(log: LogSurvey, wanted: str) -> tuple[HistorySlice, object] | None
 def histories(
     log: LogSurvey, places: Sequence[HistorySlice], clock: Clock, rows: slice
 ) -> pd.DataFrame:
-    """Some rows of each of these histories, with blocks judged on the whole of it."""
+    """Return a table of the given ``rows`` of each history, with their blocks and shades.
+
+    Blocks are judged on the whole history, so one that ``rows`` cuts keeps its size and shade.
+    """
     ids, baskets = log.fact(id_places), log.log._roles.get("basket")
 
     def tables(shard: Events) -> dict[HistorySlice, pd.DataFrame]:
@@ -107,7 +124,7 @@ def histories(
 
 
 def block_counts(log: LogSurvey, place: HistorySlice, clock: Clock) -> tuple[int, int]:
-    """A history's number of blocks, and the size of the largest."""
+    """Return a history's number of blocks, and the size of the largest."""
 
     def counts(shard: Events) -> tuple[int, int]:
         events = floored(_history(shard, place), clock)
@@ -121,12 +138,13 @@ def _history(shard: Events, place: HistorySlice) -> Events:
 
 
 def _run_sizes(links: Mask) -> Ints:
+    """Return the size of each event's run, where ``links`` marks the events that continue one."""
     sizes = runs(~links)[1]
     return np.repeat(sizes, sizes)
 
 
 def _runs(events: Events, places: Ints) -> tuple[Mask, NDArray[np.str_]]:
-    """Which events continue a run of ids, and each one's shade."""
+    """Return which events continue a run of ids, and each event's shade."""
     steps = np.diff(places[events.item], prepend=0) * ~events.first
     rises, counts_on = steps > 0, steps == 1
     ascending = _run_sizes(rises) >= LEAST_ASCENDING
@@ -135,7 +153,11 @@ def _runs(events: Events, places: Ints) -> tuple[Mask, NDArray[np.str_]]:
 
 
 def _tied_blocks(events: Events, baskets: str | None) -> tuple[Mask, NDArray[np.str_]]:
-    """Likewise for blocks. Neighbouring ones take turns between two shades."""
+    """Return which events continue a block of equal timestamps, and each event's shade.
+
+    Neighbouring blocks alternate between two shades. Tied events of one basket alternate between
+    two shades of their own.
+    """
     in_block = events.block_sizes > 1
     turn = np.cumsum(in_block & ~events.tied) % 2
     shades = np.array(TIE_SHADES)[np.where(in_block, 2 - turn, 0)]
@@ -150,6 +172,7 @@ def _tied_blocks(events: Events, baskets: str | None) -> tuple[Mask, NDArray[np.
 def _blocks(
     history: Events, clock: Clock, rows: slice, baskets: str | None, ids: Ints
 ) -> pd.DataFrame:
+    """Return the table that :func:`histories` gives for one history."""
     shown = history[rows]
     links, shades = (
         _tied_blocks(floored(history, clock), baskets) if history.timed else _runs(history, ids)

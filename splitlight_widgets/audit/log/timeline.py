@@ -23,29 +23,32 @@ PERIOD_SECONDS: dict[Granularity, float] = {
     "month": YEAR / 12,
     "year": YEAR,
 }
-_FIRST_MONDAY = 4 * DAY  # 1970 began on a Thursday
+_FIRST_MONDAY = 4 * DAY  # The year 1970 began on a Thursday.
 
 
 @dataclass(frozen=True)
 class Activity:
+    """This summary counts the events and the active users of each period."""
+
     events: Ints
     active_users: Ints
 
 
 def span_seconds(log: LogSurvey) -> tuple[int, int] | None:
-    """The whole seconds in which the log's main period begins and ends."""
+    """Return the whole seconds in which the log's main period begins and ends."""
     ends = main_period(log)
     return (ends[0] // log.ticks_per_second, ends[1] // log.ticks_per_second) if ends else None
 
 
 def finest_granularity(logs: Sequence[LogSurvey], most_periods: int) -> Granularity:
+    """Return the finest granularity at which all logs together fit into ``most_periods``."""
     total = sum(span[1] - span[0] for span in map(span_seconds, logs) if span)
     fitting = (name for name, size in PERIOD_SECONDS.items() if total <= most_periods * size)
     return next(fitting, "year")
 
 
 def period_edges(span: tuple[int, int], granularity: Granularity) -> Ints:
-    """The starts, in seconds, of the UTC periods that cover the span, and the end of the last."""
+    """Return the edges, in seconds, of the UTC periods that cover the span, with both ends."""
     if granularity in ("month", "year"):
         unit = f"datetime64[{granularity[0].upper()}]"
         first, last = np.array(span, dtype="datetime64[s]").astype(unit).astype(np.int64)
@@ -56,11 +59,12 @@ def period_edges(span: tuple[int, int], granularity: Granularity) -> Ints:
 
 
 def bin_counts(seconds: Ints, edges: Ints) -> Ints:
-    """How many times fall between each two edges; those outside are not counted."""
+    """Count the times between each two neighbouring edges. Times outside are not counted."""
     return np.diff(np.searchsorted(np.sort(seconds), edges))
 
 
 def activity(shard: Events, edges: Ints) -> Activity:
+    """Count the events and the distinct users between each two neighbouring edges."""
     # Periods are made of whole steps, so only the first event of each run in a step is looked up.
     step = math.gcd(DAY, int(edges[0]), int(edges[1] - edges[0]))
     steps = shard.periods(step)
@@ -73,6 +77,6 @@ def activity(shard: Events, edges: Ints) -> Activity:
 
 
 def hours_of_week(shard: Events) -> Ints:
-    """Events by weekday, from Monday, and hour."""
+    """Count the events in UTC, with a row per weekday from Monday and a column per hour."""
     hour = (shard.periods(HOUR) - _FIRST_MONDAY // HOUR) % (7 * 24)
     return np.bincount(hour, minlength=7 * 24).reshape(7, 24)

@@ -1,1 +1,1 @@
-"""Questions about a split, a module each."""
+"""These modules audit one stage of a split, and find the rows behind its findings."""

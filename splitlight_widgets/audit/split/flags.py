@@ -1,4 +1,4 @@
-"""The rows behind a split's findings, each with its flags."""
+"""This module lists the rows behind a split's findings, each with its flags."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,17 +24,18 @@ TRAIN_AMONG_TARGETS = "train_among_targets"
 
 @dataclass(frozen=True)
 class _StageWide:
-    """What the flags of one shard need to know about the others."""
+    """This holds the facts about the whole stage that are needed to flag one shard's targets."""
 
     train: Subset
     eligible_items: Mask
-    earlier_targets: Ints  # by shard
+    earlier_targets: Ints  # For each shard, this counts the targets in the shards before it.
     id_places: Ints
     roles: Mapping[str, str]
-    of_negatives: Mapping[str, Mask]  # These flags have a value for each of all targets.
+    of_negatives: Mapping[str, Mask]  # These flags have a value for every target of the stage.
 
 
 def _of_negatives(name: str, shard: StageShard, known: _StageWide) -> Mask:
+    """Return this shard's part of a flag about negatives, or all false if there are none."""
     start, count = known.earlier_targets[shard.events.number], len(shard.target_rows)
     if name not in known.of_negatives:
         return np.zeros(count, dtype=bool)
@@ -63,11 +64,15 @@ _OF_TIME = ("leaked", "in_train_period", "tied", "change_chance", "future_events
 
 
 def require_rows(entry: Entry) -> None:
+    """Raise an error unless the ``rows`` of a metric or check name rows that can be listed."""
     require_choice(f"rows of {entry.name}", entry.rows, ("targets", TRAIN_AMONG_TARGETS, *_FLAGS))
 
 
 def behind(split: StageSurvey, rows: str) -> Listing:
-    """Targets are indexed by their number among all targets."""
+    """List the rows that the flag named ``rows`` selects.
+
+    Targets are indexed by their number among all targets of the stage.
+    """
     if rows == TRAIN_AMONG_TARGETS:
         inside = split.assignment.shards.map(_train_during, split.target.ends)
         return Listing(split.log._item_ids, inside, lambda s, rows: s.events[rows].to_pandas())
@@ -84,20 +89,24 @@ def behind(split: StageSurvey, rows: str) -> Listing:
 
 
 def earlier_targets(split: StageSurvey) -> Ints:
+    """Return, for each shard, the number of targets in the shards before it, and then the total."""
     return np.cumsum([0, *split.shards.map(lambda shard: len(shard.target_rows)).gather()])
 
 
 def _during(times: Ints, ends: tuple[int, int] | None) -> Mask:
+    """Mark the times that lie between two ends, inclusive. Without ends, none is marked."""
     first, last = ends or (1, 0)
     return (first <= times) & (times <= last)
 
 
 def _train_during(shard: SplitShard, ends: tuple[int, int] | None) -> tuple[SplitShard, Ints]:
+    """Return the shard together with the numbers of its train rows between two ticks."""
     during = _during(shard.events.time, ends if shard.events.timed else None)
     return shard, np.flatnonzero(shard.rows("train") & during)
 
 
 def _flagged(shard: StageShard, flag: str, known: _StageWide) -> tuple[StageShard, Ints]:
+    """Return the shard together with the numbers of its targets that carry a flag."""
     every = np.arange(len(shard.target_rows))
     if flag in _OF_TIME and not shard.events.timed:
         return shard, every[:0]
@@ -105,6 +114,7 @@ def _flagged(shard: StageShard, flag: str, known: _StageWide) -> tuple[StageShar
 
 
 def _described(shard: StageShard, rows: Ints, known: _StageWide) -> pd.DataFrame:
+    """Return a table of these targets with their positions, gaps and flags."""
     position, gap = shift.places(shard)
     absent = {f"split_{role}" for role in ("basket", "session") if role not in known.roles}
     absent |= negatives.FLAGS.keys() - known.of_negatives.keys()
@@ -112,7 +122,8 @@ def _described(shard: StageShard, rows: Ints, known: _StageWide) -> pd.DataFrame
         "position": position,
         "gap": np.where(position > 1, shard.events.seconds(gap), np.nan),
         **{name: flag(shard, known) for name, flag in _FLAGS.items() if name not in absent},
-        "future_events": np.zeros_like(position),  # takes a pass over all shards
+        # This takes a pass over all shards, so ``future.with_futures`` fills it in afterwards.
+        "future_events": np.zeros_like(position),
         "future_seconds": shard.events.seconds(leakage.reach(shard, known.train.last)),
     }
     columns["future_seconds"][~columns["leaked"]] = np.nan

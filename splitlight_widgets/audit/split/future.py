@@ -13,16 +13,16 @@ from .flags import earlier_targets
 from .questions.leakage import leaked, reach
 from .stage import StageShard, StageSurvey
 
-_TRAIN = -1  # in the place of a target's number
+_TRAIN = -1  # This stands in the place of a target's number on a train row.
 
 
 def future_events(split: StageSurvey) -> Tally:
-    """Over the leaked targets: the train events of the target's item from its time on."""
+    """Tally, for each leaked target, the train events of its item from its time on."""
     return _later_train_events(split, None).reduce(lambda found: Tally.of(found[1]))
 
 
 def future_seconds(split: StageSurvey) -> Tally:
-    """Over the leaked targets: how far the last of those events is ahead."""
+    """Tally the seconds from each leaked target to the last train event of its item."""
 
     def ahead(shard: StageShard, last: Ints) -> Durations:
         return Durations.of(reach(shard, last)[leaked(shard, last)], shard.events.ticks_per_second)
@@ -31,7 +31,7 @@ def future_seconds(split: StageSurvey) -> Tally:
 
 
 def with_futures(split: StageSurvey, targets: pd.DataFrame) -> pd.DataFrame:
-    """Fills in ``future_events`` of some targets, which are indexed by their numbers."""
+    """Fill in the column ``future_events`` of some targets, which are indexed by their numbers."""
     if not split.log.timed:
         return targets
     numbers, events = targets.index.to_numpy(), np.zeros(len(targets), dtype=np.int64)
@@ -75,7 +75,11 @@ def _later_train_events(split: StageSurvey, wanted: Ints | None) -> Shards[tuple
 
 
 def _counted(group: tuple[Ints, ...]) -> tuple[Ints, Ints]:
-    """Sorted by item and time, with targets ahead of their ties, the train rows after each."""
+    """Return the numbers of a group's targets, and their items' train events from then on.
+
+    The group's columns are item, time and target number. It is sorted by item and time, with
+    targets ahead of the train rows that they tie with, so that those rows count too.
+    """
     order = np.append(np.flatnonzero(group[2] != _TRAIN), np.flatnonzero(group[2] == _TRAIN))
     order = order.take(order_by(group[0].take(order), group[1].take(order)))
     item, number = group[0].take(order), group[2].take(order)

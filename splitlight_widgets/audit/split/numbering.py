@@ -1,4 +1,4 @@
-"""Do the parts of a split mean the same by their ids?"""
+"""Does an id stand for the same user or item in every part of a split?"""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ _MANY = 0.25
 
 @dataclass(frozen=True)
 class _Users:
-    """The codes of the users of each part."""
+    """This summary holds the codes of the users in each part."""
 
     train: Tally
     input: Tally
@@ -34,17 +34,25 @@ def _users(shard: SplitShard, stage: Stage) -> _Users:
 
 
 def _strangers(codes: Ints, known: Ints) -> float:
+    """Return the share of the codes that are not known, or 0 if there are too few to judge."""
     return float(np.isin(codes, known, invert=True).mean()) if len(codes) >= _LEAST_IDS else 0.0
 
 
 def _written_differently(ids: pd.Index, ours: Ints, theirs: Ints) -> bool:
-    """One side's ids are all digits, and none of the other's are."""
+    """Tell whether one side's ids are all digits and none of the other's are.
+
+    Only the first thousand ids of each side are examined.
+    """
     digits: list[Mask] = [ids[c[:1000]].astype(str).str.isdigit() for c in (ours, theirs)]
     return any(a.all() and not b.any() for a, b in (digits, digits[::-1]))
 
 
 def _counted_from_the_start(ids: pd.Index, targets: Ints, train: Ints) -> bool:
-    """The targets have exactly the ids 0 to n, or 1 to n, though train has clearly more."""
+    """Tell whether the targets have exactly the ids 0 to n, or 1 to n, though train has more.
+
+    That suggests that the targets were numbered by themselves. Train must have at least ten more
+    ids.
+    """
     if ids.dtype.kind not in "iu" or not _LEAST_IDS <= len(targets) <= len(train) - _LEAST_IDS:
         return False
     low, high = ids[targets[0]], ids[targets[-1]]
@@ -52,6 +60,7 @@ def _counted_from_the_start(ids: pd.Index, targets: Ints, train: Ints) -> bool:
 
 
 def _item_evidence(split: StageSurvey) -> str | None:
+    """Return a clause that says why the items seem to be numbered differently, if they do."""
     targets, train = (np.flatnonzero(i.present) for i in (split.target, split.train))
     cold = _strangers(targets, train)
     # After a cutoff nearly all items can be new, as in news, but hardly every one.
@@ -65,7 +74,11 @@ def _item_evidence(split: StageSurvey) -> str | None:
 
 
 def _user_evidence(split: StageSurvey) -> str | None:
-    """Given parts are in memory, where all shards share their user codes."""
+    """Return a clause that says why the users seem to be numbered differently, if they do.
+
+    Codes can be compared across shards here, because given parts are in memory, where all shards
+    share their user codes.
+    """
     users = split.assignment.shards.reduce(_users, split.stage)
     ids = next(iter(split.log._shards)).user_ids
     train, inputs, targets = users.train.values, users.input.values, users.target.values
@@ -80,12 +93,16 @@ def _user_evidence(split: StageSurvey) -> str | None:
 
 
 def _mostly_out_of_order(split: StageSurvey) -> bool:
-    """Among the targets whose user train has, which are few if the real ids are sparse."""
+    """Tell whether over a quarter of the targets precede a train event of their own user.
+
+    Only targets whose user is in train are counted. Those are few if the real ids are sparse.
+    """
     known = split.targets - split.summary(cold_users).targets
     return split.run(before_own_train) > _MANY * max(known, _LEAST_IDS)
 
 
 def check_numbering(split: StageSurvey) -> tuple[Status, str] | None:
+    """Warn if the given parts of a split seem to number their items or users differently."""
     if not split.assignment.from_parts:
         return None
     for kind, evidence in (("items", _item_evidence), ("users", _user_evidence)):

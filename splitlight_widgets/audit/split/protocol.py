@@ -21,12 +21,15 @@ PROTOCOL_LABELS: dict[ProtocolName, str] = {
     "random": "a random split",
     "unknown": "no recognisable protocol",
 }
-_STRAYS = 0.01  # a few misplaced rows are a fault in a protocol, not another protocol
+_STRAYS = 0.01  # A few misplaced rows are a fault in a protocol, not another protocol.
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """Judged from the rows alone, whatever the recipe says."""
+    """A protocol is the way of splitting that the rows suggest, whatever the recipe says.
+
+    ``evidence`` holds the sentences that support it.
+    """
 
     name: ProtocolName
     evidence: tuple[str, ...]
@@ -36,19 +39,23 @@ class Protocol:
 
 
 def _after(shard: SplitShard, subset: str, time: int) -> int:
+    """Count the subset's events that are later than a tick."""
     return int(np.count_nonzero(shard.rows(subset) & (shard.events.time > time)))
 
 
 def before_own_train(shard: StageShard) -> int:
+    """Count the targets that are earlier than their own user's last train event."""
     last_in_train = shard.time_at(shard.last_rows(shard.is_train))
     return int(np.count_nonzero(shard.targets.time < last_in_train))
 
 
 def _targets_against_train(shard: StageShard, ends: int) -> tuple[int, int]:
+    """Count the targets from the tick ``ends`` on, and those before their user's train ends."""
     return _after(shard, f"{shard.stage}_target", ends - 1), before_own_train(shard)
 
 
 def protocol(split: StageSurvey) -> Protocol:
+    """Infer the split's protocol from the times and users of train and of the targets."""
     train, targets = split.train, split.target
     if train.ends is None or targets.ends is None:
         return Protocol("unknown", ("Train or the targets have no rows.",))
@@ -78,7 +85,7 @@ def protocol(split: StageSurvey) -> Protocol:
         unseen = f"{show(strangers, 'share')} of the target users are not in train."
         return Protocol("user_holdout", (unseen, clock, amount))
     if not split.log.timed and split.assignment.from_parts:
-        # Their order across the parts is only assumed.
+        # Without a clock, the order of events across the parts is only assumed.
         return Protocol("leave_one_out" if one_each else "unknown", (amount, clock))
     if out_of_order <= _STRAYS:
         return Protocol("leave_one_out" if one_each else "per_user_time", (order, amount, clock))

@@ -1,4 +1,4 @@
-"""The log that a split is measured against."""
+"""This module finds the reference, which is the log that a split is measured against."""
 
 from typing import Literal, get_args
 
@@ -16,6 +16,7 @@ _NO_RAW_LOG = "A saved split does not hold the raw log. Pass that log as referen
 
 
 def reference_survey(split: Split, reference: Reference | LogLike, surveys: Surveys) -> LogSurvey:
+    """Return the survey of the reference, which is given by name or as a log."""
     if not (isinstance(reference, str) and reference in REFERENCES):
         return surveys.of(as_log(reference))
     if reference == "train":
@@ -25,7 +26,7 @@ def reference_survey(split: Split, reference: Reference | LogLike, surveys: Surv
 
 
 def why_no_reference(split: Split, reference: Reference | LogLike) -> str:
-    """Empty if the split has it."""
+    """Return why a saved split lacks the named reference, or an empty string if it has it."""
     if not (isinstance(reference, str) and reference in REFERENCES):
         return ""
     assignment = split._assignment

@@ -1,4 +1,4 @@
-"""One stage of a split, cut into shards of users."""
+"""This module presents one stage of a split to the audit, cut into shards of users."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -21,11 +21,14 @@ from .reference import NOT_SAVED
 
 @dataclass(frozen=True, eq=False)
 class StageShard(SplitShard):
-    """At least the users who have a target. Flags on targets are arrays over ``targets``."""
+    """A stage's shard holds at least those of a shard's users who have a target.
+
+    A flag on targets is an array with one value for each row of ``targets``.
+    """
 
     stage: Stage
-    successive: bool  # each target is also input to the later ones
-    whole: bool  # these are all the users' events, each once, not the copies in given parts
+    successive: bool  # Each target is also input to the later ones.
+    whole: bool  # These are all the users' events, each once, not the copies in given parts.
     from_parts: bool
     own_histories: bool  # Each target came with its history, which is only some of the inputs.
 
@@ -51,18 +54,23 @@ class StageShard(SplitShard):
 
     @cached_property
     def tied_with_targets(self) -> "StageShard":
-        """Only the rows that share a user and a time with a target: usually very few."""
+        """Return only the targets and the rows that tie with one, which are usually very few."""
         starts, sizes = runs(~self.events.tied)
         has_target = np.zeros(len(starts), dtype=bool)
         has_target[np.searchsorted(starts, self.target_rows, "right") - 1] = True
         return self.only(np.repeat(has_target, sizes))
 
     def only(self, rows: Mask) -> "StageShard":
+        """Return the shard with only the marked rows."""
         return replace(self, events=self.events[rows], roles=self.roles[rows])
 
     @cached_property
     def predecessors(self) -> tuple[Ints, Ints]:
-        """For each target, the row before it in input + targets, and its position there from 1."""
+        """Return the row before each target among inputs and targets, and the target's position.
+
+        Positions count from 1. At position 1 nothing precedes the target, and the row means
+        nothing.
+        """
         used = np.flatnonzero(self.is_input | self.is_target)
         if self.own_histories:
             starts, ends = history_spans(self.events[used], self.targets)
@@ -72,12 +80,12 @@ class StageShard(SplitShard):
         return used[rank - 1], rank - earlier_users + 1
 
     def twin_in(self, subset: str) -> Mask:
-        """Which targets have the user, item and time of one of the subset's rows."""
+        """Mark the targets that have the user, item and time of one of the subset's rows."""
         near = self.tied_with_targets
         return near.match(near.events.identities, near.rows(subset))
 
     def also_in(self, subset: str) -> Mask:
-        """Which targets are rows of the subset too.
+        """Mark the targets that are rows of the subset too.
 
         Given parts can only be compared by value. A splitter knows its rows, so there a duplicate
         in the log stays the log's fault.
@@ -85,36 +93,40 @@ class StageShard(SplitShard):
         return self.twin_in(subset) if self.from_parts else self.rows(subset)[self.target_rows]
 
     def match(self, keys: Ints, pool: Mask) -> Mask:
-        """Which targets have the key of one of the marked rows."""
+        """Mark the targets that have the same key as one of the rows marked in ``pool``."""
         return among(keys[self.target_rows], keys[pool])
 
     def last_rows(self, rows: Mask) -> Ints:
-        """For each target, its user's last marked row, or -1 without one."""
+        """Return, for each target, its user's last marked row, or -1 if there is none."""
         events, marked = self.events, np.append(-1, np.flatnonzero(rows))
         last = marked[np.searchsorted(marked, events.lasts, "right") - 1]
         return np.where(last >= events.starts, last, -1)[self.target_histories]
 
     @cached_property
     def last_inputs(self) -> Ints:
+        """Return, for each target, its user's last input row, or -1 if there is none."""
         return self.last_rows(self.is_input)
 
     def time_at(self, rows: Ints) -> Ints:
-        """EARLIEST for the row -1."""
+        """Return the tick of each row, and ``EARLIEST`` for the row -1."""
         return np.where(rows >= 0, self.events.time[rows], EARLIEST)
 
     def user_has(self, rows: Mask) -> Mask:
-        """Which targets belong to a user with one of the marked rows."""
+        """Mark the targets whose user has one of the marked rows."""
         return self.events.has(rows)[self.target_histories]
 
     @cached_property
     def target_histories(self) -> Ints:
-        """For each target, the number of its history in the shard."""
+        """Return, for each target, the number of its history in the shard."""
         return np.searchsorted(self.events.starts, self.target_rows, "right") - 1
 
 
 @dataclass(frozen=True)
 class Subset:
-    """A subset's numbers of events and users, their ticks, and by item code the last of them."""
+    """This summary holds a subset's numbers of events and users, and the span of its ticks.
+
+    ``latest`` holds each item's last tick in the subset.
+    """
 
     events: int
     users: int
@@ -123,21 +135,25 @@ class Subset:
 
     @property
     def ends(self) -> tuple[int, int] | None:
+        """Return the first and the last tick, or ``None`` if the subset is empty."""
         return self.span.ends
 
     @property
     def last(self) -> Ints:
+        """Return each item's last tick by item code, and ``EARLIEST`` for an absent item."""
         return self.latest.values
 
     @cached_property
     def present(self) -> Mask:
+        """Mark, by item code, the items that occur in the subset."""
         return self.last > EARLIEST
 
 
 class StageSurvey(Survey[StageShard]):
-    """``source`` is the log that was split, and ``reference`` the one to compare with.
+    """This survey runs over one stage of a split.
 
-    Its shards may lack the users without a target; ``assignment.shards`` has everyone.
+    ``source`` surveys the log that was split, and ``reference`` the one to compare with. The
+    stage's shards may lack the users without a target, whereas ``assignment.shards`` has everyone.
     """
 
     def __init__(
@@ -153,7 +169,8 @@ class StageSurvey(Survey[StageShard]):
         super().__init__(assignment.log, assignment.shards.view(_narrowed, stage, *traits))
         self.assignment, self.stage = assignment, stage
         self.source, self.reference = source, reference
-        self._no_reference = no_reference  # why, if ``reference`` is not the one that was asked for
+        # If ``reference`` is not the one that was asked for, this says why.
+        self._no_reference = no_reference
 
     @cached_property
     def unmet(self) -> Mapping[Need, str]:
@@ -180,14 +197,15 @@ class StageSurvey(Survey[StageShard]):
 
     @cached_property
     def queries(self) -> StageQueries:
-        """The stage's queries, for what only a split in memory can have, such as negatives."""
+        """Return the stage's queries, for what only a split in memory has, such as negatives."""
         return StageQueries(self.assignment, self.stage)
 
     def count(self, flag: Callable[[StageShard, *Shared], Mask], *shared: *Shared) -> int:
-        """How many targets carry a flag."""
+        """Count the targets that carry a flag."""
         return self.shards.map(flag, *shared).reduce(lambda rows: int(np.count_nonzero(rows)))
 
     def subset(self, name: str) -> Subset:
+        """Return the summary of one of the five subsets."""
         return self.fact(_subset, name)
 
     @property
@@ -196,30 +214,40 @@ class StageSurvey(Survey[StageShard]):
 
     @property
     def target(self) -> Subset:
+        """Return the summary of the stage's targets."""
         return self.subset(f"{self.stage}_target")
 
     @property
     def targets(self) -> int:
+        """Return the number of targets."""
         return self.target.events
 
     @property
     def targets_by_item(self) -> Ints:
+        """Return the number of targets by item code."""
         return self.summary(_targets_by_item).values
 
     @property
     def target_users(self) -> int:
+        """Return the number of users with a target."""
         return self.target.users
 
 
 def _narrowed(whole: SplitShard, stage: Stage, *traits: bool) -> StageShard:
-    """After a cutoff, most users have no target."""
+    """Make a stage's shard, dropping the users without a target if they hold most of the rows.
+
+    That saves work after a cutoff, where most users have no target.
+    """
     shard = StageShard(whole.events, whole.roles, stage, *traits)
     rows = shard.events.of_users_with(shard.is_target)
     return shard.only(rows) if 2 * np.count_nonzero(rows) < len(rows) else shard
 
 
 def _cut_ties(shard: SplitShard) -> int:
-    """Ties between different items whose events do not all serve in the same subsets."""
+    """Count the places where a split cuts through a block of tied events with different items.
+
+    A block is cut if its events do not all serve in the same subsets.
+    """
     events = shard.events
     cut, mixed = (events.blocks[events.tied & changes(by)] for by in (shard.roles, events.item))
     return int(np.count_nonzero(among(cut, mixed)))

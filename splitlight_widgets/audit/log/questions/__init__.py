@@ -1,1 +1,1 @@
-"""One module per question about a log, with its metrics and checks."""
+"""Each module asks one question about a log, and declares its metrics and checks."""

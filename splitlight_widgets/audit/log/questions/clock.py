@@ -29,11 +29,16 @@ ODD_TIMES_ADVICE = (
 
 
 def day_tally(shard: Events) -> Tally:
+    """Count the events of each UTC day."""
     return Tally.of(shard.periods(DAY))
 
 
 def _stray_days(log: LogSurvey) -> Ints:
-    """Days in small groups that years of silence part from the bulk of the log."""
+    """Return the days that lie in small groups, over two years away from the bulk of the log.
+
+    A group is small if it has one event, or at most 1% of them. No day is stray unless one group
+    holds over half of the events.
+    """
     if not log.log.timed or not timeframe(log) > _SILENCE_DAYS * DAY:
         return np.empty(0, dtype=np.int64)
     days = log.summary(day_tally)
@@ -46,7 +51,7 @@ def _stray_days(log: LogSurvey) -> Ints:
 
 
 def main_period(log: LogSurvey) -> tuple[int, int] | None:
-    """The first and last tick, leaving out stray dates that would flatten a timeline."""
+    """Return the first and last tick, leaving out stray dates that would flatten a timeline."""
     ends = log.log._ends
     if ends is None or not len(stray := log.fact(_stray_days)):
         return ends
@@ -56,17 +61,19 @@ def main_period(log: LogSurvey) -> tuple[int, int] | None:
 
 
 def implausible(shard: Events, stray_days: Ints, today: int) -> Mask:
+    """Mark the events that lie before March 1973, after tomorrow or on a stray day."""
     days = shard.periods(DAY)
     too_early = shard.time < FIRST_BELIEVABLE_SECOND * shard.ticks_per_second
     return (too_early | (days > today + 1) | np.isin(days, stray_days)) & shard.timed
 
 
 def plausibility(log: LogSurvey) -> tuple[Ints, int]:
-    """What :func:`implausible` needs to know beyond one shard."""
+    """Return the stray days and today's day number, which :func:`implausible` needs."""
     return log.fact(_stray_days), int(time.time() // DAY)
 
 
 def _implausible_seconds(shard: Events, stray_days: Ints, today: int) -> tuple[int, Span]:
+    """Return the number of implausible times in the shard, and their span in seconds."""
     seconds = shard.periods(1)[implausible(shard, stray_days, today)]
     return len(seconds), Span.of(seconds)
 
@@ -76,6 +83,7 @@ def _implausible_times(log: LogSurvey) -> tuple[int, Span]:
 
 
 def check_plausibility(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report implausible times, as a warning if over 1% of the events have one."""
     count, odd = log.fact(_implausible_times)
     if not count:
         return None
@@ -87,17 +95,24 @@ def check_plausibility(log: LogSurvey) -> tuple[Status, str] | None:
 
 
 def _grid(shard: Events, origin: int) -> Tally:
-    """The greatest common divisor of the times; a shard's first few nearly always settle it."""
+    """Tally the greatest common divisor of the shard's times, measured from ``origin``.
+
+    The first thousand times nearly always show that it is 1, which spares reading the others.
+    """
     head = np.gcd.reduce(shard.time[:1000] - origin)
     return Tally.of(np.array([head if head == 1 else np.gcd.reduce(shard.time - origin)]))
 
 
 def _finer_than_float32(shard: Events) -> int:
+    """Count the times that a float32 cannot hold exactly."""
     return int(np.count_nonzero(shard.time.astype(np.float32).astype(np.int64) != shard.time))
 
 
 def _resolution(log: LogSurvey) -> float:
-    """Of the differences, so that local midnights count as whole days too."""
+    """Return the clock's step in seconds: the greatest common divisor of the time differences.
+
+    Differences are used instead of the times, so that local midnights count as whole days too.
+    """
     ends = log.log._ends
     if ends is None or ends[0] == ends[1]:
         return math.nan
@@ -105,6 +120,7 @@ def _resolution(log: LogSurvey) -> float:
 
 
 def _check_resolution(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report a clock that moves in whole minutes or more, if events tie outside a basket."""
     step = log.fact(_resolution)
     if not step >= MINUTE or step % MINUTE:
         return None
@@ -120,6 +136,7 @@ def _check_resolution(log: LogSurvey) -> tuple[Status, str] | None:
 
 
 def _check_precision(log: LogSurvey) -> tuple[Status, str] | None:
+    """Warn if all times lie on a grid that a cast to float32 would leave."""
     grid = int(np.gcd.reduce(log.run(_grid, 0).values))
     # A day is a multiple of 128 s too, but only a cast leaves a grid that is a power of two.
     suspect = grid >= _LEAST_FLOAT_GRID and grid.bit_count() == 1

@@ -19,7 +19,10 @@ _MOST_DAYS = 200 * 366
 
 
 def _daily(log: LogSurvey) -> tuple[int, Ints]:
-    """The first day of the main period, and the events of each day from it on."""
+    """Return the first day of the main period, and the number of events on each of its days.
+
+    A period of over 200 years is treated as empty.
+    """
     ends = main_period(log)
     first, last = (end // (DAY * log.ticks_per_second) for end in ends or (0, 0))
     if ends is None or last - first > _MOST_DAYS:
@@ -30,6 +33,7 @@ def _daily(log: LogSurvey) -> tuple[int, Ints]:
 
 
 def _check_holes(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report the longest stretch of three or more days without events between two busy weeks."""
     first, events = log.fact(_daily)
     starts, lengths = runs(changes(events == 0))
     silent = (events[starts] == 0) & (lengths >= _HOLE_DAYS)
@@ -50,10 +54,16 @@ def _check_holes(log: LogSurvey) -> tuple[Status, str] | None:
 
 
 def _is_busy(days: Ints) -> bool:
+    """Tell whether there are several days, and most of them have at least ten events."""
     return len(days) > 1 and bool(np.sort(days)[(len(days) - 1) // 2] >= _BUSY_DAY)
 
 
 def _check_bursts(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report the largest of the days with ten times the events of a usual day around them.
+
+    A usual day is the median of the active days in a window of 29. A burst must also hold at least
+    100 events and 1% of the log.
+    """
     first, events = log.fact(_daily)
     active = pd.Series(events).where(events > 0)
     usual = active.rolling(_BURST_WINDOW, min_periods=_WEEK, center=True).median().to_numpy()

@@ -13,7 +13,8 @@ from ...metric import Check, Metric, Question, Status
 from ...survey import LogSurvey
 from .order import beyond_chance, item_ranks
 
-_LEANING, _STRONG, _SORTED = 0.1, 0.15, 0.45  # distances of the ascending share from one half
+# These are distances of the ascending share from one half.
+_LEANING, _STRONG, _SORTED = 0.1, 0.15, 0.45
 ADVICE = (
     "That order may be the file's and not the users', and a model that sees the ids as numbers or "
     "text can exploit it. Get the order from real times, and number the items at random."
@@ -22,7 +23,11 @@ ADVICE = (
 
 @dataclass(frozen=True)
 class Steps:
-    """Steps to another item: all, to a greater id, to the next id, and to the one before."""
+    """This summary counts the steps from one item to a different one.
+
+    ``count`` is the number of all such steps. Of those, ``up`` go to a greater id, ``to_next`` to
+    the id plus one, and ``to_previous`` to the id minus one.
+    """
 
     count: int
     up: int
@@ -31,18 +36,26 @@ class Steps:
 
     @classmethod
     def of(cls, before: Ints, after: Ints, rows: Mask) -> "Steps":
-        """From the items' ``id_places``."""
+        """Count the marked steps, given the :func:`id_places` of the items before and after."""
         step = after - before
         kinds = step != 0, step > 0, step == 1, step == -1
         return cls(*(int(np.count_nonzero(kind & rows)) for kind in kinds))
 
     def favours_next_id(self, chance: float) -> bool:
-        """Related items often have neighbouring ids, but then in both directions."""
+        """Tell whether suspiciously many steps go to the next id.
+
+        They must number at least 10, and reach 1% of all steps and 10 times ``chance``. They must
+        also be 3 times as many as the steps to the previous id, because related items often have
+        neighbouring ids, but are then visited in both directions.
+        """
         return self.to_next >= max(10, self.count * max(0.01, 10 * chance), 3 * self.to_previous)
 
 
 def id_places(log: LogSurvey) -> Ints:
-    """By item code, numbers in the order of the ids. They differ by one only where the ids do."""
+    """Return, by item code, numbers that ascend with the item ids.
+
+    Two of them differ by one only where the ids are whole numbers that differ by one.
+    """
     ids = log.log._item_ids
     if not has_whole_ids(ids):
         return (2 * log.fact(item_ranks)).astype(narrowest(2 * len(ids)))
@@ -56,7 +69,14 @@ def has_whole_ids(ids: pd.Index) -> bool:
 
 
 def next_id_chance(log: LogSurvey) -> float:
-    """If each item were drawn by its popularity."""
+    """Return the expected share of steps to the next id if items were drawn by popularity.
+
+    With n(i) events of the item with id i and N events in all, it is::
+
+        sum(n(i) × n(i + 1)) / (N² − sum(n(i)²))
+
+    It is NaN unless the ids are whole numbers.
+    """
     if not has_whole_ids(log.log._item_ids):
         return math.nan
     counts, paired = log.log._item_counts, np.diff(log.fact(id_places)) == 1
@@ -65,7 +85,7 @@ def next_id_chance(log: LogSurvey) -> float:
 
 
 def _steps(shard: Events, places: Ints) -> tuple[Steps, Steps]:
-    """Of all neighbours, and of those that no tie puts side by side."""
+    """Count the steps between all neighbouring events, and between the untied ones alone."""
     own, neighbours = places.take(shard.item), ~shard.first[1:]
     every = Steps.of(own[:-1], own[1:], neighbours)
     if not (shard.timed and shard.tied.any()):
@@ -74,16 +94,21 @@ def _steps(shard: Events, places: Ints) -> tuple[Steps, Steps]:
 
 
 def steps(log: LogSurvey) -> tuple[Steps, Steps]:
+    """Return the log's steps between all neighbouring events, and between the untied ones."""
     return log.run(_steps, log.fact(id_places))
 
 
 def _share(log: LogSurvey, field: str) -> float:
+    """Return one field of :class:`Steps` as a share of all steps between different items."""
     every = log.fact(steps)[0]
     return ratio(getattr(every, field), every.count)
 
 
 def judge_id_order(log: LogSurvey) -> tuple[Status, str]:
-    """Ties are left to ``tie_order``."""
+    """Return a status and a sentence on whether the order of events follows the item ids.
+
+    Only untied neighbours are judged, since ties are left to the check ``tie_order``.
+    """
     found, chance = log.fact(steps)[1], log.fact(next_id_chance)
     if not found.count:
         return "ok", "No two different items follow one another, so there is no order to judge."
@@ -106,6 +131,7 @@ def judge_id_order(log: LogSurvey) -> tuple[Status, str]:
 
 
 def is_sorted_by_id(log: LogSurvey) -> bool:
+    """Tell whether over 95% of the untied steps go the same way, up or down, by item id."""
     found = log.fact(steps)[1]
     return bool(found.count) and abs(found.up / found.count - 0.5) > _SORTED
 

@@ -16,30 +16,34 @@ _WIDESPREAD, _MOST = 0.02, 0.2
 
 
 def type_counts(log: LogSurvey) -> dict[str, int]:
+    """Return the number of events of each type."""
     return log.run(TypeCounts.of, log.log._roles["event"]).counts
 
 
 def _sizes(shard: Events, column: str) -> Tally:
+    """Tally the sizes of the groups that a column forms within users, skipping missing values."""
     keys = shard.groups(column)[shard.column(column).notna().to_numpy()]
     return Tally.of(runs(changes(np.sort(keys)))[1])
 
 
 def sizes(log: LogSurvey, role: str) -> Tally:
-    """The events of each session or basket."""
+    """Tally the number of events in each session or basket, as ``role`` says."""
     return log.run(_sizes, log.log._roles[role])
 
 
 def _basket_ties(shard: Events, column: str) -> int:
-    """Ties, less those that would remain if each basket were one event."""
+    """Count the ties that would vanish if each basket were one event."""
     by_basket = np.sort(pack(shard.blocks, shard.groups(column)))
     return int(np.count_nonzero(~changes(by_basket)))
 
 
 def basket_ties(log: LogSurvey) -> int:
+    """Count the log's ties that lie inside a basket. A log without baskets has none."""
     return log.run(_basket_ties, log.log._roles["basket"]) if "basket" in log.log._roles else 0
 
 
 def _check_baskets(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report baskets that are read as sequences, if that concerns over 2% of the events."""
     baskets = log.fact(sizes, "basket")
     if not log.log.timed:
         share = ratio(int((baskets.values - 1) @ baskets.counts), event_count(log))
@@ -56,10 +60,12 @@ def _check_baskets(log: LogSurvey) -> tuple[Status, str] | None:
 
 
 def _basket_tie_share(log: LogSurvey) -> float:
+    """Return the share of the ties that baskets explain: ties inside a basket / all ties."""
     return ratio(log.fact(basket_ties), log.summary(ties).count)
 
 
 def _group_metrics(role: Need) -> tuple[Metric[LogSurvey], ...]:
+    """Declare the metrics for the number and the mean size of sessions or of baskets."""
     return (
         Metric(
             f"{role}s",

@@ -20,7 +20,10 @@ _SUPPORT, _CONFIDENCE = 5, 0.1
 
 
 def _continuations(shard: Events, frequent: Mask) -> tuple[Ints, Ints]:
-    """A key for each run of two frequent items, and the item after it plus 1, or 0 at the end."""
+    """Return a key for each pair of neighbouring frequent items, and the item that follows it.
+
+    The following item is given as its code plus 1, so that 0 can stand for the history's end.
+    """
     item, usable = shard.item, frequent.take(shard.item)
     rows = np.flatnonzero(usable[:-1] & usable[1:] & ~shard.first[1:])
     third = np.append((item[2:] + 1) * ~shard.first[2:], np.int32(0))
@@ -29,12 +32,16 @@ def _continuations(shard: Events, frequent: Mask) -> tuple[Ints, Ints]:
 
 
 def _perhaps_frequent(pair: Ints) -> Ints:
-    """Most pairs are too rare for a rule. Counting them by a hash spares sorting those."""
+    """Return the rows whose pair may be frequent enough for a rule.
+
+    Most pairs are too rare. Counting pairs by a hash rules those out without sorting them.
+    """
     buckets = pair % (len(pair) | 1)
     return np.flatnonzero((np.bincount(buckets) > _SUPPORT).take(buckets))
 
 
 def _count_rules(group: tuple[Ints, ...], item_counts: Ints) -> tuple[int, int]:
+    """Count the two-item and three-item rules in a group that has all occurrences of its pairs."""
     (pair, third), width, pairs = group, len(item_counts) + 1, None
     rows = _perhaps_frequent(pair)
     pair, third = pair.take(rows), third.take(rows)
@@ -52,6 +59,12 @@ def _count_rules(group: tuple[Ints, ...], item_counts: Ints) -> tuple[int, int]:
 
 
 def rule_counts(log: LogSurvey) -> tuple[int, int]:
+    """Return the numbers of two-item and of three-item sequential rules.
+
+    A rule is a distinct run of neighbouring items, whose prefix is all but its last item, with::
+
+        count(run) > 5  and  count(run) / count(prefix) > 0.1
+    """
     counts = log.log._item_counts
     grams = log.shards.map(_continuations, counts > _SUPPORT)
     return grams.regroup().reduce(_count_rules, counts)
@@ -65,9 +78,14 @@ _WIDESPREAD_TIES = 0.02
 
 @dataclass(frozen=True)
 class TieOrder:
-    """What the ties between two different items say."""
+    """This summary describes the order inside the ties between two different items.
 
-    count: int | None  # unknown if their order is undefined
+    ``ascending`` is the share of those ties in which the later row has the greater id.
+    ``agreement`` is the probability that two ties between the same two items are in the same order.
+    Both are 0.5 by chance, and each has a flag that says whether it differs significantly.
+    """
+
+    count: int | None  # The number of ties is ``None`` if their order is undefined.
     ascending: float
     ascending_beyond_chance: bool
     agreement: float
@@ -75,15 +93,17 @@ class TieOrder:
 
     @property
     def follows_ids(self) -> bool:
+        """Tell whether the ascending share is significantly, and over 5 points, off 50%."""
         return self.ascending_beyond_chance and abs(self.ascending - 0.5) > _LEAST_EFFECT
 
     @property
     def is_consistent(self) -> bool:
+        """Tell whether the agreement is significantly, and over 5 points, above 50%."""
         return self.agreement_beyond_chance and self.agreement - 0.5 > _LEAST_EFFECT
 
 
 def _tied_pairs(shard: Events, rank: Ints) -> tuple[Ints, Ints]:
-    """For each tie, a key of its two items, and whether the later has the greater id."""
+    """Return, for each tie of different items, a key of the pair and whether the ids ascend."""
     rows = np.flatnonzero(shard.tied & ~shard.consecutive_repeat)
     before, after = rank.take(shard.item.take(rows - 1)), rank.take(shard.item.take(rows))
     pair = np.minimum(before, after) * shard.item_codes + np.maximum(before, after)
@@ -91,7 +111,11 @@ def _tied_pairs(shard: Events, rank: Ints) -> tuple[Ints, Ints]:
 
 
 def _pair_leads(group: tuple[Ints, ...]) -> tuple[int, Tally, Tally]:
-    """The ascending ties; and by how often a pair was seen, such pairs and their squared leads."""
+    """Return the number of ascending ties, and two tallies by how often a pair of items tied.
+
+    The first tally counts the pairs. The second sums the squared leads of the pairs that tied more
+    than once, where a pair's lead is its ascending ties minus its descending ones.
+    """
     directed = np.sort(2 * group[0] + group[1])
     starts, seen = runs(changes(directed >> 1))
     again = seen > 1
@@ -100,7 +124,11 @@ def _pair_leads(group: tuple[Ints, ...]) -> tuple[int, Tally, Tally]:
 
 
 def item_ranks(log: LogSurvey) -> Ints:
-    """Codes follow the source's ids; a filter may since have removed the only one with letters."""
+    """Return, by item code, each item's rank in the order of the ids.
+
+    Codes follow the order of the source's ids, which is that of text if any id has letters. A
+    filter may since have removed all such ids, and the others are then ranked as numbers.
+    """
     ids = log.log._item_ids
     rank = np.arange(len(ids))
     if ids.dtype.kind not in "iuf":
@@ -111,6 +139,17 @@ def item_ranks(log: LogSurvey) -> Ints:
 
 
 def tie_order(log: LogSurvey) -> TieOrder:
+    """Measure whether tied events ascend by item id, and whether their order is consistent.
+
+    For each pair of different items, let n be its ties and d its ascending ties minus its
+    descending ones. With sums over the pairs::
+
+        ascending = 1/2 + sum(d) / (2 × sum(n))
+        agreement = 1/2 + sum(d² − n) / (2 × sum(n × (n − 1)))
+
+    Both get a chi-square test. The first statistic is sum(d)² / sum(n), with one degree of freedom.
+    The second is sum(d² / n) over the pairs with n > 1, with one degree for each.
+    """
     if not (log.log._ordered and log.log.timed):
         return TieOrder(None, math.nan, False, math.nan, False)
     up, pairs, leads = (
@@ -130,18 +169,22 @@ def tie_order(log: LogSurvey) -> TieOrder:
 
 
 def beyond_chance(chi_square: float, degrees: int) -> bool:
-    """Whether p < 0.001. Bounds settle most cases, and spare a first view the import of SciPy."""
+    """Tell whether a chi-square statistic with these degrees of freedom is significant.
+
+    The level is p < 0.001. Bounds settle most cases, so that a first view need not import SciPy.
+    """
     if not (degrees and chi_square > degrees + 3 * math.sqrt(2 * degrees)):
         return False
     surprise = -math.log(_SIGNIFICANCE)
     if chi_square > degrees + 2 * math.sqrt(degrees * surprise) + 2 * surprise:
-        return True  # Laurent and Massart (2000), lemma 1
+        return True  # This bound is lemma 1 of Laurent and Massart (2000).
     from scipy.special import chdtrc
 
     return bool(chdtrc(degrees, chi_square) < _SIGNIFICANCE)
 
 
 def describe_tie_order(order: TieOrder) -> str:
+    """Return a sentence that says what order, if any, the tied events follow."""
     ascending, agreement = show(order.ascending, "share"), show(order.agreement, "share")
     if order.count is None:
         return UNDEFINED_ORDER
@@ -162,6 +205,7 @@ def describe_tie_order(order: TieOrder) -> str:
 
 
 def _check_tie_order(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report an artificial order inside ties, as a warning if over 2% of the events are tied."""
     order = log.fact(tie_order)
     if not (order.follows_ids or order.is_consistent):
         return None

@@ -27,7 +27,10 @@ _NEARLY_ALL, _MANY = 0.9, 0.1
 
 @dataclass(frozen=True)
 class Ends:
-    """By item, the histories that it opens, that it closes, and in which it does either twice."""
+    """This summary counts, by item, the histories that the item opens and those that it closes.
+
+    ``doubled`` counts the ends of histories at which the item stands twice in a row.
+    """
 
     events: int
     histories: int
@@ -49,6 +52,10 @@ class Ends:
         )
 
     def padding(self, item_ids: pd.Index, where: str) -> tuple[Status, str] | None:
+        """Warn if the item that opens or closes the most histories looks like padding.
+
+        ``where`` names the log or the subset in the warning's sentence.
+        """
         if self.histories < ENOUGH_ROWS:
             return None
         ends = {"opens": self.opened.values, "closes": self.closed.values}
@@ -71,6 +78,7 @@ class Ends:
 
 
 def check_padding(log: LogSurvey) -> tuple[Status, str] | None:
+    """Warn if an item looks like padding, unless the log was read with ``padding=False``."""
     if log.log._steps[0].step.arguments.get("padding") is False:
         return None
     return log.summary(Ends.of).padding(log.log._item_ids, "the log")

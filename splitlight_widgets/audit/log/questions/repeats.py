@@ -22,13 +22,14 @@ KEEPS_OTHER_TYPES = (
 
 @dataclass(frozen=True)
 class Repeats:
-    """One kind of repeat: how many events are one, and each user's share of such events."""
+    """This summary counts the repeats of one kind, and tallies their share of each history."""
 
     events: int
     user_shares: Tally
 
     @property
     def users(self) -> int:
+        """Return the number of users with at least one repeat."""
         return self.user_shares.total - self.user_shares.count(0)
 
 
@@ -37,7 +38,11 @@ def _summarise(shard: Events, per_user: Ints) -> Repeats:
 
 
 def _repeats_within(groups: Ints, shard: Events) -> Mask:
-    """In each of the ascending groups, as many marks as it has events with an earlier item."""
+    """Mark, in each group, as many rows as it has events that repeat one of its items.
+
+    ``groups`` must ascend. The marks are only good for counting, since they need not fall on the
+    repeats themselves.
+    """
     if shard.item_codes > 1 << RADIX_BITS:
         return ~changes(np.sort(pack(groups, shard.item)))
     marks = np.zeros(len(shard), dtype=bool)
@@ -50,24 +55,29 @@ def _repeats_within(groups: Ints, shard: Events) -> Mask:
 
 
 def repeats_per_user(shard: Events) -> Ints:
+    """Count, for each user, the events whose item came earlier in the history."""
     return shard.count(_repeats_within(shard.user, shard))
 
 
 def repeated(shard: Events) -> Repeats:
+    """Summarise the events whose item came earlier in the same history."""
     return _summarise(shard, repeats_per_user(shard))
 
 
 def consecutive(shard: Events) -> Repeats:
+    """Summarise the events that have the same item as the user's event before."""
     return _summarise(shard, shard.count(shard.consecutive_repeat))
 
 
 def _duplicates(shard: Events) -> int:
+    """Count the rows that have the user, item and time of an earlier row."""
     if not shard.tied.any():
         return 0
     return int(np.count_nonzero(_repeats_within(shard.blocks, shard)))
 
 
 def _check_duplicates(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report duplicate rows, as a warning if they are over 1% of the events."""
     copies = log.summary(_duplicates)
     if not copies:
         return None

@@ -14,7 +14,9 @@ from ...metric import Check, Limits, Metric, Question, Status
 from ...survey import LogSurvey
 
 _LEAST_USERS, _LEAST_EVENTS = 10, 50
-_DOMINANT = ((0.05, 5), (0.01, 50))  # a share of the events, and times the others' 99th percentile
+# A dominant user reaches both numbers of one pair: a share of all events, and a multiple of the
+# 99th percentile of the other users' sequence lengths.
+_DOMINANT = ((0.05, 5), (0.01, 50))
 _OVERWHELMING = 0.2
 _ROUNDED = r"-?\d([.,]\d{1,5})?E\+\d\d"
 
@@ -24,6 +26,7 @@ def _lengths(shard: Events) -> Tally:
 
 
 def sequence_lengths(log: LogSurvey) -> Tally:
+    """Tally the number of events per user."""
     return log.summary(_lengths)
 
 
@@ -33,7 +36,10 @@ def _item_times(shard: Events) -> tuple[PerCode, PerCode]:
 
 
 def item_times(log: LogSurvey) -> tuple[Ints, Ints]:
-    """By item code, the first and the last tick; the wrong way round for an absent item."""
+    """Return, by item code, the first and the last tick of each item.
+
+    For an item without events, the first is greater than the last.
+    """
     first, last = log.summary(_item_times)
     return first.values, last.values
 
@@ -44,6 +50,7 @@ def _item_popularity(log: LogSurvey) -> Tally:
 
 
 def item_popularity(log: LogSurvey) -> Tally:
+    """Tally the number of events per item, leaving out items that have none."""
     return log.fact(_item_popularity)
 
 
@@ -56,6 +63,7 @@ def event_count(log: LogSurvey) -> int:
 
 
 def _check_dominant_user(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report a user with far more events than all others, such as a crawler."""
     lengths = sequence_lengths(log)
     longest = int(lengths.values.max(initial=0))
     if lengths.total < _LEAST_USERS or longest < _LEAST_EVENTS:
@@ -72,6 +80,8 @@ def _check_dominant_user(log: LogSurvey) -> tuple[Status, str] | None:
 
 
 def _check_rounded_ids(log: LogSurvey) -> tuple[Status, str] | None:
+    """Warn of user or item ids that a spreadsheet has rounded to scientific notation."""
+
     def rounded(ids: pd.Index) -> int:
         return 0 if ids.dtype.kind in "iuf" else int(ids.str.fullmatch(_ROUNDED).sum())
 

@@ -17,6 +17,13 @@ from .time import DistinctPerUser
 
 @dataclass(frozen=True)
 class Ties:
+    """This summary describes the ties: events with the same timestamp as the user's event before.
+
+    ``last_events`` counts the users whose last event is tied, and ``untouched_users`` those without
+    any tie. ``block_sizes`` tallies the sizes of the blocks of equal timestamps, and ``timestamps``
+    the distinct timestamps of each user.
+    """
+
     count: int
     last_events: int
     untouched_users: int
@@ -25,6 +32,7 @@ class Ties:
 
 
 def ties(shard: Events) -> Ties:
+    """Summarise the ties of one shard."""
     per_user = shard.count(shard.tied)
     blocks = np.bincount(runs(~shard.tied)[1])
     return Ties(
@@ -41,6 +49,7 @@ def _ties_on(shard: Events, clock: Clock) -> int:
 
 
 def collision_rate_on(log: LogSurvey, clock: Clock) -> float:
+    """Return the collision rate, ties / events, with times floored to the given clock."""
     return ratio(log.run(_ties_on, clock), event_count(log))
 
 

@@ -18,7 +18,10 @@ from .size import item_times
 
 @dataclass(frozen=True)
 class DistinctPerUser:
-    """Over users: how many distinct values a history has, and that number over its length."""
+    """This summary tallies how many distinct values, such as days, each history has.
+
+    ``per_user`` tallies that number, and ``per_event`` that number divided by the history's length.
+    """
 
     per_user: Tally
     per_event: Tally
@@ -29,6 +32,7 @@ class DistinctPerUser:
 
 
 def days_per_user(shard: Events) -> Ints:
+    """Count the distinct UTC dates of each history."""
     return shard.count(shard.first | changes(shard.periods(DAY)))
 
 
@@ -37,6 +41,7 @@ def distinct_days(shard: Events) -> DistinctPerUser:
 
 
 def lifetime_per_user(shard: Events) -> Ints:
+    """Return the ticks from each user's first event to the last."""
     return shard.time[shard.lasts] - shard.time[shard.starts]
 
 
@@ -53,10 +58,12 @@ def _gaps_under_a_day(shard: Events) -> int:
 
 
 def gaps(log: LogSurvey) -> Tally:
+    """Tally the seconds between neighbouring events of a user."""
     return log.summary(_gaps).seconds
 
 
 def user_lifetimes(log: LogSurvey) -> Tally:
+    """Tally the seconds from each user's first event to the last."""
     return log.summary(_user_lifetimes).seconds
 
 
@@ -66,18 +73,22 @@ def _item_lifetimes(log: LogSurvey) -> Tally:
 
 
 def item_lifetimes(log: LogSurvey) -> Tally:
+    """Tally the seconds from each item's first event to the last."""
     return log.fact(_item_lifetimes)
 
 
 def seconds_between(ends: tuple[int, int] | None, ticks_per_second: int) -> float:
+    """Return the seconds from a first tick to a last one, or NaN if there are none."""
     return (ends[1] - ends[0]) / ticks_per_second if ends else math.nan
 
 
 def timeframe(log: LogSurvey) -> float:
+    """Return the log's last time minus its first, in seconds."""
     return seconds_between(log.log._ends, log.ticks_per_second)
 
 
 def _single_day_share(log: LogSurvey) -> float:
+    """Return the share of single-day users: users with events on one UTC date / all users."""
     days = log.summary(distinct_days).per_user
     return ratio(days.count(1), days.total)
 

@@ -1,1 +1,1 @@
-"""One module per question about a split, with its metrics and checks."""
+"""Each module asks one question about a split, and declares its metrics and checks."""

@@ -12,24 +12,30 @@ from ..stage import StageShard, StageSurvey, Subset
 
 @dataclass(frozen=True)
 class Cold:
+    """This summary counts the distinct cold users or items, and the targets that have one."""
+
     distinct: int
     targets: int
 
 
 def of_cold_user(shard: StageShard) -> Mask:
+    """Mark the targets whose user is not in train."""
     return ~shard.user_has(shard.is_train)
 
 
 def of_cold_item(shard: StageShard, train: Subset) -> Mask:
+    """Mark the targets whose item is not in train."""
     return np.equal(train.last[shard.targets.item], EARLIEST)
 
 
 def cold_users(shard: StageShard) -> Cold:
+    """Count the target users that are not in train, and their targets."""
     cold = of_cold_user(shard)
     return Cold(int(cold[shard.targets.starts].sum()), int(cold.sum()))
 
 
 def cold_items(split: StageSurvey) -> Cold:
+    """Count the target items that are not in train, and their targets."""
     counts = split.targets_by_item[~split.train.present]
     return Cold(int((counts > 0).sum()), int(counts.sum()))
 

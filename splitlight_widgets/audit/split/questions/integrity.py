@@ -15,10 +15,12 @@ from ..stage import StageShard, StageSurvey
 
 
 def target_in_input(shard: StageShard) -> Mask:
+    """Mark the targets that are also in the same stage's input."""
     return shard.also_in(f"{shard.stage}_input")
 
 
 def input_after_target(shard: StageShard) -> Mask:
+    """Mark the targets whose input holds a later event."""
     last = shard.last_inputs
     if shard.own_histories:
         previous, position = shard.predecessors
@@ -27,6 +29,7 @@ def input_after_target(shard: StageShard) -> Mask:
 
 
 def stage_overlap(shard: StageShard) -> Mask:
+    """Mark the targets that are also targets of the other stage."""
     other = "validation" if shard.stage == "test" else "test"
     return shard.also_in(f"{other}_target")
 
@@ -36,7 +39,10 @@ def _ends_of(shard: SplitShard, subset: str) -> Ends:
 
 
 def _check_padding(split: StageSurvey) -> tuple[Status, str] | None:
-    """Given parts are judged one by one, since each may have been padded by itself."""
+    """Warn if an item looks like padding.
+
+    Given parts are judged one by one, since each may have been padded by itself.
+    """
     if not split.assignment.from_parts:
         return check_padding(split.source)
     if split.assignment.splitter.arguments.get("padding") is False:
@@ -49,6 +55,7 @@ def _check_padding(split: StageSurvey) -> tuple[Status, str] | None:
 
 
 def _check_repeated_train(split: StageSurvey) -> tuple[Status, str] | None:
+    """Report a target part that repeats train's rows, and was therefore read as whole histories."""
     if not (rows := split.assignment.repeated_train.get(split.stage)):
         return None
     return "attention", (
@@ -60,6 +67,11 @@ def _check_repeated_train(split: StageSurvey) -> tuple[Status, str] | None:
 def _any_target(
     flag: Callable[[StageShard], Mask], sentence: str
 ) -> Callable[[StageSurvey], tuple[Status, str] | None]:
+    """Make a check that warns if any target carries the flag.
+
+    The ``{}`` in ``sentence`` is replaced by how many of the targets do.
+    """
+
     def check(split: StageSurvey) -> tuple[Status, str] | None:
         count = split.count(flag)
         if not count:
@@ -71,6 +83,7 @@ def _any_target(
 
 
 def _check_saved(split: StageSurvey) -> tuple[Status, str] | None:
+    """Warn if the files of a saved split do not hold this stage's subsets as they were."""
     subsets = ("train", f"{split.stage}_input", f"{split.stage}_target")
     changed = [subset_label(subset) for subset in subsets if subset in split.assignment.unknown]
     if not changed:

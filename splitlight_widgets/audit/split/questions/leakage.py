@@ -12,27 +12,34 @@ from ..stage import StageShard, StageSurvey, Subset
 
 
 def shared(shard: StageShard) -> Mask:
+    """Mark the targets whose user, item and time are also in train."""
     return shard.twin_in("train")
 
 
 def leaked(shard: StageShard, last_in_train: Ints) -> Mask:
+    """Mark the targets that lie at or before the last train event of the same item."""
     found: Mask = shard.targets.time <= last_in_train[shard.targets.item]
     return found & shard.events.timed
 
 
 def reach(shard: StageShard, last_in_train: Ints) -> Ints:
-    """The ticks from each target to its item's last train event, or 0 if that is earlier."""
+    """Return the ticks from each target to its item's last train event, or 0 if that is earlier."""
     targets = shard.targets
     ticks: Ints = np.maximum(last_in_train[targets.item], targets.time) - targets.time
     return ticks
 
 
 def _leaked_share(split: StageSurvey) -> float:
+    """Return the share of the targets whose future train holds: leaked targets / all targets."""
     return ratio(split.count(leaked, split.train.last), split.targets)
 
 
 def overlap_share(subset: Subset, other: Subset) -> float:
-    """The share of the subset's time range that lies in the other's."""
+    """Return the share of the subset's time range that lies in the other's.
+
+    It is the length of the overlap / the length of the subset's range. A range of one instant
+    counts as 1 if it lies inside the other, and as 0 if not.
+    """
     if subset.ends is None or other.ends is None:
         return math.nan
     (start, end), (other_start, other_end) = subset.ends, other.ends
@@ -42,6 +49,7 @@ def overlap_share(subset: Subset, other: Subset) -> float:
 
 
 def _gap(split: StageSurvey) -> float:
+    """Return the seconds between train and the targets: max(0, first target − last train event)."""
     if split.train.ends is None or split.target.ends is None:
         return math.nan
     return max(0, split.target.ends[0] - split.train.ends[1]) / split.ticks_per_second

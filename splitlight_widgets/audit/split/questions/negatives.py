@@ -25,6 +25,7 @@ def flags(split: StageSurvey) -> dict[str, Mask]:
 
 
 def _check_targets(split: StageSurvey) -> tuple[Status, str] | None:
+    """Warn if a target's item is also among the negatives of its own query."""
     if not split.fact(flags) or not (count := int(split.queries.among_own_negatives.sum())):
         return None
     return "warning", (
@@ -34,6 +35,7 @@ def _check_targets(split: StageSurvey) -> tuple[Status, str] | None:
 
 
 def _check_repeats(split: StageSurvey) -> tuple[Status, str] | None:
+    """Report negatives that are repeated within a query, as a warning if over 5% are."""
     if not split.fact(flags) or not (repeats := int(split.queries.repeated_negatives.sum())):
         return None
     assert split.queries.negatives is not None
@@ -47,6 +49,7 @@ def _check_repeats(split: StageSurvey) -> tuple[Status, str] | None:
 
 
 def _check_missing(split: StageSurvey) -> tuple[Status, str] | None:
+    """Warn of queries that have no negatives, or under half of the usual number."""
     if not split.fact(flags) or not (count := int(split.queries.lack_negatives.sum())):
         return None
     return "warning", (

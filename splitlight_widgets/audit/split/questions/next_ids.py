@@ -10,7 +10,7 @@ from ..stage import StageShard, StageSurvey
 
 
 def _last_inputs(shard: StageShard) -> tuple[Ints, Mask]:
-    """For each target, the item of its last input, and whether it has one."""
+    """Return, for each target, the item of its last input, and whether it has an input at all."""
     if shard.successive:
         previous, position = shard.predecessors
         return shard.events.item[previous], position > 1
@@ -18,13 +18,17 @@ def _last_inputs(shard: StageShard) -> tuple[Ints, Mask]:
 
 
 def is_next_id(shard: StageShard, places: Ints) -> Mask:
+    """Mark the targets whose item id is that of their last input plus one."""
     items, has_input = _last_inputs(shard)
     found: Mask = has_input & (places[shard.targets.item] - places[items] == 1)
     return found
 
 
 def _steps(shard: StageShard, places: Ints) -> Steps:
-    """Tied targets are left to the findings on ties."""
+    """Count the steps from the last input to each target.
+
+    Tied targets are skipped, since they are left to the findings on ties.
+    """
     items, judged = _last_inputs(shard)
     if shard.events.timed:
         judged = judged & (shard.time_at(shard.last_inputs) != shard.targets.time)
@@ -32,12 +36,14 @@ def _steps(shard: StageShard, places: Ints) -> Steps:
 
 
 def _share(split: StageSurvey) -> float:
+    """Return targets on the next id / all targets, or NaN unless the ids are whole numbers."""
     if not has_whole_ids(split.log._item_ids):
         return math.nan
     return ratio(split.count(is_next_id, split.source.fact(id_places)), split.targets)
 
 
 def _check(split: StageSurvey) -> tuple[Status, str] | None:
+    """Warn if far more of the untied targets are the next id than chance explains."""
     chance = split.source.fact(next_id_chance)
     if not split.run(_steps, split.source.fact(id_places)).favours_next_id(chance):
         return None

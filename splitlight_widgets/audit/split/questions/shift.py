@@ -19,13 +19,22 @@ from ..stage import StageShard, StageSurvey
 
 @dataclass(frozen=True)
 class TargetShape:
+    """This summary tallies the targets' gaps and their positions in their histories.
+
+    ``first_gaps`` run from each user's last input to the first target. ``successive_gaps`` run to
+    every target from the event before it.
+    """
+
     first_gaps: Durations
     successive_gaps: Durations
     positions: Tally
 
 
 def places(shard: StageShard) -> tuple[Ints, Ints]:
-    """Each target's position in input + targets, from 1; past 1, its ticks since the one before."""
+    """Return each target's position among inputs and targets, and its gap in ticks.
+
+    Positions count from 1. At position 1 no event precedes the target, and the gap means nothing.
+    """
     previous, position = shard.predecessors
     return position, shard.targets.time - shard.events.time[previous]
 
@@ -42,14 +51,17 @@ def target_shape(shard: StageShard) -> TargetShape:
 
 
 def positions(log: LogSurvey) -> Tally:
-    """Position n occurs once for every user with at least n events."""
+    """Tally the positions of all events in their histories.
+
+    Position n occurs once for every user with at least n events.
+    """
     lengths = sequence_lengths(log)
     values = np.arange(1, lengths.values.max(initial=0) + 1)
     return Tally(values, lengths.total - lengths.below(values))
 
 
 def _reference_popularity(split: StageSurvey) -> Ints:
-    """By the split's item codes, each item's events in the reference."""
+    """Return each item's number of events in the reference, by the split's item codes."""
     ours, theirs = split.log._item_ids, split.reference.log._item_ids
     counts = split.reference.log._item_counts
     if ours is theirs:
@@ -59,18 +71,20 @@ def _reference_popularity(split: StageSurvey) -> Ints:
 
 
 def target_popularity(split: StageSurvey) -> Tally:
+    """Tally, over the targets, how many events the target's item has in the reference."""
     counts = split.targets_by_item
     return Tally.weighted(split.fact(_reference_popularity)[counts > 0], counts[counts > 0])
 
 
 def event_popularity(log: LogSurvey) -> Tally:
+    """Tally, over the events, how many events the event's item has."""
     items = item_popularity(log)
     return Tally(items.values, items.values * items.counts)
 
 
 @dataclass(frozen=True)
 class Shift:
-    """A quantity, among the targets and among all events of the reference."""
+    """A shift compares a quantity among the targets with the same among the reference's events."""
 
     label: str
     unit: Unit
@@ -79,6 +93,7 @@ class Shift:
     needs: tuple[Need, ...]
 
     def measured(self, distance: Callable[[Tally, Tally], float]) -> Callable[[StageSurvey], float]:
+        """Return a function that computes this distance between a split's two distributions."""
         return lambda split: distance(self.targets(split), self.reference(split.reference))
 
 
@@ -113,6 +128,15 @@ SHIFTS = {
 def _distances(
     name: str, between: str, limits: Limits, says: str, advice: str
 ) -> tuple[Metric[StageSurvey], ...]:
+    """Declare the Kolmogorov-Smirnov and Wasserstein distances of one shift as metrics.
+
+    With F and G the cumulative distributions of the targets and of the reference::
+
+        KS = max over x of |F(x) − G(x)|
+        Wasserstein = integral of |F(x) − G(x)| dx
+
+    Only the first is graded.
+    """
     shift, detail = SHIFTS[name], f"{name}_shift"
     meaning = f"Kolmogorov-Smirnov distance (0 to 1) between {between}."
     needs: tuple[Need, ...] = (*shift.needs, "targets", "reference")

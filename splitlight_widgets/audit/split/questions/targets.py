@@ -13,15 +13,21 @@ from ..stage import StageShard, StageSurvey
 
 
 def in_input(shard: StageShard, keys: Ints) -> Mask:
+    """Mark the targets that have the same key as a row of their input.
+
+    With successive targets, the earlier targets count as input too.
+    """
     found = shard.match(keys, shard.is_input)
     return found | seen_before(keys[shard.target_rows]) if shard.successive else found
 
 
 def tied(shard: StageShard) -> Mask:
+    """Mark the targets that share their timestamp with an event of their input."""
     return in_input(shard.tied_with_targets, shard.tied_with_targets.events.blocks)
 
 
 def seen(shard: StageShard) -> Mask:
+    """Mark the targets whose item is in their input."""
     if not shard.own_histories:
         return in_input(shard, pack(shard.events.user, shard.events.item))
     shown = shard.events[shard.is_input | shard.is_target]
@@ -32,14 +38,18 @@ def seen(shard: StageShard) -> Mask:
 
 
 def repeats_last(shard: StageShard) -> Mask:
-    """Which targets have the item of the event just before them."""
+    """Mark the targets that have the same item as the event just before them."""
     previous, position = shard.predecessors
     repeats: Mask = (position > 1) & (shard.events.item[previous] == shard.targets.item)
     return repeats
 
 
 def change_chance(shard: StageShard, eligible_items: Mask) -> Floats:
-    """For each target, the chance that a shuffle of its tie puts a non-target in its place."""
+    """Return, for each target, the chance that shuffling its tie puts a non-target in its place.
+
+    If its block of equal timestamps has t targets and r other events that could have been targets,
+    the chance is r / (r + t).
+    """
     near = shard.tied_with_targets
     block = near.events.blocks
     rivals = eligible_items[near.events.item] & (near.is_input | near.whole) & ~near.is_target
@@ -50,16 +60,25 @@ def change_chance(shard: StageShard, eligible_items: Mask) -> Floats:
 
 
 def eligible_items(split: StageSurvey) -> Mask:
-    """A global split drops cold items before it chooses targets, so those compete for none."""
+    """Mark, by item code, the items that could have been chosen as targets.
+
+    A global split that drops cold items does so before it chooses targets, so there only the items
+    in train are eligible.
+    """
     return split.train.present | (not split.assignment.splitter.chooses_among_warm_items)
 
 
 def _changed_share(split: StageSurvey) -> float:
+    """Return the expected share of targets that shuffling ties replaces.
+
+    It is the mean of :func:`change_chance` over all targets.
+    """
     eligible = eligible_items(split)
     return split.run(lambda shard: Tally.of(change_chance(shard, eligible))).mean()
 
 
 def _timeframe_share(split: StageSurvey) -> float:
+    """Return the share of time that targets span: their timeframe / the reference's timeframe."""
     return ratio(
         seconds_between(split.target.ends, split.ticks_per_second), timeframe(split.reference)
     )
@@ -70,7 +89,10 @@ def _check_train(split: StageSurvey) -> tuple[Status, str] | None:
 
 
 def _check_validation(split: StageSurvey) -> tuple[Status, str] | None:
-    """A splitter's caller has chosen whether to have one, so only given parts are judged."""
+    """Report a split that has no validation targets.
+
+    A splitter's caller has chosen whether to have them, so only given parts are judged.
+    """
     assignment = split.assignment
     if not assignment.from_parts or assignment.size("validation_target"):
         return None

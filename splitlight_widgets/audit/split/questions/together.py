@@ -13,7 +13,7 @@ _MOST_NAMED = 4
 
 
 def of_split_group(shard: StageShard, column: str | None) -> Mask:
-    """Which targets have an event of their basket or session in train or the input."""
+    """Mark the targets that have an event of their basket or session in train or the input."""
     if column is None:
         return np.zeros(len(shard.target_rows), dtype=bool)
     groups = shard.events.groups(column)
@@ -21,6 +21,11 @@ def of_split_group(shard: StageShard, column: str | None) -> Mask:
 
 
 def _split_share(role: Need, limits: Limits, consequence: str) -> Metric[StageSurvey]:
+    """Declare the metric for sessions or baskets that the split cuts through.
+
+    Its value is the targets whose session or basket also has an event in train or the input,
+    divided by all targets.
+    """
     return Metric(
         f"split_{role}_share",
         f"Targets of a split {role}",
@@ -38,6 +43,7 @@ def _split_share(role: Need, limits: Limits, consequence: str) -> Metric[StageSu
 
 
 def _check_types(split: StageSurvey) -> tuple[Status, str] | None:
+    """Report targets of several event types, unless ``target_events=`` chose them."""
     column = split.log._roles["event"]
     counts = split.run(lambda shard: TypeCounts.of(shard.targets, column)).counts
     if len(counts) < 2 or split.assignment.splitter.arguments.get("target_events"):
