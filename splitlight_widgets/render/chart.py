@@ -1,4 +1,4 @@
-"""The chart that users hold."""
+"""This module defines Chart, the public object through which users show and save a chart."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from .figure import Figure
 
 
 class Chart:
-    """A chart that can be saved for a paper, with the numbers behind it in ``data``."""
+    """A chart can be saved for a paper, and holds the numbers behind it in ``data``."""
 
     def __init__(self, figure: Figure) -> None:
         self._figure = figure
@@ -21,9 +21,9 @@ class Chart:
         """Write the chart as ``.svg``, ``.png`` (300 dpi), ``.pdf``, ``.html`` or ``.csv``.
 
         Args:
-            width: In points. Type keeps its size, so 240 suits one column of a paper; only
-                a chart whose labels need more room is scaled down.
-            title: Leave it out where the paper has a caption.
+            width: The width in points. Text keeps its size, so 240 suits one column of a paper.
+                Only a chart whose labels need more room is scaled down.
+            title: Whether to draw the title. Leave it out where the paper has a caption.
         """
         target = Path(path).expanduser()
         file_format = target.suffix.lower().removeprefix(".")
@@ -38,8 +38,9 @@ class Chart:
         return target
 
     def to_bqplot(self) -> Any:
-        """A native ``bqplot.Figure``, to compose with other widgets."""
-        from .drawing.native import to_bqplot  # bqplot loads the whole widget stack
+        """Return the chart as a native ``bqplot.Figure``, to compose with other widgets."""
+        # Importing bqplot loads the whole widget stack, so it waits until it is needed.
+        from .drawing.native import to_bqplot
 
         return to_bqplot(self._figure)
 

@@ -1,4 +1,4 @@
-"""Bins and ticks at values that people would choose."""
+"""This module places the bins and ticks of charts at round values that people would choose."""
 
 import math
 from collections.abc import Sequence
@@ -10,13 +10,16 @@ from ..units import DAY, HOUR, MINUTE, YEAR, Unit, duration_unit, show
 from .figure import Axis, Figure
 
 _BINS = 36
-_LABELLED_BINS = 10  # so few bins of whole numbers are clearer with a label each
+_LABELLED_BINS = 10  # Up to this many bins of whole numbers are clearer with a label each.
 _DURATION_TICKS = (1e-9, 1e-6, 1e-3, 1, MINUTE, HOUR, DAY, 30 * DAY, YEAR, 10 * YEAR, 100 * YEAR)
 _FINER_DURATION_TICKS = (0.01, 0.1, 10, 10 * MINUTE, 6 * HOUR, 7 * DAY, 90 * DAY, 3 * YEAR)
 
 
 def round_step(span: float, parts: int, unit: Unit) -> float:
-    """About ``span / parts``: 1, 2 or 5 times a power of ten, in the unit it would be shown in."""
+    """Return the smallest round step that is at least ``span / parts``.
+
+    A round step is 1, 2 or 5 times a power of ten, in the unit that the span would be shown in.
+    """
     rough = span / parts or 1
     size = duration_unit(span)[0] if unit == "duration" else 1
     power = 10.0 ** math.floor(math.log10(rough / size))
@@ -25,7 +28,10 @@ def round_step(span: float, parts: int, unit: Unit) -> float:
 
 
 def bin_edges(low: float, high: float, unit: Unit, log: bool) -> Floats:
-    """Edges of bins that hold every value from ``low`` to ``high``; a bin excludes its end."""
+    """Return the edges of bins that hold every value from ``low`` to ``high``.
+
+    A bin excludes its end. Linear bins start at 0, and logarithmic bins start near ``low``.
+    """
     if not log:
         step = round_step(high, _BINS + 14, unit)
         return step * np.arange(math.floor(high / step) + 2, dtype=np.float64)
@@ -43,13 +49,18 @@ def bin_edges(low: float, high: float, unit: Unit, log: bool) -> Floats:
 
 
 def ticks(axis: Axis, low: float, high: float, parts: int = 7) -> dict[float, str]:
+    """Return the label of each tick between ``low`` and ``high``, by its value.
+
+    A linear axis is divided into at most about ``parts`` steps.
+    """
     if axis.ticks is not None:
         return dict(axis.ticks)
     values: Sequence[float]
     if not axis.log:
         step = round_step(high - low, parts, axis.unit)
         values = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
-        if axis.unit == "duration":  # one unit along the axis: 0.5 y, not 182.62 d
+        # The whole axis uses one unit, so a tick reads "0.5 y" and not "182.62 d".
+        if axis.unit == "duration":
             size, name = duration_unit(high - low)
             return {value: f"{show(value / size, 'number')} {name}" for value in values}
     elif axis.unit == "duration":
@@ -68,7 +79,10 @@ def tick_label(value: float, unit: Unit) -> str:
 
 
 def histogram_layout(chart: Figure) -> tuple[Floats, Floats, dict[float, str]]:
-    """Where each bin starts and ends, and the ticks. The bin of zeros goes left of the rest."""
+    """Return where each bin starts and ends, and the labels of the ticks.
+
+    The bin of zeros is set apart, to the left of the others.
+    """
     starts, ends = (chart.data[name].to_numpy(np.float64) for name in (chart.x.field, "to"))
     zero = ends == 0
     low, high = (1.0, 2.0) if zero.all() else (starts[~zero].min(), ends.max())

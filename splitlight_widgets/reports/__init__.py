@@ -1,1 +1,4 @@
-"""An audit as a file to attach to a paper. Every format is written from one JSON document."""
+"""This package turns an audit into a file to attach to a paper.
+
+Every format is written from one JSON document.
+"""

@@ -1,4 +1,4 @@
-"""What a report is about: logs, the splits of each, and any experiment and scores."""
+"""This module gathers what a report is about: logs, their splits, and any experiment and scores."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,12 +16,16 @@ from ..splits.split import Split, require_split
 
 @dataclass(frozen=True)
 class AuditedDataset:
+    """This holds the profile of one log, and the audits of its splits by name."""
+
     profile: Profile
     audits: Mapping[str, SplitAudit]
 
 
 @dataclass(frozen=True)
 class Contents:
+    """This holds all that a report covers. The experiment is judged on ``metric``."""
+
     datasets: Mapping[str, AuditedDataset]
     experiment: FinishedRuns | None
     metric: str
@@ -29,11 +33,14 @@ class Contents:
 
     @property
     def audits(self) -> dict[str, SplitAudit]:
-        """Of all logs, by names that tell them apart."""
+        """Return the audits of all logs' splits, by names that tell them apart."""
         return {name: audit for name, _, audit in self.splits()}
 
     def splits(self) -> Iterator[tuple[str, str, SplitAudit]]:
-        """Each one's name, its log's, and its audit."""
+        """Yield each split's name, its log's name, and its audit.
+
+        With several logs, a split's name is made to include that of its log.
+        """
         for log, dataset in self.datasets.items():
             for name, audit in dataset.audits.items():
                 if len(self.datasets) > 1 and log not in name:
@@ -42,6 +49,11 @@ class Contents:
 
 
 def logs_with_splits(logs: Any, splits: Any) -> dict[str, tuple[Interactions, dict[str, Split]]]:
+    """Return each log with its splits, by name, from the arguments of :func:`report`.
+
+    A split that is given under a log's name goes with that log. Among several logs, any other split
+    goes with the last one that it was made from.
+    """
     if not isinstance(logs, Mapping):
         log = _log(logs)
         return {log.name: (log, _named(logs if isinstance(logs, Split) else None) | _named(splits))}
@@ -80,6 +92,7 @@ def _named(splits: Any) -> dict[str, Split]:
 
 
 def _stems_from(split: Split, log: Interactions) -> bool:
+    """Return whether the split was made from ``log``, or from a log that was derived from it."""
     ancestor: Interactions | None = split._assignment.log
     while ancestor is not None and ancestor is not log:
         ancestor = ancestor._parent

@@ -1,4 +1,4 @@
-"""The tables of a paper's section on its data: a row for each log, or for each split."""
+"""This module makes the tables of a paper's section on its data, with a row per log or split."""
 
 from collections.abc import Mapping, Sequence
 
@@ -37,6 +37,7 @@ _SPLITS = {
 
 
 def dataset_tables(document: Document) -> dict[str, TextTable]:
+    """Return the tables ``size`` and ``order`` of the logs, and ``splits`` if there are any."""
     logs, splits = logs_of(document), document["splits"]
     tables = {
         "size": _table("Dataset", logs, _SIZE, "Size and time span."),
@@ -57,6 +58,7 @@ def dataset_tables(document: Document) -> dict[str, TextTable]:
 
 
 def impact_table(parts: Sequence[Document]) -> TextTable:
+    """Return a table of the proxy's score on each part, and its change without each cause."""
     found = [{row["cause"]: row for row in part["impact"]["prices"]} for part in parts]
     causes = list(dict.fromkeys(cause for each in found for cause in each))
 
@@ -87,6 +89,8 @@ def impact_table(parts: Sequence[Document]) -> TextTable:
 def _table(
     kind: str, parts: Sequence[Document], columns: Mapping[str, str], caption: str
 ) -> TextTable:
+    """Return a table with a row per part. ``columns`` maps metrics to their headers."""
+
     def cell(part: Document, name: str) -> str:
         if name == _END:
             return str((part.get("period") or [DASH])[-1][:10])

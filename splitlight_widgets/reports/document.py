@@ -1,4 +1,4 @@
-"""The JSON document of a report. ``docs/formats.md`` describes it."""
+"""This module builds the JSON document of a report, which ``docs/formats.md`` describes."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -37,15 +37,18 @@ from .figures import figures
 from .methods import methods
 
 FORMAT = "splitlight_widgets.report"
-OF_ONE_LOG, OF_SEVERAL = 1, 2  # versions: an older release would show only the first of several
+# These are the versions of the format. A report on several logs has its own, because an older
+# release would show only the first of them.
+OF_ONE_LOG, OF_SEVERAL = 1, 2
 
 Document = dict[str, Any]
 
-_MOST_EVENTS_FOR_REMEDIES = 3_000_000  # each remedy is tried, which audits the data again
+# Larger data gets no remedies, because each remedy is tried, which audits the data again.
+_MOST_EVENTS_FOR_REMEDIES = 3_000_000
 
 
 def describe(contents: Contents) -> Document:
-    """All that takes no longer than the audits."""
+    """Return the document without its slow parts, which are the figures, impacts and remedies."""
     profiles = {name: each.profile for name, each in contents.datasets.items()}
     logs = [_log(name, profile, applicable(profiles)) for name, profile in profiles.items()]
     document = {
@@ -64,11 +67,15 @@ def describe(contents: Contents) -> Document:
 
 
 def logs_of(document: Document) -> list[Document]:
+    """Return the parts of a document that describe its logs, whether it has one or several."""
     return list(document.get("logs") or [document["log"]])
 
 
 def complete(contents: Contents, with_prices: bool) -> Document:
-    """The whole document: also its figures, and the impacts and remedies of its findings."""
+    """Return the whole document with its figures and, if ``with_prices``, impacts and remedies.
+
+    A log's own impact is measured only if it has no splits.
+    """
     document = describe(contents)
     impacts: dict[str, Impact] = {}
     logs = [(each.profile, not each.audits) for each in contents.datasets.values()]
@@ -82,7 +89,7 @@ def complete(contents: Contents, with_prices: bool) -> Document:
         if log._shards.in_memory and len(log) <= _MOST_EVENTS_FOR_REMEDIES:
             for record, finding in zip(part["findings"], result.findings, strict=True):
                 record["remedy"] = finding.remedy and finding.remedy.code
-        with suppress(DataError):  # too little data for an impact
+        with suppress(DataError):  # There may be too little data to measure an impact.
             if is_priced and len((found := impact(result._subject))._table):
                 impacts[part["name"]], part["impact"] = found, storable(_impact(found))
     return document | figures(_charts(contents, impacts))
@@ -113,6 +120,7 @@ def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
 
 
 def _graded(result: Result[Any], order: list[str]) -> Document:
+    """Return a result's verdict, findings, metrics and checks. ``order`` lists the rows to show."""
     return {
         "verdict": result.verdict,
         "findings": [asdict(finding) for finding in result.findings],
@@ -195,6 +203,7 @@ def _experiment(results: FinishedRuns, metric: str) -> Document:
 
 
 def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[str, str, Figure]]:
+    """Yield each chart of the report, after the name of its section and its own name."""
     logs = {name: each.profile._survey for name, each in contents.datasets.items()}
     timed = {name: survey for name, survey in logs.items() if survey.log.timed}
     if timed:

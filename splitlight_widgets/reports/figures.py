@@ -1,4 +1,4 @@
-"""The figures of a report's document, each small enough for a page."""
+"""This module draws the figures of a report's document, each small enough for a page."""
 
 import warnings
 from collections.abc import Iterable
@@ -34,6 +34,7 @@ def figures(charts: Iterable[tuple[str, str, Figure]]) -> dict[str, Any]:
 
 
 def _pages(section: str, name: str, chart: Figure) -> list[dict[str, str]]:
+    """Draw a chart as SVG, and return a record for each page that it takes."""
     return [
         {
             "section": section,

@@ -1,4 +1,4 @@
-"""A report's document as blocks, in the order in which they are read."""
+"""This module turns a report's document into blocks, in the order in which they are read."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,6 +28,7 @@ def title(document: Document) -> str:
 
 
 def outline(document: Document) -> Iterator[Block]:
+    """Yield the report's blocks, from the verdicts and methods down to the provenance."""
     logs, splits, experiment = logs_of(document), document["splits"], document["experiment"]
     scores = document.get("scores")
     verdicts = [_verdict(f"Log {log['name']}", log) for log in logs]
@@ -80,17 +81,20 @@ def outline(document: Document) -> Iterator[Block]:
 
 
 def _verdict(subject: str, part: Document) -> tuple[str, str, str]:
+    """Return the summary's entry for a log, a split or the scores, with its first finding."""
     gist = part["findings"][0]["message"] if part["findings"] else "Nothing was found."
     return part["verdict"], f"{subject}.", gist
 
 
 def _reference(split: Document) -> str:
-    name = split.get("reference", "preprocessed")  # early reports had no other
+    """Return the words for the reference data that a split was audited against."""
+    # A document that names no reference was audited against the preprocessed data.
+    name = split.get("reference", "preprocessed")
     return f"the {name} data" if name in REFERENCES else str(name)
 
 
 def _findings(part: Document) -> Iterator[Block]:
-    """Those with one cause are one entry, with its impact and remedy."""
+    """Yield a part's findings. Those with one cause form one entry, with its impact and remedy."""
     impacts = {row["cause"]: row["sentence"] for row in part.get("impact", {}).get("prices", [])}
     groups: dict[str, list[Document]] = {}
     for finding in part["findings"]:
@@ -108,11 +112,14 @@ def _findings(part: Document) -> Iterator[Block]:
 
 
 def _side_by_side(parts: Sequence[Document], caption: str) -> Iterator[TextTable]:
+    """Yield tables of the parts' metrics, each with no more columns than fit on a page."""
     for start in range(0, len(parts), _ACROSS):
         yield _metrics(parts[start : start + _ACROSS], caption)
 
 
 def _metrics(parts: Sequence[Document], caption: str) -> TextTable:
+    """Return the table of metrics and checks by topic, with a column per log or split."""
+
     def cell(entry: Document) -> str:
         sign = STATUS_SIGNS[entry["status"]] if entry["status"] not in (None, "ok") else ""
         text = entry.get("text") or show(restored(entry["value"]), entry["unit"])
@@ -135,6 +142,7 @@ def _pictures(document: Document, section: str) -> Iterator[Picture]:
 
 
 def _effects(experiment: Document) -> Iterator[TextTable]:
+    """Yield a table per metric, with each condition's score and its change from the original."""
     names = ["model", "condition"]
     if len(experiment["splits"]) > 1:
         names.insert(0, "split")
@@ -148,6 +156,7 @@ def _effects(experiment: Document) -> Iterator[TextTable]:
 
 
 def _ledger(part: Document) -> TextTable:
+    """Return the table of how many rows each step of a log or split kept and dropped."""
     rows = [
         [row["step"], ("" if row["kept"] else "dropped: ") + row["outcome"], f"{row['rows']:,}"]
         for row in part["ledger"]

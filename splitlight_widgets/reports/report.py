@@ -1,4 +1,4 @@
-"""Making, saving and reopening a report."""
+"""This module makes, saves and reopens reports."""
 
 import hashlib
 import json
@@ -38,29 +38,39 @@ ENDINGS = (".html", ".md", ".tex", ".json")
 
 
 class Report:
-    """An audit to hand over."""
+    """A report holds an audit of logs and splits, to save as a file and hand to others.
+
+    Its figures, impacts and remedies are not worked out until it is first saved.
+    """
 
     def __init__(self, facts: Document, whole: Callable[[], Document]) -> None:
         self._facts, self._whole = facts, whole
 
     @property
     def methods(self) -> str:
-        """A paragraph for the paper."""
+        """Return a paragraph for the methods section of a paper."""
         return str(self._facts["methods"])
 
     @property
     def verdict(self) -> Status:
-        """The worst of the verdicts on the log, the splits and the scores."""
+        """Return the worst of the verdicts on the logs, the splits and the scores."""
         parts = *logs_of(self._facts), *self._facts["splits"], self._facts.get("scores")
         return worst(part["verdict"] for part in parts if part)
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        """With a row per log, ``size`` and ``order``; and with a row per split, ``splits``."""
+        """Return the tables for a paper's section on its data, by name.
+
+        ``size`` and ``order`` have a row per log. If there are splits, ``splits`` has a row for
+        each.
+        """
         return {name: Table(table) for name, table in dataset_tables(self._facts).items()}
 
     def save(self, path: PathLike) -> Path:
-        """Write ``.html`` or ``.json``; or ``.md`` or ``.tex``, with a folder of figures beside."""
+        """Write the report as ``.html``, ``.json``, ``.md`` or ``.tex``, and return its path.
+
+        The last two come with a folder of figures beside the file.
+        """
         target = Path(path).expanduser()
         files, folder = self._files(target.name), _figure_folder(target.name)
         if len(files) > 1 and target.is_file():
@@ -73,7 +83,10 @@ class Report:
         return target
 
     def _files(self, name: str, folder: str = "") -> dict[str, bytes]:
-        """The figures' files, then the report's own, so that it never points at a missing one."""
+        """Return the content of each file of a report called ``name``, by its relative path.
+
+        The figures come before the report's own file, so that it never points at a missing one.
+        """
         ending, document = require_ending(name), self._document
         heading, blocks, folder = title(document), outline(document), folder or _figure_folder(name)
         svgs = {f"{folder}/{figure['name']}": figure["svg"] for figure in document["figures"]}
@@ -114,8 +127,8 @@ def report(
         log: A log, or several by name, which gives tables with a row for each.
         splits: A split, or several by name. With several logs, each goes with the log that it
             was made from, or under that log's name.
-        experiment: From :func:`run_experiment`, or a :class:`ShuffleExperiment`. Its runs that
-            have ended by now are reported, and its conclusion is on its chosen metric.
+        experiment: From :func:`run_experiment`, or a :class:`ShuffleExperiment`. The runs that
+            have ended so far are reported, and its conclusion is on its chosen metric.
         scores: From :func:`evaluate`, or a :class:`ScoreViewer`.
         stage, reference: As for :func:`audit_split`.
         thresholds: As for :func:`profile`.
@@ -152,7 +165,7 @@ def read_report(path: PathLike) -> Report:
             figures = document["figures"]
             if not all(re.fullmatch(r"\w+", figure["name"]) for figure in figures):
                 raise ValueError("a figure's name is no plain word")
-            html.page(title(document), outline(document))  # every part is there
+            html.page(title(document), outline(document))  # This raises if a part is missing.
             return Report(document, lambda: document)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DataError(
@@ -162,6 +175,7 @@ def read_report(path: PathLike) -> Report:
 
 
 def require_ending(name: str) -> str:
+    """Return a file name's ending in lower case, or raise if no report can be saved with it."""
     ending = Path(name).suffix.lower()
     if ending not in ENDINGS:
         raise DataError(f"A report cannot be saved as {name!r}. End it in {quoted(ENDINGS)}.")
@@ -169,7 +183,10 @@ def require_ending(name: str) -> str:
 
 
 def _figure_folder(name: str) -> str:
-    """In letters that LaTeX and links take. A hash tells apart names that have other ones."""
+    """Return the name of a report's folder of figures, in letters that LaTeX and links accept.
+
+    If the report's name has any other letters, a hash of it keeps the folder's name unique.
+    """
     ending = require_ending(name)
     plain = re.sub(r"[^\w-]+", "-", Path(name).stem, flags=re.ASCII).strip("-")
     words = [plain] if plain else []
@@ -185,9 +202,10 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _results_of(given: Any) -> tuple[FinishedRuns | None, str]:
+    """Return the finished runs of an experiment or its widget, and the chosen metric."""
     if given is None:
         return None, ""
-    experiment = getattr(given, "experiment", given)  # the one that a widget shows
+    experiment = getattr(given, "experiment", given)  # A widget gives the experiment that it shows.
     if not isinstance(experiment, Experiment):
         raise DataError(
             "experiment= takes a ShuffleExperiment or what run_experiment() gives, not "
@@ -200,11 +218,11 @@ def _results_of(given: Any) -> tuple[FinishedRuns | None, str]:
 
 
 def _scores_of(given: Any) -> Scores | None:
-    scores = getattr(given, "scores", given)  # those that a widget shows
+    scores = getattr(given, "scores", given)  # A widget gives the scores that it shows.
     if scores is not None and not isinstance(scores, Scores):
         raise DataError(f"scores= takes what evaluate() gives, not {type(given).__name__}.")
     return scores
 
 
 def _utf8(text: str) -> bytes:
-    return text.encode(errors="replace")  # a file's name may hold bytes that are no text
+    return text.encode(errors="replace")  # A file's name may hold bytes that are not text.

@@ -1,1 +1,1 @@
-"""The widgets: traits and wiring."""
+"""This package holds the widgets, which declare controls and wire them to the audits and views."""

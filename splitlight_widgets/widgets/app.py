@@ -1,4 +1,4 @@
-"""The page of ``splitlight app``: a bar, and one of the widgets under it.
+"""The page of ``splitlight app`` has a bar at the top, and one of the widgets under it.
 
 The bar's view is ``js/src/app/bar.tsx``.
 """
@@ -37,11 +37,17 @@ _WIDGETS: dict[str, Any] = {
 
 
 class Bar(AuditWidget):
+    """The bar lets the user choose data, switch between the widgets, and download a report.
+
+    It calls ``show`` with the widgets that should appear under it.
+    """
+
     _kind = "app"
 
     tab = choice(*_WIDGETS)
     _page_panel = panel("this page", "tab")
-    _at_stake = traitlets.Unicode().tag(sync=True)  # what choosing other data would throw away
+    # This says in words what choosing other data would throw away.
+    _at_stake = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, show: Callable[[list[AuditWidget]], None]) -> None:
         self._show = show
@@ -58,7 +64,11 @@ class Bar(AuditWidget):
         return {"tab": "splits" if data.splits else "profile"}
 
     def _widget(self, name: str) -> Any:
-        """Scores and experiments are on the splits that the comparer's page has."""
+        """Return the widget of the named page, and make it if it is missing or outdated.
+
+        Scores and experiments use the splits that the comparer's page has. An experiment that has
+        runs is kept even when those splits change.
+        """
         chosen = self._chosen
         if name in ("scores", "experiment") and "splits" in self._widgets:
             chosen = replace(chosen, splits=dict(self._widgets["splits"].splits))
@@ -71,13 +81,16 @@ class Bar(AuditWidget):
         return self._widgets[name]
 
     def _build_page(self) -> Payload:
-        self._built.clear()  # if this page fails, the last one has to be shown afresh
+        self._built.clear()  # If this page fails, the previous one has to be shown afresh.
         self._show([])
         self._show([self._widget(self.tab)])
         return {"name": self._chosen.log.name}
 
     def _act(self, action: str, about: Payload) -> None:
-        """Asked to ``"choose"`` other data, it waits for ``"discard"`` or ``"keep"`` if need be."""
+        """Close the widgets and go back to the chooser, when asked to ``"choose"`` other data.
+
+        If runs would be lost, the bar first waits for the answer ``"discard"`` or ``"keep"``.
+        """
         self._at_stake = self._runs_to_lose() if action == "choose" else ""
         if self._at_stake or action == "keep":
             return
@@ -87,6 +100,7 @@ class Bar(AuditWidget):
         self._choose_again()
 
     def _runs_to_lose(self) -> str:
+        """Describe the experiment's finished and running runs, or return "" if there are none."""
         if (experiment := self._widgets.get("experiment")) is None:
             return ""
         # Runs of its earlier designs count too, since they come back with those designs.
@@ -95,7 +109,7 @@ class Bar(AuditWidget):
         return " and ".join([*lost, "the runs in flight"] if experiment.running else lost)
 
     def _file(self, asked: Payload) -> bytes:
-        """The report, with the splits, scores and experiment as their pages have them."""
+        """Return the report's file, with the splits, scores and experiment that the pages have."""
         experiment, ending = self._widgets.get("experiment"), asked["format"]
         chosen: dict[str, Any] = {}
         if experiment and len(experiment.results):
@@ -117,6 +131,7 @@ class Bar(AuditWidget):
 
 
 def page(folder: str) -> Any:
+    """Make ``folder`` the working folder, and return the app's page as one widget."""
     os.chdir(Path(folder))
     below = ipywidgets.VBox()
     bar = Bar(lambda widgets: setattr(below, "children", widgets))

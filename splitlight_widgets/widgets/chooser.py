@@ -1,6 +1,7 @@
-"""Choosing data without code, under one folder. Its view is ``js/src/chooser/chooser.tsx``.
+"""The chooser lets a user pick data under one folder without writing code.
 
-A choice comes from the browser, so each path in it is checked against the folder.
+Its view is ``js/src/chooser/chooser.tsx``. A choice comes from the browser, so each path in it is
+checked against the folder.
 """
 
 import os
@@ -35,7 +36,7 @@ _OPTIONS = (
     *(*ROLES, "layout", "member", "unit", "time_format", "timezone", "encoding"),
     *("invalid", "quoted", "order", "history", "lists", "padding", "label"),
 )
-# How a message names a keyword, and how the view names the control for it.
+# Each pair matches how a message names a keyword, and gives the view's words for its control.
 _CONTROLS = (
     (r" Give such keywords to sl\.read\(\), and pass on its result\.", ""),
     (r"\b(with|use) sl\.read_lists\([^)]*?(\w+)=[^=)]*\)", r"\1 “\2”"),
@@ -52,14 +53,15 @@ _CONTROLS = (
     (r"Read it with sl\.read_split\(\), or on the command line name it after the log\. ", ""),
     (r" Name the files yourself with sl\.Split\(.*\)\.", " Rename or move the files."),
 )
-_DATASET_LOGS = ("raw", "preprocessed")  # as SplitLight names them beside its splits
+# SplitLight gives these names to the logs beside its splits.
+_DATASET_LOGS = ("raw", "preprocessed")
 _MOST_ENTRIES, _FILE_DEPTH = 500, 3
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 40
 
 
 @dataclass(frozen=True)
 class Chosen:
-    """The last of ``logs`` is the one to work on."""
+    """This holds the logs and splits that were opened. The last log is the one to work on."""
 
     logs: dict[str, Interactions]
     splits: dict[str, Split]
@@ -70,10 +72,13 @@ class Chosen:
 
 
 class Chooser:
+    """A chooser lists, previews and opens the data files under ``root``, and no others."""
+
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
 
     def view(self, choice: Choice) -> Payload:
+        """Return the payload that lists the chosen folder and previews the chosen source."""
         folder = self.inside(choice.get("folder", ""))
         try:
             entries = sorted(self._entries(folder), key=lambda p: (p.is_file(), natural(p.name)))
@@ -89,6 +94,7 @@ class Chooser:
         }
 
     def open(self, choice: Choice) -> Chosen:
+        """Read the chosen log, split or dataset. A log that is filtered also comes in raw form."""
         path = self._source(choice)
         kind = _kind(path)
         options = self._options(choice)
@@ -106,7 +112,10 @@ class Chooser:
         return Chosen({log.name: log}, {})
 
     def files(self) -> list[str]:
-        """Those near the top that could hold a model's lists, without the parts of splits."""
+        """Return the relative paths of the files near the root that could hold a model's lists.
+
+        The parts and manifests of splits are left out.
+        """
         found: list[Path] = []
         folders = [self._root]
         for _ in range(_FILE_DEPTH):
@@ -125,12 +134,14 @@ class Chooser:
         return Path(os.path.realpath(path)).is_relative_to(self._root)
 
     def inside(self, relative: object) -> Path:
+        """Return the full path for ``relative``, or raise if it is missing or outside the root."""
         path = self._root / str(relative)
         if "\0" in str(relative) or not self._is_inside(path) or not path.exists():
             raise DataError(f"{relative!r} is not in {self._root.name}. Choose from the list.")
         return path
 
     def _source(self, choice: Choice) -> Path:
+        """Return the chosen source's path, after checking that no link in it leaves the root."""
         path = self.inside(choice.get("source"))
         for folder, folders, files in os.walk(path):
             for name in (*folders, *files):
@@ -139,6 +150,7 @@ class Chooser:
         return path
 
     def _entries(self, folder: Path, *other_endings: str) -> Iterator[Path]:
+        """Yield the visible subfolders and data files of ``folder`` that lie inside the root."""
         for path in folder.iterdir():
             is_data = LOG_ENDING.search(path.name) or path.suffix.lower() in (
                 ".zip",
@@ -150,17 +162,22 @@ class Chooser:
                 yield path
 
     def _options(self, choice: Choice) -> dict[str, Any]:
+        """Turn the options that were set in the view into keywords for reading."""
         given = choice.get("options", {})
         options = {name: given[name] for name in _OPTIONS if given.get(name) not in (None, "")}
         for name in ("history", "lists", "padding", "label"):  # These are typed as text.
             if options.get(name) == "none":
                 options[name] = False
-        if isinstance(options.get("time"), str):  # columns come as positions, so this is a file
+        # The view sends columns as positions, so text is the name of a file.
+        if isinstance(options.get("time"), str):
             options["time"] = os.fspath(_short(self.inside(options["time"])))
         return options
 
     def _preview(self, choice: Choice) -> Payload:
-        """Of a split, its train file stands for all parts."""
+        """Return the source's first rows, the roles of its columns, and any problem in reading it.
+
+        For a split, the train file represents all parts.
+        """
         path, options = self._source(choice), self._options(choice)
         kind = _kind(path)
         shown: Payload = {"name": path.name, "columns": [], "roles": {}, "table": None}
@@ -199,14 +216,20 @@ class Chooser:
 
 
 def in_controls(message: str) -> str:
-    """The library's messages name keywords, and the chooser's user has only its controls."""
+    """Reword a message so that it names the chooser's controls instead of Python keywords.
+
+    The library's messages name keywords, but the chooser's user has only its controls.
+    """
     for keyword, control in _CONTROLS:
         message = re.sub(keyword, control, message)
     return re.sub(r"(?<=\. )(set|tick) ", lambda word: word[0].capitalize(), message)
 
 
 def _short(path: Path) -> Path:
-    """A recipe may be published, so it should not spell out the user's folders."""
+    """Return the path relative to the working folder, where that is possible.
+
+    A recipe may be published, so it should not spell out the user's folders.
+    """
     with suppress(ValueError):
         if not str(relative := path.relative_to(Path.cwd())).startswith("~"):
             return relative
@@ -214,11 +237,13 @@ def _short(path: Path) -> Path:
 
 
 def _split_folders(folder: Path) -> list[Path]:
+    """Return the subfolders that each hold a split, in natural order."""
     inner = (path for path in folder.iterdir() if not path.name.startswith("."))
     return sorted(filter(holds_split, inner), key=lambda path: natural(path.name))
 
 
 def _kind(path: Path) -> str:
+    """Classify a path as a "file", a "split", a "dataset" of splits, or any other "folder"."""
     if not path.is_dir():
         return "file"
     with suppress(OSError):
@@ -227,6 +252,7 @@ def _kind(path: Path) -> str:
 
 
 def _entry(path: Path) -> Payload:
+    """Return a path's line in the listing, which gives a file's size or a folder's kind."""
     kind = _kind(path)
     if kind != "file":
         return {"name": path.name, "kind": kind, "about": kind}
@@ -242,6 +268,10 @@ def _entry(path: Path) -> Payload:
 
 
 def _dataset(folder: Path, split_folders: list[Path], options: dict[str, Any]) -> Chosen:
+    """Read the splits, and the raw and preprocessed logs in ``folder``.
+
+    If there are no such logs, all the rows of the first split serve as the log.
+    """
     splits = {path.name: read_split(_short(path), **options) for path in split_folders}
     options = {name: value for name, value in options.items() if name != "label"}
     logs = {

@@ -1,4 +1,7 @@
-"""CollisionViewer. Its view is ``js/src/collision_viewer/collision-viewer.tsx``."""
+"""This module defines CollisionViewer.
+
+Its view is ``js/src/collision_viewer/collision-viewer.tsx``.
+"""
 
 from collections.abc import Mapping
 from functools import partial
@@ -30,7 +33,7 @@ _ON_ANY_CLOCK = ("users_by_days", "ties_by_clock", "tie_order", "ascending_ids",
 
 
 class CollisionViewer(LogWidget):
-    """Which events share a timestamp, and whether their order can be believed.
+    """This widget shows which events share a timestamp, and whether their order can be trusted.
 
     Args:
         logs: A log, or several by name. Without one, the view offers a file chooser.
@@ -47,7 +50,7 @@ class CollisionViewer(LogWidget):
     seed = traitlets.CInt(0, min=0, max=2**32).tag(sync=True)
     worst_first = traitlets.Bool(False).tag(sync=True)
     clock = choice(*CLOCKS)
-    # As text on the wire, because JavaScript would round a long number.
+    # The id is sent to the view as text, because JavaScript would round a long number.
     selected_user = traitlets.Any().tag(
         sync=True, to_json=lambda id, _: id if id is None else str(id)
     )
@@ -64,11 +67,11 @@ class CollisionViewer(LogWidget):
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
-        """Each log's profile on the chosen clock."""
+        """Return each log's profile, with its times floored to the chosen clock."""
         return self._viewed(on_clock, None if self.clock == "recorded" else self.clock)
 
     def to_pandas(self) -> pd.DataFrame:
-        """The metrics of the interval table on the chosen clock, a column per log."""
+        """Return the metrics of the interval table on the chosen clock, with a column per log."""
         return side_by_side(self.profiles, _INTERVAL_METRICS)
 
     def _defaults(self, names: list[str]) -> dict[str, Any]:
@@ -92,7 +95,11 @@ class CollisionViewer(LogWidget):
         )
 
     def _edit(self, changes: Payload) -> None:
-        """In the view a user is looked for only in the chosen log."""
+        """Apply a view's edit, in which a user must be in the selected log.
+
+        Asking for another log's user is an error, and switching to a log that lacks the selected
+        user clears the selection.
+        """
         name, user = (changes.get(n, getattr(self, n)) for n in ("selected_log", "selected_user"))
         found = None if self._chooser or user is None else self._locate(user, name)
         if found and found[0] != name and "selected_user" in changes:
@@ -103,15 +110,19 @@ class CollisionViewer(LogWidget):
             )
 
     def _locate(self, user: object, first: str = "") -> tuple[str, HistorySlice, object] | None:
-        """The log, the history and the id of a user, looking in the selected log first."""
+        """Return the name of a log that has the user, where the history lies, and the user's id.
+
+        The search begins in the log ``first``, or else in the selected log.
+        """
         for name in sorted(self._given, key=lambda name: name != (first or self.selected_log)):
             if found := self._given[name]._survey.fact(find_user, str(user)):
                 return name, *found
         return None
 
     def _history(self) -> tuple[Figure, Payload]:
+        """Return the chart of one page of the selected user's history, and which page it is."""
         found = self._locate(self.selected_user)
-        assert found is not None  # the control is validated
+        assert found is not None  # The control's validator has found this user.
         name, place, _ = found
         size = collision_charts.history_page_size(self._given[name]._survey)
         pages = -(-place.length // size)
@@ -166,7 +177,7 @@ class CollisionViewer(LogWidget):
         return "collisions", [f"{each['name']}: {each['message']}" for each in verdicts]
 
     def _id_verdicts(self) -> list[Payload]:
-        """Beside a clock, only one that is raised earns a line."""
+        """Return the verdicts on id order. A log with a clock has one only if it is raised."""
         verdicts = payloads.id_verdicts(self._given)
         return [v for v in verdicts if v["status"] != "ok" or not self._given[v["name"]].log.timed]
 

@@ -1,4 +1,4 @@
-"""SplitComparer. Its view is ``js/src/comparer/comparer.tsx``."""
+"""This module defines SplitComparer, whose view is ``js/src/comparer/comparer.tsx``."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
@@ -54,7 +54,7 @@ _OF_GROUPS = ("split_basket_share", "split_session_share", "mixed_target_types")
 
 
 class SplitComparer(AdvisingWidget):
-    """Splits side by side, graded; or, given a log, a place to build them by hand.
+    """This widget grades splits side by side. Given a log, it lets you design them by hand.
 
     Args:
         splits: A split, several by name, or a log. Without any, the view offers a file chooser.
@@ -103,7 +103,7 @@ class SplitComparer(AdvisingWidget):
         thresholds: Thresholds | None = None,
         **controls: Any,
     ) -> None:
-        resolve_limits(thresholds)  # wrong ones are refused even while there is no data
+        resolve_limits(thresholds)  # This refuses wrong thresholds even while there is no data.
         self._thresholds = thresholds
         super().__init__(splits, controls)
 
@@ -119,46 +119,52 @@ class SplitComparer(AdvisingWidget):
 
     @property
     def _log(self) -> Interactions | None:
+        """Return the log that splits are designed on, or ``None`` if finished splits were given."""
         return self._comparison.log
 
     @cached_property
     def _splitters(self) -> Payload:
+        """Return the splitters and their controls, which the view offers for designing a split."""
         assert self._log is not None
         return by_hand.controls(self._log)
 
     @property
     def _designed(self) -> Comparison:
-        """A refused edit may have left it with other designs than the controls have."""
+        """Return the comparison, after bringing it in line with the ``designs`` control.
+
+        A refused edit may have left it with other designs than the control has.
+        """
         if self._log is not None and self.designs:
             self._comparison.redesign(self.designs)
         return self._comparison
 
     @property
     def splits(self) -> Mapping[str, Split]:
-        """The splits by name, whether given or built by hand."""
+        """Return the splits by name, whether they were given or designed by hand."""
         return dict(self._designed.splits)
 
     @property
     def audits(self) -> Mapping[str, SplitAudit]:
-        """Each split's audit at the chosen stage, against the chosen reference."""
+        """Return each split's audit at the chosen stage, against the chosen reference."""
         return self._designed.audits(self.stage, self.reference)
 
     @property
     def code(self) -> str:
-        """The Python lines that rebuild the splits."""
+        """Return the lines of Python that rebuild the splits."""
         return self._designed.code
 
     @property
     def rows(self) -> pd.DataFrame:
-        """All the rows of the selected split that are behind ``finding``."""
+        """Return all the rows of the selected split that are behind ``finding``."""
         return Offenders(self.audits[self._selected], self.finding).rows()
 
     def to_pandas(self) -> pd.DataFrame:
-        """The metrics and checks, a column per split. A check is 1 if it is raised."""
+        """Return the metrics and checks, with a column per split. A check is 1 if it is raised."""
         return side_by_side(self.audits)
 
     @traitlets.validate("designs")
     def _buildable(self, proposal: Any) -> list[by_hand.Design]:
+        """Build the proposed designs to validate them, and return them with defaults filled in."""
         if self._is_large and self.comm:
             self._progress = "Splitting"
         try:
@@ -185,6 +191,7 @@ class SplitComparer(AdvisingWidget):
 
     @property
     def _shifts(self) -> list[str]:
+        """Return the names of the distribution shifts that can be measured on this data."""
         return [
             name for name, each in SHIFTS.items() if self._any_clock or "clock" not in each.needs
         ]
@@ -204,12 +211,13 @@ class SplitComparer(AdvisingWidget):
 
     @property
     def _selected(self) -> str:
-        """The selected split; without one, the last."""
+        """Return the name of the selected split, or of the last split if none is selected."""
         names = list(self.splits)
         return self.selected_split if self.selected_split in names else names[-1]
 
     @property
     def _swept(self) -> cutoff_charts.Swept | None:
+        """Return the design nearest to the selected split whose cutoff can be swept, if any."""
         return (
             None if self._log is None else cutoff_charts.Swept.nearest(self.splits[self._selected])
         )
@@ -220,7 +228,10 @@ class SplitComparer(AdvisingWidget):
 
     @property
     def _wants_temporal(self) -> bool:
-        """Those statistics copy every subset, so a large log's wait until they are chosen."""
+        """Return whether the subsets panel should include the temporal statistics.
+
+        They copy every subset, so for a large log they are not computed until they are chosen.
+        """
         return not self._is_large or self.statistics == "temporal"
 
     def _chart_makers(self) -> ChartMakers:
@@ -281,6 +292,7 @@ class SplitComparer(AdvisingWidget):
         return "summary", [payloads.verdict_in_words(*named) for named in self.audits.items()]
 
     def _graded(self, only: tuple[str, ...] = ()) -> Payload:
+        """Return each split's verdict and the matrix of metrics, limited to ``only`` if given."""
         audits = self.audits
         verdicts = [payloads.verdict(*named) for named in audits.items()]
         return {"verdicts": verdicts, "matrix": payloads.matrix(audits, only=only)}
@@ -288,6 +300,7 @@ class SplitComparer(AdvisingWidget):
     def _topic(
         self, question: Question[Any], *charts: str, also: Sequence[Question[Any]] = ()
     ) -> Payload:
+        """Return a tab's payload, with the metrics of ``question`` and ``also`` and the charts."""
         names = [entry.name for each in (question, *also) for entry in each.entries]
         has_dashes = not self._any_clock and any("clock" in each.needs for each in question.entries)
         matrix = payloads.matrix(self.audits, only=names)
@@ -369,6 +382,10 @@ class SplitComparer(AdvisingWidget):
 
 
 def _makers_about_time(distinct: bool, audits: Mapping[str, SplitAudit]) -> ChartMakers:
+    """Return the makers of the charts that need a clock.
+
+    With ``distinct``, the cold-start charts count distinct items or users instead of targets.
+    """
     ties = ("tied_target_share", "reshuffled_target_share")
     return {
         "timeline": partial(subset_timeline, audits),

@@ -1,4 +1,4 @@
-"""The rows behind a finding, or behind a line of its ledger."""
+"""This module finds the rows behind a finding, or behind a line of the ledger."""
 
 from dataclasses import dataclass
 
@@ -16,22 +16,28 @@ Dropped = list[tuple[Applied, Listing | pd.DataFrame]]
 
 @dataclass(frozen=True)
 class Offenders:
-    """``wanted`` gives way to the first on offer if the audit knows no such name."""
+    """This gives the rows of an audit that are behind the name ``wanted``.
+
+    The name is that of a metric, a check, or a reason for dropping rows. If the audit does not know
+    it, the first name on offer is used instead.
+    """
 
     audit: SplitAudit | Profile
     wanted: str = ""
 
     def names(self) -> dict[str, str]:
-        """Labels of all that can be asked for."""
+        """Return the labels of the metrics, checks and drop reasons to ask for, by name."""
         return {name: entry.label for name, entry in self.audit._entries.items()} | self._reasons()
 
     def rows(self) -> pd.DataFrame:
+        """Return all the rows behind the chosen name."""
         name = self._name()
         if name not in self._reasons():
             return self.audit.rows(name)
         return by_step([(step, _whole(rows)) for step, rows in self._dropped(name)])
 
     def payload(self, page: int) -> Payload:
+        """Return one page of the rows, counted from 1, and the names that the view offers."""
         labels, name = self.names(), self._name()
         dropped = self._dropped(name)
         count = sum(len(rows) for _, rows in dropped) or len(self.audit._listing(name))
@@ -58,7 +64,7 @@ class Offenders:
         return audit.log._steps if isinstance(audit, Profile) else audit.split._assignment.steps
 
     def _dropped(self, reason: str) -> Dropped:
-        """Each step that dropped rows for the reason, with those rows."""
+        """Return each step that dropped rows for ``reason``, together with those rows."""
         return [
             (
                 step,
@@ -71,10 +77,12 @@ class Offenders:
         ]
 
     def _reasons(self) -> dict[str, str]:
+        """Return a label for each drop reason of the steps that kept their dropped rows."""
         steps = (step for step in self._steps if step.rows is not None)
         return {reason: f"Dropped: {reason}" for step in steps for reason in step.dropped}
 
     def _offered(self) -> list[str]:
+        """Return the menu's names: the findings, the drop reasons, and all events or targets."""
         every = "interactions" if isinstance(self.audit, Profile) else "targets"
         return [*(finding.name for finding in self.audit.findings), *self._reasons(), every]
 
@@ -87,6 +95,7 @@ def _whole(rows: Listing | pd.DataFrame) -> pd.DataFrame:
 
 
 def _page(dropped: Dropped, start: int) -> pd.DataFrame:
+    """Return the page that begins at row ``start``, counting through all steps' dropped rows."""
     parts = []
     for step, rows in dropped:
         ends = max(start, 0), max(start + PAGE_ROWS, 0)

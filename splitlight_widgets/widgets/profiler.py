@@ -1,4 +1,4 @@
-"""DatasetProfiler. Its view is ``js/src/profiler/profiler.tsx``."""
+"""This module defines DatasetProfiler, whose view is ``js/src/profiler/profiler.tsx``."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -44,7 +44,7 @@ _RANGE_METRICS = ("interactions", "users", "items", "collision_rate")
 
 
 class DatasetProfiler(LogWidget, AdvisingWidget):
-    """What is in a log and what is wrong with it.
+    """This widget shows what is in a log and what is wrong with it.
 
     Args:
         logs: A log, or several by name, such as ``{"raw": log, "5-core": clean}``. Without
@@ -85,21 +85,21 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
-        """Each log's profile, over the selected range if there is one."""
+        """Return each log's profile, over the selected time range if there is one."""
         return self._viewed(_within, self.selection)
 
     @property
     def selected(self) -> Interactions:
-        """The reference log's events in the selected range; all of them without a selection."""
+        """Return the reference log's events in the selected range, or all without a selection."""
         return self.profiles[self.reference].log
 
     @property
     def rows(self) -> pd.DataFrame:
-        """All the events of ``selected_log`` that are behind ``finding``."""
+        """Return all the events of ``selected_log`` that are behind ``finding``."""
         return Offenders(self.profiles[self.selected_log], self.finding).rows()
 
     def to_pandas(self, *, relative: bool = False) -> pd.DataFrame:
-        """The metrics and checks, a column per log. A check is 1 if it is raised.
+        """Return the metrics and checks, with a column per log. A check is 1 if it is raised.
 
         With ``relative``, the metrics are shares of the reference's.
         """
@@ -141,6 +141,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
 
     @property
     def _distributions(self) -> list[str]:
+        """Return the names of the distributions on offer. Without a clock, only counts are."""
         return [n for n, each in DISTRIBUTIONS.items() if self._any_clock or each.unit == "count"]
 
     @property
@@ -152,6 +153,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         return empty if any(each.log._roles for each in self._given.values()) else empty | {"kinds"}
 
     def _overview(self, names: Iterable[str]) -> Figure:
+        """Return the chart of the named logs' whole timelines, with the selected range shaded."""
         chart = timeline_charts.overview({name: self._given[name]._survey for name in names})
         if self.selection is None:
             return chart
@@ -203,10 +205,13 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         return payloads.quantiles("Log", tallies, DISTRIBUTIONS[name].unit)
 
     def _range(self) -> Payload:
+        """Return the table of each log's size and collision rate in the selected range."""
         rows = ([name, *map(each._shown, _RANGE_METRICS)] for name, each in self.profiles.items())
         return payloads.table(["Log", *(METRICS[name].label for name in _RANGE_METRICS)], rows)
 
     def _spreads(self, log_x: bool) -> ChartMakers:
+        """Return the makers of the histograms. Those of durations leave out untimed logs."""
+
         def in_unit(unit: str, profiles: Mapping[str, Profile]) -> ChartMakers:
             names = (name for name, each in DISTRIBUTIONS.items() if each.unit == unit)
             return {
@@ -218,6 +223,8 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         )
 
     def _measures(self) -> ChartMakers:
+        """Return the makers of the timelines of events, active users and new items."""
+
         def makers(profiles: Mapping[str, Profile]) -> ChartMakers:
             timelines = cache(
                 partial(
@@ -298,6 +305,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         return {"range": self._range(), **payloads.figures(measures | cycles)}
 
     def _repeat_counts(self) -> Payload:
+        """Return the table of how many events and users each kind of repeat affects in each log."""
         logs, rows = surveys(self.profiles), []
         for (label, kernel, metric), (name, log) in product(REPEAT_KINDS.values(), logs.items()):
             if log.why_left_out(METRICS[metric]):
@@ -330,11 +338,15 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
 
 
 def _within(log: Interactions, window: Window) -> Interactions:
+    """Return a log's events inside the window, or the whole log if it has no clock."""
     return within(log, window) if log.timed else log
 
 
 def _on_every_y_axis(charts: Mapping[str, Figure]) -> dict[str, Figure]:
-    """With these at hand the view switches axes by itself, even while a cell is running."""
+    """Return each chart in counts and in percent, on a linear and on a logarithmic y axis.
+
+    With these at hand the view switches axes by itself, even while a cell is running.
+    """
     return {
         f"{key} {percent:d} {log_y:d}": rescaled(chart, percent=percent, log_y=log_y)
         for (key, chart), percent, log_y in product(charts.items(), (False, True), (False, True))

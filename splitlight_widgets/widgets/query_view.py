@@ -1,4 +1,4 @@
-"""One query of ScoreViewer: its input, its targets, and the models' lists side by side."""
+"""ScoreViewer shows one query with its input, its targets and the models' lists side by side."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +19,7 @@ _MOST_INPUTS, _MOST_TARGETS, _MOST_PLACES, _LONGEST_ID = 20, 20, 20, 24
 
 
 def number_of(asked: StageQueries, query: str) -> int:
-    """A user's id stands for that user's first query."""
+    """Return the position of the query with this id. A user's id means that user's first query."""
     for ids in (asked.ids, asked.user_ids):
         if (number := find_id(ids, query)) is not None:
             return number
@@ -27,10 +27,13 @@ def number_of(asked: StageQueries, query: str) -> int:
 
 
 def payload(scores: Scores, query: str, leading: Sequence[str]) -> Payload:
-    """Without a ``query``, the first that the best model has a hit for."""
+    """Return a query's input, targets and lists, with the ``leading`` models' lists first.
+
+    If ``query`` is empty or unknown, this shows the first query that the best model has a hit for.
+    """
     results, asked = scores._results, scores._results.asked
     number = int(asked.query[np.isfinite(results.ranks[leading[0]][0]).argmax()])
-    with suppress(DataError):  # the query may have been another split's
+    with suppress(DataError):  # The query may belong to a split that was selected earlier.
         number = number_of(asked, query)
     rows, starts, ends = asked.inputs
     had = asked.events[rows[starts[number] : ends[number]]]
@@ -71,7 +74,7 @@ def payload(scores: Scores, query: str, leading: Sequence[str]) -> Payload:
 
 
 def with_ranks(table: Payload, targets: pd.DataFrame, models: Sequence[str]) -> Payload:
-    """Under each model's first run."""
+    """Add a column per model to the table, with each target's rank in that model's first run."""
     columns = [f"rank_{name}" if f"rank_{name}" in targets else f"rank_{name}_0" for name in models]
     rows = [
         [*row, *(DASH if rank != rank else f"{rank:.0f}" for rank in ranks)]

@@ -1,4 +1,4 @@
-"""ScoreViewer. Its view is ``js/src/score_viewer/score-viewer.tsx``."""
+"""This module defines ScoreViewer, whose view is ``js/src/score_viewer/score-viewer.tsx``."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
@@ -35,11 +35,11 @@ _SCORED = ("selected_split", "files", "readings", "queries")
 
 
 class ScoreViewer(AuditWidget):
-    """Models' scores beside baselines, where they come from, and what is wrong with them.
+    """This widget shows models' scores beside baselines, where they come from, and their faults.
 
     Args:
         scores: What :func:`evaluate` gives. Given a split, or several by name, the view offers
-            the files of lists under the working folder; given nothing, a split first.
+            the files of lists under the working folder; given nothing, it asks for a split first.
         controls: First values for ``tab``, ``metric``, ``by``, ``slice``, ``finding``, ``page``,
             ``query``, ``selected_split``, ``files``, ``readings``, ``queries`` and ``still``.
     """
@@ -97,7 +97,7 @@ class ScoreViewer(AuditWidget):
 
     @property
     def scores(self) -> Scores:
-        """What the view shows."""
+        """Return the scores that the view shows, and score the files again if they have changed."""
         if self._given:
             return self._given
         if self._latest is None or self._latest[0] != self._state:
@@ -109,14 +109,14 @@ class ScoreViewer(AuditWidget):
 
     @property
     def rows(self) -> pd.DataFrame:
-        """The rows behind ``finding``; without one, the targets of ``slice``, or all of them."""
+        """Return the rows behind ``finding``, or else the targets of ``slice``, or all targets."""
         if self.finding:
             return self.scores.rows(self.finding)
         targets, chosen = self.scores.per_target, self._slices.get(self.slice)
         return targets if chosen is None else targets[chosen]
 
     def to_pandas(self) -> pd.DataFrame:
-        """The same as ``scores.summary``."""
+        """Return the summary table of the scores, which is ``scores.summary``."""
         return self.scores.summary
 
     @property
@@ -126,23 +126,30 @@ class ScoreViewer(AuditWidget):
 
     @property
     def _state(self) -> object:
-        """All that the scores of the files depend on."""
+        """Return everything that the files' scores depend on, to tell when they are outdated."""
         stamps = [(file, self._files.stamp(file, self.readings)) for file in self.files]
         return self._evaluator, stamps, self.queries
 
     @property
     def _slices(self) -> dict[str, Mask]:
+        """Return a mask over the targets for each slice of the chosen division, by its label."""
         divided = self.scores._slicer.divide(self._by)
         return {score_charts.slice_label(self._by, label): rows for label, rows in divided.items()}
 
     @property
     def _by(self) -> str:
-        """Another split may lack what the last one was divided by."""
+        """Return what the targets are sliced by, which is "flags" if ``by`` is not on offer.
+
+        A newly selected split may lack what the previous one was sliced by.
+        """
         return self.by if self._given or self.by in self.scores._slicer.offered else "flags"
 
     @traitlets.validate("files", "readings", "queries")
     def _usable_files(self, proposal: Any) -> Any:
-        """A file that cannot be read is no error here, since the view shows what it asks."""
+        """Validate the controls that choose the files of lists and say how to read and score them.
+
+        A file that cannot be read is no error here, since the view shows what is needed to read it.
+        """
         name = proposal.trait.name
         if self._given and proposal.value not in ([], {}, "all"):
             raise traitlets.TraitError(
@@ -160,6 +167,7 @@ class ScoreViewer(AuditWidget):
 
     @traitlets.validate("metric", "selected_split", "finding", "slice", "by", "query")
     def _usable(self, proposal: Any) -> Any:
+        """Validate the controls whose options depend on the splits or the scores."""
         try:
             match proposal.trait.name:
                 case "selected_split":
@@ -195,10 +203,11 @@ class ScoreViewer(AuditWidget):
 
     @property
     def _on_the_slice(self) -> str:
+        """Return the words on the chosen slice and the caveats, for a subtitle or caption."""
         return f"On the slice “{self.slice}”. {caveats(self.scores._results)}".strip()
 
     def _sliced_pairs(self) -> Any:
-        """What makes the pairs on the chosen slice, if there is one."""
+        """Return a function that compares pairs of models on the chosen slice, if there is one."""
         scores = self.scores
 
         def pairs() -> pd.DataFrame:
@@ -248,7 +257,10 @@ class ScoreViewer(AuditWidget):
         }
 
     def _act(self, action: str, about: Payload) -> None:
-        """The reader is at the list of files, so look whether any has come, gone or changed."""
+        """Update the view if a file has appeared, vanished or changed.
+
+        The view asks for this when the user turns to the list of files.
+        """
         is_outdated = self._latest is not None and self._latest[0] != self._state
         if is_outdated or self._files.offered() != self._offered:
             self._built = {} if is_outdated else {**self._built, "files": ([], 0.0)}

@@ -1,4 +1,4 @@
-"""The tables of SplitComparer, as text."""
+"""This module makes the tables of SplitComparer as text, and pages of rows for other widgets."""
 
 import pandas as pd
 
@@ -17,7 +17,10 @@ PAGE_ROWS = 10
 
 
 def subset_table(audits: Audits, kind: str, relative: bool) -> Payload:
-    """``relative`` gives shares of the reference's statistics. Ranges have none."""
+    """Return the "core", "temporal" or "ranges" table, with a row for each subset of each split.
+
+    With ``relative``, statistics are shares of the reference's. Time ranges have no such form.
+    """
     cells = {
         name: _ranges(audit._survey)
         if kind == "ranges"
@@ -33,6 +36,7 @@ def subset_table(audits: Audits, kind: str, relative: bool) -> Payload:
 
 
 def _statistics(split: StageSurvey, kind: str, relative: bool) -> dict[str, list[str]]:
+    """Return a column of text for each core or temporal statistic, with a cell per subset."""
     numbers = split.fact(subsets.core_table if kind == "core" else subsets.temporal_table)
     if relative:
         numbers = subsets.as_shares(split, numbers)
@@ -46,6 +50,7 @@ def _statistics(split: StageSurvey, kind: str, relative: bool) -> dict[str, list
 
 
 def _ranges(split: StageSurvey) -> dict[str, list[str]]:
+    """Return columns with each subset's time range and its overlap with train and test targets."""
     ends, overlaps = subsets.ends_table(split), subsets.overlaps(split)
     columns = {end.capitalize(): [_written(at)[:16] for at in ends[end]] for end in ends.columns}
     for other in ("train", "test_target"):
@@ -54,12 +59,17 @@ def _ranges(split: StageSurvey) -> dict[str, list[str]]:
 
 
 def shift_quantiles(audits: Audits, name: str) -> Payload:
+    """Return the quantiles of the named distribution, for the targets and for their references."""
     targets, references = shift_tallies(audits, name)
     return quantiles("Split", targets | references, SHIFTS[name].unit)
 
 
 def page_table(part: pd.DataFrame) -> Payload:
-    """Flags go into one column. Rows without any show the columns that they fill."""
+    """Return a page of rows as a table of text.
+
+    The flags of events are joined into one column. Rows of another kind show the first eight
+    columns that are not empty.
+    """
     if {"position", "gap", "tied"} <= set(part):
         flags = part.loc[:, "position":].select_dtypes(bool)
         raised = [", ".join(map(subset_label, flags.columns[row])) for row in flags.to_numpy()]
@@ -75,6 +85,7 @@ def page_table(part: pd.DataFrame) -> Payload:
 
 
 def _written(value: object, longest: int | None = None) -> str:
+    """Return a cell as text of at most ``longest`` letters. Timestamps are never shortened."""
     if isinstance(value, pd.Timestamp):
         return instant(value.timestamp())
     return DASH if value is None or value != value else shortened(value, longest or len(str(value)))

@@ -1,1 +1,1 @@
-"""How to draw it: as Vega-Lite, files and bqplot figures."""
+"""This package draws a figure as a Vega-Lite spec, as a file, or as a bqplot figure."""

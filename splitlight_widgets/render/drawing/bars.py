@@ -1,4 +1,7 @@
-"""Vega-Lite for horizontal bars. Every bar is named beside it, so colour is never needed."""
+"""This module makes Vega-Lite for horizontal bars.
+
+Every bar has its name beside it, so a reader never needs the colours.
+"""
 
 import numpy as np
 
@@ -24,7 +27,7 @@ _PITCH = 17
 
 
 def grouped(chart: Figure) -> Drawing:
-    """With several series, the categories become headings."""
+    """Draw a bar for each category. With several series, the categories become headings."""
     names, several = chart.palette, len(chart.palette) > 1
     data = chart.data.sort_values(chart.y.field, key=lambda c: c.factorize()[0], kind="stable")
     series, categories = data[chart.series].tolist(), data[chart.y.field].tolist()
@@ -46,6 +49,7 @@ def grouped(chart: Figure) -> Drawing:
 
 
 def funnel(chart: Figure) -> Drawing:
+    """Draw how many rows each series starts with, drops and keeps, as bars that are offset."""
     data = chart.data
     counts = zip(data["fate"], data[chart.x.field], strict=True)
     table: Columns = {
@@ -70,6 +74,7 @@ def _rows(
     top: float,
     pitch: int,
 ) -> Drawing:
+    """Draw each row as a labelled bar, ``pitch`` pixels apart, on an axis from 0 to ``top``."""
     table["middle"], titles, foot = stack_rows(len(table["x"]), headings, pitch, chart.width)
     left, right = round(0.9 * gutter(table["label"])), gutter(table["text"]) - 8
     x = {

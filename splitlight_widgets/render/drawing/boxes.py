@@ -1,4 +1,4 @@
-"""Vega-Lite for histories as rows of boxes, laid out in pixels."""
+"""This module makes Vega-Lite for histories as rows of boxes, which it lays out in pixels."""
 
 import textwrap
 from typing import NamedTuple
@@ -13,7 +13,12 @@ _ROOMY_CELL, _LEAST_CELL, _ID_LETTER = 8, 5, 6.3
 
 
 class _Panels(NamedTuple):
-    """Panels ``across``, each with a ``margin`` for ids of so many ``letters``, if any."""
+    """This describes the layout of the panels, of which each series has one.
+
+    ``across`` panels stand side by side, ``gap`` pixels apart, with rows that are ``pitch`` pixels
+    high. Each has a ``margin`` for ids of up to ``letters`` letters, which is 0 if ids are left
+    out.
+    """
 
     across: int
     gap: int
@@ -25,7 +30,10 @@ class _Panels(NamedTuple):
 
 
 def _layout(names: list[str], ids: list[str], columns: int, width: int | None) -> _Panels:
-    """A file has few points to spend. Boxes come first, so ids are shortened or left out."""
+    """Choose the layout of the panels for a file of this ``width``, or for a view without one.
+
+    A file has little room. The boxes come first, so ids are shortened or left out.
+    """
     if width is None:
         across, margin = 2 if len(names) > 1 and columns <= 40 else 1, gutter([i[:15] for i in ids])
         return _Panels(across, 20, margin, 15, 24 if columns <= 40 else 16, 11, 80)
@@ -50,6 +58,7 @@ def _layout(names: list[str], ids: list[str], columns: int, width: int | None) -
 
 
 def blocks(chart: Figure) -> Drawing:
+    """Draw each history as a row of boxes, with a box per event and a panel per series."""
     data, names = chart.data, chart.names
     columns = int(data[chart.x.field].max())
     keys = list(zip(data[chart.series].tolist(), data[chart.y.field].tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""Vega-Lite for estimates with their intervals, a row each."""
+"""This module makes Vega-Lite for estimates with their confidence intervals."""
 
 import numpy as np
 
@@ -24,6 +24,7 @@ _PITCH = 17
 
 
 def intervals(chart: Figure) -> Drawing:
+    """Draw a row for each estimate, with a dot on its interval and a note at the right."""
     data = chart.data
     headings = data[chart.series].tolist()
     has_headings = any(headings)

@@ -1,4 +1,4 @@
-"""Charts as the bytes of a file, with no browser."""
+"""This module turns charts into the bytes of a file, without a browser."""
 
 import json
 import re
@@ -18,6 +18,7 @@ from .vegalite import standalone
 
 FORMATS = ("svg", "png", "pdf", "html", "csv")
 
+# This matches the start of a spreadsheet formula, but not a plain number with a sign.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]+%?$)")
 _CONVERT = """
 import json, sys, vl_convert
@@ -50,7 +51,7 @@ def export(chart: Figure, file_format: str, width: int | None = None, title: boo
 
 
 def png(spec: Spec, dpi: int, scale: float = 1, apart: bool = False) -> bytes:
-    """Draw a PNG. With ``apart``, another process does, since vl-convert holds the GIL."""
+    """Draw a PNG. With ``apart``, another process draws it, since vl-convert holds the GIL."""
     return _convert("vegalite_to_png", spec, apart, scale=scale, ppi=dpi)
 
 
@@ -76,7 +77,10 @@ def pdf(drawn: str) -> bytes:
 
 
 def drawable(spec: Any) -> Any:
-    """A control character in any text would abort the whole process inside vl-convert."""
+    """Return a copy of a spec in which all text is printable.
+
+    A control character in any text would abort the whole process inside vl-convert.
+    """
     if isinstance(spec, dict):
         return {key: drawable(value) for key, value in spec.items()}
     if isinstance(spec, list | tuple):
@@ -109,7 +113,7 @@ def _convert(function: str, spec: Spec, apart: bool = False, **options: float) -
 
 
 def _address_space_limit() -> int | None:
-    """Give the limit in bytes, if there is one. Only Linux enforces it."""
+    """Return the limit on address space in bytes, if there is one. Only Linux enforces it."""
     if sys.platform != "linux":
         return None
     import resource
@@ -131,7 +135,7 @@ def _page(title: str, spec: Spec) -> bytes:
 
 
 def csv_bytes(data: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Return the data as CSV, with an apostrophe before text that a spreadsheet would run."""
     safe = data.rename(columns=_as_text)
     for position, kind in enumerate(data.dtypes):
         if pd.api.types.is_string_dtype(kind):

@@ -1,4 +1,4 @@
-"""Vega-Lite for subsets as lanes along a time axis."""
+"""This module makes Vega-Lite that shows the subsets of splits as lanes along a time axis."""
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _HEADING, _LANE = 24, 26
 
 
 def lanes(chart: Figure) -> Drawing:
+    """Draw a lane for each subset, with its events per period scaled to the lane's own peak."""
     data = chart.data
     lane = data.groupby([chart.series, chart.y.field], sort=False)["events"]
     headings: list[Spec] = []

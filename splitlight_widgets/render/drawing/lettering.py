@@ -1,8 +1,8 @@
-"""How much room text takes, for laying it out before any font is at hand."""
+"""This module estimates how much room text takes, to lay it out before any font is at hand."""
 
 import unicodedata
 
-# The widths of Helvetica's letters, as shares of the type size, in groups that are rounded up.
+# Helvetica's letters are grouped by their width, which is a share of the type size, rounded up.
 _GROUPS = {
     0.23: "ijl'",
     0.28: " !,./:;I[]ft|",
@@ -16,7 +16,7 @@ _GROUPS = {
     1.02: "W@%—…",
 }
 _WIDTHS = {letter: width for width, letters in _GROUPS.items() for letter in letters}
-_BOLD = 1.1  # Bold type is so much wider.
+_BOLD = 1.1  # Bold type is wider by this factor.
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:

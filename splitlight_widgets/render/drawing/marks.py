@@ -1,4 +1,4 @@
-"""Pieces of Vega-Lite that several kinds of chart share."""
+"""Several kinds of chart share these pieces of Vega-Lite."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -42,7 +42,10 @@ def floats(column: "pd.Series[Any]") -> Floats:
 
 
 def numbers(values: "pd.Series[Any] | Floats") -> list[Any]:
-    """Short JSON numbers: six digits are more than a screen shows, and NaN becomes null."""
+    """Return values as short JSON numbers, with ``None`` in place of NaN.
+
+    Floats keep six significant digits, which is more than a screen shows.
+    """
     if values.dtype.kind in "iu":
         return list(values.tolist())
     return [float(f"{value:.6g}") if value == value else None for value in values.tolist()]
@@ -53,25 +56,31 @@ def milliseconds(column: "pd.Series[Any]") -> list[int]:
 
 
 def shortened(value: object, most: int) -> str:
+    """Return a value as printable text of at most ``most`` letters, cutting out its middle."""
     text = printable(str(value))
     return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
 
 
 def gutter(labels: Sequence[str]) -> int:
-    """Pixels that the longest label needs, with some air."""
+    """Return how many pixels the longest label needs, including some space around it."""
     return round(_CHARACTER_WIDTH * max(map(len, labels))) + 12
 
 
 def label_letters(chart: Figure, live: int = 18) -> int:
-    """How long the name of a row may be: in a file, up to two fifths of its width."""
+    """Return how many letters the name of a row may have.
+
+    That is ``live`` in a view. In a file, the name may take about two fifths of the width.
+    """
     return live if chart.width is None else min(40, max(18, chart.width // 14))
 
 
 def number_format(unit: Unit) -> str:
+    """Return the d3 format for numbers in this unit."""
     return ".2~%" if unit == "share" else ",~f"
 
 
 def labelled_ticks(labels: Mapping[float, str]) -> Spec:
+    """Return axis options that put ticks at exactly these values, with these labels."""
     values = [float(value) for value in labels]
     lookup = f"{json.dumps(list(labels.values()))}[indexof({json.dumps(values)}, datum.value)]"
     crowding = {"labelOverlap": "greedy", "labelSeparation": 5, "labelFlush": False}
@@ -79,9 +88,11 @@ def labelled_ticks(labels: Mapping[float, str]) -> Spec:
 
 
 def value_x(axis: Axis, low: float, high: float, labels: Mapping[float, str] | None = None) -> Spec:
+    """Return the encoding of a numeric x axis from ``low`` to ``high``."""
     scale = {"type": "log"} if axis.log else {"zero": False}
     labels = ticks(axis, low, high) if labels is None else labels
-    overhangs = any("–" in label for label in labels.values())  # a range, wider than its bin
+    # The label of a range is wider than its bin.
+    overhangs = any("–" in label for label in labels.values())
     return {
         "field": "x",
         "type": "quantitative",
@@ -92,6 +103,7 @@ def value_x(axis: Axis, low: float, high: float, labels: Mapping[float, str] | N
 
 
 def time_x(axis: Axis) -> Spec:
+    """Return the encoding of an x axis of times in UTC."""
     return {
         "field": "x",
         "type": "temporal",
@@ -102,7 +114,7 @@ def time_x(axis: Axis) -> Spec:
 
 
 def value_y(axis: Axis, values: Floats, height: int) -> tuple[Spec, float]:
-    """The y encoding, and the value at its foot."""
+    """Return the encoding of a numeric y axis, and the value at its foot."""
     guide: Spec = {"format": number_format(axis.unit), "tickCount": max(2, height // 34)}
     positive = values[values > 0]
     foot = 0.0
@@ -120,7 +132,10 @@ def value_y(axis: Axis, values: Floats, height: int) -> tuple[Spec, float]:
 
 
 def series_lines(chart: Figure) -> Spec:
-    """Colour and dash together, so that print and colour-blind readers lose nothing."""
+    """Return encodings that tell series apart by both colour and dash.
+
+    With both, nothing is lost in print or to colour-blind readers.
+    """
     names, palette = chart.names, chart.palette
     by_name = {"field": "series", "type": "nominal", "title": None}
     # `width` shrinks while the chart is fitted, and a legend that then wrapped would be cut off.
@@ -134,6 +149,7 @@ def series_lines(chart: Figure) -> Spec:
 
 
 def tooltip(chart: Figure, *fields: tuple[str, str, Unit]) -> list[Spec]:
+    """Return a tooltip of (field, title, unit) triples, led by the series if there are several."""
     if len(chart.palette) > 1:
         fields = (("series", chart.series.capitalize(), "text"), *fields)
     return [
@@ -144,7 +160,10 @@ def tooltip(chart: Figure, *fields: tuple[str, str, Unit]) -> list[Spec]:
 
 
 def text_layer(rows: list[Spec], **mark: Any) -> Spec:
-    """Labels placed in pixels; each row has ``text``, and whatever the expressions read."""
+    """Return a layer of labels that are placed in pixels.
+
+    Each row has a ``text``, and any fields that the expressions in ``mark`` read.
+    """
     return {
         "data": {"values": rows},
         "mark": {"type": "text", "baseline": "middle", **mark},
@@ -155,7 +174,7 @@ def text_layer(rows: list[Spec], **mark: Any) -> Spec:
 def stack_rows(
     count: int, headings: Sequence[str] | None, pitch: int, width: int | None = None
 ) -> tuple[list[float], list[Spec], int]:
-    """Give the pixel in the middle of each row, the lines of each new heading, and the foot.
+    """Return the middle pixel of each row, the lines of each new heading, and the total height.
 
     Headings wrap to the chart's ``width``, since names of protocols differ only in their ends.
     """
@@ -174,6 +193,7 @@ def stack_rows(
 
 
 def dashed_rules(rows: list[Spec], x: Spec, top: Spec | int, foot: Spec) -> Spec:
+    """Return a layer with a dashed vertical rule for each row, placed in pixels."""
     ends = {"x": x, "y": top, "y2": foot}
     return {
         "data": {"values": rows},
@@ -183,10 +203,14 @@ def dashed_rules(rows: list[Spec], x: Spec, top: Spec | int, foot: Spec) -> Spec
 
 
 def at_least(width: int) -> Spec:
-    """A file of a smaller width is drawn at this one and scaled down, or labels would collide."""
+    """Return the part of a spec that sets the narrowest width at which a chart is laid out.
+
+    A narrower file is drawn at this width and scaled down, or its labels would collide.
+    """
     return {"usermeta": {"narrowest": width}}
 
 
 def nothing() -> Drawing:
+    """Return the drawing of a chart that has no data."""
     middle = {"x": expr("width / 2"), "y": expr("height / 2")}
     return {"layer": [text_layer([{"text": "Nothing to show"}], style="muted", **middle)]}, {}

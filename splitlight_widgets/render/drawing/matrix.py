@@ -1,4 +1,4 @@
-"""Vega-Lite for a table of graded cells, laid out in pixels."""
+"""This module makes Vega-Lite for a table of graded cells, which it lays out in pixels."""
 
 import textwrap
 
@@ -12,7 +12,10 @@ _MOST_HEADER_LINES = 3
 
 
 def matrix(chart: Figure) -> Drawing:
-    """In a narrow file the type gets smaller, and then the columns continue below."""
+    """Draw a table with a column per series, whose cells are coloured by their status.
+
+    In a narrow file the type gets smaller first, and then the columns continue below.
+    """
     data, names = chart.data, chart.names
     rows = list(dict.fromkeys(zip(data["group"], data[chart.y.field], strict=True)))
     full_margin = 0.85 * gutter([label for _, label in rows])
@@ -23,7 +26,8 @@ def matrix(chart: Figure) -> Drawing:
     size = next(fits, _TYPE_SIZES[-1])
     margin, pitch = round(full_margin * size / 12), round(1.8 * size)
     across = max(1, min(len(names), int((width - margin) / (least_column * size / 12))))
-    across = -(-len(names) // -(-len(names) // across))  # evenly
+    # This spreads the columns evenly over the blocks.
+    across = -(-len(names) // -(-len(names) // across))
     cell = min(260, (width - margin) / across)
     letters = max(4, int((cell - 6) / (0.56 * size)))
 

@@ -1,4 +1,7 @@
-"""A chart as a bqplot figure. Every number goes as float64, because bqplot wraps int64."""
+"""This module turns a figure into a native bqplot figure.
+
+Every number is passed as float64, because large int64 values wrap around in bqplot.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -17,9 +20,9 @@ from .theme import SERIES_COLOURS, shade_colours
 
 _LINE_STYLES = ("solid", "dashed", "dotted", "dash_dotted")
 _INK = "var(--jp-ui-font-color1, #1f2328)"
-_AXIS_LETTERS = 60  # what fits under a figure of half a notebook's width
+_AXIS_LETTERS = 60  # This many letters fit under a figure of half a notebook's width.
 
-Parts = tuple[list[Any], list[Any]]  # marks and axes
+Parts = tuple[list[Any], list[Any]]  # A builder returns the marks and the axes of a figure.
 
 
 def to_bqplot(chart: Figure) -> Any:
@@ -29,7 +32,7 @@ def to_bqplot(chart: Figure) -> Any:
     figure = bq.Figure(marks=marks, axes=axes, title=chart.title, fig_margin=margin)
     rows = len(axes[1].scale.domain) if axes and labelled_rows else 0
     figure.layout.height = f"{max(360, 110 + 24 * rows)}px"
-    figure.layout.flex = "1 1 auto"  # or an HBox would squeeze it to 300 pixels
+    figure.layout.flex = "1 1 auto"  # Otherwise an HBox would squeeze it to 300 pixels.
     return figure
 
 
@@ -56,7 +59,7 @@ def _axes(chart: Figure, x: Any, y: Any) -> list[Any]:
 
 
 def _series(chart: Figure) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """Each series' rows, and the style of its line."""
+    """Yield a mask of each series' rows, and the style of its line."""
     for name in chart.names:
         n = chart.palette.index(name)
         yield (
@@ -71,6 +74,7 @@ def _series(chart: Figure) -> Iterator[tuple[Any, dict[str, Any]]]:
 
 
 def _outlines(chart: Figure, starts: Any, ends: Any, *, closed: bool) -> Parts:
+    """Draw each series as a line of steps from ``starts`` to ``ends``, or as bars if ``closed``."""
     scales = {"x": _scale(chart.x), "y": _scale(chart.y)}
     heights = floats(chart.data[chart.y.field])
     foot = heights[heights > 0].min(initial=1) / 2 if chart.y.log else 0.0
@@ -90,6 +94,7 @@ def _outlines(chart: Figure, starts: Any, ends: Any, *, closed: bool) -> Parts:
 
 
 def _label(axis: Any, labels: Mapping[float, str]) -> None:
+    """Give a bqplot axis ticks at these values, with these labels."""
     axis.tick_values = np.array(list(labels), dtype=np.float64)
     # The browser looks a label up by its number as JavaScript writes it: "60", not "60.0".
     written = (np.format_float_positional(float(value), trim="-") for value in labels)
@@ -100,7 +105,8 @@ def _histogram(chart: Figure) -> Parts:
     starts, ends, labels = histogram_layout(chart)
     marks, axes = _outlines(chart, starts, ends, closed=True)
     longest = max(map(len, labels.values()), default=0)
-    step = max(1, math.ceil(len(labels) * longest / _AXIS_LETTERS))  # bqplot lets labels overlap
+    # Some labels are skipped, because bqplot would let them overlap.
+    step = max(1, math.ceil(len(labels) * longest / _AXIS_LETTERS))
     _label(axes[0], dict(list(labels.items())[::step]))
     return marks, axes
 
@@ -114,6 +120,10 @@ def _steps(chart: Figure) -> Parts:
 
 
 def _shading(stretch: Shaded, line: int, x: Any, last: Any) -> list[Any]:
+    """Return the marks that shade a stretch, with its label on line number ``line`` from the top.
+
+    A stretch without an end runs to ``last``.
+    """
     start, end = np.array([stretch.start, stretch.end or 0]).astype(last.dtype)
     edges = np.array([start, last if stretch.end is None else end])
     placed = {"scales": {"x": x, "y": bq.LinearScale(min=0, max=1)}, "colors": [_INK]}
@@ -127,6 +137,7 @@ def _shading(stretch: Shaded, line: int, x: Any, last: Any) -> list[Any]:
 
 
 def _row_labels(chart: Figure) -> tuple[list[str], Any]:
+    """Return the label of each row of the data, and an ordinal scale over those labels."""
     rows = zip(chart.data[chart.series], chart.data[chart.y.field], strict=True)
     several = len(chart.names) > 1 and chart.kind != "matrix"
     labels = [f"{name}: {row}" if several else str(row) for name, row in rows]
@@ -212,7 +223,7 @@ def _intervals(chart: Figure) -> Parts:
 
 
 def _specifications(chart: Figure) -> Parts:
-    """A row per protocol, whose name has its choices."""
+    """Draw an interval for each protocol, in a row whose name spells out its choices."""
     rows = chart.data.drop_duplicates("split").sort_values(chart.x.field).assign(group="")
     return _intervals(replace(chart, data=rows, x=chart.y, y=Axis("split"), series="group"))
 

@@ -1,4 +1,4 @@
-"""A chart that is taller than a page, as several that each fit on one."""
+"""This module divides a chart that is taller than a page into several that each fit on one."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from ..figure import Figure
 from .vegalite import draw
 
-# These kinds stack a group of rows for each value of their series, and these for each value of y.
+# The first kinds stack a group of rows for each series, and the second for each value of y.
 _STACKED_BY_SERIES = ("dots", "intervals", "funnel", "lanes", "ridges", "blocks")
 _STACKED_BY_Y = ("bars", "ranks")
 

@@ -1,4 +1,4 @@
-"""Vega-Lite for the kinds of chart that have two axes of values."""
+"""This module makes Vega-Lite for the kinds of chart that have two axes of values."""
 
 import numpy as np
 
@@ -28,6 +28,7 @@ _LABEL_SIZE, _LEAST_LABEL_SIZE = 11, 9
 
 
 def histogram(chart: Figure) -> Drawing:
+    """Draw one series as bars, or several as outlines over pale bars."""
     data = chart.data
     starts, ends, labels = histogram_layout(chart)
     table: Columns = {
@@ -70,7 +71,7 @@ def histogram(chart: Figure) -> Drawing:
 
 
 def _every_label(labels: list[str]) -> Spec:
-    """Keep all the labels of an axis that names each bar: smaller if need be, or else upright."""
+    """Return axis options that keep the label of every bar, in smaller type or else upright."""
     widest = max(text_width(label, 1) for label in labels)
     fitting = f"((outerWidth - {_BESIDE_THE_PLOT}) / {len(labels)} - 3) / {widest:.2f}"
     is_upright = f"{fitting} < {_LEAST_LABEL_SIZE}"
@@ -85,6 +86,7 @@ def _every_label(labels: list[str]) -> Spec:
 
 
 def steps(chart: Figure) -> Drawing:
+    """Draw each series as a line of steps that breaks at missing values."""
     data = chart.data
     series = data[chart.series].to_numpy()
     blank = np.isnan(floats(data[chart.y.field]))
@@ -120,6 +122,7 @@ def steps(chart: Figure) -> Drawing:
 
 
 def ridges(chart: Figure) -> Drawing:
+    """Draw each series as an area of steps in a band of its own, scaled to its own peak."""
     spec, table = steps(chart)
     names, field = chart.names, chart.y.field
     pitch = max(_LEAST_RIDGE, chart.height // len(names))

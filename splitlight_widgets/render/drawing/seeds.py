@@ -1,4 +1,4 @@
-"""Vega-Lite for the kinds of chart that show an experiment's runs."""
+"""This module makes Vega-Lite for the kinds of chart that show an experiment's runs."""
 
 import textwrap
 
@@ -28,13 +28,14 @@ _LABEL_LINE, _LONGEST_LABEL = 12, 160
 
 
 def dots(chart: Figure) -> Drawing:
+    """Draw a row for each condition, with a dot per seed, their range, and a rule at their mean."""
     data = chart.data
     rows = data.groupby([chart.series, chart.y.field], sort=False)
     firsts, row = rows.head(1), rows.ngroup().to_numpy()
     headings = firsts[chart.series].tolist()
     middles, titles, foot = stack_rows(len(firsts), headings, _DOT_PITCH, chart.width)
     values = floats(data[chart.x.field])
-    # Equal values would hide one another.
+    # The dots of a row are spread vertically, or equal values would hide one another.
     turn = rows.cumcount().to_numpy() / np.maximum(rows["seed"].transform("size").to_numpy() - 1, 1)
     spread = np.where(rows["seed"].transform("size") > 1, 9 * (turn - 0.5), 0)
     table: Columns = {
@@ -105,6 +106,7 @@ def dots(chart: Figure) -> Drawing:
 
 
 def curves(chart: Figure) -> Drawing:
+    """Draw a line for each seed, in the colour and dash of its series."""
     data = chart.data
     table: Columns = {
         "series": data[chart.series].tolist(),
@@ -126,7 +128,8 @@ def curves(chart: Figure) -> Drawing:
             "encoding": {**place, **lines, "detail": {"field": "seed"}},
         },
         {
-            # Seen only while the lines are too short to be; always there to point at.
+            # The dots are visible only while the lines are too short to see, but they always carry
+            # the tooltips.
             "mark": {"type": "circle", "size": 24, "opacity": float(len(set(table["x"])) < 3)},
             "encoding": {
                 **place,
@@ -140,6 +143,7 @@ def curves(chart: Figure) -> Drawing:
 
 
 def ranks(chart: Figure) -> Drawing:
+    """Draw each model as a line through its rank in every row, with its score at each point."""
     data, names = chart.data, chart.names
     firsts = data.drop_duplicates(chart.y.field)
     # Names of protocols differ only in a word or two, so they wrap and are not cut.

@@ -1,4 +1,4 @@
-"""Vega-Lite for one estimate under many protocols, with each one's choices beneath it."""
+"""This module draws one estimate under many protocols in Vega-Lite, as a specification curve."""
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _UNDECIDED = "#8c959f"
 
 
 def specifications(chart: Figure) -> Drawing:
+    """Draw each protocol's estimate and interval, and mark its choices in a grid beneath."""
     data, top = chart.data, chart.height
     choices = data["choice"].unique()
     lines = [
@@ -112,4 +113,5 @@ def specifications(chart: Figure) -> Drawing:
 
 
 def _natural(value: str) -> tuple[float, str]:
+    """Return a sort key that orders numbers by their value, and other text alphabetically."""
     return float(value) if value.replace(".", "", 1).isdigit() else 0, value

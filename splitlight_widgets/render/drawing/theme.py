@@ -1,4 +1,7 @@
-"""Colours and type. The views read the same ``theme.json``; files are always light."""
+"""This module holds the colours and fonts of charts.
+
+The views read the same ``theme.json``. Files always use its light theme.
+"""
 
 import json
 from collections.abc import Iterable
@@ -19,7 +22,10 @@ STATUS_FILLS = {"ok": "#e3f4e8", "attention": "#fdf0cd", "warning": "#fbdedb", "
 
 
 def shade_colours(shades: Iterable[str]) -> dict[str, str]:
-    """The legend of a figure of boxes: each family of shades that it uses."""
+    """Return the colours in the legend of a chart of boxes, by shade.
+
+    The legend has the whole family of each shade that is used, and baskets bring in that of ties.
+    """
     used = set(shades)
     used |= {TIE_SHADES[0]} if used & set(BASKET_SHADES) else set()
     return {s: colour for each in _SHADE_FAMILIES if used & set(each) for s, colour in each.items()}

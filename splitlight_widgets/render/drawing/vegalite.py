@@ -1,4 +1,4 @@
-"""A chart as Vega-Lite: one drawing for the live view and for files."""
+"""This module turns a figure into Vega-Lite, so that one drawing serves the view and files."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,7 +10,8 @@ from .lettering import text_width, wrapped
 from .marks import DEFAULT_WIDTH, Drawing, Spec, expr, nothing, text_layer
 from .theme import CONFIG
 
-_PADDING = {"left": 4, "top": 4, "right": 8, "bottom": 4}  # the last label may overhang
+# The right side has more padding, because the last label may overhang.
+_PADDING = {"left": 4, "top": 4, "right": 8, "bottom": 4}
 _PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
     "histogram": plots.histogram,
     "steps": plots.steps,
@@ -29,7 +30,10 @@ _PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
 
 
 def draw(chart: Figure) -> Drawing:
-    """A spec that reads the dataset ``table``, and that dataset. Titles and theme are not in it."""
+    """Return a spec that reads the dataset ``table``, and the columns of that dataset.
+
+    The spec has neither titles nor a theme.
+    """
     spec, table = nothing() if chart.data.empty else _PAINTERS[chart.kind](chart)
     frame = {
         "description": chart.title,
@@ -42,6 +46,10 @@ def draw(chart: Figure) -> Drawing:
 
 
 def standalone(chart: Figure, width: int | None = None, title: bool = True) -> Spec:
+    """Return a complete spec for a file, with its data, theme, shading and optional title.
+
+    The spec is wider than ``width`` if the chart's labels need more room.
+    """
     spec, table = draw(replace(chart, width=width and width - _PADDING["left"] - _PADDING["right"]))
     rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
     width = max(int(width or spec["width"]), spec.get("usermeta", {}).get("narrowest", 0))
@@ -73,15 +81,15 @@ _TYPE_SIZE, _LINE, _AXIS_WIDTH = 11, 14, 40
 
 
 def headroom(stretches: Sequence[Shaded]) -> int:
-    """The pixels above the plot that the labels take."""
+    """Return how many pixels the labels of shaded stretches take above the plot."""
     return _LINE * sum(bool(stretch.label) for stretch in stretches)
 
 
 def shading(stretches: Sequence[Shaded], ends: tuple[float, float]) -> list[Spec]:
-    """``ends`` are those of the axis. Each label has a line of its own above the plot.
+    """Return the layers that shade and label stretches of an x axis with these ``ends``.
 
-    Labels run towards the larger part of the axis, the farthest one highest, so that none crosses
-    another's rule.
+    Each label has a line of its own above the plot. Labels run towards the larger part of the
+    axis, with the farthest one highest, so that none crosses another's rule.
     """
     leftwards = max(stretch.start for stretch in stretches) > sum(ends) / 2
     ordered = sorted(stretches, key=lambda stretch: stretch.start, reverse=not leftwards)
@@ -98,16 +106,21 @@ def shading(stretches: Sequence[Shaded], ends: tuple[float, float]) -> list[Spec
 
 
 def _pixel(value: float) -> str:
+    """Return the Vega expression for the pixel of an x value, clamped to the plot."""
     return f"clamp(scale('x', {value!r}), 0, width)"
 
 
 def _box(left: str, right: str, **mark: Any) -> Spec:
+    """Return a rectangle between two pixel expressions, which by default reaches the x axis."""
     edges = {"x": expr(left), "x2": expr(right), "y2": expr("height")}
     return {"data": {"values": [{}]}, "mark": {"type": "rect", "aria": False, **edges, **mark}}
 
 
 def _label(text: str, rule: str, top: int, leftwards: bool) -> list[Spec]:
-    """A narrow chart pushes a label across its rule, so each has a white box behind it."""
+    """Return the layers of a label beside the vertical rule at the pixel expression ``rule``.
+
+    A narrow chart pushes a label across its rule, so each label has a white box behind it.
+    """
     size = round(text_width(text, _TYPE_SIZE))
     if leftwards:
         left = f"max({rule} - {size + 4}, {-_AXIS_WIDTH})"

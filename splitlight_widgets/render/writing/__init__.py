@@ -1,1 +1,1 @@
-"""Headings, paragraphs and tables, and how each is written in HTML, Markdown and LaTeX."""
+"""This package writes headings, paragraphs and tables in HTML, Markdown and LaTeX."""

@@ -1,4 +1,4 @@
-"""What a report is made of, apart from its format. All text in a block is plain."""
+"""A report is made of these blocks, whatever its format. All text in a block is plain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,33 +6,40 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Heading:
+    """A heading starts a section. Level 2 is the highest, since the report's title is level 1."""
+
     text: str
     level: int = 2
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A paragraph holds running text."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Code:
+    """This block holds lines of Python, which are set in a fixed-width font."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Findings:
-    """Each is a status, a message and advice."""
+    """This block lists findings. Each entry has a status, a message and advice."""
 
     entries: Sequence[tuple[str, str, str]]
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """The first ``labels`` columns name a row. A row of one cell heads the rows after it.
+    """This block is a table whose cells are already formatted as text.
 
-    ``bold`` holds the row and column of such cells, and ``keys`` and ``column_keys`` the name of
-    each row's or column's metric.
+    The first ``labels`` columns name a row. A row of one cell heads the rows after it. ``bold``
+    holds the row and column of each bold cell. ``keys`` and ``column_keys`` hold the name of each
+    row's or column's metric.
     """
 
     header: Sequence[str]
@@ -49,6 +56,8 @@ class TextTable:
 
 @dataclass(frozen=True)
 class Picture:
+    """A picture is a chart drawn as SVG, with its caption. ``name`` is the stem of its file."""
+
     name: str
     title: str
     subtitle: str

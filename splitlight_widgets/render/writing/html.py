@@ -1,4 +1,4 @@
-"""A report as one page that needs no network and no script."""
+"""This module writes a report as one HTML page that needs no network and no script."""
 
 from base64 import b64encode
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ _STATUSES = {sign: status for status, sign in STATUS_SIGNS.items()}
 
 
 def page(title: str, blocks: Iterable[Block]) -> str:
+    """Return the whole page, with its stylesheet and pictures embedded."""
     style = (files(__package__) / "report.css").read_text(encoding="utf-8")
     body = "\n".join(map(_block, blocks))
     return (
@@ -51,6 +52,8 @@ def _block(block: Block) -> str:
 
 
 def table(given: TextTable) -> str:
+    """Return a table as HTML. A value with a status sign gets that status as its class."""
+
     def cells(tag: str, row: Iterable[str], number: int = -1) -> str:
         written = []
         for column, text in enumerate(row):

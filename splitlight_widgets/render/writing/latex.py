@@ -1,4 +1,4 @@
-"""Reports and tables as LaTeX, with booktabs."""
+"""This module writes reports and tables as LaTeX, with booktabs."""
 
 import re
 import unicodedata
@@ -45,7 +45,7 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \sloppy"""
-# Letters that pdfLaTeX can build from its default fonts, besides ASCII.
+# Besides ASCII, pdfLaTeX can build these letters and accents from its default fonts.
 _BUILT = frozenset("ßæœøłÆŒØŁ")
 _ACCENTS = frozenset("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327")
 _MARKS = {"*": "*", "†": r"\dagger"}
@@ -57,13 +57,14 @@ _FIGURE_SIZE = r"width=0.85\linewidth,height=0.8\textheight,keepaspectratio"
 
 
 def text(plain: str) -> str:
+    """Escape plain text for LaTeX, as one line without control characters."""
     visible = "".join(c for c in " ".join(plain.split()) if unicodedata.category(c)[0] != "C")
     escaped = unicodedata.normalize("NFC", visible).translate(_ESCAPES).replace("--", "-{}-")
     return escaped if escaped.isascii() else "".join(map(_for_any_engine, escaped))
 
 
 def page(title: str, blocks: Iterable[Block], figures: str) -> str:
-    """``figures`` is the folder that holds the pictures."""
+    """Return a whole LaTeX document. ``figures`` is the folder that holds the pictures."""
     parts = [rf"{{\Large\bfseries {text(title)}\par}}", *(_block(b, figures) for b in blocks)]
     body = "\n\n".join(parts)
     return "\n".join([_PREAMBLE, r"\begin{document}", body, r"\end{document}", ""])
@@ -111,20 +112,25 @@ def _stacked(lines: Sequence[str], anchor: str, side: str) -> str:
 
 
 def _cell(plain: str, bold: bool) -> str:
-    """A mark of significance takes no room, so that the digits stay in line."""
+    """Escape a line of a cell. A significance mark gets no width, so the digits stay aligned."""
     number, mark = marked.groups() if (marked := _MARKED.fullmatch(plain)) else (plain, "")
     written = rf"\textbf{{{text(number)}}}" if bold else text(number)
     return written + (rf"\rlap{{$^{{{_MARKS[mark]}}}$}}" if mark else "")
 
 
 def _for_any_engine(letter: str) -> str:
-    """A copied table cannot change the preamble, so a letter that pdfLaTeX lacks says so itself."""
+    """Return LaTeX for a letter that compiles with any engine.
+
+    A copied table cannot change the preamble. So a letter that pdfLaTeX lacks tests the engine
+    itself, and prints as its code point unless the engine supports Unicode.
+    """
     if _is_typeset(letter):
         return letter
     return rf"\ifdefined\Umathchar{{{letter}}}\else{{[U+{ord(letter):04X}]}}\fi{{}}"
 
 
 def _is_typeset(letter: str) -> bool:
+    """Return whether pdfLaTeX can set the letter with its default fonts."""
     parts = unicodedata.normalize("NFD", letter)
     is_accented = letter < "\u0180" and parts[0].isascii() and parts[1:] in _ACCENTS
     return letter.isascii() or letter in _BUILT or is_accented
@@ -157,5 +163,6 @@ def _block(block: Block, figures: str) -> str:
 
 
 def _kept_together(caption: str, content: str) -> str:
+    """Put a caption above its content in a minipage, so that no page break divides them."""
     inside = f"{caption}\\par\\smallskip\n{content}"
     return f"\\medskip\\begin{{minipage}}{{\\linewidth}}\n{inside}\n\\end{{minipage}}"

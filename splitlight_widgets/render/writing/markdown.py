@@ -1,4 +1,4 @@
-"""Reports and tables as Markdown."""
+"""This module writes reports and tables as Markdown."""
 
 import re
 from collections.abc import Iterable
@@ -6,16 +6,17 @@ from collections.abc import Iterable
 from ..legends import STATUS_SIGNS
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
 
-# Also what would become a link by itself, or begin a list at the start of a line.
+# This matches Markdown's special characters, and those that make a URL or an email address a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#$~&]|:(?=//)|(?<=www)\.|(?<=\w)@(?=[\w-]+\.)")
 
 
 def text(plain: str) -> str:
+    """Escape plain text for Markdown, as one line."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(plain.split()))
 
 
 def page(title: str, blocks: Iterable[Block], figures: str) -> str:
-    """``figures`` is the folder that holds the pictures."""
+    """Return a whole Markdown document. ``figures`` is the folder that holds the pictures."""
     parts = [f"# {text(title)}", *(_block(block, figures) for block in blocks)]
     return "\n\n".join(parts) + "\n"
 

@@ -1,4 +1,4 @@
-"""Fitting a table to the width of a page, which LaTeX does not do by itself."""
+"""This module fits a table to the width of a page, which LaTeX does not do by itself."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
@@ -14,13 +14,13 @@ PADDING = 4  # Each cell has so many points on either side.
 _TYPE_SIZE = 9.6  # Helvetica of this size runs about as wide as LaTeX's own type of 10 pt.
 _LABEL_WIDTHS = (inf, 200, 150, 115)
 _LONGEST_REPEATED = 30  # A longer name is not repeated in row after row.
-_MOST_LINES = 40  # So many fit on a page of ``article``, with a caption.
+_MOST_LINES = 40  # This many lines fit on a page of ``article``, with a caption.
 
 Lines = list[str]
 
 
 class Block(NamedTuple):
-    """Some ``columns`` of a table, by their places in it, with each cell as its lines."""
+    """A block holds some ``columns`` of a table, by position, with each cell broken into lines."""
 
     columns: list[int]
     header: list[Lines]
@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
 
 def long_names_as_headings(table: TextTable) -> TextTable:
-    """Where the first of several labels is long, as a protocol is, make it head its rows."""
+    """Turn the first of several label columns into headings if it is long, as protocols are."""
     has_other_labels = 1 < table.labels < len(table.header)
     is_plain = not table.bold and all(len(row) == len(table.header) for row in table.rows)
     longest = max((len(row[0]) for row in table.rows), default=0)
@@ -93,6 +93,7 @@ def _lines(rows: Sequence[list[Lines]]) -> float:
 def _block(
     table: TextTable, columns: list[int], width: float, label_width: float, wrap_header: bool = True
 ) -> Block:
+    """Lay out some columns, wrapping labels to ``label_width`` and headings to ``width``."""
     rows = []
     for row in table.rows:
         if len(row) < len(table.header):
@@ -113,7 +114,10 @@ def _block(
 
 
 def _width(layout: list[Block]) -> float:
-    """The blocks share one ``tabular``, so each column is as wide as it is in any of them."""
+    """Return the width of a layout in points.
+
+    Its blocks share one ``tabular``, so each column is as wide as it is in any of them.
+    """
     columns: list[list[str]] = [[] for _ in layout[0].columns]
     for block in layout:
         for row in (block.header, *block.rows):

@@ -1,1 +1,1 @@
-"""What all widgets are built from."""
+"""This package holds the base classes and parts that all widgets are built from."""

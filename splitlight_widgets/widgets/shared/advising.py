@@ -1,4 +1,4 @@
-"""What the widgets that show findings have in common: an impact and a remedy for each cause."""
+"""Widgets that show findings share this code, which gives each cause an impact and a remedy."""
 
 import json
 from collections.abc import Mapping
@@ -19,13 +19,17 @@ from .payloads import Payload, figures
 
 
 class AdvisingWidget(AuditWidget):
-    """Nothing is worked out until a view asks, which it does once it is drawn."""
+    """This widget shows the impact and the remedy of each cause beside its findings.
+
+    The work does not start until a view asks for it, which the view does once it is drawn.
+    """
 
     _advice_panel = traitlets.Unicode("null").tag(sync=True)
     _is_advising = False
 
     @property
     def _results(self) -> Mapping[str, Result[Any]]:
+        """Return the profiles or split audits that the widget shows, by name."""
         raise NotImplementedError
 
     def _add(self, name: str, fixed: Any) -> None:
@@ -38,16 +42,20 @@ class AdvisingWidget(AuditWidget):
 
     @property
     def impacts(self) -> Mapping[str, Impact]:
-        """By name, what :func:`impact` gives for each that has enough data. It waits for them."""
+        """Return what :func:`impact` gives for each log or split that has enough data, by name.
+
+        This blocks until all of them are measured.
+        """
         found = {name: self._advisor.impact(each._subject) for name, each in self._results.items()}
         return {name: each for name, each in found.items() if isinstance(each, Impact)}
 
     @property
     def _has_all_prices(self) -> bool:
+        """Return whether the advisor has finished with the impact of every log or split."""
         return all(each._subject in self._advisor.impacts for each in self._results.values())
 
     def _measured(self) -> dict[str, Impact]:
-        """Those that are known by now."""
+        """Return the impacts that are already measured and not empty, without waiting."""
         found = {n: self._advisor.impacts.get(r._subject) for n, r in self._advisor.results.items()}
         return {
             n: each for n, each in found.items() if isinstance(each, Impact) and len(each._table)
@@ -67,6 +75,10 @@ class AdvisingWidget(AuditWidget):
                 self._send_advice()
 
     def _act(self, action: str, about: Payload) -> None:
+        """Start advising, start or stop training SASRec, or apply a remedy, as the view asks.
+
+        On large data, advising starts only if the request insists.
+        """
         if action == "advise" and (about.get("insist") or not self._is_large):
             self._is_advising = True
         elif action == "train":
@@ -83,6 +95,7 @@ class AdvisingWidget(AuditWidget):
         self._send_advice()
 
     def _send_advice(self) -> None:
+        """Send the current advice to the view, and redraw the still if it shows the impacts."""
         with self._lock:
             if self.comm:
                 self._advice_panel = json.dumps(self._advice(), separators=(",", ":"))
@@ -90,6 +103,7 @@ class AdvisingWidget(AuditWidget):
                 self._still.redraw()
 
     def _advice(self) -> Payload:
+        """Return the payload with the advisor's state and all that it has found so far."""
         advisor, measured = self._advisor, self._measured()
         is_working = any(each._subject not in advisor.impacts for each in advisor.results.values())
         found = ((name, advisor.impacts.get(r._subject)) for name, r in advisor.results.items())
@@ -106,6 +120,7 @@ class AdvisingWidget(AuditWidget):
         }
 
     def _causes(self, name: str, result: Result[Any]) -> Payload:
+        """Return the remedy, impact and SASRec result that are known for each cause of a result."""
         advisor = self._advisor
         causes: Payload = {}
         for cause, remedy in advisor.remedies.get(result, {}).items():

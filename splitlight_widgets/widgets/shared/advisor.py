@@ -1,4 +1,4 @@
-"""Works out the impacts and remedies of findings in the background, while the view is up."""
+"""The advisor works out impacts and remedies in the background, while the view is in use."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -14,23 +14,31 @@ from ...evaluation.runner.outcomes import Epoch
 from ...shards.progress import Stopped, listening, until
 from ...units import counted
 
-_SECONDS_TO_SETTLE = 1.0  # a dragged cutoff may move again
-_ONE_AT_A_TIME = threading.Lock()  # of all widgets, so that cells keep a core
+_SECONDS_TO_SETTLE = 1.0  # Work waits this long, because a dragged cutoff may move again.
+# All widgets share this lock, so that the notebook's cells keep a core.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Advisor:
-    """A newer request ends an older one. ``changed`` is called from other threads."""
+    """An advisor finds the remedies and impacts of one widget's findings in background threads.
+
+    A newer request stops the work on an older one. ``changed`` is called from those threads
+    whenever there is something new to show.
+    """
 
     def __init__(self, changed: Callable[[], None]) -> None:
         self._changed = changed
         self.results: dict[str, Result[Any]] = {}
         self.remedies: dict[Result[Any], dict[str, Remedy | None]] = {}
-        self.impacts: dict[object, Impact | str] = {}  # by log or split; or why it has none
-        self.trained: dict[tuple[object, str], str] = {}  # also by cause, what SASRec says
+        # Each log or split maps to its impact, or to the reason why it has none.
+        self.impacts: dict[object, Impact | str] = {}
+        # This holds SASRec's progress or result in words, by log or split and by cause.
+        self.trained: dict[tuple[object, str], str] = {}
         self.training: tuple[object, str] | None = None
         self._outdated, self._training_stopped = threading.Event(), threading.Event()
 
     def want(self, results: Mapping[str, Result[Any]]) -> None:
+        """Start working on these results, and forget the remedies and impacts of any others."""
         if results == self.results:
             return
         self._outdated.set()
@@ -45,6 +53,7 @@ class Advisor:
         threading.Thread(target=self._work, args=work, daemon=True).start()
 
     def impact(self, subject: Any, workers: int | None = None) -> Impact | str:
+        """Return the impact for a log or split, or why it has none. Measure it if it is new."""
         if (found := self.impacts.get(subject)) is None:
             try:
                 with listening(lambda *_: None):
@@ -55,7 +64,7 @@ class Advisor:
         return found
 
     def train(self, subject: Any, cause: str) -> None:
-        """The same comparison with SASRec."""
+        """Start measuring one cause's impact with SASRec in place of the proxy baseline."""
         self.stop_training()
         self.training, self._training_stopped = (subject, cause), threading.Event()
         self.trained[subject, cause] = "SASRec: starting"
@@ -73,23 +82,26 @@ class Advisor:
         self.stop_training()
 
     def _work(self, results: list[Result[Any]], outdated: threading.Event, wait: float) -> None:
+        """Find all remedies and then all impacts, unless the request becomes ``outdated``."""
         outdated.wait(wait)
         with _ONE_AT_A_TIME, listening(lambda *_: None), until(outdated), suppress(Stopped):
             for step in (self._find_remedies, lambda each: self.impact(each._subject, workers=1)):
                 for result in (result for result in results if not outdated.is_set()):
                     try:
                         step(result)
-                    except Exception as error:  # nobody would see it in this thread
+                    except Exception as error:  # Nobody would see it raised in this thread.
                         self.impacts[result._subject] = f"{type(error).__name__}: {error}"
                     self._changed()
 
     def _find_remedies(self, result: Result[Any]) -> None:
+        """Keep, for each cause in a result, the first remedy that any of its findings has."""
         self.remedies[result] = {
             group[0].cause: next(filter(None, (finding.remedy for finding in group)), None)
             for group in by_cause(result.findings)
         }
 
     def _train(self, subject: Any, cause: str, stopped: threading.Event) -> None:
+        """Measure a cause's impact with SASRec, and report each epoch and then the result."""
         epochs = 0
 
         def on_epoch(_: Epoch) -> None:

@@ -1,4 +1,4 @@
-"""What all widgets do: keep their panels up to date, and answer their views."""
+"""All widgets share this base class, which keeps panels up to date and answers the views."""
 
 import contextvars
 import json
@@ -40,17 +40,25 @@ _LARGE_ROWS = 3_000_000
 
 
 class AuditWidget(anywidget.AnyWidget):
+    """This widget builds its panels from its controls, and shows a file chooser until it has data.
+
+    A subclass declares controls and panels as traits, and has a ``_build_x`` method for each panel
+    ``_x_panel``.
+    """
+
     _esm = bundled("loader.js")
     _kind: ClassVar[str]
-    _costly_tabs: ClassVar[frozenset[str]] = frozenset()  # not built before they are opened
-    _is_large = False  # then no tab is, and all work is announced
+    # These tabs are not built before they are opened.
+    _costly_tabs: ClassVar[frozenset[str]] = frozenset()
+    # On large data no tab is built before it is opened, and all work shows a progress message.
+    _is_large = False
     _still: Still | None = None
     _own_layout: Any = None
     tab: Any
 
     still = traitlets.Bool(True, help="Whether displaying also leaves a picture in the notebook.")
 
-    _id = traitlets.Unicode().tag(sync=True)  # by which the loader finds its own connection
+    _id = traitlets.Unicode().tag(sync=True)  # The loader finds its own connection by this id.
     _runtime = anywidget.WidgetTrait().tag(sync=True)
     _has_still = traitlets.Bool(False).tag(sync=True)
     _view = traitlets.Unicode().tag(sync=True)
@@ -59,12 +67,12 @@ class AuditWidget(anywidget.AnyWidget):
     # The view counts its edits, and is busy until the kernel has answered the last.
     _asked = traitlets.Int().tag(sync=True)
     _answered = traitlets.Int().tag(sync=True)
-    # Hidden tabs that a change has outdated. Each is built again when it is opened.
+    # A change has outdated these hidden tabs. Each is built again when it is opened.
     _outdated: Any = traitlets.List().tag(sync=True)
 
-    _tabs: Any = traitlets.List().tag(sync=True)  # those that the data has something for
+    _tabs: Any = traitlets.List().tag(sync=True)  # The data has something to show in these tabs.
 
-    # Without data: what the view has picked so far, and the chooser's answer.
+    # While there is no data, these hold what the view has picked so far and the chooser's answer.
     _choice: Any = traitlets.Dict().tag(sync=True)
     _chooser_panel = traitlets.Unicode("null").tag(sync=True)
 
@@ -75,10 +83,10 @@ class AuditWidget(anywidget.AnyWidget):
                 f"{type(self).__name__} has no option {name!r}.{suggestion(name, known)} Its "
                 f"controls are {quoted(known)}; keywords for reading go to sl.read()."
             )
-        self._lock = threading.RLock()  # threads of its own may update it too
+        self._lock = threading.RLock()  # The widget's own threads may update it too.
         self._newer_edit = threading.Event()
         if in_notebook():
-            runtime()  # so that the browser loads the views while the log is read
+            runtime()  # This lets the browser load the views while the log is read.
         self._from_view, self._first_controls = False, controls
         self._chooser: Chooser | None = None
         state: Payload = {}
@@ -96,10 +104,11 @@ class AuditWidget(anywidget.AnyWidget):
         self.on_msg(lambda _, request, __: self._heard(request))
 
     def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
-        """Keep the data, and add to the controls the defaults that depend on it."""
+        """Keep the data, and return the controls with the defaults that depend on it added."""
         raise NotImplementedError
 
     def _empty_tabs(self) -> set[str]:
+        """Return the tabs that the data has nothing for, which cannot be opened."""
         return set()
 
     @traitlets.validate("tab")
@@ -109,10 +118,13 @@ class AuditWidget(anywidget.AnyWidget):
 
     @staticmethod
     def _data_of(chosen: Chosen) -> Any:
+        """Return the part of the chooser's result that this kind of widget takes as its data."""
         return chosen.splits or chosen.log
 
     def _begin(self, data: Any, state: Payload, say: Say) -> None:
-        self._built: dict[str, tuple[list[Any], float]] = {}  # controls, and seconds taken
+        """Take the data, set the controls, and put the first panels into ``state``."""
+        # This keeps the control values that each panel was built for, and its longest build time.
+        self._built: dict[str, tuple[list[Any], float]] = {}
         controls = self._take(data, self._first_controls, say)
         state["_tabs"] = [t for t in self.traits()["tab"].values if t not in self._empty_tabs()]
         self._from_view = True
@@ -126,6 +138,7 @@ class AuditWidget(anywidget.AnyWidget):
         self._chooser, state["_view"] = None, self._kind
 
     def _browse(self, state: Payload, say: Say) -> None:
+        """Open the chosen data if the view asks to, or else put the chooser into ``state``."""
         assert self._chooser is not None
         if self._choice.get("open"):
             say("Reading the data")
@@ -135,6 +148,7 @@ class AuditWidget(anywidget.AnyWidget):
             state |= {"_view": "chooser", "_chooser_panel": view}
 
     def _choose_again(self) -> None:
+        """Go back to the file chooser, in the folder that it last showed."""
         self._chooser, self._choice = (
             Chooser(Path.cwd()),
             {"folder": self._choice.get("folder", "")},
@@ -143,7 +157,7 @@ class AuditWidget(anywidget.AnyWidget):
 
     @property
     def charts(self) -> Mapping[str, Chart]:
-        """Every chart by name, as the controls stand now."""
+        """Return every chart by name, for the current values of the controls."""
         # Measuring an impact takes seconds, so only that chart waits until it is asked for.
         made = {name: self._chart(name) for name in self._chart_makers() if name != "impact"}
 
@@ -157,7 +171,7 @@ class AuditWidget(anywidget.AnyWidget):
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        """Every table by name, as the controls stand now."""
+        """Return every table by name, for the current values of the controls."""
         makers = self._table_makers().items()
         return Lazy({name: partial(lambda make: Table(make()), make) for name, make in makers})
 
@@ -165,22 +179,25 @@ class AuditWidget(anywidget.AnyWidget):
         raise NotImplementedError
 
     def _picture(self) -> tuple[str, list[str]]:
-        """The name of the chart that stands in for the view, and the lines above it."""
+        """Return the name of the still's default chart, and the lines of text above it."""
         raise NotImplementedError
 
     def _remark(self, chart: str) -> str:
-        """What a chart has to say for itself once it is away from the controls."""
+        """Return a remark on the controls, for the subtitle of a chart shown without them."""
         return ""
 
     def _chart(self, name: str) -> Figure:
+        """Make the named chart for use outside the view, with its remark in the subtitle."""
         chart = self._chart_makers()[name]()
         return replace(chart, subtitle=f"{chart.subtitle} {self._remark(name)}".strip())
 
     def _figures(self, *names: str) -> Payload:
+        """Return the payload of the named charts, and skip those that the data does not have."""
         makers = self._chart_makers()
         return figures({name: makers[name]() for name in names if name in makers})
 
     def _is_control(self, name: str) -> bool:
+        """Return whether a trait is a control, that is, public and not one of anywidget's."""
         inherited = hasattr(anywidget.AnyWidget, name)
         return not (inherited or name.startswith("_"))
 
@@ -190,14 +207,14 @@ class AuditWidget(anywidget.AnyWidget):
             self._update()
 
     def _update(self, all_tabs: bool = False, **acknowledgement: int) -> None:
-        """Send all that has changed in one message, so that the view redraws once."""
+        """Rebuild outdated panels and send all changes in one message, so the view redraws once."""
 
         def say(text: str, expected_seconds: float) -> None:
             if expected_seconds > _NOTICEABLE_SECONDS and not all_tabs:
                 self._progress = text
 
         if self._still and self._redraws_still:
-            self._still.cancel()  # it would be outdated, and take a core from this work
+            self._still.cancel()  # Its picture would be outdated, and take a core from this work.
         changes: Payload = {"_outdated": []}
         try:
             with self._lock, listening(self._advance):
@@ -221,13 +238,19 @@ class AuditWidget(anywidget.AnyWidget):
 
     @property
     def _redraws_still(self) -> bool:
+        """Return whether an update should also redraw the still."""
         return True
 
     def _advance(self, text: str, _: float | None) -> None:
-        """A long pass over shards on disk has come this far."""
+        """Show in the view how far a long pass over shards on disk has come."""
         self._progress = f"{self._progress.partition(' · ')[0] or 'Working'} · {text}"
 
     def _refresh(self, changes: Payload, say: Callable[[str, float], None], all_tabs: bool) -> None:
+        """Build each panel whose controls have changed, and put it into ``changes``.
+
+        Hidden tabs are only marked as outdated. With ``all_tabs`` they are built too, unless they
+        are among ``_costly_tabs`` or the data is large.
+        """
         eager = all_tabs and not self._is_large
         hidden = set(self._costly_tabs if eager else self.traits()["tab"].values) - {self.tab}
         outdated, empty = [], self._empty_tabs()
@@ -248,25 +271,31 @@ class AuditWidget(anywidget.AnyWidget):
         changes["_outdated"] = outdated
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
-        """The view asks to be redrawn, or a linked widget has changed a control."""
+        """Answer the view's request to redraw, or take a control's change from a linked widget."""
         asked = sync_data.pop("_asked", self._answered)
         if sync_data and not self._from_browser(partial(super().set_state, sync_data)):
             self.send_state(list(sync_data))
         self._newer_edit = threading.Event()
         answer = partial(self._answer, asked, self._newer_edit)
-        if self._is_large and in_notebook():  # the kernel stays free to hear the next edit
+        # A thread answers, so that the kernel stays free to receive the next edit.
+        if self._is_large and in_notebook():
             threading.Thread(target=contextvars.copy_context().run, args=[answer]).start()
         else:
             answer()
 
     def _answer(self, asked: int, newer_edit: threading.Event) -> None:
-        # An error is in words in the view by then, and a newer edit brings its own answer.
+        """Update the view and acknowledge request number ``asked``, unless a newer edit comes."""
+        # Errors are suppressed because the view already shows them, and a stop because the newer
+        # edit brings its own answer.
         with self._lock, until(newer_edit), suppress(Exception, KeyboardInterrupt, Stopped):
             if not newer_edit.is_set():
                 self._update(_answered=asked)
 
     def _edit(self, changes: Payload) -> None:
-        """Take a view's edit, whole or not at all. ``edits.ts`` says why it is a message."""
+        """Apply a view's edit, either whole or not at all.
+
+        ``js/src/shared/kernel/edits.ts`` explains why an edit comes as a message.
+        """
 
         def apply() -> None:
             with self.hold_sync(), self.hold_trait_notifications():
@@ -277,7 +306,10 @@ class AuditWidget(anywidget.AnyWidget):
         self._from_browser(apply)
 
     def _from_browser(self, change: Callable[[], None]) -> bool:
-        """Whether it worked. Nobody would see an exception here, so the view shows it."""
+        """Apply a change that came from the browser, and return whether it worked.
+
+        Nobody would see an exception that is raised here, so the view shows its message instead.
+        """
         self._from_view, self._error = True, ""
         try:
             with self._lock, listening(self._advance):
@@ -290,7 +322,7 @@ class AuditWidget(anywidget.AnyWidget):
         return True
 
     def _heard(self, request: Payload) -> None:
-        """The view edits, presses a button, or asks for news, a file or a table's text."""
+        """Handle a view's edit or button press, or its request for panels, a file or table text."""
         if "edit" in request:
             self._newer_edit.set()
             self._edit(request["edit"])
@@ -314,9 +346,11 @@ class AuditWidget(anywidget.AnyWidget):
         self.send({"id": request.get("id")}, content)
 
     def _act(self, action: str, about: Payload) -> None:
+        """Do what a button in the view asks for. ``about`` is the whole request."""
         raise NotImplementedError
 
     def _file(self, asked: Payload) -> bytes:
+        """Return the content of the file that the view asks to download."""
         chart = self._chart(asked["chart"])
         return export(chart, asked["format"], asked.get("width"), asked.get("title", True))
 
@@ -338,14 +372,17 @@ class AuditWidget(anywidget.AnyWidget):
             self._still = Still(self._pictured, self._id)
 
     def _pictured(self) -> tuple[Figure, list[str]]:
-        """The chart of the open tab, under the lines that sum the view up."""
+        """Return the open tab's chart and the lines that sum up the view, for the still."""
         with self._lock:
             summary, lines = self._picture()
             wanted = (name for name in self._charts_of_tab() if name in self._chart_makers())
             return self._chart(next(wanted, summary)), lines
 
     def _charts_of_tab(self) -> list[str]:
-        """The first of these that there is takes the place of the chart of ``_picture``."""
+        """Return the names of the charts that the still could show for the open tab.
+
+        The first one that exists takes the place of the default chart from ``_picture``.
+        """
         return []
 
     def close(self) -> None:
@@ -358,10 +395,12 @@ class AuditWidget(anywidget.AnyWidget):
 
 
 def any_large(logs: Iterable[Interactions]) -> bool:
+    """Return whether any log is not in memory, or has too many events to update a view quickly."""
     return any(not log._shards.in_memory or len(log) > _LARGE_ROWS for log in logs)
 
 
 def in_words(error: BaseException) -> str:
+    """Return the message that the view shows for an error."""
     if isinstance(error, KeyboardInterrupt):
         return "Interrupted, so the view may be out of date. Change a control to go on."
     if isinstance(error, DataError | traitlets.TraitError):

@@ -1,4 +1,4 @@
-"""Progress in the output of a cell or a script, for work that no widget is there to show."""
+"""This module shows progress in a cell's output, for work that no widget is there to show."""
 
 import contextvars
 import threading
@@ -12,11 +12,12 @@ _PATIENCE_SECONDS = 1.5
 
 
 def in_notebook() -> bool:
+    """Return whether the code runs in an IPython kernel."""
     return hasattr(get_ipython(), "kernel")
 
 
 class CellProgress:
-    """Appears only if the block takes long, and is gone when it ends."""
+    """This context manager shows a progress bar if its block takes long, and removes it after."""
 
     def __init__(self) -> None:
         self._text = "Working"
@@ -41,12 +42,14 @@ class CellProgress:
             self._handle.update({}, raw=True)
 
     def say(self, text: str, share: float | None = None) -> None:
+        """Set the bar's text, and the share of the work that is done if that is known."""
         with self._lock:
             self._text, self._share = text, share
             if self._handle:
                 self._handle.update(self._bundle(), raw=True)
 
     def advance(self, detail: str, share: float | None) -> None:
+        """Replace the detail after the current step's name, and set the share that is done."""
         self.say(f"{self._text.partition(' · ')[0]} · {detail}", share)
 
     def _appear(self) -> None:

@@ -1,4 +1,4 @@
-"""Charts and tables by name, each made when it is asked for."""
+"""Widgets offer their charts and tables by name, and make each only when it is asked for."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -19,6 +19,8 @@ TableMakers = dict[str, Callable[[], blocks.TextTable]]
 
 
 class Lazy(Mapping[str, Made]):
+    """This mapping makes a value anew each time that its name is looked up."""
+
     def __init__(self, makers: Mapping[str, Callable[[], Made]]) -> None:
         self._makers = makers
 
@@ -43,7 +45,11 @@ class Lazy(Mapping[str, Made]):
 def with_a_clock(
     makers: Callable[[dict[str, Audited]], ChartMakers], results: Mapping[str, Audited]
 ) -> ChartMakers:
-    """Charts about time, of the logs or splits that have a clock; none if none has."""
+    """Return the makers of charts about time, for those logs or splits that have a clock.
+
+    Each chart's subtitle names the ones that were left out. If none has a clock, there are no
+    charts.
+    """
     timed = {name: result for name, result in results.items() if result._survey.log.timed}
     untimed = [name for name in results if name not in timed]
 
@@ -58,7 +64,10 @@ def with_a_clock(
 
 
 def as_tables(makers: Mapping[str, Callable[[], Payload]]) -> TableMakers:
-    """From what the view is sent, so that a saved table is the one that it shows."""
+    """Turn makers of table payloads into makers of text tables.
+
+    The tables come from what the view is sent, so that a saved table is the one that it shows.
+    """
     return {
         name: partial(lambda make: blocks.TextTable(**make()), make)
         for name, make in makers.items()

@@ -1,4 +1,4 @@
-"""What the widgets that show one or several logs have in common."""
+"""The widgets that show one or several logs share this base class."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -18,6 +18,8 @@ Setting = TypeVar("Setting")
 
 
 class LogWidget(AuditWidget):
+    """This widget reads one or several logs and keeps a profile of each, by name."""
+
     _given = FromData[dict[str, Profile]]()
 
     def __init__(
@@ -42,9 +44,11 @@ class LogWidget(AuditWidget):
         return self._defaults(list(named)) | controls
 
     def _show_also(self, name: str, log: Interactions) -> None:
+        """Add a log to those that the widget shows."""
         self._given, self._last_view = self._given | {name: Profile(log, self._limits)}, (None, {})
 
     def _defaults(self, names: list[str]) -> Payload:
+        """Return the first values of the controls that depend on the logs with these names."""
         raise NotImplementedError
 
     @property
@@ -54,7 +58,10 @@ class LogWidget(AuditWidget):
     def _viewed(
         self, view: Callable[[Interactions, Setting], Interactions], setting: Setting | None
     ) -> dict[str, Profile]:
-        """The profiles of the logs as ``view`` shows them; only the latest setting's are kept."""
+        """Return the profiles of the logs after ``view`` has applied ``setting`` to each.
+
+        Without a setting the logs stay as given. Only the latest setting's profiles are cached.
+        """
         if setting is None:
             return dict(self._given)
         if self._last_view[0] != setting:
@@ -68,6 +75,7 @@ def surveys(profiles: Mapping[str, Profile]) -> dict[str, LogSurvey]:
 
 
 def _read_logs(logs: LogLike | Mapping[str, LogLike], say: Say) -> dict[str, Interactions]:
+    """Read one log or several and return them by name, reporting progress to ``say``."""
     if not isinstance(logs, Mapping):
         say("Reading the log")
         log = as_log(logs)

@@ -1,4 +1,7 @@
-"""Charts and results as the JSON that the views draw. Their ``payloads.ts`` mirrors it."""
+"""This module turns charts and results into the JSON payloads that the views draw.
+
+``js/src/shared/kernel/payloads.ts`` mirrors their shapes.
+"""
 
 import json
 from collections import Counter
@@ -29,7 +32,11 @@ _LEADING_FINDINGS = 3
 
 
 def figures(charts: Mapping[str, Figure]) -> Payload:
-    """Charts that differ only in how they are drawn share their table and most encodings."""
+    """Return charts as Vega-Lite specs that refer by index to shared tables and encodings.
+
+    Charts that differ only in how they are drawn have the same table and mostly the same encodings,
+    so each of those is sent once.
+    """
     tables: list[Columns] = []
     encodings: dict[str, int] = {}
     drawn = {}
@@ -49,6 +56,7 @@ def figures(charts: Mapping[str, Figure]) -> Payload:
 
 
 def _packed(column: list[Any]) -> list[Any] | Payload:
+    """Encode a column of text as its distinct values and a code per row, and keep other columns."""
     if not column or not isinstance(column[0], str):
         return column
     levels = {text: code for code, text in enumerate(dict.fromkeys(column))}
@@ -56,17 +64,21 @@ def _packed(column: list[Any]) -> list[Any] | Payload:
 
 
 def table(header: Sequence[str], rows: Iterable[Iterable[str]], labels: int = 1) -> Payload:
-    """Rows of text, of which the first ``labels`` columns name the row."""
+    """Return a table of text, in which the first ``labels`` columns name each row."""
     return {"header": list(header), "rows": [list(row) for row in rows], "labels": labels}
 
 
 def ends(logs: Iterable[Interactions]) -> list[int] | None:
-    """In milliseconds: the second of the first event, and the one after the last."""
+    """Return the time range of the logs in milliseconds, or ``None`` if no event has a time.
+
+    It runs from the second of the first event to the second after that of the last event.
+    """
     seconds = [end // log._ticks_per_second for log in logs if log.timed for end in log._ends or ()]
     return [1000 * min(seconds), 1000 * (max(seconds) + 1)] if seconds else None
 
 
 def quantiles(series: str, tallies: Mapping[str, Tally], unit: Unit) -> Payload:
+    """Return a table that describes each distribution in a row. ``series`` heads their names."""
     described = {name: describe(tally) for name, tally in tallies.items()}
     rows = (
         [name, *(show(value, unit) for value in values.values())]
@@ -76,13 +88,17 @@ def quantiles(series: str, tallies: Mapping[str, Tally], unit: Unit) -> Payload:
 
 
 def verdict(name: str, result: Result[Any]) -> Payload:
+    """Return a result's graded findings, its caveats, and why some values raise no finding."""
     details = {each: entry.detail for each, entry in result._entries.items()}
     judged = judgement(name, result.findings, details)
     return judged | {"caveats": result._caveats(), "accepted": result._accepted}
 
 
 def judgement(name: str, findings: Sequence[Finding], details: Mapping[str, str]) -> Payload:
-    """Findings with one cause count as one: the first leads, and the others go ``also`` with it."""
+    """Return findings grouped by cause, with their worst status and their counts in words.
+
+    Findings with one cause count as one. The first leads, and the others go under its ``also``.
+    """
     groups = by_cause(findings)
     statuses = Counter(group[0].status for group in groups)
     counts = [
@@ -101,11 +117,13 @@ def judgement(name: str, findings: Sequence[Finding], details: Mapping[str, str]
 
 
 def verdict_in_words(name: str, result: Result[Any]) -> str:
+    """Return a result's verdict and its leading findings as lines of plain text."""
     leading = by_cause(result.findings)[:_LEADING_FINDINGS]
     return "\n".join([f"{name}: {result.verdict}.", *(f"• {each[0].message}" for each in leading)])
 
 
 def tie_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
+    """Return a verdict on the order of the events inside ties, for each log that has a clock."""
     verdicts = []
     for name, profile in profiles.items():
         if not profile.log.timed:
@@ -118,6 +136,7 @@ def tie_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
 
 
 def id_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
+    """Return a verdict on whether the order follows the item ids, for each log with an order."""
     verdicts = []
     for name, profile in profiles.items():
         if profile.log._ordered:
@@ -127,6 +146,7 @@ def id_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
 
 
 def protocol(name: str, audit: SplitAudit) -> Payload:
+    """Return the protocol that an audit has recognised in a split, with the evidence for it."""
     evidence = [*audit.protocol.evidence, *audit.split._assignment.notes]
     return {"name": name, "label": PROTOCOL_LABELS[audit.protocol.name], "evidence": evidence}
 
@@ -134,7 +154,11 @@ def protocol(name: str, audit: SplitAudit) -> Payload:
 def matrix(
     results: Mapping[str, Result[Any]], reference: str | None = None, only: Collection[str] = ()
 ) -> Payload:
-    """Metrics and checks by topic, a column per result, each also as a share of the reference."""
+    """Return the metrics and checks grouped by topic, with a column per result.
+
+    With a ``reference``, cells also hold their share of that result's value. ``only`` limits the
+    rows to those names.
+    """
     groups: dict[str, list[Payload]] = {}
     for name, topic in scorecards.topics(results).items():
         if not only or name in only:
@@ -144,7 +168,7 @@ def matrix(
 
 
 def matrix_table(shown: Payload, relative: bool = False) -> Payload:
-    """What ``matrix`` gives, as the view copies it."""
+    """Flatten what ``matrix`` returns into the table of text that the view copies."""
     rows, keys = [], []
     for group in shown["groups"]:
         if len(shown["groups"]) > 1:
@@ -158,6 +182,7 @@ def matrix_table(shown: Payload, relative: bool = False) -> Payload:
 
 
 def _row(name: str, results: Mapping[str, Result[Any]], reference: str | None) -> Payload:
+    """Return the matrix's row for one metric or check, with its explanation and its limits."""
     first = next(iter(results.values()))
     entry, limits = first._entries[name], first._limits.get(name)
     pairs = zip(*(scorecards.cells(results, name, to) for to in (None, reference)), strict=True)

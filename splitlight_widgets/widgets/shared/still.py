@@ -1,4 +1,4 @@
-"""The picture that stands in for a view once its kernel is gone."""
+"""A still is the picture that takes the place of a view once its kernel is gone."""
 
 import contextvars
 import json
@@ -16,17 +16,19 @@ from ...render.figure import Figure
 
 Picture = Callable[[], tuple[Figure, list[str]]]
 
-_WIDTH = 681  # the stylesheet hides the picture of this width that follows a live view
+_WIDTH = 681  # The stylesheet hides a picture of this width when it follows a live view.
 _DPI = 108
 _SECONDS_TO_SETTLE = 1.0
 _ONE_AT_A_TIME = threading.Lock()
 
 
 class Still:
-    """An output of its own. ``picture`` gives the chart and the lines above it, as they are now.
+    """A still keeps a picture of a view up to date, in a notebook output of its own.
 
-    A reloaded page has forgotten which output an update is for. So the output's metadata names
-    the widget and the display, and ``js/src/follow-picture.ts`` finds it by those.
+    ``picture`` returns the current chart and the lines of text above it.
+
+    A reloaded page has forgotten which output an update is for. So the output's metadata names the
+    widget and the display, and ``js/src/follow-picture.ts`` finds the output by those.
     """
 
     def __init__(self, picture: Picture, widget_id: str) -> None:
@@ -35,13 +37,17 @@ class Still:
             "image/png": {"width": _WIDTH},
             "splitlight_widgets": {"widget": widget_id, "display": self._handle.display_id},
         }
-        self._context = contextvars.copy_context()  # It says which cell the output belongs to.
+        # The context tells the kernel which cell the output belongs to.
+        self._context = contextvars.copy_context()
         self._timer: threading.Timer | None = None
         self._handle.display({"text/plain": ""}, metadata=self._metadata, raw=True)
         self.redraw()
 
     def redraw(self) -> None:
-        """Draw it again once the view is at rest. A notebook that a program runs waits for it."""
+        """Draw the picture again once the view has been at rest for a moment.
+
+        When a program runs the notebook, the picture is drawn at once and the cell waits for it.
+        """
         self.cancel()
         if not _is_interactive():
             self._draw(apart=False)
@@ -53,10 +59,12 @@ class Still:
         self._timer.start()
 
     def cancel(self) -> None:
+        """Cancel a redrawing that has not started yet."""
         if self._timer:
             self._timer.cancel()
 
     def _draw(self, apart: bool) -> None:
+        """Update the output if the picture has changed, drawing in a subprocess if ``apart``."""
         # The view has already said what is wrong with a chart that cannot be made.
         with _ONE_AT_A_TIME, suppress(Exception):
             chart, lines = self._picture()
@@ -71,6 +79,9 @@ class Still:
 
 
 def _is_interactive() -> bool:
-    """nbconvert and its like take no input, and end the kernel with the last cell."""
+    """Return whether a person runs the notebook, which shows in whether it accepts input.
+
+    nbconvert and similar programs accept no input, and they end the kernel after the last cell.
+    """
     shell: Any = get_ipython()
     return bool(shell.kernel.get_parent("shell").get("content", {}).get("allow_stdin", True))

@@ -1,4 +1,4 @@
-"""What widgets declare: panels, and controls that check their own values."""
+"""Widgets declare their panels with these traits, and controls that check their own values."""
 
 from collections.abc import Collection
 from typing import Any, Generic, TypeVar, cast
@@ -13,17 +13,21 @@ T = TypeVar("T")
 
 
 def panel(label: str, *controls: str) -> Any:
-    """A part of the view, as JSON. ``_x_panel`` is made by ``_build_x`` when a control changes."""
+    """Declare a panel, which is a part of the view that is sent as JSON.
+
+    The widget's method ``_build_x`` makes the trait ``_x_panel`` again when one of ``controls``
+    changes. ``label`` names the panel in progress messages.
+    """
     return traitlets.Unicode("null").tag(sync=True, label=label, controls=controls)
 
 
 def choice(*options: str) -> Any:
-    """A control with fixed options, of which the first is the default."""
+    """Declare a control with fixed options, of which the first is the default."""
     return traitlets.Enum(options, options[0]).tag(sync=True)
 
 
 class FromData(Generic[T]):
-    """An attribute that ``_take`` sets. Asking for it earlier is an error that says why."""
+    """This marks an attribute that ``_take`` sets, and raises a clear error until it is set."""
 
     def __get__(self, widget: object, _: object = None) -> T:
         if widget is None:
@@ -32,7 +36,7 @@ class FromData(Generic[T]):
 
 
 class TimeRange(traitlets.TraitType):  # type: ignore[type-arg]  # generic only from traitlets 5.10
-    """``None``, or a start and a later end; they come back as UTC timestamps."""
+    """This control holds ``None``, or a start and a later end, which become UTC timestamps."""
 
     default_value = None
     allow_none = True
@@ -54,7 +58,10 @@ class TimeRange(traitlets.TraitType):  # type: ignore[type-arg]  # generic only 
 
 
 def one_of(proposal: Any, options: Collection[str]) -> str:
-    """Validates a control whose options depend on the widget's data."""
+    """Return a control's proposed value, or raise if it is not among ``options``.
+
+    This validates the controls whose options depend on the widget's data.
+    """
     if proposal.value not in options:
         given = f"{proposal.trait.name}={proposal.value!r}"
         raise traitlets.TraitError(f"{given} is not known. Choose one of {quoted(options)}.")
