@@ -1,1 +1,1 @@
-"""The one runner, which turns a split, a model and a seed into ranks."""
+"""This package holds the one runner, which turns a split, a model and a seed into ranks."""

@@ -1,4 +1,4 @@
-"""Whether a network was trained well enough for its scores to support a verdict."""
+"""These checks tell whether a network was trained well enough to support a verdict."""
 
 import math
 from collections.abc import Sequence

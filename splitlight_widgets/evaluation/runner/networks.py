@@ -1,4 +1,4 @@
-"""Trained networks, kept by what their training depended on, so that they can be scored again."""
+"""Trained networks are kept by what their training depended on, to be scored again."""
 
 import hashlib
 import math
@@ -20,7 +20,9 @@ _MOST_BYTES = 2**29
 
 
 class _Trained(NamedTuple):
-    network: bytes  # pickled, since only a worker may load Keras
+    """This holds a trained network, its learning curve and the caveats on its training."""
+
+    network: bytes  # The network is pickled, since only a worker may load Keras.
     curve: Sequence[Epoch]
     validated_on: str
     convergence_caveat: str
@@ -32,6 +34,8 @@ class _Trained(NamedTuple):
 
 
 class Networks:
+    """This cache keeps up to 512 MiB of trained networks, so that they need no second training."""
+
     def __init__(self) -> None:
         self._kept: dict[object, _Trained] = {}
 
@@ -96,6 +100,7 @@ def _with_caveat(outcomes: dict[str, Outcome], caveat: str) -> dict[str, Outcome
 
 
 def _digest(*parts: Histories) -> str:
+    """Hash the items and ratings of some histories, for use in a cache key."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(f"{len(part.item_ids)} {len(part)} {len(part.items)}".encode())

@@ -1,4 +1,4 @@
-"""What one run gives."""
+"""These classes hold the result of one run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,10 @@ ORIGINAL = "original"  # This is the condition in which nothing is changed.
 
 
 class Epoch(NamedTuple):
-    """``validation`` is NaN where it was not measured. ``seconds`` count from the run's start."""
+    """This records the training loss and the validation score of one epoch.
+
+    ``validation`` is NaN where it was not measured. ``seconds`` count from the run's start.
+    """
 
     loss: float
     validation: float
@@ -22,7 +25,7 @@ class Epoch(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """The scores of one run, or the ``message`` that says why it has none.
+    """An outcome holds the scores of one run, or the ``message`` that says why it has none.
 
     ``caveat`` says why the scores support no verdict: the network did not converge, or does not
     beat popularity on validation. It is empty if all is well, and for every other kind of model.
@@ -48,5 +51,5 @@ class Outcome:
 
     @property
     def outdated(self) -> bool:
-        """A run that went well has a message only if an older format gave it one."""
+        """This is true if a successful run has a message, which only an older format gives it."""
         return self.status == "done" and bool(self.message)

@@ -1,4 +1,4 @@
-"""The presets: how networks are trained and scored by default, and in the two papers."""
+"""The presets say how networks are trained and scored, by default and in the two papers."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
@@ -17,13 +17,14 @@ _RATING_EPOCHS = 20
 _MOST_SEEDS = 100
 
 
-LISTABLE = ("k", "negatives", "sampling")  # scoring again takes no new fit
+# These settings may be lists, because scoring again takes no new fit.
+LISTABLE = ("k", "negatives", "sampling")
 SETTING_NAMES = {field.name for kind in (Scoring, Training) for field in fields(kind)}
 
 
 @dataclass(frozen=True)
 class Preset:
-    """A named set of settings.
+    """A preset is a named set of settings for training and scoring.
 
     ``for_long_histories`` replaces ``training`` where histories average over 50 events, and
     ``for_cloze`` replaces either for BERT4Rec.
@@ -94,7 +95,7 @@ PRESETS = {
 
 
 def scorings(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """The settings once for each combination of those that are lists, by a label."""
+    """Expand the settings that are lists into every combination, and return these by label."""
     listed = {
         name: settings[name] for name in LISTABLE if isinstance(settings.get(name), list | tuple)
     }
@@ -114,6 +115,7 @@ def scorings(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def choice_text(name: str, value: Any) -> str:
+    """Write one scoring choice for a label, such as "100 negatives"."""
     if name == "negatives":
         return f"{value} negatives" if value else "all items"
     return f"{value} sampling" if name == "sampling" else f"{name}={value}"

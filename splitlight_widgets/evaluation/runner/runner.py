@@ -1,4 +1,4 @@
-"""The runner behind ``evaluate``, ``impact`` and ``run_experiment``.
+"""This runner fits and scores the models of ``evaluate``, ``impact`` and ``run_experiment``.
 
 It has one set of workers, and one way to stop: the event of ``shards.progress.until`` around its
 call, or an interrupt. Either ends training at once.
@@ -33,7 +33,7 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One model fitted once, with one seed. Its task is made only when its turn comes.
+    """A job fits one model once, with one seed. Its task is made only when its turn comes.
 
     A network that is refitted takes its number of epochs from the task ``before_refit``. Data
     that is ``spoilt`` was shuffled or cut short on purpose, so a network need not beat popularity
@@ -54,7 +54,7 @@ class Job:
 
 
 class Observer:
-    """Hears how a runner's jobs go, from any thread. A job is told by its place in the list."""
+    """An observer hears how jobs go, from any thread. A job's number is its place in the list."""
 
     def began(self, job: int) -> None:
         pass
@@ -67,17 +67,19 @@ class Observer:
 
 
 def default_workers() -> int:
+    """Return the number of cores that this process may use, but at most 8."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MOST_WORKERS)
 
 
 def require_backend(models: Sequence[Model]) -> None:
+    """Raise an error if any model is a network and Keras or its backend is not installed."""
     if any(model.neural for model in models) and not installed_backend():
         raise DataError(INSTALL_HINT)
 
 
 class Runner:
-    """Does jobs, ``workers`` at a time. Use it in a ``with`` block, which ends its processes."""
+    """A runner does ``workers`` jobs at a time. Use a ``with`` block, which ends its processes."""
 
     def __init__(self, workers: int | None = None, networks: Networks | None = None) -> None:
         if workers is not None:
@@ -141,6 +143,7 @@ class Runner:
                 worker.kill()
 
     def _in_lanes(self, jobs: list[tuple[int, Job]], observer: Observer) -> None:
+        """Do the jobs on several threads. The first error stops them all, and is raised."""
         queue, errors = deque(jobs), list[BaseException]()
 
         def lane() -> None:
@@ -174,6 +177,7 @@ class Runner:
             raise errors[0]
 
     def _do(self, number: int, job: Job, observer: Observer) -> None:
+        """Do one job and tell the observer. An error in the model becomes a failed outcome."""
         curve: list[Epoch] = []
 
         def report(epoch: Epoch | None) -> None:
@@ -197,6 +201,7 @@ class Runner:
         observer.ended(number, outcomes, time.perf_counter() - began)
 
     def _once(self, job: Job, report: Report) -> Outcomes:
+        """Perform a job, or reuse the outcomes of an earlier job with the same key."""
         if job.key is None:
             return self._perform(job, report)
         with self._doing.setdefault(job.key, threading.Lock()):

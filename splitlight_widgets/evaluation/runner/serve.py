@@ -1,4 +1,4 @@
-"""The worker process's program: trials in, epochs and outcomes out."""
+"""A worker process runs this program, which reads trials and writes epochs and outcomes."""
 
 import gc
 import os
@@ -20,14 +20,15 @@ def main() -> None:
             while True:
                 requests.put(pickle.load(sys.stdin.buffer))
         finally:
-            os._exit(1)  # the kernel has gone, so nobody waits for the run
+            os._exit(1)  # The parent process has gone, so nobody waits for the run.
 
     def send(message: object) -> None:
         if message is not None:
             pickle.dump(message, answers)
             answers.flush()
 
-    gc.disable()  # a backend is a million objects, which each full collection would walk through
+    # A backend has a million objects, and each full collection would walk through them.
+    gc.disable()
     from ...models.neural.backend import device
     from ...models.neural.neural_model import NeuralModel
 

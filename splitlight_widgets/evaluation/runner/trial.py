@@ -1,4 +1,4 @@
-"""One model fitted once, and scored under every condition that shares the fit."""
+"""A trial fits one model once, and scores it under every condition that shares the fit."""
 
 import math
 import time
@@ -23,11 +23,14 @@ Report = Callable[[Epoch | None], None]
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """``conditions`` begins with the one that is trained; the others only score it differently.
+    """A trial holds the task, the seed and the scoring for one fit of a model.
 
-    So do ``rescorings``, whose outcomes are under ``outcome_key``. Validation follows ``scoring``.
-    ``must_beat_popularity`` is false where the data was spoilt on purpose, as by a shuffle, so
-    that even a well trained network may have nothing more to learn than popularity.
+    The model is trained under the first of ``conditions``, and the others only score it
+    differently. So do ``rescorings``, whose outcomes are under ``outcome_key``. Validation follows
+    ``scoring``.
+
+    ``must_beat_popularity`` is false where the data was spoilt on purpose, as by a shuffle, so that
+    even a well trained network may have nothing more to learn than popularity.
     """
 
     task: Task
@@ -41,14 +44,20 @@ class Trial:
 
     @property
     def shuffle_in_training(self) -> str | None:
-        """The other conditions are in the task's data already, or act on scoring."""
+        """This is the shuffle to apply during the fit, if there is one.
+
+        The other conditions are in the task's data already, or act on scoring.
+        """
         return self.conditions[0] if self.conditions[0] in ("train_only", "inputs") else None
 
     def perform(
         self, model: Any, report: Report, device: str = "", trained: Sequence[Epoch] = ()
     ) -> dict[str, Outcome]:
-        """``report`` hears of each epoch, and with ``None`` of each block; it may stop the run.
-        A model that comes with the epochs it was ``trained`` in is only scored.
+        """Fit and score the model, and return an outcome for each condition and rescoring.
+
+        ``report`` is called with each epoch, and with None before each block of queries. It may
+        raise an error to stop the run. A model that comes with the epochs it was ``trained`` in is
+        only scored.
         """
         curve = list(trained)
         began = time.perf_counter() - (curve[-1].seconds if curve else 0.0)
@@ -140,12 +149,14 @@ class Trial:
 
 
 def outcome_key(condition: str, rescoring: int) -> str:
+    """Return the key of a condition's outcome. Rescoring 0 is the trial's own scoring."""
     return f"{condition} {rescoring}" if rescoring else condition
 
 
 def failure(
     conditions: tuple[str, ...], error: Exception, curve: list[Epoch], seconds: float
 ) -> dict[str, Outcome]:
+    """Turn an error into the same failed or diverged outcome for every condition."""
     ours = isinstance(error, DataError | DivergedError)
     outcome = Outcome(
         "diverged" if isinstance(error, DivergedError) else "failed",

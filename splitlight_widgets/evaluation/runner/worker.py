@@ -1,4 +1,4 @@
-"""A process that trains networks, one after another, on one thread.
+"""A worker is a process that trains networks, one after another, on one thread.
 
 XLA's sums depend on its number of threads, so results stay the same only if that is fixed, and
 it can be fixed only before the backend loads. More cores therefore mean more workers. A process
@@ -37,6 +37,8 @@ _DEFAULTS = {
 
 
 class Worker:
+    """This starts a worker process, and exchanges pickled messages with it through pipes."""
+
     def __init__(self) -> None:
         defaults = _DEFAULTS | {"KERAS_BACKEND": installed_backend() or ""}
         path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
@@ -47,7 +49,7 @@ class Worker:
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=defaults | dict(os.environ) | _FIXED | path,
-            start_new_session=True,  # an interrupt meant for a cell must not reach it
+            start_new_session=True,  # An interrupt meant for a notebook cell must not reach it.
         )
 
     @property
@@ -62,7 +64,11 @@ class Worker:
         report: Report,
         fitted: tuple[bytes, Sequence[Epoch]] | None,
     ) -> tuple[dict[str, Outcome], bytes]:
-        """Also gives the network that it has trained, which can come back as ``fitted``."""
+        """Run a trial in the process, and return its outcomes and the pickled network.
+
+        The network can be passed back in ``fitted`` to be scored again. Its bytes are empty unless
+        this call trained it successfully.
+        """
         asking, hearing = (
             cast(IO[bytes], self._process.stdin),
             cast(IO[bytes], self._process.stdout),
