@@ -1,1 +1,1 @@
-"""Scores of lists from anywhere, and what they are made of."""
+"""This package scores recommendations from any source, and explains the scores."""

@@ -1,4 +1,4 @@
-"""Scores, changes and p-values as text, the same in views and reports."""
+"""These functions write scores, changes and p-values in the same way for views and reports."""
 
 import math
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ SUMMARY_HEADER = ["Seeds", "Mean", "Range", "Change", "95% CI", "p"]
 
 
 def signed(change: float) -> str:
+    """Write a relative change as a percentage with its sign, or as a dash if it is NaN."""
     if math.isnan(change):
         return DASH
     if not change:
@@ -40,7 +41,7 @@ def tau_text(tau: float) -> str:
 
 
 def summary_cells(row: Mapping[Any, Any]) -> list[str]:
-    """A row of ``Results.summary`` under ``SUMMARY_HEADER``."""
+    """Return the cells of a row of ``FinishedRuns.summary``, to go under ``SUMMARY_HEADER``."""
     p = row.get("p_adjusted", row["p"])  # Reports of earlier releases have no adjusted p.
     tested, varied = not math.isnan(p), row["min"] < row["max"]
     has_interval = not math.isnan(row["ci_low"])

@@ -1,4 +1,4 @@
-"""Every interval and test of the package. The user is the unit, and seeds add their own variance.
+"""This module computes all intervals and tests. The user is the unit, and seeds add variance.
 
 A run's score is a mean over queries. Its error is carried by each user's *influence*: how far that
 user's queries pull the mean. With n users, the variance of the score is estimated as
@@ -28,7 +28,7 @@ _ROUNDING = 1e-28  # A variance below this comes from rounding.
 
 @dataclass(frozen=True, eq=False)
 class UserScores:
-    """One run's score, with each user's share of the queries and influence on the score."""
+    """This holds a run's score, and each user's share of the queries and influence on it."""
 
     value: float
     users: NDArray[Any]
@@ -56,7 +56,7 @@ Runs = Sequence[UserScores]  # These are one model's runs, one for each seed.
 
 
 class Estimate(NamedTuple):
-    """A mean over queries and seeds, and its 95% interval."""
+    """An estimate is a mean over queries and seeds, with its 95% interval."""
 
     value: float
     low: float
@@ -64,9 +64,9 @@ class Estimate(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """One score minus another, its 95% interval, and the p-value against zero.
+    """A difference is one score minus another, with its 95% interval and p-value against zero.
 
-    What could not be tested has NaN for the last three.
+    If it could not be tested, ``low``, ``high`` and ``p`` are NaN.
     """
 
     mean: float
@@ -75,20 +75,20 @@ class Difference(NamedTuple):
     p: float
 
     def as_share_of(self, base: float) -> "Difference":
-        """Give it in units of the score before a change. No score can lose more than all of it."""
+        """Divide by the score before a change, with a floor of -1, since no score is negative."""
         mean, low, high = (max(each / base, -1.0) if base else math.nan for each in self[:3])
         return Difference(mean, low, high, self.p)
 
 
 class _SeedRuns(NamedTuple):
-    """Runs over the same users: a value for each seed, and a row of influences for each."""
+    """These runs cover the same users. Each seed has a value and a row of influences."""
 
     values: Floats
     influence: Floats
 
 
 class _Error(NamedTuple):
-    """A variance, and the square of the 95% half-width that goes with it."""
+    """An error is a variance, with the square of the 95% half-width that goes with it."""
 
     variance: float
     squared_half_width: float
@@ -220,12 +220,14 @@ def _aligned(*models: Runs) -> list[_SeedRuns]:
 
 
 def _variance(influence: Floats) -> float:
+    """Estimate the variance of a score over n users: ``n / (n - 1) * sum(influence ** 2)``."""
     users = influence.shape[-1]
     variance = float(np.square(influence).sum()) * users / (users - 1)
     return variance if variance > _ROUNDING else 0.0
 
 
 def _of_users(table: _SeedRuns) -> _Error:
+    """Return the error that comes from the sample of users, with the seeds averaged."""
     variance = _variance(table.influence.mean(axis=0))
     return _Error(variance, variance * _critical(table.influence.shape[1] - 1) ** 2)
 
@@ -248,10 +250,12 @@ def _of_seeds(table: _SeedRuns) -> _Error:
 
 
 def _sum(*errors: _Error) -> _Error:
+    """Combine independent errors by adding their variances and their squared half-widths."""
     return _Error(*(sum(part) for part in zip(*errors, strict=True)))
 
 
 def _critical(degrees_of_freedom: float) -> float:
+    """Return the critical value of Student's t for a two-sided 95% interval."""
     from scipy.special import stdtrit
 
     return float(stdtrit(degrees_of_freedom, 1 - LEVEL / 2))

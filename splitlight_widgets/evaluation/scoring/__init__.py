@@ -1,1 +1,1 @@
-"""From a split and a fitted model to the rank of each target, and the metrics of those ranks."""
+"""This package ranks a split's targets under a fitted model, and computes the metrics."""

@@ -1,4 +1,4 @@
-"""Whether the items of an input are left out of its ranking: one answer for each source log."""
+"""This module decides, once for each source log, whether rankings leave out the input's items."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,12 +11,16 @@ from ...log.interactions import Interactions
 from ...splits.assignment import Assignment
 from ...units import show
 
-MOST_REPEATS = 0.01  # of all events; where the audit, too, begins to advise against masking
+# Above this share of repeats among all events, the audit also advises against masking.
+MOST_REPEATS = 0.01
 
 
 @dataclass(frozen=True)
 class Masking:
-    """``repeat_rate`` is the highest among the compared versions of a log."""
+    """Masking seen items is advised if at most 1% of the events are repeats.
+
+    ``repeat_rate`` is the highest among the compared versions of a log.
+    """
 
     repeat_rate: float
 
@@ -25,6 +29,7 @@ class Masking:
         return self.repeat_rate <= MOST_REPEATS
 
     def describe(self, masked: bool) -> str:
+        """Say in a sentence whether seen items are masked, and why."""
         start, share = f"Seen items are {masked_or_not(masked)}", show(self.repeat_rate, "share")
         if masked != self.advised:
             return f"{start}, as the settings ask; {share} of the events are repeats."
@@ -41,7 +46,10 @@ def masking_of(split: Assignment) -> Masking:
 
 
 def decide_masking(versions: Mapping[str, Sequence[Interactions]]) -> dict[str, Masking]:
-    """From the logs behind each split of an experiment. Splits of one source share an answer."""
+    """Decide the masking of each split of an experiment, given the logs behind it.
+
+    Splits of one source share an answer.
+    """
     sources: list[list[str]] = []
     for name, logs in versions.items():
         related = [s for s in sources if any(_same_source(logs[0], versions[n][0]) for n in s)]
@@ -55,11 +63,16 @@ def decide_masking(versions: Mapping[str, Sequence[Interactions]]) -> dict[str, 
 
 
 def _repeat_rate(log: Interactions) -> float:
+    """Return the share of the events whose user had the same item before."""
     return float(seen_before(pack(log._events.user, log._events.item)).mean())
 
 
 def _same_source(one: Interactions, other: Interactions) -> bool:
-    """Splits from files do not know their source, so it is told from the events themselves."""
+    """Tell whether two logs come from the same data.
+
+    Splits from files do not know their source, so they count as related if the larger log has over
+    half of the smaller one's events.
+    """
     if one._raw is other._raw:
         return True
     smaller, larger = sorted((one, other), key=len)
@@ -67,7 +80,7 @@ def _same_source(one: Interactions, other: Interactions) -> bool:
 
 
 def _event_hashes(log: Interactions) -> np.ndarray:
-    """Of item and second alone, since cutting sessions renumbers the users."""
+    """Hash each event by its item and second alone, since cutting sessions renumbers the users."""
     items = pd.util.hash_array(log._item_ids.astype(str).to_numpy())
     hashes: np.ndarray = items[log._events.item] ^ log._events.periods(1).view(np.uint64)
     return hashes

@@ -1,4 +1,4 @@
-"""The metrics. Each accuracy metric is defined once, by what a hit adds to the value of its query.
+"""Each accuracy metric is defined here once, by what a hit adds to the value of its query.
 
 In the formulas, T is the query's distinct target items, and a hit is one of them in the top K.
 """
@@ -15,7 +15,7 @@ from .settings import NO_ITEM, USER_GROUPS
 
 
 class Score(NamedTuple):
-    """A run's value of a metric.
+    """A score is one run's value of a metric.
 
     If the run's ranks do not give the metric, ``without_group`` has its value with each of the
     ``USER_GROUPS`` left out in turn.
@@ -26,7 +26,7 @@ class Score(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """The hits of some queries.
+    """This holds the hits of some queries at the cutoff ``k``.
 
     Each has its number among the given targets, its rank, which of its query's hits it is, counted
     from 1, and the size of that query's T.

@@ -1,4 +1,4 @@
-"""Scoring a fitted model, a block of queries at a time."""
+"""These functions score a fitted model, a block of queries at a time."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _LEAST_BLOCK = 8
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The ranks of the targets, and their scores.
+    """An evaluation holds the ranks of the targets, and the scores that follow from them.
 
     ``lists`` holds each query's best items of the whole catalogue, and ``judged`` the best of those
     that its targets were ranked among.
@@ -42,7 +42,10 @@ class Evaluation:
 def rank(
     score: Scorer, queries: Queries, scoring: Scoring, seed: int, whole_inputs: bool = False
 ) -> Evaluation:
-    """With ``whole_inputs``, the model is given and may list the items that train lacks."""
+    """Rank the items for each query, and compute the metrics from the targets' ranks.
+
+    With ``whole_inputs``, the model is given and may list the items that train lacks.
+    """
     rng = np.random.default_rng([seed, 0, 1])
     blocks = [_rank_block(score, each, scoring, rng, whole_inputs) for each in _blocks(queries)]
     lists, judged = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
@@ -55,7 +58,7 @@ def rank(
 
 
 def places(lists: Ints, query: Ints, item: Ints) -> Floats:
-    """The first place, from 1, of each item in the list of its query; infinite if it has none."""
+    """Return each item's first place in its query's list, from 1, or infinity if it has none."""
     ranked = np.full(len(item), np.inf)
     for rows in chunks(len(item), max(1, BLOCK_CELLS // lists.shape[1])):
         found = np.flatnonzero(lists.take(query[rows], axis=0) == item[rows, None])
@@ -66,6 +69,11 @@ def places(lists: Ints, query: Ints, item: Ints) -> Floats:
 
 
 def rate(score: Scorer, queries: Queries, levels: Floats) -> Evaluation:
+    """Predict each target's rating, and compute the RMSE and the accuracy.
+
+    ``RMSE = sqrt(mean((expected rating - true rating)^2))``, and the accuracy is the share of the
+    targets whose likeliest rating is the true one.
+    """
     chances = np.concatenate([_scores(score, b.inputs, len(levels)) for b in _blocks(queries)])
     assert queries.targets.ratings is not None
     rating = queries.targets.ratings[queries.targets.starts]
@@ -82,6 +90,7 @@ def _blocks(queries: Queries) -> Iterator[Queries]:
 
 
 def _scores(score: Scorer, inputs: Histories, width: int) -> Scores:
+    """Return a checked copy of the model's scores, which the caller may overwrite."""
     given = np.asarray(score(inputs))
     if given.shape != (len(inputs), width):
         raise DataError(
@@ -97,6 +106,7 @@ def _scores(score: Scorer, inputs: Histories, width: int) -> Scores:
 def _rank_block(
     score: Scorer, block: Queries, scoring: Scoring, rng: np.random.Generator, whole_inputs: bool
 ) -> tuple[Ints, Ints]:
+    """Return each query's top K among all items, and among those that it is judged on."""
     inputs = block.whole_inputs if whole_inputs else block.inputs
     width = len(inputs.item_ids)
     scores = _scores(score, inputs, width)
@@ -123,7 +133,7 @@ def _rank_block(
 
 
 def _best(scores: Scores, targets: Ints, k: int) -> Ints:
-    """Each row's best items. A target comes last among equal scores."""
+    """Return the ``k`` best items of each row. A target comes last among equal scores."""
     count, width = scores.shape
     k = min(k, width)
     cells = np.flatnonzero(scores >= np.maximum(top_floor(scores, k), np.finfo(scores.dtype).min))
@@ -137,7 +147,11 @@ def _best(scores: Scores, targets: Ints, k: int) -> Ints:
 
 
 def _popular_negatives(block: Queries, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Items race with random times, the popular ones faster; the first ``count`` are drawn."""
+    """Draw rows and distinct items that each user never had, in proportion to popularity.
+
+    Each item gets an exponential waiting time whose rate is its popularity, and the ``count``
+    earliest are drawn.
+    """
     width = len(block.popularity)
     times = rng.standard_exponential((len(block), width), dtype=np.float32) / block.popularity
     times[block.had.owners, block.had.flat] = np.inf

@@ -1,4 +1,4 @@
-"""What every score is computed from: one row per target, with its user, its query and its rank."""
+"""Scores are computed from a table that has each target's user, query and rank."""
 
 import math
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from .metrics import ACCURACY, OF_RANKS, OF_RATINGS, Hits, Score
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """Each distinct target's user and query. They are grouped by user, and then by query."""
+    """This holds each distinct target's user and query, grouped by user and then by query."""
 
     user: NDArray[Any]
     query: Ints
@@ -36,7 +36,7 @@ class Targets:
 
 @dataclass(frozen=True, eq=False)
 class Ranks:
-    """One run's result for each target.
+    """This holds one run's result for each target.
 
     ``columns`` has its ``rank``, which is infinite beyond the top K. If ratings were predicted, it
     has instead the ``error`` of the expected rating, and whether the likeliest one was ``right``.

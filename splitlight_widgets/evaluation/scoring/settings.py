@@ -1,4 +1,4 @@
-"""How a model is judged, and what that gives."""
+"""These settings say how a model is scored."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
@@ -8,12 +8,12 @@ from ...errors import DataError, require_choice, require_whole
 Target = Literal["item", "rating"]
 
 USER_GROUPS = 32
-NO_ITEM = -1  # an empty place in a list
+NO_ITEM = -1  # This marks an empty place in a list.
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """What every model is judged by."""
+    """Every model is judged by this cutoff, sampling of negatives and masking of seen items."""
 
     k: int = 10
     negatives: int | None = None
@@ -34,7 +34,10 @@ class Scoring:
 
     @property
     def stored(self) -> dict[str, Any]:
-        """``sampling`` only where it is set, so that runs stored without it are found."""
+        """These are the settings that identify a stored run.
+
+        ``sampling`` is included only where it is set, so that runs stored without it are found.
+        """
         values = asdict(self)
         if self.sampling == "uniform" or self.negatives is None:
             del values["sampling"]

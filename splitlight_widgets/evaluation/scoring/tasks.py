@@ -1,4 +1,4 @@
-"""A split as training histories and the questions that a model is asked."""
+"""This module turns a split into training histories and the queries that a model is asked."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,12 +21,12 @@ _VALIDATION_QUERIES = 5_000
 
 
 class TooFewTargetsError(DataError):
-    """A change can leave too little to score."""
+    """A split, or a change to it, has left too little to score."""
 
 
 @dataclass(frozen=True, eq=False)
 class Queries:
-    """Each query's input and targets, every item that its user had, and that user.
+    """This holds each query's input, targets and user, and every item that the user had.
 
     Train's items are numbered first. The others are left out of ``inputs`` and ``had``, but not out
     of ``whole_inputs``. A rating query's input ends with the item to rate. With ``negatives``, a
@@ -54,7 +54,7 @@ class Queries:
 
     @cached_property
     def rows(self) -> tuple[Ints, Targets]:
-        """The rows of a table of ranks, as places in ``targets.flat``, and their users and queries.
+        """This gives each target's place in ``targets.flat``, and its user and query.
 
         They are in the order of the split, however the queries were taken. An item that a query
         wants twice has one row.
@@ -68,7 +68,10 @@ class Queries:
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """``nonrepeats`` are the test queries whose target differs from the event before it."""
+    """A task holds what a model is trained, validated and tested on.
+
+    ``nonrepeats`` are the test queries whose target differs from the event before it.
+    """
 
     train: Histories
     validation: Queries
@@ -85,9 +88,10 @@ def make_task(
     candidates: bool | tuple[Ints, Ints] = False,
     with_nonrepeats: bool = False,
 ) -> Task:
-    """``candidates`` are negatives as queries and item codes, or ``True`` for any of the split's.
+    """Build the training histories and the queries of a split.
 
-    Among the split's, a query that lacks them would be a free hit, and is left out.
+    ``candidates`` gives negatives as queries and item codes, or is ``True`` to use any that came
+    with the split. In that case a query that lacks them would be a free hit, and is left out.
     """
     maker = _Maker(assignment, target)
     validation, test = maker.queries("validation"), maker.queries(stage)
@@ -111,7 +115,7 @@ def ratings_of(assignment: Assignment) -> Floats:
 
 
 class _Maker:
-    """Numbers a split's items, with those of train first, and makes histories of them."""
+    """This numbers a split's items, with those of train first, and makes histories of them."""
 
     def __init__(self, assignment: Assignment, target: Target) -> None:
         self._assignment, self._events = assignment, assignment.log._events
@@ -134,6 +138,7 @@ class _Maker:
         return Histories(self._items[rows], starts, lengths, self._item_ids, ratings)
 
     def among(self, queries: Queries, negatives: tuple[Ints, Ints]) -> Queries:
+        """Attach the negatives, given as queries and item codes, that targets are ranked among."""
         lengths = np.bincount(negatives[0], minlength=len(queries))
         items, starts = self._numbers[negatives[1]], lengths.cumsum() - lengths
         return replace(queries, negatives=Histories(items, starts, lengths, self._all_item_ids))

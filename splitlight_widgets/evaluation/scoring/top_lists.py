@@ -1,4 +1,4 @@
-"""One run's best items for each query, whether a baseline, a network or a file gave them."""
+"""The lists of baselines, networks and files all take the one form that is defined here."""
 
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ from .settings import NO_ITEM
 
 @dataclass(frozen=True, eq=False)
 class TopLists:
-    """``items`` has a row of item codes per query, best first.
+    """This holds one run's lists. ``items`` has a row of item codes per query, best first.
 
     ``item_ids`` names the log's codes, and then any that the log lacks. ``answered`` marks the
     queries that have a list, and ``tied`` the places whose score another item has too.
