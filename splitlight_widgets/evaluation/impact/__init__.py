@@ -1,1 +1,1 @@
-"""``impact`` and its ``Impact``: what each fault of a split does to a score."""
+"""This package holds ``impact``, which measures what each fault of a split does to a score."""

@@ -1,4 +1,4 @@
-"""For each cause, the change that removes it; or nothing, if the cause does not apply."""
+"""Each function here returns the change that removes one cause, or None if it does not apply."""
 
 from collections.abc import Callable
 
@@ -42,6 +42,7 @@ def _stale_train(split: Assignment) -> Change | None:
 
 
 def _repeats(split: Assignment) -> Change | None:
+    """Drop all repeats if they are common but seldom consecutive, and else the consecutive ones."""
     consecutive = changes.consecutive_repeats(split).mean()
     if consecutive < MOST_REPEATS <= changes.repeats(split).mean():
         return CHANGES["all_repeats_dropped"]
@@ -64,6 +65,11 @@ def _split_baskets(split: Assignment) -> Change | None:
 
 
 def _id_order(split: Assignment) -> Change | None:
+    """Remove the effect of an order that follows the item ids, if the audit finds one.
+
+    A log that is sorted by id gets the change ``any_order``. Otherwise the targets that are the
+    next id after their input's last item are left out.
+    """
     log = LogSurvey(split.source)
     if judge_id_order(log)[0] == "ok":
         return None

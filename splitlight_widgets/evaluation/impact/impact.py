@@ -1,4 +1,4 @@
-"""What each fault of a split does to a score."""
+"""This module measures and reports what each fault of a split does to a score."""
 
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
@@ -35,7 +35,7 @@ _LARGEST = 3
 
 
 class Impact:
-    """For each cause that applies, a model's score with it and without it."""
+    """An impact holds a model's score with and without each cause that applies."""
 
     def __init__(
         self,
@@ -53,21 +53,23 @@ class Impact:
         self._why_nothing = why_nothing
 
     def to_pandas(self) -> pd.DataFrame:
-        """``before`` is the split as it is, and ``after`` the ``action`` that removes the cause.
-        ``change`` and its 95% interval are shares of ``before``. A ``caveat`` says why a network
-        was too poorly trained for the row to be ``clear``.
+        """Return a row for each cause that was measured.
+
+        ``before`` is the score on the split as it is, and ``after`` the score after the ``action``
+        that removes the cause. ``change`` and its 95% interval are shares of ``before``. A
+        ``caveat`` says why a network was too poorly trained for the row to be ``clear``.
         """
         return self._table.copy()
 
     @property
     def _sentences(self) -> dict[str, str]:
-        """By cause."""
+        """This maps each cause to a sentence about its effect."""
         rows = self._table.to_dict("records")
         return {row["cause"]: sentence(row, self._model, self._metric) for row in rows}
 
     @property
     def conclusion(self) -> str:
-        """The clear changes that are largest, and then what the order as a whole is worth."""
+        """This states the largest significant changes, and then the impact of order as a whole."""
         faults = self._table[self._table["clear"] & (self._table["cause"] != "order")]
         largest = faults["cause"].iloc[(-faults["change"].abs()).argsort()[:_LARGEST]].tolist()
         doubted = self._table.loc[self._table["caveat"] != "", "cause"].tolist()
@@ -84,12 +86,12 @@ class Impact:
 
     @property
     def charts(self) -> Mapping[str, Chart]:
-        """``impact``: all causes with their intervals."""
+        """The one chart, ``impact``, shows all causes with their intervals."""
         return {"impact": Chart(impact_chart({"": self}))}
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        """``impact``."""
+        """The one table, ``impact``, gives the scores before and after each change."""
         return {"impact": Table(impact_table({"": self}))}
 
     def __repr__(self) -> str:

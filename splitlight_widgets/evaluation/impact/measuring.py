@@ -1,4 +1,4 @@
-"""Which runs measure a change: one model before it and after it, compared by user."""
+"""A change is measured by running one model before and after it, and comparing by user."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -38,7 +38,11 @@ _FIRST_SLICES, _MOST_SLICES, _SETTLED = 4, 64, 0.02
 
 
 class Effect(NamedTuple):
-    """``change`` and its interval are shares of ``before``. ``caveat`` is a run's, if any."""
+    """An effect holds the scores before and after one cause is removed.
+
+    ``change`` and its interval are shares of ``before``. ``caveat`` is that of a run, if any run
+    has one.
+    """
 
     cause: str
     before: float
@@ -53,7 +57,7 @@ class Effect(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """One model on one split, with the scoring and the training that no change moves."""
+    """This measures changes for one model on one split, with its scoring and training fixed."""
 
     split: Assignment
     model: Model
@@ -67,13 +71,14 @@ class Measurement:
 
     @cached_property
     def scored_share(self) -> float:
-        """The share of the users whose targets are scored."""
+        """This is the share of the users whose targets are scored."""
         queries, items = len(StageQueries(self.split, "test")), self.split.source._item_counts
         most = max(_MOST_CELLS / np.count_nonzero(items), _FEWEST_SAMPLED)
         return min(1.0, most / max(queries, 1))
 
     @cached_property
     def as_it_is(self) -> list[Outcome]:
+        """These are the outcomes on the unchanged split, one for each seed that matters."""
         task = self._task(self.split)
         return self._run([self._job(lambda: task, seed) for seed in self._seeds_that_matter])
 
@@ -91,7 +96,7 @@ class Measurement:
 
     @property
     def _seeds_that_matter(self) -> Sequence[int]:
-        """A baseline draws nothing, so its seeds differ only in any negatives that are sampled."""
+        """These are the seeds to run. A baseline needs just one, unless negatives are sampled."""
         is_deterministic = self.model.is_baseline and not self.scoring.negatives
         return self.seeds[:1] if is_deterministic else self.seeds
 
@@ -125,6 +130,7 @@ class Measurement:
         return make_task(split, candidates=among_candidates and self.among_candidates)
 
     def _task_in_time(self) -> Task:
+        """Return the task with its test queries in time order, as ``RulesKnownThen`` needs."""
         task = self._task(self.split)
         assert task.test.inputs.asked_at is not None
         return replace(task, test=task.test.take(stable_order(ranks(task.test.inputs.asked_at))))
@@ -195,7 +201,10 @@ MOST_EVENTS = 1_500_000
 
 
 def sampled(data: Interactions | Split) -> tuple[Interactions | Assignment, float]:
-    """In memory, with whole histories; and the share of the users that it keeps."""
+    """Return the data in memory, and the share of the users that it keeps.
+
+    Large data is cut down to a sample of the users, whose histories stay whole.
+    """
     whole = data._assignment if isinstance(data, Split) else None
     log = data._assignment.log if isinstance(data, Split) else data
     share = min(1.0, MOST_EVENTS * (3 if whole and whole.has_copies else 1) / max(len(log), 1))

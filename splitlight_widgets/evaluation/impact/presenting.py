@@ -11,7 +11,7 @@ from ...render.figure import Axis, Figure
 from ..number_text import signed
 from .measuring import PROXY
 
-# How the proxy missed a trained SASRec; docs/reproduction.md has the figures.
+# These say how the proxy differs from a trained SASRec; docs/reproduction.md has the figures.
 _IN_GENERAL = "This baseline is a proxy for SASRec: trust its sign, but not its size."
 _DOUBTS = {
     "ties": "Where ties are baskets, it understates them.",
@@ -45,14 +45,14 @@ def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
 
 
 def doubts(causes: Collection[str]) -> list[str]:
-    """Where the proxy's figures for these causes cannot be trusted."""
+    """Say where the proxy's figures for these causes cannot be trusted."""
     apply = {*causes} - (set() if "split_baskets" in causes else {"ties"})
     found = [text for cause, text in _DOUBTS.items() if cause in apply]
     return [_IN_GENERAL, *found] if causes else []
 
 
 def impact(tables: Mapping[str, pd.DataFrame], model: str, metric: str) -> Figure:
-    """By the name of each log or split. The largest change leads."""
+    """Chart the tables, which are keyed by log or split, with the largest change first."""
     parts = (
         table.iloc[(-table["change"].abs().fillna(0)).argsort()].assign(
             split=name if len(tables) > 1 else ""
