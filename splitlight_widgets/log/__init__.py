@@ -1,1 +1,1 @@
-"""An interaction log: its events, ids and times, and what was done to it."""
+"""This package holds an interaction log: its events, ids and times, and the steps that made it."""

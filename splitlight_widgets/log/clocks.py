@@ -1,4 +1,4 @@
-"""A log seen on a coarser clock."""
+"""This module shows a log on a coarser clock, such as one that only counts days."""
 
 from dataclasses import replace
 from typing import Literal
@@ -14,7 +14,7 @@ CLOCKS: tuple[Clock, ...] = ("recorded", *CLOCK_SECONDS)
 
 
 def on_clock(log: Interactions, clock: Clock) -> Interactions:
-    """The same rows in the same order, their times floored to the clock's step."""
+    """Return the same rows in the same order, with their times floored to the clock's step."""
     if not log.timed:
         return log
     return replace(log, _shards=log._shards.view(floored, clock), _ticks_per_second=1)

@@ -1,4 +1,4 @@
-"""A column's distinct values in order, and each row's place among them."""
+"""Dictionary encoding finds a column's sorted distinct values, and each row's place among them."""
 
 import operator
 from itertools import takewhile
@@ -10,11 +10,15 @@ import pyarrow.compute as pc
 from ..arrays import Ints, changes, narrowest, runs
 from ..shards.threads import chunks, in_threads
 
-_SPARSEST = 2  # integers that span more places per row get no table with a place for each
+# Integers get a lookup table only if their range has at most this many values per row.
+_SPARSEST = 2
 
 
 def distinct_values(column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
-    """Places are -1 for nulls, and in an array of their own that the caller may overwrite."""
+    """Return each row's position among the sorted distinct values, and those values.
+
+    Nulls get -1. The positions are in a new array, which the caller may overwrite.
+    """
     if pa.types.is_signed_integer(column.type) and len(column) and not column.null_count:
         low, high = pc.min_max(column).as_py().values()
         if high - low < _SPARSEST * len(column):
@@ -30,12 +34,13 @@ def distinct_values(column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
 
 
 def dictionary_encoded(column: pa.ChunkedArray, nulls: str = "encode") -> pa.DictionaryArray:
-    if not len(column):  # Arrow 18 cannot combine the chunks of an empty dictionary
+    if not len(column):  # Arrow 18 cannot combine the chunks of an empty dictionary.
         return pc.dictionary_encode(pa.array([], column.type))
     return pc.dictionary_encode(column, null_encoding=nulls).combine_chunks()
 
 
 def looked_up(table: Ints, keys: Ints) -> Ints:
+    """Return ``table[keys]``, computed in threads. The key -1 selects the last entry."""
     found = np.empty(len(keys), dtype=table.dtype)
 
     def fill(rows: slice) -> None:
@@ -46,13 +51,17 @@ def looked_up(table: Ints, keys: Ints) -> Ints:
 
 
 def _by_table(column: pa.ChunkedArray, low: int, high: int) -> tuple[Ints, pa.Array]:
-    """Chunk by chunk, so that a column in many pieces is never copied whole."""
+    """Encode integers through a lookup table that spans their range, without hashing.
+
+    This works chunk by chunk, so that a column in many pieces is never copied whole.
+    """
     present, parts = np.zeros(high - low + 1, dtype=bool), chunks(len(column))
     codes = np.empty(len(column), dtype=narrowest(len(present)))
 
     def mark(rows: slice) -> None:
         codes[rows] = places = np.subtract(column[rows].to_numpy(), low, dtype=np.intp)
-        present[places[~present.take(places)]] = True  # cores that only read share their cache
+        # Only new values are written, because cores that merely read can share their cache.
+        present[places[~present.take(places)]] = True
 
     in_threads(mark, parts)
     if not present.all():
@@ -63,7 +72,11 @@ def _by_table(column: pa.ChunkedArray, low: int, high: int) -> tuple[Ints, pa.Ar
 
 
 def _sorting(values: pa.Array) -> Ints:
-    """Text is sorted as numbers by its first telling bytes, and only ties are compared whole."""
+    """Return the positions that sort the values.
+
+    For speed, text is sorted by the eight bytes after its common prefix, read as one number. Only
+    the values that tie on those bytes are compared whole.
+    """
     if not pa.types.is_large_string(values.type) or len(values) < 2:
         return np.asarray(pc.sort_indices(values), dtype=np.intp)
     ends = [end.encode() for end in pc.min_max(values).as_py().values()]

@@ -1,4 +1,4 @@
-"""The types of a log's events, such as views and purchases."""
+"""This module counts and matches the types of a log's events, such as views and purchases."""
 
 import re
 from collections import Counter
@@ -17,7 +17,10 @@ _EXAMPLES = 20
 
 @dataclass(frozen=True)
 class TypeCounts:
-    """Events by type, as it is written; the commonest first. Those without one are left out."""
+    """This summary counts events by their type as it is written, with the commonest first.
+
+    Events without a type are left out.
+    """
 
     counts: dict[str, int]
 
@@ -40,24 +43,27 @@ class TypeCounts:
         return cls(dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))))
 
     def require(self, keyword: str, types: Sequence[object], column: str) -> None:
+        """Raise if one of the types that were passed as ``keyword`` does not occur."""
         if unknown := [kind for kind in types if written(kind) not in self.counts]:
             held = quoted(list(self.counts)[:_EXAMPLES])
             raise DataError(f"{keyword}= names {quoted(unknown)}, but {column!r} holds {held}.")
 
 
 def written(value: object) -> str:
-    """Types match as they are written, so that a shell's "1" finds the code 1."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value))  # codes with holes are floats
+    """Return a type as text. Types are matched as text, so that a shell's "1" finds the code 1."""
+    # Integer codes become floats in a column with missing values.
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value))
 
 
 def has_type(events: Events, column: str, types: Sequence[object]) -> Mask:
+    """Mark the events whose value in the column is one of the types."""
     values, wanted = events.column(column), set(map(written, types))
     kept = [value for value in values.dropna().unique() if written(value) in wanted]
     return values.isin(kept).to_numpy()
 
 
 def type_list(types: object) -> list[Any]:
-    """One type or several, as a recipe holds them."""
+    """Return one type or several as a sorted list of Python values, as a recipe holds them."""
     given = types if isinstance(types, Collection) and not isinstance(types, str) else [types]
     return sorted(
         (each.item() if isinstance(each, np.generic) else each for each in given), key=str

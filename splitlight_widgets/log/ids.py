@@ -1,4 +1,4 @@
-"""User and item ids: labels that get integer codes and come back as written."""
+"""User and item ids are labels, which get integer codes and come back as they were written."""
 
 import re
 from collections.abc import Sequence
@@ -17,15 +17,17 @@ NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", r"\n")
 _PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 _WHOLE_NUMBER = re.compile(r"^(-?)0*([0-9]+)(?:\.0+)?$")
-_FIRST_FEW = 100  # one name among them settles the kind
+_FIRST_FEW = 100  # A single name among the first ids settles their kind.
 
 
 @dataclass(frozen=True)
 class IdKind:
-    """What decides how ids are read, counted so that the pieces of a source add up.
+    """This summary decides how a column of ids is read.
 
-    Among numbers "NA" is a hole; among ``names`` it may be somebody's name. ``unplain`` ids
-    would lose something as integers: "7" and 7.0 would not, "007" would.
+    ``names`` is positive if some ids are not numbers. Among numbers "NA" is a missing value, but
+    among names it may be somebody's name. ``unplain`` is positive if some ids would lose something
+    as integers: "7" and 7.0 would not, but "007" would. Both are counts, so that the summaries of a
+    source's pieces can be added up.
     """
 
     names: int = 0
@@ -39,6 +41,7 @@ class IdKind:
 
     @classmethod
     def of(cls, labels: pd.Index, holes: bool = True) -> "IdKind":
+        """Classify distinct ids. With ``holes``, words such as "NA" count as missing values."""
         if pd.api.types.is_integer_dtype(labels):
             return cls()
         if pd.api.types.is_float_dtype(labels):
@@ -54,9 +57,11 @@ class IdKind:
 def encode_ids(
     column: pa.ChunkedArray, holes: bool = True, kind: IdKind | None = None
 ) -> tuple[Ints, pd.Index]:
-    """Codes that rise with the id, -1 where it is missing, and the id of each code.
+    """Return an integer code for each row, and the id that each code stands for.
 
-    ``kind`` is that of the whole source, if the column is only a piece of it.
+    Codes rise with the id, and a missing id gets -1. With ``holes``, words such as "NA" count as
+    missing among numbers. Pass the ``kind`` of the whole source if the column is only a piece of
+    it.
     """
     rows, found = distinct_values(column)
     labels = _as_labels(found)
@@ -69,7 +74,7 @@ def encode_ids(
         usable = _filled(labels, holes and not kind.names)
     ids = labels if usable.all() else labels[usable]
     if kind.names and ids is labels and pa.types.is_large_string(found.type):
-        return rows, ids  # already in the order of text
+        return rows, ids  # The distinct values are already sorted as text.
     ids = ids if kind.unplain else ids.astype(np.int64)
     order = ids.argsort() if kind.names else id_order(ids)
     codes = np.full(len(labels) + 1, -1, dtype=np.int32)
@@ -78,7 +83,7 @@ def encode_ids(
 
 
 def _as_labels(values: pa.Array) -> pd.Index:
-    """Values without nulls as integers, floats or text."""
+    """Convert values that have no nulls to an index of integers, floats or text."""
     labels: pd.Index = pd.Index(values.to_pandas())
     if pd.api.types.is_integer_dtype(labels):
         return labels if labels.dtype == np.uint64 else labels.astype(np.int64)
@@ -86,12 +91,13 @@ def _as_labels(values: pa.Array) -> pd.Index:
 
 
 def _filled(labels: pd.Index, holes: bool) -> Mask:
+    """Mark the labels that are not blank and, with ``holes``, not a word such as "NA"."""
     filled: Mask = labels.str.strip() != ""
     return filled & ~labels.str.lower().isin(MISSING_WORDS) if holes else filled
 
 
 def id_order(ids: pd.Index) -> Ints:
-    """The positions that sort ids: as numbers if all of them are, otherwise as text."""
+    """Return the positions that sort the ids: as numbers if all are numbers, or else as text."""
     if pd.api.types.is_numeric_dtype(ids) or not all_numbers(ids):
         return ids.argsort()
     exact = [(Decimal(text), text) for text in ids]
@@ -99,11 +105,15 @@ def id_order(ids: pd.Index) -> Ints:
 
 
 def all_numbers(text: pd.Index) -> bool:
+    """Tell whether every text is a number. The first few are tried alone, to fail quickly."""
     return all(part.str.fullmatch(NUMBER).all() for part in (text[:_FIRST_FEW], text))
 
 
 def find_id(ids: pd.Index, wanted: object) -> int | None:
-    """Find an id as a person types it: 17850 stands for ``"17850.0"`` if no id is ``"17850"``."""
+    """Return the position of an id as a person types it, or None if it is absent.
+
+    For example, 17850 stands for ``"17850.0"`` if no id is ``"17850"``.
+    """
     text = str(wanted).strip()
     with suppress(ValueError, OverflowError):
         codes = np.flatnonzero(ids == (ids.dtype.type(text) if ids.dtype.kind in "iuf" else text))
@@ -117,9 +127,10 @@ def find_id(ids: pd.Index, wanted: object) -> int | None:
 
 
 def share_ids(vocabularies: Sequence[pd.Index]) -> tuple[list[Ints], pd.Index]:
-    """One vocabulary for several, in which 7, 7.0 and "7" are the same id.
+    """Merge several vocabularies of ids into one, in which 7, 7.0 and "7" are the same id.
 
-    Returns, for each of them, the shared code of each of its own codes.
+    The result has two parts: for each vocabulary, the shared code of each of its own codes, and
+    then the shared ids.
     """
     kinds = {ids.dtype for ids in vocabularies}
     if len(kinds) > 1 or kinds.pop().kind not in "iuf":
@@ -127,7 +138,7 @@ def share_ids(vocabularies: Sequence[pd.Index]) -> tuple[list[Ints], pd.Index]:
         whole = [ids.str.replace(r"^(-?[0-9]+)\.0+$", r"\1", regex=True) for ids in written]
         forms = {bool((a != b).any()) for a, b in zip(written, whole, strict=True)}
         needed = len(forms) > 1 or len(set().union(*whole)) < len(set().union(*written))
-        # A part that has both "7" and "7.0" means two things by them.
+        # If one vocabulary has both "7" and "7.0", they are different ids and must stay apart.
         vocabularies = whole if needed and all(ids.is_unique for ids in whole) else written
     joined = vocabularies[0].append(list(vocabularies[1:]))
     codes, shared = encode_ids(pa.chunked_array([pa.array(joined.to_numpy())]), holes=False)
@@ -135,7 +146,7 @@ def share_ids(vocabularies: Sequence[pd.Index]) -> tuple[list[Ints], pd.Index]:
 
 
 def codes_in(known: pd.Index, ids: pd.Index) -> Ints:
-    """Give each id's place among the known ones, or -1.
+    """Return each id's position among the known ids, or -1 if it is unknown.
 
     An id that is not known as it is written matches the one known id that is the same whole
     number. So ``7``, ``7.0``, ``"7"`` and ``"007"`` are one, unless the known ids tell them apart.
@@ -153,4 +164,5 @@ def codes_in(known: pd.Index, ids: pd.Index) -> Ints:
 
 
 def _as_whole_numbers(ids: pd.Index) -> pd.Index:
+    """Strip whole numbers of leading zeros and of a zero fraction, so that "007.0" becomes "7"."""
     return ids.str.replace(_WHOLE_NUMBER.pattern, r"\1\2", regex=True)

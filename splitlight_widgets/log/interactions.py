@@ -1,4 +1,4 @@
-"""An interaction log."""
+"""This module defines ``Interactions``, the log that the rest of the library works on."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -23,16 +23,16 @@ UNDEFINED_ORDER = (
     "every tie with sl.read(order=), or draw an order with sl.preprocess(ties='shuffle')."
 )
 
-# What other columns can stand for, by the keyword of read() that names them.
+# Extra columns can have these roles. Each key is the keyword of read() that names the column.
 OTHER_ROLES = {"event": "event type", "session": "session", "basket": "basket"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Interactions:
-    """An immutable log of (user, item, time) events. Make one with :func:`read`.
+    """This class is an immutable log of (user, item, time) events. Make one with :func:`read`.
 
-    ``name`` labels it in views and ``notes`` say what reading inferred. A log that is not
-    ``timed`` has an order but no clock.
+    ``name`` labels it in views, and ``notes`` say what was inferred while it was read. A log that
+    is not ``timed`` has an order but no clock.
     """
 
     name: str
@@ -40,17 +40,20 @@ class Interactions:
     _shards: Shards[Events]
     _item_ids: pd.Index
     _ticks_per_second: int
-    _extras: tuple[str, ...]  # the names of the other columns
+    _extras: tuple[str, ...]  # These name the columns other than user, item and time.
     _steps: tuple[Applied, ...]
-    _parent: "Interactions | None" = None  # what the last step was applied to, if it is at hand
-    _ordered: bool = True  # False if the source leaves the order of some tied events open
+    # This is the log that the last step was applied to, if it is still available.
+    _parent: "Interactions | None" = None
+    _ordered: bool = True  # This is False if the source leaves the order of some ties undefined.
     timed: bool = True
-    _roles: Mapping[str, str] = field(default_factory=dict)  # the columns of ``OTHER_ROLES``
+    # This maps each of the ``OTHER_ROLES`` that the log has to the name of its column.
+    _roles: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def _of(
         cls, name: str, events: Events, item_ids: pd.Index, steps: tuple[Applied, ...]
     ) -> "Interactions":
+        """Build a log in memory from events that are already in history order."""
         shards, extras = InMemory.of(events.shards()), tuple(events.extras.columns)
         per_second = events.ticks_per_second
         return cls(name, (), shards, item_ids, per_second, extras, steps, timed=events.timed)
@@ -72,25 +75,25 @@ class Interactions:
 
     @property
     def ledger(self) -> pd.DataFrame:
-        """Every row of the source, counted as kept or under the reason it was dropped for."""
+        """Return a table that counts every source row as kept, or under its reason for a drop."""
         return ledger_table(self._steps, {"kept": len(self)})
 
     @property
     def dropped(self) -> pd.DataFrame:
-        """The rows that the ledger counts as dropped, each with its step and reason."""
+        """Return the rows that the ledger counts as dropped, each with its step and reason."""
         return dropped_table(self._steps)
 
     @property
     def recipe(self) -> str:
-        """The Python lines that rebuild this log."""
+        """Return the lines of Python that rebuild this log."""
         return "\n".join(recipe_lines(self._steps))
 
     def to_pandas(self) -> pd.DataFrame:
-        """A new frame in history order: original ids, UTC times, then any other columns."""
+        """Return a new frame in history order: original ids, UTC times, then any other columns."""
         return self._table(Events.to_pandas)
 
     def _table(self, describe: Callable[..., pd.DataFrame], *shared: object) -> pd.DataFrame:
-        """Every row, as ``describe`` gives those of a shard."""
+        """Return a frame of every row, stacked from what ``describe`` returns for each shard."""
         every = self._shards.map(lambda shard: (shard, np.arange(len(shard))))
         return Listing(self._item_ids, every, lambda shard, _: describe(shard, *shared)).to_pandas()
 
@@ -100,6 +103,7 @@ class Interactions:
 
     @cached_property
     def _extent(self) -> tuple[int, int, Span]:
+        """Return the number of events, the number of users and the span of the ticks."""
         return self._shards.reduce(_extent)
 
     @property
@@ -108,28 +112,29 @@ class Interactions:
 
     @property
     def _ends(self) -> tuple[int, int] | None:
-        """The first and the last tick."""
+        """Return the first and the last tick, or None if the log is empty."""
         return self._extent[2].ends
 
     @cached_property
     def _item_counts(self) -> Ints:
-        """By item code."""
+        """Return the number of events of each item, indexed by item code."""
         return self._shards.reduce(
             lambda shard: PerCode.counts(shard.item_codes, shard.item)
         ).values
 
     @cached_property
     def _times(self) -> Ranked:
+        """Return the ticks of all events, prepared for lookup by rank."""
         return Ranked(self._shards.map(lambda shard: shard.time), self._ends or (0, 0))
 
     @property
     def _raw(self) -> "Interactions":
-        """The log as it was read, if it is still at hand."""
+        """Return the log as it was read, or else the earliest version that is still available."""
         return self if self._parent is None else self._parent._raw
 
     @cached_property
     def _events(self) -> Events:
-        """All rows in one piece, for work that cannot be done shard by shard."""
+        """Return all rows in one piece, for work that cannot be done shard by shard."""
         self._require_in_memory()
         return joined(list(self._shards))
 
@@ -147,6 +152,7 @@ class Interactions:
             raise DataError(message.strip())
 
     def _column_of(self, role: str, keyword: str) -> str:
+        """Return the name of the column with this role, or raise that ``keyword`` needs one."""
         if role not in self._roles:
             raise DataError(
                 f"{keyword} needs each event's {OTHER_ROLES[role]}, which {self.name} lacks. Name "
@@ -155,9 +161,11 @@ class Interactions:
         return self._roles[role]
 
     def _select(self, rows: Rows) -> "Interactions":
+        """Return a log of only these rows, without recording a step in the ledger."""
         return replace(self, _shards=InMemory.of(self._events[rows].shards()))
 
     def _remarks(self) -> list[str]:
+        """Return the reading notes, any warning about tie order, and a line for each drop."""
         drops = (line for applied in self._steps for line in applied.describe_drops())
         return [*self.notes, *([] if self._ordered else [UNDEFINED_ORDER]), *drops]
 
@@ -168,5 +176,6 @@ def require_events(log: Interactions) -> None:
 
 
 def _extent(shard: Events) -> tuple[int, int, Span]:
+    """Return a shard's number of events, its number of users and the span of its ticks."""
     ends = shard.time[np.concatenate([shard.starts, shard.lasts])]
     return len(shard), len(shard.starts), Span.of(ends)

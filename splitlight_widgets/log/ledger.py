@@ -1,4 +1,4 @@
-"""What was done to a log, and where each of its rows went."""
+"""The ledger records the steps that were applied to a log, and where each of its rows went."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,9 +23,10 @@ _LEADING = ["step", "reason", "user_id", "item_id", "timestamp"]
 
 @dataclass(frozen=True, eq=False)
 class DroppedRows:
-    """The rows of a log that a step dropped.
+    """This object gives access to the rows that a step dropped from a log.
 
-    ``marked`` has its shards with a number per row: 0 if kept, or its place in ``reasons`` from 1.
+    ``marked`` pairs each shard of that log with a code per row. The code is 0 if the row was kept,
+    and otherwise the position of its reason in ``reasons``, counted from 1.
     """
 
     item_ids: pd.Index
@@ -33,25 +34,29 @@ class DroppedRows:
     reasons: Sequence[str]
 
     def listing(self, reason: str | None = None) -> Listing:
+        """List the rows that were dropped for one reason, or by default for any reason."""
         names = np.array(["", *self.reasons], dtype=object)
         wanted = names != "" if reason is None else names == reason
         return Listing(self.item_ids, self.marked.map(_dropped, wanted), _explained, names)
 
 
 def _dropped(shard: tuple[Events, Codes], wanted: Mask) -> tuple[tuple[Events, Codes], Ints]:
+    """Pair a marked shard with the positions of its rows whose codes are ``wanted``."""
     return shard, np.flatnonzero(wanted.take(shard[1]))
 
 
 def _explained(shard: tuple[Events, Codes], rows: Ints, names: NDArray[Any]) -> pd.DataFrame:
+    """Return these rows as a frame, with a column for the reason that each was dropped."""
     events, marks = shard
     return events[rows].to_pandas(reason=names[marks[rows]])
 
 
 @dataclass(frozen=True, eq=False)
 class Applied:
-    """A step and the rows it dropped: ``dropped`` counts them, ``rows`` has them if it can.
+    """This record holds a step that was applied, and the rows that it dropped.
 
-    ``attribute`` is what was taken of its result, such as ``".train"``.
+    ``dropped`` counts those rows by reason, and ``rows`` holds them if they are available.
+    ``attribute`` names the part of the step's result that was taken, such as ``".train"``.
     """
 
     step: Step
@@ -65,6 +70,7 @@ class Applied:
 
 
 def ledger_table(steps: Sequence[Applied], kept: Mapping[str, int]) -> pd.DataFrame:
+    """Return a table that counts the rows dropped by each step and reason, then the rows kept."""
     drops = [
         (applied.step.function, reason, False, rows)
         for applied in steps
@@ -76,6 +82,7 @@ def ledger_table(steps: Sequence[Applied], kept: Mapping[str, int]) -> pd.DataFr
 
 
 def dropped_table(steps: Sequence[Applied]) -> pd.DataFrame:
+    """Return the rows that all the steps dropped, or raise if some of them were only counted."""
     tables = []
     for applied in steps:
         if not any(applied.dropped.values()):
@@ -96,6 +103,7 @@ def dropped_table(steps: Sequence[Applied]) -> pd.DataFrame:
 
 
 def by_step(dropped: Sequence[tuple[Applied, pd.DataFrame]]) -> pd.DataFrame:
+    """Stack the steps' tables of dropped rows, with a leading column that names the step."""
     tables = [
         rows.rename(columns={"step": "source_step"}).assign(step=applied.step.function)
         for applied, rows in dropped
@@ -105,6 +113,9 @@ def by_step(dropped: Sequence[tuple[Applied, pd.DataFrame]]) -> pd.DataFrame:
 
 
 def recipe_lines(steps: Sequence[Applied]) -> list[str]:
-    """Python that rebuilds a log. The first step makes it, and each later one changes it."""
+    """Return the lines of Python that rebuild a log.
+
+    The first step makes the log, and each later one changes it.
+    """
     calls = (each.step.call("log") if n else each.step.call() for n, each in enumerate(steps))
     return [f"log = sl.{call}{each.attribute}" for call, each in zip(calls, steps, strict=True)]

@@ -1,4 +1,4 @@
-"""Chosen rows of a log, of which only those that are asked for leave their shards."""
+"""A listing selects rows of a log, and fetches from the shards only those that are asked for."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -16,7 +16,11 @@ _FRAME_BYTES_PER_ROW = 48
 
 
 class Listing:
-    """``chosen`` pairs each shard with rows of it, and ``describe`` makes their table."""
+    """A listing gives selected rows of a log as a frame, whole or page by page.
+
+    ``chosen`` pairs each shard with the positions of its selected rows. ``describe`` makes their
+    table from a shard, some of those positions and the ``shared`` arguments.
+    """
 
     def __init__(
         self,
@@ -30,12 +34,14 @@ class Listing:
 
     @cached_property
     def _starts(self) -> Ints:
+        """Return where each shard's rows start in the listing, followed by the total."""
         return np.cumsum([0, *self._chosen.map(lambda pair: len(pair[1])).gather()])
 
     def __len__(self) -> int:
         return int(self._starts[-1])
 
     def to_pandas(self, renumber: bool = True) -> pd.DataFrame:
+        """Return all the rows. Without ``renumber``, keep the index that ``describe`` gave them."""
         if not self._chosen.in_memory:
             require_memory(
                 f"A frame of {len(self):,} rows",
@@ -45,6 +51,7 @@ class Listing:
         return self._named(self._tables(slice(None)).gather(), renumber)
 
     def page(self, start: int, stop: int) -> pd.DataFrame:
+        """Return the rows from ``start`` up to ``stop``, fetching only their shards."""
         starts, stop = self._starts, min(stop, len(self))
         numbers = np.flatnonzero(
             (starts[:-1] < stop) & (starts[1:] > start) & (np.diff(starts) > 0)
@@ -62,7 +69,7 @@ class Listing:
 
 
 def with_item_ids(table: pd.DataFrame, item_ids: pd.Index) -> pd.DataFrame:
-    """Shards know items only by their codes."""
+    """Replace the item codes in a table with the ids, since shards know items only by code."""
     if "item_id" not in table:
         return table
     return table.assign(item_id=item_ids[table["item_id"].to_numpy()])

@@ -1,4 +1,4 @@
-"""Times as exact integer ticks."""
+"""Times are held as exact integer ticks: seconds, or decimal fractions of them, since 1970."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,15 +16,17 @@ NumberUnit = TimeUnit | Literal["excel"]
 TICKS_PER_SECOND: dict[TimeUnit, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 NUMBER_UNITS = (*TICKS_PER_SECOND, "excel")
 NANOS = 10**9
-FIRST_BELIEVABLE_SECOND = 10**8  # in 1973. Counts, durations and day numbers are smaller
+# This second falls in 1973. Counts, durations and day numbers are smaller.
+FIRST_BELIEVABLE_SECOND = 10**8
 _UNITS = {ticks: unit for unit, ticks in TICKS_PER_SECOND.items()}
 
 
 @dataclass(frozen=True)
 class Times:
-    """Whole seconds since 1970 and the nanoseconds after them; zero where unreadable.
+    """Parsed times are held as whole seconds since 1970 and the nanoseconds after them.
 
-    ``local`` marks the times that were written without a zone. Numbers have none.
+    Both are zero where a time is not ``readable``. ``local`` marks the times that were written
+    without a zone. It is None for numbers since 1970, to which no zone applies.
     """
 
     seconds: Ints
@@ -33,7 +35,10 @@ class Times:
     local: Mask | None = None
 
     def in_zone(self, zone: str | None) -> tuple["Times", Mask]:
-        """The times in UTC, and those that a change of the clocks skipped or doubled."""
+        """Convert the local times from ``zone`` to UTC.
+
+        Also return a mask of the times that a change of the clocks skipped or doubled.
+        """
         lost = np.zeros(len(self.seconds), dtype=bool)
         if self.local is None or zone is None:
             return self, lost
@@ -50,7 +55,7 @@ class Times:
         return Times(seconds * ~lost, self.nanos, self.readable), lost
 
     def ticks(self, rows: Mask) -> tuple[Ints, int]:
-        """The marked times in the coarsest unit that loses nothing, and its ticks per second.
+        """Return the marked times in the coarsest lossless unit, and its ticks per second.
 
         The other rows get zero.
         """
@@ -61,7 +66,7 @@ class Times:
 
 
 def coarsest(ticks: Ints, per_second: int) -> tuple[Ints, int]:
-    """The same times in the coarsest unit that loses nothing."""
+    """Return the same times in the coarsest unit that loses nothing, and its ticks per second."""
     for coarser in _UNITS:
         step = per_second // coarser
         if step == 1:
@@ -74,6 +79,7 @@ def coarsest(ticks: Ints, per_second: int) -> tuple[Ints, int]:
 
 
 def require_span(first_second: int, last_second: int, ticks_per_second: int) -> None:
+    """Raise unless the ticks in this range, and the differences between them, fit in 64 bits."""
     if (max(last_second, 0) - min(first_second, 0) + 1) * ticks_per_second > LATEST:
         raise DataError(
             "The times have nanoseconds and lie over 292 years from 1970 or from each other. "
@@ -82,12 +88,13 @@ def require_span(first_second: int, last_second: int, ticks_per_second: int) -> 
 
 
 def to_datetimes(ticks: Ints, ticks_per_second: int, timed: bool = True) -> pd.DatetimeIndex:
-    """Ticks that are not ``timed`` stand for no date."""
+    """Convert ticks to UTC datetimes. Ticks that are not ``timed`` are no dates, and become NaT."""
     if not timed:
         return pd.DatetimeIndex(np.full(len(ticks), "NaT", "datetime64[s]"), tz="UTC")
     return pd.DatetimeIndex(ticks.astype(f"datetime64[{_UNITS[ticks_per_second]}]"), tz="UTC")
 
 
 def in_ticks(moment: pd.Timestamp, ticks_per_second: int) -> Fraction:
+    """Return a moment as an exact number of ticks since 1970, which may be fractional."""
     ticks = int(moment.to_datetime64().astype(np.int64))
     return Fraction(ticks * ticks_per_second, TICKS_PER_SECOND[moment.unit])

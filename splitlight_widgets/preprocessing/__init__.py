@@ -1,1 +1,1 @@
-"""Filters that run before a log is split."""
+"""This package filters and rearranges a log before it is split."""

@@ -1,4 +1,4 @@
-"""The single steps of preprocessing that drop rows."""
+"""These are the preprocessing steps that drop rows."""
 
 import math
 from collections.abc import Sequence
@@ -21,6 +21,7 @@ from .draft import Draft, DraftShard
 
 
 def keep_dates(draft: Draft, start: str | None, end: str | None) -> None:
+    """Keep the events from ``start`` up to, but not at, ``end``."""
     per_second = draft.log._ticks_per_second
     if start or end:
         draft.log._require_clock("start=" if start else "end=", "Leave it out.")
@@ -40,13 +41,14 @@ def keep_event_types(draft: Draft, types: Sequence[object], column: str | None) 
 
 
 def _with_types(keys: Ints, events: Events, column: str | None) -> Ints:
-    """Keys that also tell event types apart: a purchase is no copy of the view before it."""
+    """Extend keys to tell event types apart, since a purchase is no copy of the view before it."""
     if column is None:
         return keys
     return pack(keys, pd.factorize(events.column(column))[0])
 
 
 def keep_ratings(draft: Draft, least: float) -> None:
+    """Keep the events rated at least ``least``. Events without a rating are dropped too."""
     if "rating" not in draft.log._extras:
         raise DataError("min_rating= needs ratings. Name their column with sl.read(rating=).")
     if not isinstance(least, Real) or math.isnan(least):
@@ -57,6 +59,8 @@ def keep_ratings(draft: Draft, least: float) -> None:
 
 
 def drop_copies(draft: Draft, types: str | None) -> None:
+    """Keep the first of the rows with the same user, item, time and value in column ``types``."""
+
     def is_copy(shard: Events) -> Mask:
         return seen_before(_with_types(shard.identities, shard, types))
 
@@ -64,6 +68,7 @@ def drop_copies(draft: Draft, types: str | None) -> None:
 
 
 def drop_returns(draft: Draft) -> None:
+    """Keep only a user's first event on each item."""
     draft.drop(lambda shard: seen_before(pack(shard.user, shard.item)), "repeat", "drop_repeats")
 
 
@@ -75,6 +80,7 @@ def drop_long_histories(draft: Draft, most: int) -> None:
 
 
 def keep_some_users(draft: Draft, amount: float, seed: int) -> None:
+    """Keep a random sample of users. An integer ``amount`` is a number, and a float a share."""
     keys = ranked_keys(draft.shards.map(lambda s: history_keys(s.events, seed, "sample")))
     if isinstance(amount, Integral):
         require_whole("sample_users", amount, least=1)
@@ -92,13 +98,19 @@ def keep_some_users(draft: Draft, amount: float, seed: int) -> None:
 def drop_rare(
     draft: Draft, min_user: int, min_item: int, consecutive: bool, types: str | None, iterate: bool
 ) -> None:
-    """The k-core filter. Only the items need a look at all shards."""
+    """Apply the k-core filter, which drops users and items that have too few events.
+
+    A round drops consecutive repeats if asked to, then users under ``min_user``, then items under
+    ``min_item``. With ``iterate``, rounds are repeated until nothing changes. A shard holds whole
+    histories, so only the item counts need a look at all shards.
+    """
     if consecutive and not draft.log._ordered:
         raise DataError(f"drop_consecutive= depends on the order of tied events. {UNDEFINED_ORDER}")
     repeat = "consecutive repeat"
     short_history, rare_item = f"user under {min_user} events", f"item under {min_item} events"
 
     def thinned(shard: DraftShard) -> DraftShard:
+        """Drop consecutive repeats if asked to, and then the histories that are too short."""
         if consecutive:
             shard = shard.drop_at(_consecutive_repeats(shard, types), repeat)
         base, alive = shard.base, shard.alive
@@ -106,6 +118,7 @@ def drop_rare(
         return shard.drop_at(np.flatnonzero(short & alive), short_history)
 
     def without(shard: DraftShard, rare: Mask) -> DraftShard:
+        """Drop the rare items, thin the shard again if iterating, and record the items lost."""
         alive = shard.alive
         rows = np.flatnonzero(rare.take(shard.base.item) & alive)
         shard = shard.drop_at(rows, rare_item)
@@ -126,6 +139,7 @@ def drop_rare(
 
 
 def extra_column(draft: Draft, keyword: str, column: str | None) -> str:
+    """Return the name passed as ``keyword``, or raise if the log has no such extra column."""
     if column is None or column not in draft.log._extras:
         others = quoted(draft.log._extras) or "none"
         raise DataError(f"Name a column with {keyword}=. The log's other columns are: {others}.")
@@ -133,6 +147,7 @@ def extra_column(draft: Draft, keyword: str, column: str | None) -> str:
 
 
 def _consecutive_repeats(shard: DraftShard, types: str | None) -> Ints:
+    """Return the rows of ``base`` that repeat the item and type of the remaining event before."""
     base, rows = shard.base, np.flatnonzero(shard.alive)
     items = _with_types(base.item, base, types)
     return rows[~(changes(base.user.take(rows)) | changes(items.take(rows)))]

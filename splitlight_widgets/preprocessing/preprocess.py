@@ -1,4 +1,4 @@
-"""Filters that run before a log is split."""
+"""This module defines :func:`preprocess`, which filters a log before it is split."""
 
 import math
 from collections.abc import Collection, Iterator
@@ -44,8 +44,8 @@ def preprocess(
     Args:
         start, end: Keep events from ``start`` up to, but not at, ``end``.
         event_types: Keep these values of ``event_column``.
-        event_column: The column of event types; by default the log's own. An
-            event of another type is no duplicate or consecutive repeat, unless this is ``False``.
+        event_column: Take event types from this column, by default the log's own. Events of
+            different types are not duplicates or consecutive repeats, unless this is ``False``.
         min_rating: Keep events rated at least this.
         ties: Keep the order of tied events, or shuffle it with ``seed``.
         order: Order tied events by this column instead.
@@ -57,7 +57,7 @@ def preprocess(
             the users, and the old ids move to ``source_user_id``.
         drop_consecutive: Drop an event whose item is that of the user's event before it.
         min_user, min_item: Drop users, then items, with fewer events.
-        iterate: Repeat the last three until nothing changes; otherwise run each once.
+        iterate: Repeat the last three filters until nothing changes; otherwise run each once.
         renumber_items: Number the items from 1 at random, with ``seed``, so that no id tells
             what comes next. The old ids move to ``source_item_id``.
 
@@ -69,6 +69,8 @@ def preprocess(
 
 @dataclass(frozen=True)
 class Preprocess(Step):
+    """This step holds the checked arguments of :func:`preprocess`, and applies them to a log."""
+
     function = "preprocess"
 
     start: Annotated[str | None, Option("date", "keep events from this date")] = None
@@ -82,7 +84,8 @@ class Preprocess(Step):
     ties: Annotated[
         str, Option("choice", "the order of events with equal times", ("keep", "shuffle"))
     ] = "keep"
-    order: str | None = None  # the command line's --order is that of reading
+    # This has no flag, because the command line's --order belongs to reading.
+    order: str | None = None
     drop_duplicates: Annotated[bool, Option("tick", "keep one of the rows that are alike")] = False
     drop_repeats: Annotated[bool, Option("tick", "keep a user's first event on each item")] = False
     max_user: Annotated[int | None, Option("whole", "drop users with more events")] = None
@@ -113,6 +116,7 @@ class Preprocess(Step):
 
     @property
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments that differ from their defaults."""
         return {name: v for name, v in vars(self).items() if v != getattr(Preprocess, name)}
 
     def apply(self, log: Interactions) -> Interactions:
@@ -121,7 +125,7 @@ class Preprocess(Step):
         if self.event_column:
             types = filters.extra_column(draft, "event_column", self.event_column)
         if types and (self.drop_duplicates or self.drop_consecutive):
-            step = replace(self, event_column=types)  # so that the recipe names it
+            step = replace(self, event_column=types)  # The recipe has to name the column.
         filters.keep_dates(draft, self.start, self.end)
         if self.event_types is not None:
             filters.keep_event_types(draft, self.event_types, types)

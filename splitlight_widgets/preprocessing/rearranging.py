@@ -1,4 +1,4 @@
-"""The steps of preprocessing that keep every row: the order of ties, sessions, and ids."""
+"""These preprocessing steps keep every row: they order ties, cut sessions and renumber items."""
 
 import warnings
 from dataclasses import replace
@@ -18,6 +18,7 @@ from .filters import extra_column
 
 
 def shuffled_tie_order(events: Events, seed: int) -> Ints:
+    """Return the positions that shuffle each user's tied events and leave the rest in place."""
     return order_by(events.blocks, event_keys(events, seed, "ties") >> 22)
 
 
@@ -33,6 +34,7 @@ def shuffle_ties(draft: Draft, seed: int) -> None:
 
 
 def order_ties(draft: Draft, column: str) -> None:
+    """Order tied events by a column. If that settles every tie, the log's order becomes defined."""
     draft.log._require_clock("order=", "Give it to sl.read() instead.")
     kind = None
     if column != "item_id":
@@ -43,6 +45,7 @@ def order_ties(draft: Draft, column: str) -> None:
         return shard.item if kind is None else encode_ids(_values(shard, column), kind=kind)[0]
 
     def undecided(shard: Events) -> int:
+        """Count the events that tie with the one before on time and key, but differ in item."""
         return int(np.count_nonzero(shard.tied & ~changes(keys(shard)) & changes(shard.item)))
 
     if missing := draft.shards.reduce(lambda shard: int((keys(shard.events) < 0).sum())):
@@ -53,7 +56,10 @@ def order_ties(draft: Draft, column: str) -> None:
 
 
 def sessionise(draft: Draft, longest_gap_ticks: int) -> None:
-    """Sessions become the users, numbered from 1. The old ids move to a column."""
+    """Cut histories into sessions wherever a gap is longer than ``longest_gap_ticks``.
+
+    The sessions become the users, numbered from 1. The old user ids move to an extra column.
+    """
     name = _free_name("source_user_id", draft.log)
 
     def begins(shard: Events) -> Mask:
@@ -80,7 +86,10 @@ def sessionise(draft: Draft, longest_gap_ticks: int) -> None:
 
 
 def renumbered(log: Interactions, seed: int) -> Interactions:
-    """The old ids move to a column. Steps before this one know the items by those."""
+    """Return the log with its items numbered from 1 in a random order.
+
+    The old ids move to an extra column. Earlier steps in the ledger still know the items by those.
+    """
     name, ids = _free_name("source_item_id", log), log._item_ids
     codes = np.random.default_rng([seed, 0, 6]).permutation(len(ids)).astype(np.int32)
 
@@ -96,6 +105,7 @@ def renumbered(log: Interactions, seed: int) -> Interactions:
 
 
 def _free_name(name: str, log: Interactions) -> str:
+    """Prefix the name with ``source_`` until no extra column of the log has it."""
     return _free_name(f"source_{name}", log) if name in log._extras else name
 
 

@@ -1,4 +1,7 @@
-"""A range of time that a view has selected. Unlike a filter's, it may hold no event."""
+"""This module cuts a log to the time range that a view has selected.
+
+Unlike the range of a filter, a selected range may hold no event.
+"""
 
 import math
 from dataclasses import replace
@@ -16,7 +19,7 @@ Window = tuple[pd.Timestamp, pd.Timestamp]
 
 
 def within(log: Interactions, window: Window) -> Interactions:
-    """The events from the window's start up to, but not at, its end."""
+    """Return the log's events from the window's start up to, but not at, its end."""
     start, end = (math.ceil(in_ticks(moment, log._ticks_per_second)) for moment in window)
     marked = log._shards.map(_outside, start, end)
     inside = replace(log, _shards=marked.view(lambda shard: shard[0][shard[1] == 0]))
@@ -27,4 +30,5 @@ def within(log: Interactions, window: Window) -> Interactions:
 
 
 def _outside(shard: Events, start: int, end: int) -> tuple[Events, Codes]:
+    """Pair the shard with a code per row, which is 1 outside the range and 0 inside it."""
     return shard, ((shard.time < start) | (shard.time >= end)).view(np.uint8)

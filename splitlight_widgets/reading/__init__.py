@@ -1,1 +1,1 @@
-"""From files and frames to a log."""
+"""This package reads files and frames into a log."""

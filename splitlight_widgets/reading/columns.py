@@ -1,4 +1,4 @@
-"""Which column is the user, the item and the time, and which others have a role."""
+"""This module finds the user, item and time columns, and the other columns that have a role."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,9 +10,9 @@ from ..errors import DataError, quoted, suggestion
 from ..log.interactions import OTHER_ROLES
 from .table import HEAD_ROWS, Chosen, Column, SourceTable
 
-ENOUGH_ROWS = 20  # to judge a column by its values
+ENOUGH_ROWS = 20  # It takes this many rows to judge a column by its values.
 
-# For each role, tiers of usual names: a later tier counts only if no earlier one is present.
+# Each role has tiers of usual names. A later tier counts only if no earlier one is present.
 _USUAL_NAMES = {
     "user": (
         "user userid uid useridx userindex visitor visitorid customer customerid reviewerid "
@@ -61,7 +61,7 @@ _HEADERLESS = {
     3: {"user": 0, "item": 1, "time": 2},
     4: {"user": 0, "item": 1, "rating": 2, "time": 3},
 }
-# What this library writes. Other columns that travel along must not compete with these.
+# This library writes these headers. Extra columns must not compete with them for a role.
 _OWN_HEADERS = (
     ("user_id", "item_id", "timestamp"),
     ("query_id", "item_id", "timestamp"),
@@ -74,7 +74,7 @@ TIMELIKE = re.compile(rf"^\d{{9,}}(\.\d+)?$|\d:\d\d|{_DATE.pattern}")
 
 
 def plain_name(name: str) -> str:
-    """A name without case, punctuation or a RecBole type such as ``:token``."""
+    """Return a name in lower case, without punctuation or a RecBole type such as ``:token``."""
     return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.lower())
 
 
@@ -84,19 +84,19 @@ def words_of(name: str) -> list[str]:
 
 
 def usual_role(name: object) -> str | None:
-    """User, item, time or rating."""
+    """Return "user", "item", "time" or "rating" if the name is usual for that role, else None."""
     return _HEADER_ROLES.get(plain_name(str(name)))
 
 
 def other_roles(names: Iterable[str]) -> dict[str, str]:
-    """The columns of event types, sessions and baskets, by their usual names."""
+    """Find the columns of event types, sessions and baskets by their usual names."""
     listed = list(names)
     found = {role: _by_usual_name(listed, role, range(len(listed))) for role in OTHER_ROLES}
     return {role: listed[at[0]] for role, at in found.items() if at}
 
 
 def assign_roles(table: SourceTable, chosen: Chosen) -> dict[str, int]:
-    """The position of each role's column."""
+    """Return the position of each role's column, or raise if one is missing or ambiguous."""
     roles, problems = find_roles(table, chosen)
     if problems:
         raise DataError(problems[0])
@@ -104,7 +104,7 @@ def assign_roles(table: SourceTable, chosen: Chosen) -> dict[str, int]:
 
 
 def find_roles(table: SourceTable, chosen: Chosen) -> tuple[dict[str, int], list[str]]:
-    """The roles that are clear, and what keeps each of the others from being so."""
+    """Return the column positions of the roles that are settled, and a message for each problem."""
     names, named = table.names, table.named
     roles = {
         role: locate(names, role, column)
@@ -145,7 +145,10 @@ def find_roles(table: SourceTable, chosen: Chosen) -> tuple[dict[str, int], list
 def _doubts_about_time(
     table: SourceTable, free: Sequence[int], roles: Mapping[str, int]
 ) -> list[str]:
-    """A table is untimed unasked only if none of its columns could be a time or a position."""
+    """Return a message if a column without a role could hold times or positions.
+
+    A table is read as untimed without the caller saying so only if it has no such column.
+    """
     for position in free:
         name, column = table.names[position], table.columns[position]
         if _MAY_BE_TIME.fullmatch(plain_name(name)) or all_like(column, TIMELIKE):
@@ -187,7 +190,7 @@ def _reorders(table: SourceTable, position: int, roles: Mapping[str, int]) -> bo
 
 
 def all_like(column: pa.ChunkedArray, pattern: re.Pattern[str]) -> bool:
-    """By the first rows."""
+    """Tell whether the first rows have values, and all of those match the pattern."""
     cells = column[:HEAD_ROWS].drop_null().to_pylist()
     return bool(cells) and all(pattern.search(str(cell)) for cell in cells)
 
@@ -197,7 +200,10 @@ def _holds_dates(column: pa.ChunkedArray) -> bool:
 
 
 def _usual_layout(table: SourceTable, chosen: Mapping[str, int], untimed: bool) -> dict[str, int]:
-    """The headerless layout, unless the caller's choices or the first row speak against it."""
+    """Return the usual column position of each role in a table without a header.
+
+    The result is empty if the caller's choices or the table's first rows speak against that layout.
+    """
     layout = _HEADERLESS.get(len(table.names), {})
     timelike = [bool(TIMELIKE.search(str(column[0].as_py()))) for column in table.columns]
     time_is_elsewhere = any(timelike) and not timelike[-1]
@@ -215,13 +221,19 @@ def _usual_layout(table: SourceTable, chosen: Mapping[str, int], untimed: bool) 
 
 
 def _ends_in_ratings(table: SourceTable) -> bool:
-    """User, item, rating is a common file too, and it has no time at all."""
+    """Tell whether the last column looks like ratings.
+
+    Files of user, item and rating are common too, and they have no time at all.
+    """
     values = table.columns[-1][:1000].to_pylist()
     return len(values) >= ENOUGH_ROWS and all(_RATINGLIKE.fullmatch(str(v)) for v in values)
 
 
 def _ends_in_flags(table: SourceTable) -> bool:
-    """Implicit feedback is often written as user, item, 1.0. Zeros and ones order no history."""
+    """Tell whether the last column holds only zeros and ones, which cannot order a history.
+
+    Implicit feedback is often written as user, item, 1.0.
+    """
     values = [str(value) for value in table.columns[-1][:1000].to_pylist()]
     are_telling = len(values) >= ENOUGH_ROWS or all("." in value for value in values)
     return are_telling and all(re.fullmatch(r"[01](\.0+)?", value) for value in values)
@@ -235,6 +247,7 @@ def _ends_in_id_of(name: str, role: str) -> bool:
 
 
 def locate(names: Sequence[str], role: str, column: Column) -> int:
+    """Return the position of the column that the caller gave for a role, by name or position."""
     if not isinstance(column, str):
         if isinstance(column, bool) or not 0 <= column < len(names):
             raise DataError(f"{role}={column} is not a position from 0 to {len(names) - 1}.")
@@ -253,6 +266,7 @@ def locate(names: Sequence[str], role: str, column: Column) -> int:
 
 
 def _by_usual_name(names: Sequence[str], role: str, free: Sequence[int]) -> list[int]:
+    """Return the ``free`` positions whose names are in the role's first tier that has a match."""
     for header in _OWN_HEADERS:
         own = dict(zip(ROLES, (*header, "rating"), strict=False)).get(role)
         if set(header) <= set(names) and (found := [at for at in free if names[at] == own]):

@@ -1,4 +1,4 @@
-"""The papers' datasets that anyone may download."""
+"""This module downloads the public datasets that recommender-system papers use."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +17,8 @@ _AMAZON_2018 = "https://mcauleylab.ucsd.edu/public_datasets/data/amazon_v2/categ
 
 @dataclass(frozen=True)
 class PublicDataset:
+    """This record says where a dataset is, which layout reads it and whom to credit for it."""
+
     url: str
     layout: str
     credit: str
@@ -68,9 +70,10 @@ def load(
     """Download one of the field's datasets, once, and read it. Its owners' terms apply.
 
     Args:
-        name: Such as ``"ml-1m"`` or ``"beauty"``; an unknown one gets the list.
-        cache: The folder for downloads. By default the system's cache folder.
-        invalid: As for :func:`read`.
+        name: This names the dataset, such as ``"ml-1m"`` or ``"beauty"``. An unknown name raises
+            an error that lists the known ones.
+        cache: Downloads are kept in this folder, by default the system's cache folder.
+        invalid: This says what happens to unreadable rows, as it does for :func:`read`.
 
     >>> sl.load("ml-1M")
     Traceback (most recent call last):
@@ -89,7 +92,8 @@ def load(
 
 
 def _fetch(name: str, dataset: PublicDataset, cache: PathLike | None) -> Path:
-    import pooch  # with requests, a fifth of a second
+    """Return the path of the dataset's file, after downloading it if it is not in the cache."""
+    import pooch  # It is imported late because, with requests, that takes a fifth of a second.
 
     folder = Path(pooch.os_cache("splitlight_widgets") if cache is None else cache).expanduser()
     file = dataset.url.rpartition("/")[2]

@@ -1,4 +1,4 @@
-"""From a table whose columns have roles to events, for a whole source or one shard of it."""
+"""Decoding turns a table whose columns have roles into events, for a source or a shard of it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,18 +24,22 @@ from .table import SourceTable
 from .times.time_parsing import TimeFormat
 
 CHANGED = "The source changed while it was read. Cache it or save it first."
-_DATE_CHUNK_ROWS = 1 << 20  # each distinct date is parsed once per chunk
+_DATE_CHUNK_ROWS = 1 << 20  # Chunks are large because each distinct date is parsed once per chunk.
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """Every value in a source's item column, and its code."""
+    """A catalogue holds every value of a source's item column, and the code of each.
+
+    It gives all shards the same item codes. ``size`` is the number of codes.
+    """
 
     values: pa.Array
     codes: Ints
     size: int
 
     def encode(self, column: pa.ChunkedArray) -> Ints:
+        """Return each row's item code, or -1 if the item is missing."""
         places = pc.index_in(column, self.values)
         if places.null_count > column.null_count:
             raise DataError(CHANGED)
@@ -44,10 +48,14 @@ class Catalogue:
 
 @dataclass(frozen=True)
 class Conventions:
-    """What has to be decided for a whole source. A shard cannot tell the last three itself."""
+    """These conventions are decided once for a whole source, so that its shards are read alike.
+
+    ``roles`` gives the position of each role's column. ``id_kinds``, ``catalogue`` and
+    ``has_row_order`` are passed when a source is read in shards, since a shard cannot infer them.
+    """
 
     roles: Mapping[str, int]
-    time_format: TimeFormat | None  # None without a time column
+    time_format: TimeFormat | None  # This is None if there is no time column.
     timezone: str | None
     drop_invalid: bool
     extra_kinds: tuple[ExtraKind, ...]
@@ -62,6 +70,7 @@ class Conventions:
             )
 
     def notes(self, table: SourceTable) -> tuple[str, ...]:
+        """Return the log's notes, which say how its columns and times were understood."""
         mapping = ", ".join(f"{role} = {table.names[at]}" for role, at in self.roles.items())
         times = "There are no times: each history is in the order of its rows."
         if "order" in self.roles:
@@ -74,14 +83,19 @@ class Conventions:
         return f"Columns: {mapping}.", times, *table.remarks
 
     def other_roles(self, table: SourceTable) -> dict[str, str]:
-        """Their columns travel along, under these names."""
+        """Return the name of the extra column that holds event types, sessions or baskets."""
         names = extra_names(table, self.roles)
         return {role: names[at] for role, at in self.roles.items() if role in OTHER_ROLES}
 
 
 @dataclass(frozen=True)
 class Decoded:
-    """``item_ids`` are empty if a catalogue was given. ``undecided`` events have no set order."""
+    """This result holds the events of a decoded table, and the rows that could not be read.
+
+    ``item_ids`` is empty if a catalogue was given. ``rejects`` counts the faulty rows, and
+    ``unread`` lists them if they are to be dropped. ``undecided`` counts the tied events whose
+    order the source leaves undefined.
+    """
 
     events: Events
     item_ids: pd.Index
@@ -91,6 +105,7 @@ class Decoded:
 
     @property
     def seconds(self) -> Span:
+        """Return the span of the events' times, in whole seconds."""
         ends = np.array(Span.of(self.events.time).ends or (), dtype=np.int64)
         return Span.of(ends // self.events.ticks_per_second)
 
@@ -98,7 +113,10 @@ class Decoded:
 def decode(
     table: SourceTable, how: Conventions, tick: Callable[[], None] = lambda: None
 ) -> Decoded:
-    """``tick`` is called now and then, to show progress."""
+    """Turn a table into events in history order, and collect the rows that cannot be read.
+
+    ``tick`` is called now and then, to show progress.
+    """
     columns = {role: plain_column(table, role, at) for role, at in how.roles.items()}
     faults, extras = Faults(table), extra_columns(table, how.roles, how.extra_kinds)
 
@@ -108,7 +126,7 @@ def decode(
         return encode_ids(columns[role], kind=how.id_kinds.get(role))
 
     (users, user_ids), (items, item_ids) = in_threads(coded, ["user", "item"], tick=tick)
-    pa.default_memory_pool().release_unused()  # the hash tables of text ids
+    pa.default_memory_pool().release_unused()  # This frees the hash tables that encoded text ids.
     faults.add("missing user id", _missing(users))
     faults.add("missing item id", _missing(items))
     if "rating" in columns:
@@ -134,6 +152,7 @@ def decode(
 
 
 def plain_column(table: SourceTable, role: str, position: int) -> pa.ChunkedArray:
+    """Return a role's column, or raise if its values cannot serve in that role."""
     column = table.columns[position]
     if pa.types.is_nested(column.type) or (role == "time" and pa.types.is_duration(column.type)):
         raise DataError(
@@ -157,7 +176,11 @@ def _missing(codes: Ints) -> Ints:
 def _ticks(
     column: pa.ChunkedArray, time_format: TimeFormat, zone: str | None, faults: Faults
 ) -> tuple[Ints, int]:
-    """Chunk by chunk, each in the coarsest unit that it allows; then all in the finest of those."""
+    """Return the times as ticks and their number per second, and add bad times to ``faults``.
+
+    Each chunk is converted to the coarsest unit that it allows. Then all chunks are scaled to the
+    finest of those units.
+    """
     if not zone and column.num_chunks == 1 and faults.valid.all():
         # Usually the column is right as it is, and needs no copy.
         whole = time_format.as_they_are(column)
@@ -166,6 +189,7 @@ def _ticks(
     ticks, none = np.empty(len(column), dtype=np.int64), np.empty(0, dtype=np.intp)
 
     def convert(rows: slice) -> tuple[int, Ints, Ints]:
+        """Fill in a chunk's ticks. Return its ticks per second and its two kinds of bad rows."""
         valid = faults.valid[rows]
         if not zone and valid.all() and (plain := time_format.as_they_are(column[rows])):
             ticks[rows], per_second = coarsest(*plain)

@@ -1,4 +1,4 @@
-"""The columns that travel along: ratings, and whatever else a source has."""
+"""Extra columns are carried along with the events: ratings, and whatever else a source has."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,10 +18,12 @@ from .table import SourceTable, is_text
 
 @dataclass(frozen=True)
 class ExtraKind:
-    """What decides a column's type, counted so that the pieces of a source add up.
+    """This summary decides the type of an extra column.
 
-    Text is read as numbers unless it has ``labels``: words, or digits that would lose leading
-    zeros or last places.
+    Text is read as numbers unless it has ``labels``: words, or digits that would lose leading zeros
+    or last places. ``holes`` counts missing values, and ``fractions`` is positive if some numbers
+    have a decimal point. All fields are counts, so that the summaries of a source's pieces can be
+    added up.
     """
 
     holes: int
@@ -37,7 +39,7 @@ class ExtraKind:
         holes = column.null_count
         if not from_text or holes == len(column):
             return cls(holes)
-        if not is_text(column):  # other pieces of the file may be
+        if not is_text(column):  # Other pieces of the same file may still be text.
             return cls(holes, numbers=1, fractions=int(pa.types.is_floating(column.type)))
         matches = (pc.match_substring_regex(part, f"^{NUMBER}$") for part in (column[:100], column))
         if any(pc.all(each).as_py() is False for each in matches) or has(
@@ -47,6 +49,7 @@ class ExtraKind:
         return cls(holes, numbers=1, fractions=int(has(r"\.")))
 
     def read(self, column: pa.ChunkedArray) -> "pd.Series[Any]":
+        """Convert a column, or a piece of it, to a series of the type that this summary decides."""
         if self.numbers and not self.labels:
             column = column.cast(pa.float64() if self.fractions else pa.int64())
         if self.holes and pa.types.is_integer(column.type) and column.type != pa.int64():
@@ -64,7 +67,7 @@ def extra_kinds(table: SourceTable, roles: Mapping[str, int]) -> tuple[ExtraKind
 
 
 def extra_names(table: SourceTable, roles: Mapping[str, int]) -> dict[int, str]:
-    """By position. A name that is taken gets a prefix."""
+    """Return the extra columns' names by position. A name that is taken gets ``source_`` first."""
     used = {position for role, position in roles.items() if role not in ("order", *OTHER_ROLES)}
     taken = {"user_id", "item_id", "timestamp"} | ({"rating"} & roles.keys())
     names = {}
@@ -86,7 +89,10 @@ def extra_columns(
 
 
 def ratings(column: pa.ChunkedArray) -> tuple[Floats, Mask]:
-    """Ratings, and which are unreadable. An event may well have none."""
+    """Return the ratings as floats, and a mask of the unreadable ones.
+
+    A missing rating is NaN and does not count as unreadable, since an event may well have none.
+    """
     if pa.types.is_float64(column.type) or pa.types.is_signed_integer(column.type):
         numbers = column.cast(pa.float64(), safe=False).to_numpy()
         return numbers, np.isinf(numbers)

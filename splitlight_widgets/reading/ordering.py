@@ -1,4 +1,4 @@
-"""From the rows of a source to histories. This is the only time that a log is sorted."""
+"""This module sorts the rows of a source into histories. It is the only time a log is sorted."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -12,16 +12,18 @@ from ..shards.threads import chunks, in_threads
 
 
 def into_histories(empty: Events, user: Ints, item: Ints, time: Ints, ties: Ints | None) -> Events:
-    """The rows whose user is not -1: by user, time, their rank in ``ties``, and place.
+    """Return the events sorted by user, then time, then rank in ``ties``, then source row.
 
-    ``empty`` has all else that the events need. The rows are first dealt into buckets of
-    neighbouring users, each small enough to be sorted inside the processor's cache.
+    Rows whose user is -1 are left out. ``empty`` has no rows, and supplies the other fields of the
+    result. The rows are first dealt into buckets of neighbouring users, each small enough to be
+    sorted inside the processor's cache.
     """
     users_per_bucket = sharding.SHARD_ROWS // 2 * len(empty.user_ids) // max(len(user), 1)
     shift = min(RADIX_BITS, max(users_per_bucket.bit_length() - 1, 0))
     columns, ends = _dealt(user, item, time, shift, buckets=(len(empty.user_ids) >> shift) + 2)
 
     def settle(part: slice) -> None:
+        """Sort the rows of one bucket in place."""
         order = radix_order(columns[0][part])
         shard = _with_columns(empty, [column[part].take(order) for column in columns])
         if ((shard.time[1:] < shard.time[:-1]) & ~shard.first[1:]).any():
@@ -41,9 +43,10 @@ def _with_columns(empty: Events, columns: list[Ints]) -> Events:
 
 
 def _dealt(user: Ints, item: Ints, time: Ints, shift: int, buckets: int) -> tuple[list[Ints], Ints]:
-    """The columns and the rows' numbers by bucket, and where each ends. The first is for -1.
+    """Return the three columns and the row numbers grouped by bucket, and where each bucket ends.
 
-    ``user`` and ``item`` are overwritten once they have been moved, which saves eight bytes a row.
+    The first bucket holds the rows whose user is -1. ``user`` and ``item`` are overwritten once
+    they have been moved, which saves eight bytes a row.
     """
 
     def bucket(rows: slice) -> Ints:
@@ -53,12 +56,13 @@ def _dealt(user: Ints, item: Ints, time: Ints, shift: int, buckets: int) -> tupl
     parts = chunks(len(user))
     counts = np.array(in_threads(lambda rows: np.bincount(bucket(rows), minlength=buckets), parts))
     ends = np.cumsum(counts.sum(axis=0))
-    starts = ends - np.cumsum(counts[::-1], axis=0)[::-1]  # of each chunk's rows in each bucket
+    # Each chunk's rows start at these positions in each bucket.
+    starts = ends - np.cumsum(counts[::-1], axis=0)[::-1]
     moved = [np.empty_like(column) for column in (user, item, time)]
     origins = user.astype(narrowest(len(user)), copy=False)
 
     def destinations(number: int) -> Ints:
-        """Of a chunk's rows, once they are in the order of their buckets."""
+        """Return where a chunk's rows go, once they are in the order of their buckets."""
         sizes = counts[number]
         found = np.repeat(starts[number] - (np.cumsum(sizes) - sizes), sizes)
         found += np.arange(len(found))
@@ -81,9 +85,11 @@ def _dealt(user: Ints, item: Ints, time: Ints, shift: int, buckets: int) -> tupl
 
 
 def without_row_order(events: Events, ties: Ints | None) -> tuple[Events, int]:
-    """Ties that ``ties`` leaves open, in an order that no partitioning and no item id decides.
+    """Order the ties that ``ties`` leaves open, for a source that has no row order.
 
-    Also counts the events that could as well stand before another item.
+    They are ordered by a hash of item and time, so that the order depends on no partitioning and
+    does not follow the item ids. Also return the number of events that are still tied with a
+    different item before them, and so could as well have come first.
     """
     tied = events.tied if ties is None else events.tied & ~changes(ties.take(events.row))
     mixed = (events.item + events.periods(1) * 0x2545F491) * 0x5851F42D4C957F2D >> 40

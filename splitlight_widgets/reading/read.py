@@ -1,4 +1,4 @@
-"""From a file or a frame to a log."""
+"""This module defines :func:`read`, which turns a file or a frame into a log."""
 
 import os
 from collections.abc import Mapping
@@ -60,34 +60,34 @@ def read(
     """Read an interaction log from files or from a frame.
 
     Args:
-        source: A text, JSON, Parquet, xlsx or zip file; a folder or a pattern of such parts; or a
-            pandas, Polars, Arrow or Spark table. A Spark table stays on Spark.
-        name: What views and reports call the log. By default its file's name.
-        user, item, time, rating: A column's name, or its position from 0. By default columns
+        source: Pass a text, JSON, Parquet, xlsx or zip file; a folder or a pattern of such parts;
+            or a pandas, Polars, Arrow or Spark table. A Spark table stays on Spark.
+        name: Views and reports call the log by this name, by default that of its file.
+        user, item, time, rating: Give a column's name, or its position from 0. By default columns
             are recognised by their usual names, or without a header as user, item, [rating,] time.
             ``time=False`` reads an order without a clock. For a file with a line per user,
             ``time`` may name a second file with the times.
-        event, session, basket: The columns of event types, sessions and baskets, if they do not
-            have their usual names; ``False`` to pass over one that has.
-        order: A column that orders events with equal times. By default the source's rows do;
+        event, session, basket: Name the columns of event types, sessions and baskets, if they do
+            not have their usual names. ``False`` gives no such role to a column that has one.
+        order: This column orders events with equal times. By default the source's rows do;
             a Spark table's rows have no order.
-        history: The column that lists the items before each row's own, if it does not have its
-            usual name; ``False`` to pass over one that has. With ``user=False``, each such row
-            is a user of its own.
-        lists: What the cells of the item column hold, where that could be read in two ways:
+        history: Name the column that lists the items before each row's own, if it does not have
+            its usual name. ``False`` gives no such role to a column that has one. With
+            ``user=False``, each such row is a user of its own.
+        lists: Say what the cells of the item column hold, where that could be read in two ways:
             ``"items"``, ``"baskets"``, entries such as ``"item,time"``, or ``False`` for one id.
-        padding: An id that is no item, and is left out and counted. By default that is one which
+        padding: This id is not an item, so it is left out and counted. By default it is an id that
             only fills up or frames the lists in cells; ``False`` keeps it.
-        unit: What numeric times count since 1970. By default it follows from their size.
-        time_format: A ``strptime`` pattern, for dates that do not tell theirs.
-        timezone: The zone of times that name none, such as ``"Europe/Berlin"``, instead of UTC.
-        layout: One of the field's standard files, such as ``"diginetica"`` or ``"otto"``; or
-            ``"sequences"``, a line per user.
-        member: The file or pattern to read in a zip or a folder, or the sheet of a workbook.
-        encoding: The encoding of a text file that is not UTF-8.
-        quoted: ``False`` if quotes are plain text in the file.
-        invalid: Whether rows with a missing or unreadable field stop the read or are dropped
-            and counted in the log's ``ledger``.
+        unit: Numeric times count this unit since 1970. By default it follows from their size.
+        time_format: Give a ``strptime`` pattern for dates whose format cannot be inferred.
+        timezone: Times without a zone are in this one, such as ``"Europe/Berlin"``, instead of UTC.
+        layout: Name one of the field's standard files, such as ``"diginetica"`` or ``"otto"``, or
+            pass ``"sequences"`` for a file with a line per user.
+        member: Name the file or pattern to read in a zip or a folder, or the sheet of a workbook.
+        encoding: Name the encoding of a text file that is not UTF-8.
+        quoted: Pass ``False`` if quotes are plain text in the file.
+        invalid: Rows with a missing or unreadable field stop the read, or with ``"drop"`` are
+            dropped and counted in the log's ``ledger``.
         memory_budget: Keep the log in temporary files and work within this much memory, such
             as ``"4GB"``.
 
@@ -102,7 +102,11 @@ def read(
 
 
 def read_unjudged(source: LogLike, options: Mapping[str, Any]) -> tuple[Interactions, Span | None]:
-    """Any times are taken for a clock. Their span comes along if they have just been read."""
+    """Read a source as :func:`read` does, but without judging whether its times are real.
+
+    Also return the span of the times in seconds, or None if the source has no times or is already a
+    log.
+    """
     given = {
         keyword: os.fspath(value) if isinstance(value, os.PathLike) else value
         for keyword, value in options.items()
@@ -131,6 +135,7 @@ def read_unjudged(source: LogLike, options: Mapping[str, Any]) -> tuple[Interact
 
 
 def _read_into_memory(source: Source, request: Request) -> tuple[Interactions, Span | None]:
+    """Return the log, and the span of its times in seconds if it has a time column."""
     with progress() as say, listening(say):
         table, known = request.arranged(open_table(source, request.hints))
         require_memory(table.source, BYTES_PER_ROW * len(table))
@@ -150,7 +155,10 @@ def _read_into_memory(source: Source, request: Request) -> tuple[Interactions, S
 
 
 def as_log(source: LogLike, part: str = "") -> Interactions:
-    """Read on behalf of a function that does not itself take the keywords of :func:`read`."""
+    """Read on behalf of a function that does not itself take the keywords of :func:`read`.
+
+    An error message starts with ``part``, if one is given, to say which input was at fault.
+    """
     try:
         return read(source)
     except DataError as error:
@@ -159,5 +167,6 @@ def as_log(source: LogLike, part: str = "") -> Interactions:
 
 
 def with_hint_at_read(message: str) -> str:
+    """Add a hint to a message that names a keyword, saying that it belongs to :func:`read`."""
     hint = " Give such keywords to sl.read(), and pass on its result."
     return message + hint if KEYWORD.search(message) else message

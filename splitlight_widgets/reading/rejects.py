@@ -1,4 +1,4 @@
-"""Rows that cannot be read: counted under their first fault, then refused or listed."""
+"""Rows that cannot be read are counted under their first fault, and then refused or listed."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,8 @@ from ..log.interactions import OTHER_ROLES
 from ..units import counted
 from .table import SourceTable
 
-# In the order in which a row is blamed for them, after any fault of the file itself.
+# A row counts under the first of these faults that it has. A fault of the file itself, such as a
+# surplus field, comes before all of them.
 REMEDIES = {
     "missing user id": "choose another column with user=",
     "missing item id": "choose another column with item=",
@@ -29,7 +30,11 @@ REMEDIES = {
 
 @dataclass(frozen=True, order=True)
 class Reject:
-    """The rows of a table that have one fault, and the first of them. The earliest sorts first."""
+    """A reject counts the rows of a table that have one fault, and describes the first of them.
+
+    Rejects sort by the ``rank`` of their fault, and then by the ``number`` of that row in the
+    source.
+    """
 
     rank: int
     number: int
@@ -40,7 +45,7 @@ class Reject:
 
 
 class Faults:
-    """Collects the faulty rows of a table."""
+    """This class collects the faulty rows of a table. ``valid`` marks the rows without a fault."""
 
     def __init__(self, table: SourceTable) -> None:
         self._table, self._remedies = table, dict(REMEDIES)
@@ -55,6 +60,7 @@ class Faults:
         self.valid[rows] = False
 
     def blamed(self) -> dict[str, Ints]:
+        """Return the faulty rows by reason, with each row under its first fault only."""
         taken, blamed = np.empty(0, dtype=np.intp), {}
         for reason in filter(self._rows.__contains__, self._remedies):
             if len(rows := self._rows[reason][~np.isin(self._rows[reason], taken)]):
@@ -76,7 +82,7 @@ class Faults:
         ]
 
     def unread(self, roles: Mapping[str, int]) -> pd.DataFrame:
-        """The rows by number, with their fields as the source has them."""
+        """List the faulty rows with their reasons, numbers and fields as the source has them."""
         table, blamed = self._table, self.blamed()
         rows = np.concatenate([np.empty(0, dtype=np.int64), *blamed.values()])
 
@@ -96,7 +102,10 @@ class Faults:
 def counted_or_refused(
     source: str, rejects: Sequence[Reject], rows: int, drop: bool
 ) -> dict[str, int]:
-    """The dropped rows by reason, from the rejects of all the pieces of a source."""
+    """Count the dropped rows by reason, from the rejects of all the pieces of a source.
+
+    Raise instead if there are faulty rows and ``drop`` is false, or if no row would be left.
+    """
     counts: Counter[str] = Counter()
     for reject in sorted(rejects):
         counts[reject.reason] += reject.count
@@ -113,11 +122,15 @@ def counted_or_refused(
 
 
 def in_source_order(unread: pd.DataFrame) -> pd.DataFrame:
-    """The tables of several pieces, as that of a whole source would be."""
+    """Sort the unread rows of several pieces as they would be if the source were read whole.
+
+    The row numbers are left out if the source has no row order.
+    """
     order = np.lexsort([unread["data_row"], unread["reason"].map(_rank)])
     table = unread.iloc[order].reset_index(drop=True)
     return table if table["data_row"].all() else table.drop(columns="data_row")
 
 
 def _rank(reason: str) -> int:
+    """Return a fault's position in ``REMEDIES``, or -1 for a fault of the file itself."""
     return list(REMEDIES).index(reason) if reason in REMEDIES else -1

@@ -1,4 +1,4 @@
-"""What a caller has said about a source."""
+"""A request holds what the caller has said about a source."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -16,12 +16,12 @@ from .times.time_parsing import TimeFormat
 
 
 class NoRowsError(DataError):
-    """Told apart because some parts of a split may well be empty."""
+    """The source has no rows. This has its own class because a part of a split may be empty."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """The keywords of :func:`read`. ``chosen`` has the columns by role."""
+    """A request holds the checked keywords of :func:`read`. ``chosen`` has the columns by role."""
 
     chosen: Chosen
     layout: str | None = None
@@ -50,6 +50,10 @@ class Request:
         return cls(chosen, **{f.name: keywords[f.name] for f in fields(cls) if f.name in keywords})
 
     def format_of(self, times: pa.ChunkedArray | None, table: SourceTable) -> TimeFormat | None:
+        """Return the format of the time column, or None if there is no such column.
+
+        In that case, raise if the caller passed a keyword that is about times.
+        """
         if times is not None:
             return TimeFormat.of(times, self.unit, self.time_format, table.from_text)
         for keyword in ("unit", "time_format", "timezone"):
@@ -62,10 +66,12 @@ class Request:
 
     @property
     def drops(self) -> bool:
+        """Tell whether invalid rows are dropped instead of stopping the read."""
         return self.invalid == "drop"
 
     @property
     def hints(self) -> Hints:
+        """Return the layout's hints, combined with the caller's keywords."""
         usual = LAYOUTS[self.layout].hints if self.layout else Hints()
         return replace(
             usual,
@@ -80,7 +86,7 @@ class Request:
         )
 
     def arranged(self, table: SourceTable) -> tuple[SourceTable, Chosen]:
-        """The table as the layout has it, and the columns that the caller or the layout names."""
+        """Return the table as the layout has it, and the columns that caller or layout names."""
         if not len(table):
             raise NoRowsError(f"{table.source} has no rows. Pass a log with at least one event.")
         chosen = dict(self.chosen)
@@ -97,5 +103,5 @@ class Request:
 
 
 def _has_blank_times(table: SourceTable) -> bool:
-    """As in the frame of an untimed log."""
+    """Tell whether the third column is an empty ``timestamp``, as in an untimed log's frame."""
     return table.names[2:3] == ["timestamp"] and table.columns[2].null_count == len(table)

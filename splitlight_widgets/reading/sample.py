@@ -1,4 +1,4 @@
-"""A synthetic log with the faults and the signal of real ones."""
+"""This module generates a synthetic log with the faults and the sequential signal of real ones."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -16,14 +16,14 @@ from ..units import DAY
 from .read import read
 
 _USERS, _ITEMS, _DAYS = 3_500, 1_200, 728
-_FIRST_MONDAY = 1_641_168_000  # 2022-01-03
+_FIRST_MONDAY = 1_641_168_000  # This is 2022-01-03, in seconds since 1970.
 _WEEKDAY_WEIGHTS = np.array([0.8, 0.75, 0.75, 0.8, 0.95, 1.0, 1.0])
 _FOLLOW, _REPEAT_LAST, _REPEAT_EARLIER = 0.45, 0.03, 0.05
 _BATCHED_SESSIONS = 0.3
 
 
 def sample(seed: int = 0) -> Interactions:
-    """A synthetic log of about 80,000 rated events, the same for the same seed.
+    """Return a synthetic log of about 80,000 rated events, the same for the same seed.
 
     No real person is in it. Items have likely successors, so order carries signal. Users and
     items arrive over two years, some events repeat, and some sessions were logged in one batch:
@@ -36,7 +36,7 @@ def sample(seed: int = 0) -> Interactions:
     return _generated(int(seed))
 
 
-@lru_cache(maxsize=1)  # it takes most of a second, and a log cannot be changed
+@lru_cache(maxsize=1)  # Generating takes most of a second, and a log is immutable.
 def _generated(seed: int) -> Interactions:
     random = np.random.default_rng(seed)
     catalogue = _SyntheticItems(random)
@@ -66,9 +66,9 @@ def _generated(seed: int) -> Interactions:
 
 
 class _SyntheticItems:
-    """Items in order of release, with their appeal, quality and likely successors.
+    """This catalogue holds items in release order, with appeal, quality and likely successors.
 
-    What is looked up once per event is in lists, which answer faster than arrays.
+    Values that are looked up once per event are in lists, which answer faster than arrays.
     """
 
     def __init__(self, random: np.random.Generator) -> None:
@@ -80,6 +80,7 @@ class _SyntheticItems:
         self._successors: list[list[int]] = nearby.clip(0, _ITEMS - 1).tolist()
 
     def next_item(self, history: list[int], released: int) -> int:
+        """Draw a repeat, a successor of the last item, or one of the released items by appeal."""
         draw, pick = self._random.random(2).tolist()
         if history and draw < _REPEAT_LAST:
             return history[-1]
@@ -93,7 +94,7 @@ class _SyntheticItems:
 
 
 def _sessions(random: np.random.Generator, catalogue: _SyntheticItems) -> list[tuple[Ints, Ints]]:
-    """One user's sessions, as items and seconds since the first day."""
+    """Draw one user's sessions, each as its items and their seconds since the first day."""
     joined = _DAYS * random.random() ** 0.7
     pauses = random.exponential(random.lognormal(3, 0.8), 1 + int(random.lognormal(1.5, 0.9)))
     days = np.unique((joined + np.cumsum(pauses) - pauses[0]).astype(int))

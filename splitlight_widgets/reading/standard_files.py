@@ -1,4 +1,4 @@
-"""The field's standard files: what their columns are called and what they mean."""
+"""Layouts describe the field's standard files: what their columns are called and what they mean."""
 
 import re
 from collections.abc import Sequence
@@ -23,9 +23,11 @@ _DAY = re.compile(rf"{TIMELIKE.pattern}|^(19|20)\d{{6}}$")
 
 @dataclass(frozen=True)
 class FileLayout:
-    """``roles`` are alternatives, each naming the user, item, time and maybe rating column.
+    """A layout says how to read one of the standard datasets.
 
-    ``headers`` name the columns of the files that have no header, told apart by their number.
+    ``roles`` lists alternatives, each of which names the columns of the user and the item, and then
+    those of the time and the rating if there are any. ``headers`` lists column names for files that
+    have no header; the entry with the right number of columns is used.
     """
 
     roles: Sequence[str]
@@ -34,6 +36,7 @@ class FileLayout:
 
 
 def _in(*members: str) -> Hints:
+    """Return hints that name the usual log files in a dataset's folder or archive."""
     return Hints(usual_members=members)
 
 
@@ -92,7 +95,10 @@ LAYOUTS = {
 
 
 def arrange(table: SourceTable, layout: str | None, chosen: Chosen) -> tuple[SourceTable, Chosen]:
-    """The table as the layout names it, and each role's column. The caller's choices win."""
+    """Return the table as the layout names it, and each role's column. The caller's choices win.
+
+    Without a layout, raise if the table looks like a standard file that would be misread.
+    """
     given = {role: column for role, column in chosen.items() if column is not None}
     if table.times_file:
         del given["time"]
@@ -133,17 +139,20 @@ def arrange(table: SourceTable, layout: str | None, chosen: Chosen) -> tuple[Sou
 
 
 def _has_amazons_items_first(table: SourceTable) -> bool:
+    """Tell whether a headerless table starts with ASINs and then reviewers, as in Amazon 2018."""
     if table.named or len(table.names) != 4:
         return False
     return all_like(table.columns[0], _ASIN) and all_like(table.columns[1], _REVIEWER)
 
 
 def _positions(table: SourceTable, *names: str) -> list[int]:
+    """Return the positions of the named columns, or an empty list unless all are present."""
     plain = [plain_name(name) for name in table.names]
     return [plain.index(name) for name in names] if set(names) <= set(plain) else []
 
 
 def _with_timestamp(table: SourceTable, times: pa.ChunkedArray, note: str) -> SourceTable:
+    """Add the times as a ``timestamp`` column with a note, unless the table already has one."""
     if _positions(table, "timestamp"):
         return table
     grown = replace(table, names=[*table.names, "timestamp"], columns=[*table.columns, times])
@@ -151,6 +160,7 @@ def _with_timestamp(table: SourceTable, times: pa.ChunkedArray, note: str) -> So
 
 
 def _with_date_and_clock(table: SourceTable) -> SourceTable:
+    """Combine a ``date`` column and a ``time`` column of times of day into a timestamp."""
     at = _positions(table, "date", "time")
     if not at or _positions(table, "timestamp"):
         return table
@@ -165,12 +175,13 @@ def _with_date_and_clock(table: SourceTable) -> SourceTable:
         return table
     days, clocks = day.cast(pa.string()), clock.cast(pa.string())
     clocks = pc.replace_substring_regex(clocks, _BARE_CLOCK.pattern, r"\1:\2:\3")
-    days = pc.replace_substring_regex(days, " 00:00:00$", "")  # as a workbook has its dates
+    days = pc.replace_substring_regex(days, " 00:00:00$", "")  # Workbook dates end in this.
     joined = pc.binary_join_element_wise(days, clocks, " ")
     return _with_timestamp(table, joined, "The timestamp is the date and time columns together.")
 
 
 def _with_diginetica_times(table: SourceTable) -> SourceTable:
+    """Add a timestamp that is ``eventdate`` plus ``timeframe`` milliseconds."""
     if not (at := _positions(table, "eventdate", "timeframe")):
         return table
     day = parse_times(table.columns[at[0]], None, None)

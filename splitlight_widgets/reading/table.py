@@ -1,4 +1,4 @@
-"""A source's columns before any of them has a meaning."""
+"""A source table holds a source's columns before any of them has been given a role."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,8 @@ from ..arrays import Ints, Mask
 from ..units import counted
 
 Column = str | int
-Chosen = Mapping[str, Column | Literal[False] | None]  # by role; False if there is none
+# This maps each role to the column chosen for it, or to False if no column has that role.
+Chosen = Mapping[str, Column | Literal[False] | None]
 
 HEAD_ROWS = 50
 PIECE_ROWS = 1 << 16
@@ -21,10 +22,12 @@ PIECE_ROWS = 1 << 16
 
 @dataclass(frozen=True)
 class Hints:
-    """What is known about a source before it is opened.
+    """Hints hold what is known about a source before it is opened.
 
-    With ``head``, a few rows are enough. With ``in_pieces``, a file comes as several tables.
-    ``history``, ``lists`` and ``padding`` are the keywords of :func:`read`.
+    With ``head``, the first few rows are enough. With ``in_pieces``, a file is returned as several
+    tables. ``usual_members`` names the files to look for in a folder or an archive. With
+    ``python_lines``, a line of a JSON file may be a Python literal. ``history``, ``lists`` and
+    ``padding`` are the keywords of :func:`read`.
     """
 
     chosen: Chosen = field(default_factory=dict)
@@ -32,7 +35,8 @@ class Hints:
     encoding: str = "utf-8-sig"
     member: str | None = None
     usual_members: Sequence[str] = ()
-    quoted: bool | None = None  # unless the caller says, quotes count but are distrusted
+    # If this is None, quotes enclose fields, but the result is checked for stray quotes.
+    quoted: bool | None = None
     python_lines: bool = False
     head: bool = False
     in_pieces: bool = False
@@ -43,12 +47,15 @@ class Hints:
 
     @property
     def names(self) -> list[str]:
+        """Return the column names that the caller has mentioned."""
         named = (*self.chosen.values(), self.history, *self.other_names)
         return [column for column in named if isinstance(column, str)]
 
 
 @dataclass(frozen=True)
 class Fault:
+    """A fault marks the rows that are malformed in the file itself, with a reason and a remedy."""
+
     reason: str
     rows: Mask
     remedy: str
@@ -56,11 +63,12 @@ class Fault:
 
 @dataclass(frozen=True)
 class SourceTable:
-    """A source, one of its files (``part``), or a piece of either.
+    """This table holds a whole source, one of its files (``part``), or a piece of either.
 
-    ``parts`` lists the first row and the name of each file, if there are several. ``numbers``
-    are the rows' places in the source, unless that is their place here; -1 if it has no order.
-    ``ignored`` counts, by kind, what was in the file so far but is no row of the table.
+    ``named`` is False if there was no header. ``parts`` lists the first row and the name of each
+    file, if there are several. ``numbers`` has each row's position in the source, or -1 if the
+    source has no row order; it is None if the positions are the same as in this table. ``ignored``
+    counts, by kind, what the file has held so far that is not a row of the table.
     """
 
     source: str
@@ -73,9 +81,9 @@ class SourceTable:
     parts: Sequence[tuple[int, str]] = ()
     from_records: bool = False
     part: str = ""
-    source_notes: Sequence[str] = ()  # about the folder that a part is in
+    source_notes: Sequence[str] = ()  # These are about the folder or archive that a part is in.
     numbers: Ints | None = None
-    times_file: bool = False  # time= named a second file, whose times are now a column
+    times_file: bool = False  # This is True if the times came from a second file, named by time=.
     ignored: Mapping[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -86,11 +94,12 @@ class SourceTable:
 
     @property
     def remarks(self) -> list[str]:
+        """Return the notes, followed by a sentence for each kind of thing that was ignored."""
         counts = self.ignored.items()
         return [*self.notes, *(f"Ignored {counted(n, kind)}." for kind, n in counts if n)]
 
     def take(self, rows: Ints) -> "SourceTable":
-        """A copy, which does not keep the other rows in memory."""
+        """Return a copy of these rows, which does not keep the other rows in memory."""
         return replace(
             self,
             columns=[column.take(rows) for column in self.columns],
@@ -99,9 +108,11 @@ class SourceTable:
         )
 
     def numbers_of(self, rows: Ints) -> Ints:
+        """Return the positions that these rows have in the source."""
         return rows if self.numbers is None else self.numbers[rows]
 
     def describe_row(self, row: int) -> str:
+        """Describe a row for an error message, by its number, its file and its first cells."""
         cells = (column[row].as_py() for column in self.columns[:8])
         shown = ", ".join("(empty)" if cell is None else str(cell)[:40] for cell in cells)
         number = row if self.numbers is None else int(self.numbers[row])
@@ -114,10 +125,11 @@ class SourceTable:
 
 
 def spread(column: pa.ChunkedArray, count: int) -> pa.ChunkedArray:
-    """At most ``count`` values, from all over the column."""
+    """Return at most ``count`` values, evenly spaced over the column."""
     if len(column) <= count:
         return column
-    step = -(-len(column) // count)  # chunk by chunk, or Arrow would first join them all
+    # The values are taken chunk by chunk, because Arrow would otherwise first join all chunks.
+    step = -(-len(column) // count)
     starts = accumulate(map(len, column.chunks), initial=0)
     pairs = zip(column.chunks, starts, strict=False)
     taken = [chunk.take(np.arange(-start % step, len(chunk), step)) for chunk, start in pairs]
@@ -129,7 +141,10 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 
 def stacked_tables(tables: Sequence[SourceTable]) -> SourceTable:
-    """Tables with the same columns as one, without a copy. The last one's notes are the latest."""
+    """Stack tables with the same columns into one, without copying the columns.
+
+    The result has the notes of the last table, since those are the most recent.
+    """
     columns = [
         pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
         for parts in zip(*(table.columns for table in tables), strict=True)
@@ -140,6 +155,7 @@ def stacked_tables(tables: Sequence[SourceTable]) -> SourceTable:
 
 
 def stacked_fault(tables: Sequence[SourceTable]) -> Fault | None:
+    """Return one fault that covers the rows of all the tables, or None if no row is faulty."""
     found = next((each.fault for each in tables if each.fault and each.fault.rows.any()), None)
     if found is None:
         return None

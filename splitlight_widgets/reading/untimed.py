@@ -1,4 +1,4 @@
-"""Logs that have an order but no clock, also where a time column only seems to give one."""
+"""An untimed log has an order but no clock, even if a time column seems to give it one."""
 
 import warnings
 from dataclasses import dataclass, replace
@@ -20,7 +20,10 @@ NO_REAL_CLOCK = (
 
 
 def without_clock(log: Interactions, *notes: str) -> Interactions:
-    """From a log whose times are all equal, so that each history is in the order of its rows."""
+    """Return an untimed log whose ticks number each user's events.
+
+    The times of the given log must all be equal, so that each history is in the order of its rows.
+    """
     if not log._ordered:
         raise DataError(
             f"{log.name} has no times, and the rows of a Spark table have no order. Name a column "
@@ -33,19 +36,24 @@ def without_clock(log: Interactions, *notes: str) -> Interactions:
 
 
 def as_positions(log: Interactions) -> Interactions:
-    """From a log whose ticks are known to be positions."""
+    """Mark a log as untimed and keep its ticks, which are known to be positions."""
     shards = log._shards.map(lambda shard: replace(shard, timed=False))
     return replace(log, _shards=shards.keep() if shards.in_memory else shards, timed=False)
 
 
 def _numbered(shard: Events, baskets: str | None) -> Events:
-    """Neighbours in one basket share their position, as they would a time."""
+    """Replace the times with positions in each history, counted from 1.
+
+    Neighbouring events of one basket share their position, as they would share a time.
+    """
     steps = np.ones(len(shard), dtype=bool) if baskets is None else changes(shard.groups(baskets))
     return replace(shard, time=shard.running_count(steps), ticks_per_second=1, timed=False)
 
 
 @dataclass(frozen=True)
 class _Neighbours:
+    """This summary holds the number of events, and the spans of histories' first ticks and gaps."""
+
     events: int
     firsts: Span
     gaps: Span
@@ -56,9 +64,10 @@ def _steps(shard: Events) -> _Neighbours:
 
 
 def with_clock_judged(log: Interactions, seconds: Span) -> Interactions:
-    """Untimed if its times are all equal or only count the events; a warning if they seem none.
+    """Return the log as untimed if its times are all equal or only count each user's events.
 
-    A few rows tell nothing.
+    Otherwise return it as it is, with a warning if its times are too small to be real dates. A log
+    of only a few rows gives no evidence, and is left alone.
     """
     if seconds.least < seconds.greatest >= FIRST_BELIEVABLE_SECOND:
         return log

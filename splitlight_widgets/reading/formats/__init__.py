@@ -1,1 +1,1 @@
-"""Each kind of source as one kind of table."""
+"""This package reads each kind of source into the same kind of table, a ``SourceTable``."""

@@ -1,4 +1,7 @@
-"""From a grid of text, as a file or a sheet has it, to a table: titles, header and blank rows."""
+"""This module turns the text cells of a file or a sheet into a table.
+
+It finds the title rows, the header and the blank rows.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -21,7 +24,11 @@ _SURPLUS_REMEDY = "name every column, quote fields that hold the separator"
 def from_cells(
     name: str, cells: Sequence[pa.ChunkedArray], width: int, expected_names: Collection[str]
 ) -> SourceTable:
-    """``width`` is the number of fields that a row usually has."""
+    """Build a table from columns of cells, without title rows, header and blank rows.
+
+    ``width`` is the number of fields that a row usually has. ``expected_names`` are the column
+    names that the caller has mentioned, which help to recognise the header.
+    """
     columns, blank_rows = _filled_rows(cells)
     head = list(zip(*(column[:HEAD_ROWS].to_pylist() for column in columns), strict=True))
     titles, named = _top([[cell for cell in row if cell] for row in head], expected_names)
@@ -54,7 +61,7 @@ def from_cells(
 
 
 def continued(earlier: SourceTable, cells: Sequence[pa.ChunkedArray]) -> SourceTable:
-    """The piece of a file that follows an earlier one."""
+    """Build the piece of a file that follows an earlier one, and has the same columns."""
     (columns, blank_rows), width = _filled_rows(cells), len(earlier.names)
     ignored = {"blank row": earlier.ignored["blank row"] + blank_rows}
     return replace(
@@ -63,7 +70,7 @@ def continued(earlier: SourceTable, cells: Sequence[pa.ChunkedArray]) -> SourceT
 
 
 def _filled_rows(cells: Sequence[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArray], int]:
-    """The rows that are not blank, and the number of those that are."""
+    """Return the trimmed columns without their blank rows, and the number of blank rows."""
     columns = in_threads(_trimmed, cells)
     if any(not column.null_count for column in columns):
         return columns, 0
@@ -73,6 +80,7 @@ def _filled_rows(cells: Sequence[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArray
 
 
 def _surplus(columns: Sequence[pa.ChunkedArray], width: int) -> Fault:
+    """Return the fault that marks the rows with more than ``width`` fields."""
     overlong = np.zeros(len(columns[0]), dtype=bool)
     for column in columns[width:]:
         overlong |= column.is_valid().to_numpy()
@@ -80,6 +88,7 @@ def _surplus(columns: Sequence[pa.ChunkedArray], width: int) -> Fault:
 
 
 def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Strip the whitespace around text cells, and turn empty cells into nulls."""
     if column.null_count == len(column) or not is_text(column):
         return column
     text = pc.ascii_trim_whitespace(column)
@@ -88,7 +97,10 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _top(rows: Sequence[Sequence[str]], expected_names: Collection[str]) -> tuple[int, bool]:
-    """The number of title rows, and whether a header follows. No title could be an event."""
+    """Return the number of title rows, and whether a header follows them.
+
+    A row that could be an event is never taken for a title.
+    """
     for number, cells in enumerate(rows):
         if sum(cell in expected_names or bool(usual_role(cell)) for cell in cells) >= 2:
             return number, True
@@ -99,13 +111,16 @@ def _top(rows: Sequence[Sequence[str]], expected_names: Collection[str]) -> tupl
 
 
 def _are_column_numbers(rows: Sequence[Sequence[str | None]], width: int) -> bool:
-    """The header of a frame without names. Above real times it is no event."""
+    """Tell whether the first row is 0, 1, 2 and so on, and the second has a real time.
+
+    Such a row is not an event, but the header of a frame that had no column names.
+    """
     if len(rows) < 2 or list(filter(None, rows[0])) != list(map(str, range(width))):
         return False
     return any(TIMELIKE.search(cell) for cell in rows[1] if cell)
 
 
 def _is_title(cells: Sequence[str]) -> bool:
-    """A single word, or words with at most one separator among them."""
+    """Tell whether a row is a title: a single word, or words with at most one separator."""
     pattern = r"[^\d\s]+(\s|$)" if len(cells) == 1 else r"[^\d\s]+\s"
     return len(cells) < 3 and bool(re.match(pattern, cells[0]))

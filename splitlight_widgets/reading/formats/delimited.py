@@ -1,7 +1,7 @@
-"""Text files of separated fields.
+"""This module reads text files of separated fields, such as CSV.
 
-DuckDB parses those that are not regular, but its sniffer stays off: it does not know ``::``, and it
-takes events for title lines, and skips them, when a later row has a field too many.
+DuckDB parses the files that are not regular, but its sniffer stays off. The sniffer does not know
+``::``, and when a later row has a field too many, it takes events for title lines and skips them.
 """
 
 import re
@@ -30,7 +30,7 @@ _SEPARATORS = ("::", "\t", ";", ",", "|", " ")
 _SPARE_FIELDS = 3
 _PADDING = re.compile(r"(?m)^ +| +$| +(?= )")
 _NO_QUOTES = "If quotes are plain text in this file, pass quoted=False."
-_MEMORY_PER_BYTE = 2.5  # the least that a file's text takes once it is in columns
+_MEMORY_PER_BYTE = 2.5  # A file's text takes at least this much memory once it is in columns.
 
 
 def read_delimited(path: Path, hints: Hints) -> Iterator[SourceTable]:
@@ -48,19 +48,24 @@ def read_delimited(path: Path, hints: Hints) -> Iterator[SourceTable]:
 
 
 def lists_sequences(path: Path, encoding: str | None) -> bool:
-    """Whether the file has a line per user."""
+    """Tell whether the file has a line per user."""
     hints = Hints(encoding=encoding or Hints.encoding)
     head = _head(path, hints)
     return bool(sequences.separator_of(head, _separator_and_width(head)[0], hints))
 
 
 def _head(path: Path, hints: Hints) -> str:
+    """Return the first block of whole lines in the file."""
     return next(whole_lines(text_blocks(path, hints.encoding), path.name), "")
 
 
 def _as_text(
     path: Path, separator: str, width: int, hints: Hints, aligned: bool = False
 ) -> Iterator[SourceTable]:
+    """Parse a UTF-8 copy of the file with DuckDB, and yield tables whose fields are all text.
+
+    A few spare columns catch the rows that have more than ``width`` fields.
+    """
     import duckdb
 
     with TemporaryDirectory() as scratch, connect(streaming=hints.in_pieces) as database:
@@ -79,8 +84,8 @@ def _as_text(
                 escapechar=quote,
                 columns={f"field{n}": "VARCHAR" for n in range(width + _SPARE_FIELDS)},
                 null_padding=True,
-                max_line_size=4 * LINE_CHARACTERS + 1,  # in bytes
-                parallel=not quotes,  # padding and quoted line breaks need a single reader
+                max_line_size=4 * LINE_CHARACTERS + 1,  # This limit is in bytes.
+                parallel=not quotes,  # Null padding with quoted line breaks needs a single reader.
             )
             if hints.in_pieces:
                 batches = fields.to_arrow_reader(PIECE_ROWS)
@@ -103,7 +108,10 @@ def _as_text(
 
 
 def _copy_as_utf8(path: Path, copy: Path, hints: Hints, aligned: bool) -> int:
-    """Returns how many quotes the text holds, if they count."""
+    """Copy the file as UTF-8, and return its number of quotes, or 0 if quotes are plain text.
+
+    If the columns are ``aligned``, the spaces that pad them are removed.
+    """
     quotes = 0
     with copy.open("w", encoding="utf-8", newline="") as out, progress() as say:
         for number, block in enumerate(whole_lines(text_blocks(path, hints.encoding), path.name)):
@@ -118,9 +126,12 @@ def _copy_as_utf8(path: Path, copy: Path, hints: Hints, aligned: bool) -> int:
 
 
 def _without_swallowed_rows(table: SourceTable, separator: str, hints: Hints) -> SourceTable:
-    """Two stray quotes make one field of all the rows between them."""
+    """Return the table, or raise if a field seems to hold several rows.
+
+    Two stray quotes make one field of all the rows between them.
+    """
     roles = find_roles(table, hints.chosen)[0] if len(table) and not hints.layout else {}
-    # A tab is rare in prose, and so is a time beside a separator.
+    # A swallowed row shows by a tab, or by a time after a separator. Both are rare in prose.
     gap = re.escape(separator)
     row = gap if separator == "\t" else rf"{gap}(\d{{9,}}|\d{{4}}-\d\d-\d\d[T ])"
     for position, column in enumerate(table.columns):
@@ -138,7 +149,7 @@ def _without_swallowed_rows(table: SourceTable, separator: str, hints: Hints) ->
 
 
 def _aligned_width(head: str) -> int:
-    """The number of columns, if runs of spaces line them up; otherwise 0."""
+    """Return the number of columns if runs of spaces line them up, or else 0."""
     lines = head.split("\n")[:HEAD_ROWS]
     widths = {len(line.split()) for line in lines if line.strip()}
     is_padded = any("  " in line or line.startswith(" ") for line in lines)
@@ -146,7 +157,7 @@ def _aligned_width(head: str) -> int:
 
 
 def _separator_and_width(head: str) -> tuple[str, int]:
-    """The separator that cuts the most lines into the same number of fields."""
+    """Return the separator that cuts the most lines into equally many fields, and that number."""
     lines = re.sub(r'"[^"]*"', "", head).split("\n")[:HEAD_ROWS]
     shapes = Counter(
         (separator, line.count(separator) + 1)

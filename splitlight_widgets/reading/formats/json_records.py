@@ -1,7 +1,7 @@
-"""JSON lines, or one JSON array, as a table of text.
+"""This module reads JSON lines, or one JSON array, as a table of text.
 
-What is not regular goes through Python's parser, which can leave numbers as they were written, so
-that no sample of the file decides a column's type.
+A file that is not regular goes through Python's parser, which can leave numbers as they were
+written, so that no sample of the file decides a column's type.
 """
 
 import ast
@@ -32,7 +32,8 @@ _BATCH = 20_000
 _HEADROOM = 200 * 10**6
 _OBJECT_BYTES_PER_CHARACTER = 5
 _UNREADABLE = "unreadable_line"
-_BAD_CHARACTER = re.compile("[\ud800-\udfff]")  # half an escaped pair, or a byte that is no UTF-8
+# This matches half of an escaped surrogate pair, or a byte that is not valid UTF-8.
+_BAD_CHARACTER = re.compile("[\ud800-\udfff]")
 _KEYED_LIST = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*\[')
 _parse = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
@@ -45,6 +46,7 @@ def read_json(path: Path, hints: Hints) -> Iterator[SourceTable]:
 
 
 def _as_text(path: Path, hints: Hints) -> Iterator[SourceTable]:
+    """Parse the file with Python's parser, and yield it as one table of text or in pieces."""
     passed: Counter[str] = Counter()
     pieces = []
     for piece in _batches(path, hints, passed):
@@ -53,13 +55,13 @@ def _as_text(path: Path, hints: Hints) -> Iterator[SourceTable]:
         else:
             pieces.append(piece)
             require_memory(path.name, _HEADROOM)
-    # Even in pieces, one last table has to tell what was passed over after the last row.
+    # Even in pieces, one last table has to report what was skipped after the last row.
     whole = pa.concat_tables(pieces or [pa.table({})], promote_options="default")
     yield _as_table(path, whole, passed)
 
 
 def _batches(path: Path, hints: Hints, passed: Counter[str]) -> Iterator[pa.Table]:
-    """Each has the columns of all before it."""
+    """Yield the rows in batches, each of which has the columns of all the batches before it."""
     rows = _rows(_records(path, hints, passed), passed)
     names: dict[str, None] = {}
     try:
@@ -82,7 +84,11 @@ def _batches(path: Path, hints: Hints, passed: Counter[str]) -> Iterator[pa.Tabl
 
 
 def _in_columns(path: Path, rows: list[Row], names: list[str], hints: Hints) -> pa.Table:
-    """A bad character becomes U+FFFD, except in an id, where it might make two ids one."""
+    """Turn rows into a table of text columns.
+
+    An invalid character becomes U+FFFD. In a user or item id it raises an error instead, because
+    replacing it might merge two ids.
+    """
     with suppress(UnicodeError):
         return pa.Table.from_pylist(rows, pa.schema((name, pa.string()) for name in names))
     cells = [[row.get(name) for row in rows] for name in names]
@@ -100,6 +106,7 @@ def _in_columns(path: Path, rows: list[Row], names: list[str], hints: Hints) -> 
 
 
 def _as_table(path: Path, table: pa.Table, passed: Counter[str]) -> SourceTable:
+    """Wrap a table as a ``SourceTable``, with the lines that were not JSON objects as its fault."""
     fault = None
     if _UNREADABLE in table.column_names:
         remedy = (
@@ -119,6 +126,7 @@ def _as_table(path: Path, table: pa.Table, passed: Counter[str]) -> SourceTable:
 
 
 def _records(path: Path, hints: Hints, passed: Counter[str]) -> Iterator[Any]:
+    """Yield the parsed records of the file, and count its blank lines in ``passed``."""
     blocks = text_blocks(path, hints.encoding, "surrogateescape")
     first = next(blocks, "")
     if first.lstrip().startswith("[") or _is_one_object_of_lists(first):
@@ -140,19 +148,23 @@ def _records(path: Path, hints: Hints, passed: Counter[str]) -> Iterator[Any]:
 
 
 def _is_one_object_of_lists(head: str) -> bool:
-    """As next-basket datasets come. JSON lines may begin alike, but their first line is whole."""
+    """Tell whether the file is a single object of lists, as next-basket datasets often are.
+
+    JSON lines may begin in the same way, but their first line is a whole object.
+    """
     line, _, rest = head.strip().partition("\n")
     return bool(_KEYED_LIST.match(head)) and not (rest and isinstance(_record(line, False), dict))
 
 
 def _by_user(whole: dict[str, Any]) -> list[dict[str, Any]]:
+    """Turn an object that maps users to lists into a record per user. Any other is one record."""
     if any(map(usual_role, whole)) or not all(isinstance(each, list) for each in whole.values()):
         return [whole]
     return [{"user_id": user, "items": items} for user, items in whole.items()]
 
 
 def _record(line: str, may_be_python: bool) -> Any:
-    """The line itself, if it is unreadable."""
+    """Parse a line as JSON, or as Python if allowed. Return the line itself if it is unreadable."""
     with suppress(ValueError):
         return _parse(line)
     if may_be_python:
@@ -162,7 +174,7 @@ def _record(line: str, may_be_python: bool) -> Any:
 
 
 def _rows(records: Iterator[Any], passed: Counter[str]) -> Iterator[Row]:
-    """A record that lists its events, as a session may, gives a row for each."""
+    """Yield a flat row per record, or per event if the record lists events, as a session may."""
     listing: str | None = None
     timed = False
     for record in records:
@@ -185,13 +197,14 @@ def _rows(records: Iterator[Any], passed: Counter[str]) -> Iterator[Row]:
 
 
 def _lists_events(field: tuple[str, Any]) -> bool:
+    """Tell whether a field's value is a list that starts with an object that has a time."""
     value = field[1]
     first = value[0] if isinstance(value, list) and value else None
     return isinstance(first, dict) and "time" in map(usual_role, first)
 
 
 def _flat(record: dict[Any, Any], prefix: str, depth: int) -> Row:
-    """Inner objects become columns such as ``user.id``, and lists stay JSON."""
+    """Flatten a record, so that inner objects become columns like ``user.id``. Lists stay JSON."""
     if depth > limits.JSON_DEPTH:
         raise RecursionError
     row: Row = {}

@@ -1,4 +1,4 @@
-"""Sizes that no real log reaches. Past them a file is refused before it fills memory or disk."""
+"""No real log reaches these limits. A file past them is refused before it fills memory or disk."""
 
 from zipfile import ZipFile
 
@@ -14,7 +14,7 @@ ALWAYS_UNPACKED_BYTES = 100 * 10**6
 
 
 def allowed_bytes(packed: int) -> int:
-    """A file that is hardly packed is always allowed."""
+    """Return how many bytes a file may unpack to. A barely compressed file is always allowed."""
     return max(2 * packed, min(UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, UNPACKED_RATIO * packed)))
 
 
@@ -29,7 +29,10 @@ def require_unpackable(
 
 
 def require_unpackable_zip(name: str, archive: ZipFile) -> None:
-    """The declared sizes are enough, since Python reads no member past its own."""
+    """Raise if the members of an archive would unpack to more than the limit.
+
+    Their declared sizes are enough, since Python reads no member past its declared size.
+    """
     members = archive.infolist()
     assert archive.fp is not None
     require_unpackable(name, archive.fp.seek(0, 2), sum(member.file_size for member in members))

@@ -1,4 +1,4 @@
-"""Parquet files, held to the limits before they are unpacked."""
+"""This module reads Parquet files, and checks them against the size limits before unpacking."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -17,7 +17,7 @@ _WAY_OUT = "If it is a log, load it yourself and pass the frame."
 
 
 def read_parquet(path: Path, hints: Hints) -> Iterator[pa.Table]:
-    # Buffered, or a file of one large row group would be read whole.
+    # Pieces are read through a buffer, or a file of one large row group would be read whole.
     buffer_size = 1 << 20 if hints.in_pieces else 0
     with pq.ParquetFile(path, buffer_size=buffer_size, pre_buffer=False) as file:
         limits.require_narrow(path.name, len(file.schema))
@@ -32,7 +32,11 @@ def read_parquet(path: Path, hints: Hints) -> Iterator[pa.Table]:
 
 
 def _require_unpackable(path: Path, metadata: pq.FileMetaData) -> None:
-    """A file's own sizes count a text once, however many rows refer to it."""
+    """Raise if the file would unpack to more than the limit.
+
+    The sizes that a file declares count a dictionary's text once, however many rows refer to it. So
+    text columns are measured separately.
+    """
     packed, groups = path.stat().st_size, range(metadata.num_row_groups)
     chunks = [metadata.row_group(n).column(c) for n in groups for c in range(metadata.num_columns)]
     size = sum(max(each.total_uncompressed_size, _CELL_BYTES * each.num_values) for each in chunks)
@@ -55,7 +59,7 @@ def _require_unpackable(path: Path, metadata: pq.FileMetaData) -> None:
 
 
 def _coded(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.DictionaryArray]:
-    """The dictionary arrays in them, however deep they lie in lists and structs."""
+    """Yield the dictionary arrays in the batches, however deep they lie in lists and structs."""
     for batch in batches:
         arrays = list(batch.columns)
         while arrays:

@@ -1,4 +1,4 @@
-"""A log in several files: which of a folder's or an archive's files, and their rows as one."""
+"""This module chooses the files of a folder or an archive that hold a log, and joins their rows."""
 
 import re
 from collections import Counter
@@ -30,12 +30,12 @@ _MOVIELENS = {"movies.dat": "ratings.dat", "movies.csv": "ratings.csv", "u.item"
 
 
 def natural(name: str) -> list[str | int]:
-    """A key by which part-2 comes before part-10."""
+    """Return a sort key by which part-2 comes before part-10."""
     return [int(piece) if n % 2 else piece for n, piece in enumerate(re.split(r"([0-9]+)", name))]
 
 
 def choose_parts(source: str, names: Iterable[str], hints: Hints) -> tuple[list[str], list[str]]:
-    """The files that hold the log, in order, and a note on those that were passed over."""
+    """Return the files that hold the log, in order, and a note on those that were skipped."""
     paths = [PurePosixPath(name) for name in sorted(names, key=natural)]
     paths = [path for path in paths if not _HIDDEN.search(str(path))]
     present = {path.name for path in paths}
@@ -68,18 +68,20 @@ def choose_parts(source: str, names: Iterable[str], hints: Hints) -> tuple[list[
 
 
 def _matching(paths: Sequence[PurePosixPath], pattern: str) -> list[PurePosixPath]:
+    """Return the paths that have exactly this name, or else those that match it as a pattern."""
     exact = [path for path in paths if pattern in (str(path), path.name)]
     return exact or [p for p in paths if any(fnmatchcase(n, pattern) for n in (str(p), p.name))]
 
 
 def is_log_name(name: str) -> bool:
+    """Tell whether a file's name suits a log, and is not that of a README, licence or manifest."""
     return bool(LOG_ENDING.search(name) or _BARE_PART.match(name)) and not _ABOUT_THE_DATA.match(
         name
     )
 
 
 def with_partition_columns(table: SourceTable) -> SourceTable:
-    """Spark and Hive leave a column out of the files, and put it in folders like ``day=3``."""
+    """Add the columns that Spark and Hive leave out of files and put in folders like ``day=3``."""
     for folder in PurePosixPath(table.part).parent.parts:
         column, is_partition, value = folder.partition("=")
         if is_partition and table.named and column not in table.names:
@@ -90,7 +92,7 @@ def with_partition_columns(table: SourceTable) -> SourceTable:
 
 
 def join(tables: Sequence[SourceTable]) -> SourceTable:
-    """The files of a source as one table."""
+    """Join the tables of a source's files into one, or raise if their columns do not match."""
     filled = [table for table in tables if len(table)]
     first = (filled or tables)[0]
     ignored = sum((Counter(table.ignored) for table in tables), Counter[str]())
@@ -125,14 +127,20 @@ def join(tables: Sequence[SourceTable]) -> SourceTable:
 
 
 def conformed(piece: SourceTable, model: SourceTable) -> SourceTable:
-    """A piece of a source, with the columns and types of ``model``: the first rows of all files."""
+    """Return a piece of a source with the columns and types of ``model``.
+
+    The model is usually the table of the first rows of all the source's files.
+    """
     pairs = zip(_columns(piece, model.names), model.columns, strict=True)
     columns = [column.cast(like.type) for column, like in pairs]
     return replace(model, columns=columns, fault=piece.fault, numbers=piece.numbers)
 
 
 def _fits(part: SourceTable, first: SourceTable) -> bool:
-    """Only the first of the parts may have the header; JSON parts may lack a rare key."""
+    """Tell whether a part's columns match those of the first part.
+
+    The header may be in the first part only, and a JSON part may lack a rare key.
+    """
     if not part.named:
         return len(part.names) == len(first.names)
     ours, theirs = set(part.names), set(first.names)
@@ -140,6 +148,7 @@ def _fits(part: SourceTable, first: SourceTable) -> bool:
 
 
 def _columns(part: SourceTable, names: Sequence[str]) -> list[pa.ChunkedArray]:
+    """Return a part's columns in the order of ``names``, with nulls for those that it lacks."""
     if part.names == names:
         return part.columns
     known = dict(zip(part.names if part.named else names, part.columns, strict=False))
@@ -147,7 +156,7 @@ def _columns(part: SourceTable, names: Sequence[str]) -> list[pa.ChunkedArray]:
 
 
 def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
-    """Parts of different types meet as text, which loses no digit."""
+    """Concatenate the parts of a column. If their types differ, use text, which loses no digit."""
     kinds = {column.type for column in columns if column.null_count < len(column)}
     kinds = kinds or {column.type for column in columns} - {pa.null()}
     kind = kinds.pop() if len(kinds) == 1 else pa.large_string()

@@ -1,6 +1,7 @@
-"""Regular text files, which are parsed straight into typed columns.
+"""This module parses regular text files straight into typed columns.
 
-Most files are regular. The others are read as text, which can say what is wrong with which row.
+A file is regular if all its lines have the fields and types of the first few, as most files do. The
+others are read as text, which makes it possible to say what is wrong with which row.
 """
 
 import codecs
@@ -34,7 +35,8 @@ Result = TypeVar("Result")
 
 BLOCKS_A_PIECE = 4
 
-_INTEGER = r"(?:0|-?[1-9][0-9]{0,14})"  # one that loses nothing as a number, as "007" would
+# This matches the integers that lose nothing as numbers, unlike "007".
+_INTEGER = r"(?:0|-?[1-9][0-9]{0,14})"
 _JSON_TYPES = {int: "BIGINT", float: "DOUBLE", str: "VARCHAR", bool: "VARCHAR"}
 _JSON_VALUES = {
     "BIGINT": _INTEGER,
@@ -46,6 +48,7 @@ _JSON_MEMORY_PER_BYTE = 0.3
 _HEADROOM = 200 * 10**6
 
 
+# This error signals that a file is not regular, and has to be read as text instead.
 class IrregularError(Exception):
     pass
 
@@ -53,7 +56,10 @@ class IrregularError(Exception):
 def typed_if_regular(
     typed: Iterator[SourceTable], as_text: Iterator[SourceTable], hints: Hints
 ) -> Iterator[SourceTable]:
-    """Both give the same rows. Where ``typed`` gives up, ``as_text`` takes over."""
+    """Yield the tables of ``typed``, and let ``as_text`` take over where that gives up.
+
+    Both give the same rows, so the rows that were already yielded are skipped.
+    """
     given = 0
     try:
         if hints.head or hints.encoding != Hints.encoding:
@@ -75,7 +81,10 @@ def typed_if_regular(
 def typed_fields(
     path: Path, head: str, separator: str, width: int, hints: Hints
 ) -> Iterator[SourceTable]:
-    """Columns that begin with integers must hold nothing else; the others stay text."""
+    """Parse a delimited file into typed tables, or raise ``IrregularError``.
+
+    Columns that begin with integers must hold nothing else. The other columns stay text.
+    """
     lines = "\n".join(head.rstrip("\n").split("\n", HEAD_ROWS + 1)[: HEAD_ROWS + 1]) + "\n"
     quoted = hints.quoted is not False
     cells = _field_parser(separator, [False] * width, quoted)(lines.encode())
@@ -92,11 +101,13 @@ def typed_fields(
 
 
 def _field_parser(separator: str, whole: list[bool], quoted: bool) -> Callable[[bytes], pa.Table]:
+    """Return a function that checks and parses a block. ``whole`` marks the integer columns."""
     # Arrow's separator is one character, so between the two of "::" it sees an empty field.
     names = [str(n) for n in range((len(whole) - 1) * len(separator) + 1)]
     filled = names[:: len(separator)]
     types = [pa.int64() if is_whole else pa.string() for is_whole in whole]
-    quoted = quoted and not all(whole)  # integers have no quotes, and looking for them takes time
+    # Integers have no quotes, and looking for quotes takes time.
+    quoted = quoted and not all(whole)
     options = (
         csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 23),
         csv.ParseOptions(delimiter=separator[0], quote_char='"' if quoted else False),
@@ -119,14 +130,21 @@ def _field_parser(separator: str, whole: list[bool], quoted: bool) -> Callable[[
 
 
 def _require_lines(pattern: str, block: bytes) -> None:
-    """A parser alone would pass over a stray quote, a leading zero or a rounded number."""
+    """Raise ``IrregularError`` unless every line of the block matches the pattern.
+
+    A parser alone would silently accept a stray quote, drop a leading zero or round a number.
+    """
     cell = pa.array([block], pa.binary())
     if not pc.match_substring_regex(cell, rf"\A(?:{pattern}\r?\n)*\z")[0].as_py():
         raise IrregularError
 
 
 def typed_records(path: Path, head: str, hints: Hints) -> Iterator[SourceTable]:
-    """For flat objects with the fields and types of the first few. DuckDB is the fastest here."""
+    """Parse JSON lines into typed tables with DuckDB, which is the fastest at this.
+
+    Raise ``IrregularError`` unless all lines are flat objects with the fields and types of the
+    first few.
+    """
     import duckdb
 
     types, blank = _field_types(head.split("\n")[:-1][:HEAD_ROWS], hints), [0]
@@ -159,6 +177,7 @@ def typed_records(path: Path, head: str, hints: Hints) -> Iterator[SourceTable]:
 
 
 def _field_types(lines: list[str], hints: Hints) -> dict[str, str]:
+    """Return the SQL type of each field in these JSON lines, or raise ``IrregularError``."""
     kinds: dict[str, set[type]] = {}
     try:
         for record in map(json.loads, filter(str.strip, lines)):
@@ -184,7 +203,10 @@ def _sql_type(kinds: set[type]) -> str:
 def _in_threads(
     work: Callable[[bytes], Result], blocks: Iterator[bytes], hints: Hints
 ) -> Iterator[list[Result]]:
-    """In order, some blocks at a time. Each thread fetches its own while the others work."""
+    """Apply ``work`` to the blocks in threads, and yield the results in order, some at a time.
+
+    Each thread fetches its own block while the others work.
+    """
     numbered, lock = enumerate(blocks), threading.Lock()
 
     def next_done(_: int) -> tuple[int, Result] | None:
@@ -198,6 +220,10 @@ def _in_threads(
 
 
 def _watched(path: Path, pieces: Iterator[pa.Table], hints: Hints) -> Iterator[pa.Table]:
+    """Pass the pieces on while reporting progress and checking memory.
+
+    A file without rows counts as irregular.
+    """
     rows = 0
     with progress() as say:
         for piece in pieces:
@@ -211,7 +237,10 @@ def _watched(path: Path, pieces: Iterator[pa.Table], hints: Hints) -> Iterator[p
 
 
 def _line_blocks(path: Path, header_lines: int, blank: list[int]) -> Iterator[bytes]:
-    """Blocks of whole lines. Blank lines at the very end are counted into ``blank``."""
+    """Yield blocks of whole lines, after the header.
+
+    If the file ends in blank lines, their number is appended to ``blank``.
+    """
     rest = b""
     for number, block in enumerate(byte_blocks(path)):
         if not number:

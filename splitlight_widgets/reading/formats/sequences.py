@@ -1,4 +1,4 @@
-"""Text files with a line per user: the user, then that user's items in order."""
+"""This module reads text files in which each line has a user, then that user's items in order."""
 
 import re
 from collections.abc import Iterator
@@ -14,12 +14,13 @@ from ..table import HEAD_ROWS, Hints, SourceTable
 from .text import text_blocks, whole_lines
 
 _ANY_SEPARATOR = r"[\s,]+"
-_USER_COLON = re.compile(r"[\w-]+ ?:[\s,]*([\w.-]*\d[\w.-]*([\s,]+|$))*")  # Such as "1: 449 491".
-_LINES = 5_000  # to a piece
+# This matches a line such as "1: 449 491".
+_USER_COLON = re.compile(r"[\w-]+ ?:[\s,]*([\w.-]*\d[\w.-]*([\s,]+|$))*")
+_LINES = 5_000  # A piece has this many lines.
 
 
 def separator_of(head: str, separator: str, hints: Hints) -> str | None:
-    """A pattern for what parts a line's fields, if the file has a line per user."""
+    """Return a regex for the field separator if the file has a line per user, or else None."""
     lines = [line.strip() for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
     if hints.layout in (None, "sequences") and lines and all(map(_USER_COLON.fullmatch, lines)):
         return r"[\s,:]+"
@@ -40,7 +41,10 @@ def separator_of(head: str, separator: str, hints: Hints) -> str | None:
 
 
 def read_sequences(path: Path, between: str, hints: Hints) -> Iterator[SourceTable]:
-    """With ``time=``, a second file of the same shape holds the times."""
+    """Yield tables with a row per user, whose cells list that user's items.
+
+    If ``time=`` was passed, it names a second file of the same shape that holds the times.
+    """
     times = hints.chosen.get("time")
     paths = [path, Path(times).expanduser()] if isinstance(times, str) else [path]
     if not paths[-1].is_file():
@@ -81,5 +85,6 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def _cut(lines: tuple[str, ...], between: str) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Split lines into their first fields, which are the users, and lists of the other fields."""
     fields = pc.split_pattern_regex(pa.chunked_array([lines], pa.large_string()), between)
     return pc.list_element(fields, 0), pc.list_slice(fields, 1)

@@ -1,4 +1,4 @@
-"""Files and frames as one kind of table, in the source's own row order."""
+"""This module opens files and frames as one kind of table, in the source's own row order."""
 
 import glob
 import os
@@ -33,6 +33,8 @@ _JSON_ENDINGS = {".json", ".jsonl", ".ndjson"}
 
 
 class ArrowStream(Protocol):
+    """This protocol matches any table that exports an Arrow stream, such as a Polars frame."""
+
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
@@ -40,6 +42,7 @@ Source = PathLike | pd.DataFrame | ArrowStream
 
 
 def open_table(source: Source, hints: Hints) -> SourceTable:
+    """Open a whole source as one table with a row per event."""
     return parts.join(list(open_pieces(source, hints)))
 
 
@@ -49,13 +52,15 @@ def open_as_written(source: Source, hints: Hints) -> SourceTable:
 
 
 def open_pieces(source: Source, hints: Hints) -> Generator[SourceTable]:
-    """A table for each file, or several if the hints ask for pieces."""
+    """Yield a table with a row per event for each file, or several if the hints ask for pieces."""
     with closing(_pieces(source, hints)) as pieces:
         yield from with_a_row_per_event(pieces, hints)
 
 
 def _pieces(source: Source, hints: Hints) -> Generator[SourceTable]:
-    if isinstance(source, str) and not source:  # as a path, it would be the working folder
+    """Yield the tables of a source as they are written, with any lists left in their cells."""
+    # As a path, an empty string would be the working folder.
+    if isinstance(source, str) and not source:
         raise DataError("The path is empty. Pass a file, a folder or a pattern.")
     if isinstance(source, str | os.PathLike):
         yield from _from_path(Path(source).expanduser(), hints)
@@ -71,7 +76,7 @@ def _from_frame(source: object) -> SourceTable:
     if isinstance(source, pd.DataFrame):
         return _from_pandas(source)
     if hasattr(source, "__arrow_c_stream__"):
-        with suppress(pa.ArrowInvalid):  # a single column is a stream too
+        with suppress(pa.ArrowInvalid):  # A single column is a stream too, but not a table.
             return from_arrow(pa.table(source), "log")
     raise DataError(
         f"A {type(source).__name__} is not a log. "
@@ -128,11 +133,13 @@ def _from_zip(path: Path, hints: Hints) -> Iterator[SourceTable]:
         require_unpackable_zip(path.name, archive)
 
         def unpacked(name: str) -> Path:
-            copy = Path(scratch, Path(name).name)  # never the member's own folders
+            # The member's own folders are never used, so the copy stays in the scratch folder.
+            copy = Path(scratch, Path(name).name)
             try:
                 with archive.open(name) as packed, copy.open("wb") as out:
                     shutil.copyfileobj(packed, out)
-            except (RuntimeError, KeyError) as error:  # a password, or a method that Python lacks
+            # The member has a password, or a compression method that Python lacks.
+            except (RuntimeError, KeyError) as error:
                 raise DataError(
                     f"It cannot be unpacked here ({error}). Unpack it first."
                 ) from error
@@ -145,6 +152,7 @@ def _from_zip(path: Path, hints: Hints) -> Iterator[SourceTable]:
 def _from_parts(
     source: str, names: Iterable[str], locate: Callable[[str], Path], hints: Hints
 ) -> Iterator[SourceTable]:
+    """Yield the tables of the files that hold the log. ``locate`` gives a file's path by name."""
     chosen, notes = parts.choose_parts(source, names, hints)
     for name in chosen[: 1 if hints.head else None]:
         try:
@@ -168,11 +176,12 @@ def _from_pandas(frame: pd.DataFrame) -> SourceTable:
 
 
 def _arrow_column(series: "pd.Series[Any]") -> pa.ChunkedArray:
-    if isinstance(series.dtype, pd.PeriodDtype):  # Arrow would hand over the periods' numbers
+    # Arrow would return the periods' ordinal numbers instead of dates.
+    if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     try:
         column = pa.array(series)
-    except (pa.ArrowException, OverflowError):  # objects of mixed or foreign types
+    except (pa.ArrowException, OverflowError):  # The objects have mixed or unknown types.
         column = pa.array(series.astype(str).where(series.notna()), pa.string())
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
@@ -182,11 +191,11 @@ def from_arrow(table: pa.Table, name: str) -> SourceTable:
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The column without the encodings that Arrow's compute functions do not all take."""
+    """Return the column without the encodings that some of Arrow's compute functions refuse."""
     if pa.types.is_dictionary(column.type):
         values = [_plain(chunk.dictionary).take(chunk.indices) for chunk in column.chunks]
         return pa.chunked_array(values or [pa.array([], pa.string())])
-    if isinstance(column.type, pa.BaseExtensionType):  # such as UUIDs
+    if isinstance(column.type, pa.BaseExtensionType):  # UUIDs are an example.
         return pa.chunked_array([[cell and str(cell) for cell in column.to_pylist()]], pa.string())
     if pa.types.is_string_view(column.type) or pa.types.is_null(column.type):
         return column.cast(pa.large_string())

@@ -1,4 +1,4 @@
-"""A file's text, unpacked and decoded, within the limits."""
+"""This module decompresses and decodes a file's text, within the size limits."""
 
 import io
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
 
 
 def text_blocks(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
-    """Line ends come as ``\\n``."""
+    """Yield the decoded text of a file in blocks, with every line end turned into ``\\n``."""
     try:
         with io.TextIOWrapper(_opened(path), encoding, errors) as text:
             yield from _limited(path, iter(partial(text.read, _BLOCK), ""))
@@ -39,6 +39,7 @@ def _opened(path: Path) -> Any:
 
 
 def _limited(path: Path, blocks: Iterator[AnyStr]) -> Iterator[AnyStr]:
+    """Pass the blocks on, and raise once the file has unpacked to more than the limit."""
     packed, unpacked = path.stat().st_size, 0
     for block in blocks:
         unpacked += len(block)
@@ -47,7 +48,7 @@ def _limited(path: Path, blocks: Iterator[AnyStr]) -> Iterator[AnyStr]:
 
 
 def whole_lines(blocks: Iterator[str], name: str) -> Iterator[str]:
-    """The same text, in blocks that end where a line does."""
+    """Yield the same text in blocks that end where a line does."""
     rest = ""
     for block in blocks:
         if len(rest) + len(block.partition("\n")[0]) > limits.LINE_CHARACTERS:

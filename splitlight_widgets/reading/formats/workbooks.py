@@ -1,4 +1,4 @@
-"""A sheet of an Excel workbook as a table of text."""
+"""This module reads a sheet of an Excel workbook as a table of text."""
 
 import warnings
 from contextlib import closing
@@ -18,13 +18,13 @@ _EXACT_BELOW = 2**53
 
 
 def read_workbook(path: Path, hints: Hints) -> SourceTable:
-    import openpyxl  # a fifth of a second that other files need not pay
+    import openpyxl  # The import takes a fifth of a second, and other files do not need it.
 
     with ZipFile(path) as archive:
         require_unpackable_zip(path.name, archive)
     try:
         with (
-            warnings.catch_warnings(action="ignore"),  # about styles and the like
+            warnings.catch_warnings(action="ignore"),  # openpyxl warns about styles and the like.
             closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
         ):
             sheet = _chosen_sheet(path.name, book, hints.member)
@@ -47,8 +47,9 @@ def read_workbook(path: Path, hints: Hints) -> SourceTable:
 
 
 def _chosen_sheet(name: str, book: Any, member: str | None) -> Any:
+    """Return the sheet that ``member`` names, or else the one that could be a log, or the first."""
     for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some programs declare too few rows
+        sheet.reset_dimensions()  # Some programs declare too few rows.
     if member is None:
         found = list(filter(_could_be_a_log, book.worksheets))
     else:
@@ -61,11 +62,13 @@ def _chosen_sheet(name: str, book: Any, member: str | None) -> Any:
 
 
 def _could_be_a_log(sheet: Any) -> bool:
+    """Tell whether one of the sheet's first rows has at least three filled cells."""
     filled = (len(row) - row.count(None) for row in islice(sheet.values, HEAD_ROWS))
     return any(cells >= 3 for cells in filled)
 
 
 def _written(cell: object) -> str | None:
+    """Return a cell as text, with no ".0" after a whole number."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < _EXACT_BELOW:
         return str(int(cell))
     return None if cell is None else str(cell)

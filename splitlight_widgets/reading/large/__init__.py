@@ -1,1 +1,1 @@
-"""Reading what does not fit in memory: onto disk, or on Spark."""
+"""This package reads sources that do not fit in memory, either onto disk or on Spark."""

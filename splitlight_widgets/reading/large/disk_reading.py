@@ -1,4 +1,4 @@
-"""Reading a source that is larger than memory into temporary files."""
+"""This module reads a source that is larger than memory into temporary files."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -26,6 +26,7 @@ _HEAD_ROWS = 1_000
 def read_onto_disk(
     source: Source, request: Request, budget: Budget
 ) -> tuple[Interactions, Span | None]:
+    """Return a log that is stored on disk, and the span of its times in seconds if it has any."""
     with Disk(budget.threads).cleared_on_failure() as disk, progress() as say, listening(say):
         files = _Files(say)
         with closing(open_pieces(source, replace(request.hints, in_pieces=True))) as tables:
@@ -36,7 +37,7 @@ def read_onto_disk(
 
 
 class _Files:
-    """Watches the pieces of a source go by."""
+    """This class records the first rows and the start of each file while a source is streamed."""
 
     def __init__(self, say: Listener) -> None:
         self._say = say
@@ -44,6 +45,7 @@ class _Files:
         self._starts: dict[str, int] = {}
 
     def numbered(self, pieces: Iterator[SourceTable]) -> Iterator[SourceTable]:
+        """Yield the pieces that have rows, with those rows numbered across the whole source."""
         rows = 0
         for piece in pieces:
             self._starts.setdefault(piece.part, rows)
@@ -54,11 +56,12 @@ class _Files:
                 self._say(f"Reading {piece.source}: {rows:,} rows", None)
 
     def head(self) -> SourceTable:
+        """Return the first rows of all the files seen so far, as one table."""
         head = parts.join(list(self._heads.values()))
         return replace(head, parts=[(self._starts[name], name) for _, name in head.parts])
 
     def _note(self, piece: SourceTable) -> None:
-        """A file's first rows, with all the columns and notes that it has shown so far."""
+        """Keep a file's first rows, with its columns and its counts of ignored rows so far."""
         head = self._heads.get(piece.part) or piece.take(np.arange(min(len(piece), _HEAD_ROWS)))
         if len(piece) and _kinds(piece) != _kinds(head):
             head = replace(parts.conformed(head, piece), numbers=None)
@@ -66,7 +69,11 @@ class _Files:
 
 
 def _gathered(pieces: Iterator[SourceTable], budget: Budget) -> Iterator[SourceTable]:
-    """Neighbours with the same columns as one, since each is later cut once for every shard."""
+    """Stack neighbouring pieces that have the same columns, up to about the size of a shard.
+
+    Each piece is later cut once for every shard, so a few large pieces are faster than many small
+    ones.
+    """
     for _, alike in groupby(pieces, _kinds):
         waiting: list[SourceTable] = []
         for piece in alike:
@@ -87,6 +94,7 @@ def _kinds(table: SourceTable) -> list[tuple[str, pa.DataType]]:
 def _require_room(
     disk: Disk, budget: Budget, source: str, most_rows: int, row_bytes: float
 ) -> None:
+    """Raise if the largest shard exceeds the budget, or else limit the threads to what fits."""
     if most_rows > (fitting := budget.rows(row_bytes)):
         facts = f"{most_rows:,} rows belong to one user, or to none, and must be there together"
         needed = gigabytes(budget.size * most_rows / fitting)

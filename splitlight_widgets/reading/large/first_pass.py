@@ -1,4 +1,4 @@
-"""A first pass over the pieces of a source, for what no piece can decide alone."""
+"""A first pass over the pieces of a source gathers what no piece can decide alone."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _USER_SAMPLE_ROWS = 100_000
 
 @dataclass(frozen=True)
 class DistinctValues:
+    """This summary holds the distinct values of a column, across the pieces that were merged."""
+
     values: pa.Array
 
     @staticmethod
@@ -29,7 +31,10 @@ class DistinctValues:
 
 @dataclass(frozen=True)
 class RowSample:
-    """The values of the ``size`` rows with the lowest random keys, so each row has one chance."""
+    """A row sample holds the values of the ``size`` rows with the lowest random keys.
+
+    Merging samples in this way gives every row the same chance, whichever piece it is in.
+    """
 
     values: pa.Array
     keys: Ints
@@ -47,13 +52,20 @@ class RowSample:
 
     @property
     def column(self) -> pa.ChunkedArray:
+        """Return the sampled values in the order of their keys."""
         return pa.chunked_array([self.values.take(np.argsort(self.keys))])
 
 
 @dataclass(frozen=True)
 class FirstPass:
+    """This summary holds what has to be known about a whole source before it is sharded.
+
+    The sample of users places the shard boundaries, the sample of times decides the time format,
+    and the distinct items make the catalogue.
+    """
+
     rows: int
-    size: int  # in bytes
+    size: int  # This is the size of the source's columns, in bytes.
     users: RowSample
     times: RowSample
     items: DistinctValues
@@ -62,7 +74,7 @@ class FirstPass:
     extra_kinds: tuple[ExtraKind, ...]
 
     def boundaries(self, count: int) -> pd.Index:
-        """User ids that cut the source into about ``count`` equal shards, in the order of ids."""
+        """Return the sorted user ids that cut the source into about ``count`` equal shards."""
         codes, ids = encode_ids(self.users.column, kind=self.user_kind)
         codes = np.sort(codes[codes >= 0])
         cuts = codes[np.arange(1, count if len(codes) else 0) * len(codes) // count]
@@ -70,6 +82,7 @@ class FirstPass:
 
 
 def first_pass(piece: SourceTable, roles: Mapping[str, int]) -> FirstPass:
+    """Summarise one piece of a source. The summaries of all pieces can then be merged."""
     columns = {role: plain_column(piece, role, at) for role, at in roles.items()}
     keys = pd.util.hash_array(np.arange(len(piece))).view(np.int64)
     return FirstPass(
@@ -85,7 +98,7 @@ def first_pass(piece: SourceTable, roles: Mapping[str, int]) -> FirstPass:
 
 
 def shard_numbers(users: pa.ChunkedArray, kind: IdKind, boundaries: pd.Index) -> Ints:
-    """The shard of each row. Rows without a user go to the first, which counts them."""
+    """Return the shard of each row. Rows without a user go to the first, which counts them."""
     codes, ids = encode_ids(users, kind=kind)
     firsts = _comparable(ids, kind).searchsorted(boundaries)
     sizes = np.diff(firsts, prepend=0, append=len(ids))
@@ -93,5 +106,8 @@ def shard_numbers(users: pa.ChunkedArray, kind: IdKind, boundaries: pd.Index) ->
 
 
 def _comparable(ids: pd.Index, kind: IdKind) -> pd.Index:
-    """Numbers that stay text, such as "007", are in the order of their values."""
+    """Return ids in a form that compares in id order.
+
+    Numbers that stay text, such as "007", are ordered by value, so they become floats here.
+    """
     return ids.astype(float) if kind.unplain and not kind.names else ids

@@ -1,4 +1,4 @@
-"""Reading a source that comes in pieces, on disk or on Spark: its rows move to shards of users."""
+"""This module moves the rows of a source in pieces, on disk or on Spark, into shards of users."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,23 +25,25 @@ from ..request import Request
 from ..table import HEAD_ROWS, SourceTable, stacked_tables
 from .first_pass import FirstPass, first_pass, shard_numbers
 
-_MOST_UNREAD_ROWS = 100_000  # more are counted but not listed
+_MOST_UNREAD_ROWS = 100_000  # If more rows are dropped, they are counted but not listed.
 
 
 @dataclass(frozen=True)
 class Partitioner:
-    """How many shards a source gets there."""
+    """A partitioner says how a backend, disk or Spark, divides a source into shards."""
 
-    shard_rows: Callable[[float], int]  # from the bytes of a row
+    shard_rows: Callable[[float], int]  # This gives the rows per shard from the bytes per row.
     has_row_order: bool
-    check: Callable[[int, float], None] | None = None  # the largest shard's rows, and those bytes
+    # This is called with the number of rows in the largest shard, and the bytes per row.
+    check: Callable[[int, float], None] | None = None
 
 
 def read_in_shards(
     pieces: Shards[SourceTable], head: SourceTable, request: Request, partitioner: Partitioner
 ) -> tuple[Interactions, Span | None]:
-    """``head`` has the source's columns and notes, and its first rows. Also gives the span of the
-    times, in seconds, if there are any.
+    """Return the pieces as a sharded log, and the span of its times in seconds if it has any.
+
+    ``head`` has the source's columns, its notes and its first rows.
     """
     model, known = request.arranged(head)
     roles = assign_roles(model, known)
@@ -85,7 +87,11 @@ def read_in_shards(
 
 
 def _arranged(piece: SourceTable, head: SourceTable, request: Request) -> SourceTable:
-    """A layout goes by a table's first rows, so those of the source lead every piece."""
+    """Apply the request's layout to one piece.
+
+    A layout is decided by a table's first rows, so the source's first rows are put before the piece
+    and removed again afterwards.
+    """
     piece = parts.conformed(piece, head)
     pairs = zip(head.columns, piece.columns, strict=True)
     columns = [pa.chunked_array([*first.chunks, *own.chunks], own.type) for first, own in pairs]
@@ -96,13 +102,15 @@ def _arranged(piece: SourceTable, head: SourceTable, request: Request) -> Source
 def _by_user(
     pieces: Shards[SourceTable], column: int, found: FirstPass, partitioner: Partitioner
 ) -> Shards[tuple[int, SourceTable]]:
+    """Redistribute the rows into numbered shards, each of which holds a range of user ids."""
     kind, row_bytes = found.user_kind, found.size / found.rows
     boundaries = found.boundaries(-(-found.rows // partitioner.shard_rows(row_bytes)))
     count, sizes = len(boundaries) + 1, []
 
     def cut(piece: SourceTable) -> list[SourceTable]:
         by_shard = rows_by_group(shard_numbers(piece.columns[column], kind, boundaries), count)
-        sizes.append(list(map(len, by_shard)))  # only a check reads these, in this process
+        # Only the partitioner's check reads these, and then the cuts run in this process.
+        sizes.append(list(map(len, by_shard)))
         whole = [pa.chunked_array([each.combine_chunks()]) for each in piece.columns]
         return list(map(replace(piece, columns=whole).take, by_shard))
 
@@ -118,16 +126,22 @@ def _decoded(shard: tuple[int, SourceTable], how: Conventions) -> Decoded:
 
 
 def _report(shard: Decoded) -> tuple[int, list[Reject], int, int, Span]:
+    """Return a shard's event count, rejects, undecided ties, ticks per second and time span."""
     events = shard.events
     return len(events), shard.rejects, shard.undecided, events.ticks_per_second, shard.seconds
 
 
 def _require_unchanged(rows: int, decoded: int, rejects: list[Reject], how: Conventions) -> None:
+    """Raise if decoding saw another number of rows than the first pass did.
+
+    The counts are not compared if faulty rows are about to stop the read anyway.
+    """
     if rows != decoded and (how.drop_invalid or not rejects):
         raise DataError(CHANGED)
 
 
 def _on_one_clock(shard: Decoded, per_second: int) -> Events:
+    """Return a shard's events with their ticks scaled to the unit of the whole log."""
     events = shard.events
     if (factor := per_second // events.ticks_per_second) == 1:
         return events

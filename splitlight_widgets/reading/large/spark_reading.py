@@ -1,4 +1,4 @@
-"""Reading a Spark table, whose rows stay on the cluster."""
+"""This module reads a Spark table, whose rows stay on the cluster."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,10 +20,12 @@ from ..table import Hints, SourceTable
 from .sharding import Partitioner, read_in_shards
 
 _HEAD_ROWS = 50
-_SHARD_BYTES = 1 << 26  # of the source; a shard is one value of a Spark row
+# A shard holds about this many bytes of the source. It has to fit in one value of a Spark row.
+_SHARD_BYTES = 1 << 26
 
 
 def read_on_spark(frame: Any, request: Request) -> tuple[Interactions, Span | None]:
+    """Return a log that stays on Spark, and the span of its times in seconds if it has any."""
     hints = replace(request.hints, in_pieces=True)
     if not hasattr(type(frame), "toArrow"):
         raise DataError(
@@ -44,11 +46,12 @@ def _shard_rows(row_bytes: float) -> int:
 
 
 def _table(rows: pa.Table) -> SourceTable:
+    """Wrap Spark's rows as a ``SourceTable``, numbered -1 because they have no order."""
     return replace(from_arrow(rows, "log"), numbers=np.full(len(rows), -1))
 
 
 def _pieces(batches: Iterator[pa.RecordBatch]) -> Numbered:
-    """Spark's batches are small, and each piece is cut once more for every shard."""
+    """Gather Spark's small batches into large pieces, since each is later cut for every shard."""
     waiting, size = [], 0
     for batch in batches:
         waiting.append(batch)

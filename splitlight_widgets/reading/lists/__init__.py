@@ -1,1 +1,1 @@
-"""Sources whose cells list items, as tables with a row per event."""
+"""This package turns sources whose cells list items into tables with a row per event."""

@@ -1,4 +1,4 @@
-"""Lists in the cells of a table, whether they are typed as lists or written as text."""
+"""This module reads the lists in a table's cells, whether typed as lists or written as text."""
 
 import ast
 import json
@@ -42,6 +42,7 @@ def is_run_of_codes(column: pa.ChunkedArray) -> bool:
 
 
 def has(column: pa.ChunkedArray, pattern: str) -> bool:
+    """Tell whether any cell matches the pattern."""
     return bool(pc.any(pc.match_substring_regex(column, pattern)).as_py())
 
 
@@ -51,7 +52,7 @@ def lengths_of(lists: pa.ChunkedArray) -> Ints:
 
 
 def owners_of(lists: pa.ChunkedArray) -> Ints:
-    """Give the row of each listed value."""
+    """Return the row that each listed value belongs to."""
     return np.repeat(np.arange(len(lists)), lengths_of(lists))
 
 
@@ -80,12 +81,13 @@ def parsed_lists(column: pa.ChunkedArray, where: str) -> pa.ChunkedArray:
                 "deep."
             ) from error
     bare = pc.utf8_trim(column, "[](), \n")
-    # Dates hold spaces, so those part the values only where nothing else does.
+    # Dates contain spaces, so spaces separate the values only where nothing else does.
     lists = pc.split_pattern_regex(bare, r"\s*[,|;]\s*" if has(bare, "[,|;]") else r"\s+")
     return pc.if_else(pc.equal(bare, ""), pa.scalar([], lists.type), lists)
 
 
 def _literal(cell: str) -> Any:
+    """Parse a cell that is a JSON, Python or NumPy literal, keeping its values as text."""
     if not cell.startswith(("['", "[['", "(")):
         with suppress(ValueError):
             return json.loads(cell, parse_int=str, parse_float=str)

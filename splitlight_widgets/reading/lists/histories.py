@@ -1,7 +1,8 @@
-"""Tables with a history and a target in each row, as session-based and LLM papers ship them.
+"""This module reads tables with a history and a target in each row.
 
-The histories of one user's rows overlap, so they are merged into one sequence of events. Each
-target keeps the stretch of that sequence which its row listed, and so each row stays one query.
+Session-based and LLM papers ship their data in this form. The histories of one user's rows overlap,
+so they are merged into one sequence of events. Each target keeps the stretch of that sequence which
+its row listed, and so each row stays one query.
 """
 
 import re
@@ -32,12 +33,12 @@ from .item_columns import (
 )
 from .padding import has_id, padding_among, with_padding_noted
 
-# These columns are made up here. All but the first and the last are empty for a history's events.
+# This module adds these columns. All but the first and the last are empty for a history's events.
 IS_TARGET = "is_listed_target"
-LISTED_ROW = "listed_row"  # The row of the source, from 0.
-LISTED_QUERY = "listed_query"  # The row's query id, if the source has one beside the user.
-LISTED_FROM, LISTED_TO = "listed_from", "listed_to"  # The positions that the row's history spans.
-LISTED_POSITION = "listed_position"  # An event's position in its user's sequence, from 0.
+LISTED_ROW = "listed_row"  # This is the row of the source, counted from 0.
+LISTED_QUERY = "listed_query"  # This is the row's query id, if the source has one beside the user.
+LISTED_FROM, LISTED_TO = "listed_from", "listed_to"  # The row's history spans these positions.
+LISTED_POSITION = "listed_position"  # This is an event's position in its user's sequence, from 0.
 SPAN_COLUMNS = (LISTED_FROM, LISTED_TO, LISTED_POSITION)
 ROW_USER = "row "  # The ids of made-up users begin with this.
 
@@ -51,7 +52,7 @@ Items = tuple[int, ...]
 
 @dataclass(frozen=True)
 class _ListedItems:
-    """The items of all rows, one row after another."""
+    """This holds the items of all rows, one row after another, and how many each row has."""
 
     items: pa.ChunkedArray
     lengths: Ints
@@ -78,7 +79,10 @@ def history_column(table: SourceTable, hints: Hints) -> int | None:
 
 
 def events_of_histories(table: SourceTable, hints: Hints) -> SourceTable | None:
-    """Give a row per event, if each row has an item and lists the items before it."""
+    """Return a table with a row per event, if each row has a target and lists its history.
+
+    Return None for a table of any other shape.
+    """
     if not named_lists(table, hints, HISTORIES, ITEM_LISTS) and hints.history in (None, True):
         return None
     table = _with_query_ids_apart(table, hints)
@@ -109,7 +113,7 @@ def events_of_histories(table: SourceTable, hints: Hints) -> SourceTable | None:
 
 
 def _target_columns(table: SourceTable, histories: Sequence[int]) -> list[int]:
-    """Beside a history, a column such as ``label`` or ``output`` holds the target item."""
+    """Return the columns, such as ``label`` or ``output``, that hold a target beside a history."""
     named = (at for at, name in enumerate(table.names) if _TARGETS.fullmatch(plain_name(name)))
     return [at for at in named if histories and at not in histories]
 
@@ -119,7 +123,7 @@ def _renamed(table: SourceTable, position: int, name: str) -> SourceTable:
 
 
 def _with_query_ids_apart(table: SourceTable, hints: Hints) -> SourceTable:
-    """Beside a user, ``query_id`` names the row and is no second candidate for the user."""
+    """Rename a ``query_id`` beside a user column, since it then names the row and not the user."""
     users = [name for name in table.names if usual_role(name) == "user"]
     if "query_id" not in users or len(users) < 2 or "query_id" in hints.names:
         return table
@@ -127,6 +131,7 @@ def _with_query_ids_apart(table: SourceTable, hints: Hints) -> SourceTable:
 
 
 def _with_a_user_per_row(table: SourceTable, hints: Hints, taken: set[int]) -> SourceTable:
+    """Add a column that makes each row its own user, or raise if a column could be the user."""
     for position, name in enumerate(table.names):
         is_free = position not in taken and not holds_lists(table, position, hints)
         if is_free and not _NO_USER.search(plain_name(name)) and "user" not in hints.chosen:
@@ -172,6 +177,11 @@ def _as_events(
     targets: _ListedItems,
     hints: Hints,
 ) -> SourceTable:
+    """Merge each user's histories and targets, and return a table with a row per event.
+
+    ``position`` is that of the history column. Raise if a history does not continue its user's
+    other rows, unless the caller has named that column.
+    """
     codes, item_ids = _shared_codes(histories.items, targets.items)
     users = pc.dictionary_encode(table.columns[roles["user"]], null_encoding="encode")
     users = users.combine_chunks().indices.to_numpy()
@@ -197,7 +207,7 @@ def _as_events(
     rows = np.repeat(np.repeat(order, 2), sizes)
     is_target = np.repeat(np.tile([False, True], len(order)), sizes)
 
-    # What else a row says is about its own item.
+    # A row's other columns describe its target, so they are empty for the history's events.
     own = pa.array(rows, mask=~is_target)
     columns = {
         table.names[at]: column.take(rows if at == roles["user"] else own)
@@ -219,7 +229,10 @@ def _as_events(
 
 
 def _shared_codes(listed: pa.ChunkedArray, targets: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
-    """Number the histories' items and then the targets alike, though their types may differ."""
+    """Return shared codes for the histories' items and then the targets, and the codes' ids.
+
+    The two columns may have different types.
+    """
     encoded = [encode_ids(column) for column in (listed, targets) if len(column)]
     shared, ids = share_ids([own_ids for _, own_ids in encoded])
     pairs = zip(shared, encoded, strict=True)
@@ -229,10 +242,10 @@ def _shared_codes(listed: pa.ChunkedArray, targets: pa.ChunkedArray) -> tuple[In
 def _merged(
     users: Ints, codes: Ints, histories: _ListedItems, targets: _ListedItems
 ) -> tuple[Ints, Ints, Ints]:
-    """Lay each user's rows over one another.
+    """Overlay each user's rows, so that they form one sequence.
 
-    Returns the rows in their order, how many items of its history each of those adds, and by row
-    the position at which its history begins.
+    Return three arrays: the rows in sequence order, how many new items the history of each of those
+    adds, and, by source row, the position in the sequence at which its history begins.
     """
     order = order_by(users, histories.lengths)
     added, firsts = histories.lengths[order].copy(), np.zeros(len(order), dtype=np.int64)
@@ -261,7 +274,11 @@ def _merged(
 
 
 def _chained(before: dict[int, Items], wanted: dict[int, Items]) -> Iterator[int]:
-    """Give one user's rows so that each follows the row whose history and target it continues."""
+    """Yield one user's rows so that each follows the row whose history and target it continues.
+
+    ``before`` has each row's history and ``wanted`` its targets. A history may continue another by
+    growing, or by sliding as a window of fixed length.
+    """
     known, following = set(before.values()), {}
     for row, history in before.items():
         grown = history + wanted[row]

@@ -1,4 +1,4 @@
-"""Which column of a table lists items, and what the entries of those lists are."""
+"""This module finds the column of a table that lists items, and what the lists' entries are."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _MOST_FIELDS = 4
 
 
 def clear_roles(table: SourceTable, hints: Hints) -> dict[str, int]:
-    """Give the roles that are clear before a layout has named the columns."""
+    """Return the roles that can be settled before a layout has named the columns."""
     chosen = {**hints.chosen, "time": None} if table.times_file else hints.chosen
     try:
         return find_roles(table, chosen)[0]
@@ -34,7 +34,7 @@ def clear_roles(table: SourceTable, hints: Hints) -> dict[str, int]:
 
 
 def named_lists(table: SourceTable, hints: Hints, *patterns: re.Pattern[str]) -> list[int]:
-    """Give the positions of the columns that have such a name and hold lists."""
+    """Return the positions of the columns that hold lists and whose names match a pattern."""
     return [
         position
         for position, name in enumerate(table.names)
@@ -44,6 +44,7 @@ def named_lists(table: SourceTable, hints: Hints, *patterns: re.Pattern[str]) ->
 
 
 def only_one(table: SourceTable, found: Sequence[int], keyword: str) -> int | None:
+    """Return the one position found, or None. If there are several, ask for ``keyword``."""
     if len(found) > 1:
         choices = " or ".join(f"{keyword}={table.names[position]!r}" for position in found)
         raise DataError(f"Several columns of {table.source} list items. Choose with {choices}.")
@@ -51,7 +52,7 @@ def only_one(table: SourceTable, found: Sequence[int], keyword: str) -> int | No
 
 
 def holds_lists(table: SourceTable, position: int, hints: Hints) -> bool:
-    """Tell lists by their type, by their brackets, or by the name of their column."""
+    """Tell whether a column holds lists, by its type, its brackets or its name."""
     column, name = table.columns[position], table.names[position]
     if is_list(column) or not is_text(column) or hints.lists is False:
         return is_list(column)
@@ -63,12 +64,14 @@ def holds_lists(table: SourceTable, position: int, hints: Hints) -> bool:
 
 
 def lists_in(table: SourceTable, position: int) -> pa.ChunkedArray:
+    """Return a column as lists, parsing it if it is text."""
     column = table.columns[position]
     where = f"{table.names[position]!r} of {table.source}"
     return parsed_lists(column if is_list(column) else column.cast(pa.large_string()), where)
 
 
 def singular(name: str) -> str:
+    """Strip a plural or list ending, as in ``timestamps``, if that leaves a role's usual name."""
     short = re.sub(r"(?i)(s|_?list|_?seq)(:\w+)?$", "", name)
     return short if usual_role(short) and not usual_role(name) else name
 

@@ -1,4 +1,4 @@
-"""Ids that only fill lists up to one length, or mark their ends, and are no items."""
+"""Padding ids are not items: they only fill lists up to one length, or mark their ends."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ _LEAST_FILLED, _MANY_FILLED = 3, 0.1
 def padding_among(
     items: pa.ChunkedArray, lists: Ints, rows: Ints, hints: Hints, source: str
 ) -> tuple[Mask, list[str]]:
-    """Mark the items that are padding, and give their ids.
+    """Return a mask of the items that are padding, and the padding ids.
 
     ``lists`` numbers the innermost list of each item, and ``rows`` its row. Unless the caller has
     named the padding, it is a usual id that stands only at the ends of lists, and either frames
@@ -52,6 +52,7 @@ def has_id(items: pa.ChunkedArray, wanted: object) -> Mask:
 
 
 def with_padding_noted(table: SourceTable, padding: Mask, ids: list[str]) -> SourceTable:
+    """Count the padding as ignored in the table, and add a note that names each padding id."""
     if not padding.any():
         return table
     ignored = Counter(table.ignored) + Counter({PADDING_PLACE: int(padding.sum())})
@@ -67,6 +68,11 @@ def _commonest(values: pa.ChunkedArray) -> object:
 def _pads(
     items: pa.ChunkedArray, value: object, marked: Mask, lists: Ints, rows: Ints, source: str
 ) -> bool:
+    """Tell whether ``value``, which stands at the ``marked`` items, is padding.
+
+    It must frame every row or fill lists up, be a usual padding id, and stand only at the ends of
+    lists. Raise if it strongly looks like padding but also stands inside a list.
+    """
     is_marker = bool(MARKER.fullmatch(str(value)))
     list_starts, list_lengths = runs(changes(lists))
     row_starts, row_lengths = runs(changes(rows))
@@ -96,7 +102,10 @@ def _pads(
 
 
 def _is_zero_or_greatest(value: object, items: pa.ChunkedArray) -> bool:
-    """Training code pads with 0, or with the number after its last item."""
+    """Tell whether the value is 0 or the greatest id.
+
+    Training code pads with 0, or with the number after its last item.
+    """
     if not re.fullmatch(r"\d+(\.0+)?", str(value)):
         return False
     number = float(str(value))

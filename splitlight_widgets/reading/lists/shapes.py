@@ -1,4 +1,4 @@
-"""Tables whose cells list items, as tables with a row per event."""
+"""This module recognises the shapes of tables that list items, and gives them a row per event."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -28,11 +28,16 @@ from .item_columns import (
 )
 from .padding import has_id, padding_among, with_padding_noted
 
-BASKET_NUMBER = "basket_number"  # This column is made up here. It counts a source's baskets from 1.
+# This module adds this column, which numbers a source's baskets from 1.
+BASKET_NUMBER = "basket_number"
 
 
 def with_a_row_per_event(pieces: Iterable[SourceTable], hints: Hints) -> Iterator[SourceTable]:
-    """Give each piece of a source the first of the shapes that fits it."""
+    """Yield each piece of a source with a row per event, by the first shape that fits it.
+
+    A piece that fits no shape already has a row per event. Basket numbers continue from piece to
+    piece, and so do the counts of what was ignored in one file.
+    """
     baskets, ignored, part = 0, Counter[str](), ""
     for piece in pieces:
         ignored, part = ignored if piece.part == part else Counter(), piece.part
@@ -59,7 +64,10 @@ def require_whole_rows(table: SourceTable) -> None:
 
 
 def _clicks(table: SourceTable, hints: Hints) -> SourceTable | None:
-    """MIND's impressions, such as ``N39-1 N35-0``, where 1 marks a click."""
+    """Return a row per click in MIND's impressions, or None if the table is not in that layout.
+
+    An impression looks like ``N39-1 N35-0``, where 1 marks a click.
+    """
     if hints.layout != "mind" or len(table.names) != 5:
         return None
     shown = pc.split_pattern(table.columns[4].fill_null(""), " ")
@@ -74,7 +82,10 @@ def _clicks(table: SourceTable, hints: Hints) -> SourceTable | None:
 
 
 def _item_lists(table: SourceTable, hints: Hints) -> SourceTable | None:
-    """A row lists items, or baskets of items. Lists of the same lengths beside it go along."""
+    """Return a row per event if each row lists items or baskets of items, or else None.
+
+    Other columns whose lists have the same lengths are unnested along with the items.
+    """
     position = _item_list_column(table, hints)
     if position is None:
         return None
@@ -113,6 +124,7 @@ def _item_lists(table: SourceTable, hints: Hints) -> SourceTable | None:
 
 
 def _item_list_column(table: SourceTable, hints: Hints) -> int | None:
+    """Return the position of the column that lists items, or None. Raise if that is ambiguous."""
     roles = clear_roles(table, hints)
     if "item" not in roles:
         return only_one(table, named_lists(table, hints, ITEM_LISTS, HISTORIES), "item")
@@ -135,7 +147,10 @@ def _item_list_column(table: SourceTable, hints: Hints) -> int | None:
 
 
 def _baskets(table: SourceTable, position: int, source_rows: Ints, hints: Hints) -> SourceTable:
-    """Each row of the table is a basket, and ``source_rows`` says which row listed it."""
+    """Unnest a table with a row per basket into one with a row per event, and number the baskets.
+
+    ``source_rows`` says which row of the source listed each basket.
+    """
     items, baskets = table.columns[position], owners_of(table.columns[position])
     columns = [
         pc.list_flatten(column)
@@ -162,7 +177,7 @@ def _without_padding(
 
 
 def _without_named_padding(table: SourceTable, hints: Hints) -> SourceTable:
-    """The caller's ``padding=`` also holds for a table that has a row per event already."""
+    """Drop the id passed as ``padding=``, even from a table that already had a row per event."""
     if (position := clear_roles(table, hints).get("item")) is None:
         raise DataError("padding= needs to know the item column. Name it with item=.")
     padding = has_id(table.columns[position], hints.padding)
@@ -180,10 +195,12 @@ _SHAPES: tuple[Callable[[SourceTable, Hints], SourceTable | None], ...] = (
 
 
 def _with(table: SourceTable, position: int, column: pa.ChunkedArray) -> SourceTable:
+    """Return the table with the column at this position replaced."""
     columns = list(table.columns)
     columns[position] = column
     return replace(table, columns=columns)
 
 
 def _headed(table: SourceTable) -> list[str]:
+    """Return the column names, calling the first two user and item if there is no header."""
     return table.names if table.named else ["user_id", "item_id", *table.names[2:]]

@@ -1,1 +1,1 @@
-"""Times as people write them."""
+"""This package parses times in the many forms in which people write them."""

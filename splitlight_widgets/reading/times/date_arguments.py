@@ -1,4 +1,4 @@
-"""Dates and durations that a user passes as arguments."""
+"""This module parses the dates and durations that a user passes as arguments."""
 
 import math
 from datetime import date, timedelta
@@ -19,20 +19,20 @@ Duration = float | str | timedelta
 
 
 def to_timestamp(moment: DateLike, keyword: str) -> pd.Timestamp:
-    """A user's date as a UTC timestamp: ISO text, a date object, or a number since 1970."""
+    """Convert ISO text, a date object or a number since 1970 to a UTC timestamp."""
     value: Any = moment.item() if isinstance(moment, np.number) else moment
     if isinstance(value, Real):
         times = parse_times(pa.chunked_array([[value]]), None, None)
     else:
-        times = parse_times(
-            pa.chunked_array([[str(value)]]), None, date_patterns.ISO
-        )  # "2023" is a year
+        # The ISO pattern is forced, so that "2023" is a year and not a number of seconds.
+        times = parse_times(pa.chunked_array([[str(value)]]), None, date_patterns.ISO)
     if not times.readable[0]:
         raise DataError(f"{keyword}={moment!r} is not a date. Write it like '2014-05-31 18:00'.")
     return to_datetimes(*times.ticks(times.readable))[0]
 
 
 def to_seconds(duration: Duration, keyword: str) -> float:
+    """Convert a number of seconds, a timedelta or text such as ``"30min"`` to seconds."""
     value: Any = duration
     try:
         # pandas would read a bare "30" as nanoseconds.

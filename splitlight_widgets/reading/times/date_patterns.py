@@ -1,4 +1,4 @@
-"""Dates written as text: which pattern they follow, and what it makes of them."""
+"""This module infers the pattern of dates that are written as text, and parses them with it."""
 
 import re
 import warnings
@@ -19,16 +19,22 @@ _ZONE = r"\d:?\d\d(?:[.,]\d+)?\s*(?:Z|[+-]\d\d(?::?\d\d)?)$|[T ]\d\d(?:Z|[+-]\d\
 _SHORT_YEAR = re.compile(r"\d\d?([/.-])(?:\d\d?|[A-Za-z]{3})\1\d\d(?: |$)")
 _HALF_DAY = re.compile(r"(,?) \d\d?:[\d:]+ [AP]M$", re.I)
 _SHORT_ORDERS = ("%m/%d/%y", "%d/%m/%y", "%y/%m/%d", "%d/%b/%y")
-# Twitter's and Foursquare's, and that of web server logs.
+# pandas does not guess these patterns. Twitter and Foursquare use the first, and web server logs
+# use the second.
 _UNGUESSED = ("%a %b %d %H:%M:%S %z %Y", "%d/%b/%Y:%H:%M:%S %z")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
 def parse(text: "pd.Series[str]", pattern: str) -> "list[tuple[pd.Series[pd.Timestamp], bool]]":
-    """The rows that the pattern reads, in groups that do or do not name a zone."""
-    text = text[text.notna() & ~text.isin(["now", "today"])]  # pandas would read the wall clock
+    """Parse the rows that fit the pattern, and return them in two groups.
+
+    Each group comes with a flag that says whether its times name a zone.
+    """
+    # For these words, pandas would return the current time.
+    text = text[text.notna() & ~text.isin(["now", "today"])]
     if pattern == ISO:
-        # Apart, because pandas 2 gives a time without a zone the zone of the one before it.
+        # The two groups are parsed apart, because pandas 2 gives a time without a zone the zone of
+        # the one before it.
         has_zone = text.str.contains(_ZONE).to_numpy(dtype=bool)
     else:
         has_zone = np.full(len(text), "%z" in pattern.lower() or pattern.endswith("Z"))
@@ -42,12 +48,15 @@ def parse(text: "pd.Series[str]", pattern: str) -> "list[tuple[pd.Series[pd.Time
 
 
 def are_iso(text: "pd.Series[str]") -> bool:
-    """Whether most are."""
+    """Tell whether most of the values are ISO 8601 dates."""
     return bool(2 * len(_read(text, [ISO])) > text.count())
 
 
 def patterns_of(text: "pd.Series[str]") -> list[str]:
-    """The patterns of distinct dates. They share one order of day, month and year."""
+    """Infer the patterns of distinct dates, all with the same order of day, month and year.
+
+    Raise if two orders fit and give different dates. Fall back on ISO 8601 if no pattern fits.
+    """
     text = text.dropna()
     sample = text.iloc[:: 1 + len(text) // _SAMPLE]
     if are_iso(sample):
@@ -76,16 +85,19 @@ def patterns_of(text: "pd.Series[str]") -> list[str]:
 
 
 def _read(text: "pd.Series[str]", patterns: Sequence[str]) -> "pd.Series[pd.Timestamp]":
+    """Parse each value with the first pattern that fits it, and leave out those that none fits."""
     found = pd.concat(times for pattern in patterns for times, _ in parse(text, pattern))
     return found[~found.index.duplicated()]
 
 
 def _guesses(value: str) -> list[str]:
+    """Return the patterns that could have produced one written date."""
     candidates = list(_UNGUESSED)
     if short := _SHORT_YEAR.match(value):
         dates = (order.replace("/", short[1]) for order in _SHORT_ORDERS)
         candidates = [date + clock for date, clock in product(dates, _CLOCKS)]
-    elif half_day := _HALF_DAY.search(value[:80]):  # pandas misses these, or reads them as %H
+    # pandas misses times with AM or PM, or reads their hour as %H.
+    elif half_day := _HALF_DAY.search(value[:80]):
         days = _guesses(value[: half_day.start()])
         candidates = [day + half_day[1] + clock for day, clock in product(days, _CLOCKS)]
     else:
@@ -97,7 +109,11 @@ def _guesses(value: str) -> list[str]:
 
 
 def _is_whole_date(pattern: str) -> bool:
-    """Year, day, month is nobody's order, and a word left in a pattern may be a zone."""
+    """Tell whether a guessed pattern has a year, a month and a day, and can be trusted.
+
+    Nobody writes year, day, month. A word left in a pattern may be a zone, and AM or PM does not go
+    with a 24-hour clock.
+    """
     has_parts = all(re.search(part, pattern) for part in ("%Y", "%[mbB]", "%d"))
     has_parts = has_parts and not ("%p" in pattern and "%H" in pattern)
     words = re.sub("%.|T|Z$", "", pattern)

@@ -1,4 +1,4 @@
-"""How a column writes its times, and what they then are."""
+"""This module infers how a column writes its times, and parses them."""
 
 import math
 from contextlib import suppress
@@ -29,10 +29,10 @@ _GROUPED = r"^[0-9]{1,3}((,[0-9]{3}){2,}|(\.[0-9]{3}){2,}|([ '\x{a0}\x{202f}][0-
 
 @dataclass(frozen=True)
 class TimeFormat:
-    """Decided once for a source, so that all its pieces are read alike.
+    """A time format is decided once for a source, so that all its pieces are read alike.
 
-    Numbers have a ``unit``; text, and numbers such as 20240131, have ``patterns``; a column of
-    timestamps needs neither. ``grouped`` numbers have marks between thousands, or a comma.
+    Numbers have a ``unit``. Text, and numbers such as 20240131, have ``patterns``. A column of
+    timestamps needs neither. ``grouped`` numbers have thousands separators or a decimal comma.
     """
 
     unit: NumberUnit | None = None
@@ -48,6 +48,7 @@ class TimeFormat:
         time_format: str | None,
         from_text: bool = False,
     ) -> "TimeFormat":
+        """Infer a column's format from its type, the caller's keywords and its values."""
         kind = column.type
         if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
             return cls()
@@ -69,6 +70,7 @@ class TimeFormat:
 
     @property
     def meaning(self) -> str:
+        """Describe the format in words that complete the sentence "Times are ..."."""
         if self.patterns:
             return "dates written as " + " or ".join(self.patterns).replace(
                 date_patterns.ISO, "ISO 8601"
@@ -79,7 +81,7 @@ class TimeFormat:
 
     @property
     def is_local(self) -> bool:
-        """Whether times may lack a zone. Numbers since 1970 cannot."""
+        """Tell whether the times may lack a zone. Numbers since 1970 cannot."""
         return self.unit in (None, "excel")
 
     def read(self, column: pa.ChunkedArray) -> Times:
@@ -92,14 +94,18 @@ class TimeFormat:
         if self.unit is None:
             digits = pa.array(whole, mask=~readable | (billionths != 0))
             return _from_text(pa.chunked_array([digits]).cast(pa.string()), self.patterns)
-        if self.unit == "excel":  # which keeps milliseconds
+        if self.unit == "excel":  # A spreadsheet keeps its times to the millisecond.
             days = whole.clip(-(10**9), 10**9) - _EXCEL_1970
             ticks = days * 86_400_000 + (billionths * 864 + 5_000) // 10_000
             return replace(_from_ticks(ticks, 0, readable, "ms"), local=readable)
         return _from_ticks(whole, billionths, readable, self.unit)
 
     def as_they_are(self, column: pa.ChunkedArray) -> tuple[Ints, int] | None:
-        """Ticks and their number per second, if the column holds nothing else: the usual case."""
+        """Return the column's values as ticks and their number per second, if it needs no parsing.
+
+        That is the usual case: integers or timestamps that are all present and in range. Otherwise
+        return None.
+        """
         stamps = pa.types.is_timestamp(column.type)
         unit = column.type.unit if stamps else self.unit
         if unit not in TICKS_PER_SECOND or column.null_count or not len(column):
@@ -111,6 +117,7 @@ class TimeFormat:
         return (ticks, per_second) if first >= _YEAR_1 and last < _YEAR_10000 else None
 
     def _split(self, column: pa.ChunkedArray) -> tuple[Ints, Ints, Mask]:
+        """Return the numbers' whole parts, their billionths and a mask of the readable ones."""
         if pa.types.is_floating(column.type):
             return _split_floats(column)
         if not _holds_numbers(column.type):
@@ -118,6 +125,7 @@ class TimeFormat:
         return _split_exactly(_plain_numbers(column) if self.grouped else column)
 
     def _require_no_spreadsheet_days(self, text: pa.ChunkedArray) -> None:
+        """Raise if the numbers could be a spreadsheet's day numbers between 1990 and 2050."""
         whole, _, readable = self._split(text[:1000])
         some = whole[readable]
         if not len(some) or some.min() < _EXCEL_1990 or some.max() >= _EXCEL_2050:
@@ -129,10 +137,11 @@ class TimeFormat:
             )
 
     def _by_size(self, column: pa.ChunkedArray) -> "TimeFormat":
+        """Infer from the median number whether these are dates like 20240131, or else the unit."""
         sample = spread(column, SAMPLE_ROWS)
         whole, billionths, readable = self._split(sample)
         known = whole[readable & (whole != 0)]
-        if not len(known):  # nearly all are placeholders, so the few others have to be found
+        if not len(known):  # Nearly all values are placeholders, so search for the few others.
             known = (everything := self._split(column)[0])[everything != 0]
         typical = abs(float(np.median(known))) if len(known) else 1.0
         digits = math.floor(math.log10(max(typical, 1))) + 1
@@ -161,7 +170,10 @@ def _mostly_numbers(column: pa.ChunkedArray) -> bool:
 
 
 def _plain_numbers(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Without marks between thousands, and with a decimal point. "1,234" could be either."""
+    """Remove thousands separators, and turn a decimal comma into a point.
+
+    A value such as "1,234" could have either, so it is left as it is.
+    """
     ungrouped = pc.replace_substring_regex(text, r"[^0-9]([0-9]{3})", r"\1")
     whole = pc.match_substring_regex(text, _GROUPED)
     pointed = pc.replace_substring_regex(
@@ -172,7 +184,7 @@ def _plain_numbers(text: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _split_exactly(column: pa.ChunkedArray) -> tuple[Ints, Ints, Mask]:
-    """Whole parts and billionths, with no float in between."""
+    """Return whole parts, billionths and a mask of readable values, without rounding to floats."""
     try:
         whole = column.cast(pa.int64())
     except pa.ArrowInvalid:
@@ -201,10 +213,11 @@ def _split_floats(column: pa.ChunkedArray) -> tuple[Ints, Ints, Mask]:
 
 
 def _from_text(column: pa.ChunkedArray, patterns: tuple[str, ...]) -> Times:
-    """Each distinct text is parsed once, unless Arrow can parse them all."""
+    """Parse dates with the patterns, each distinct text once, unless Arrow can parse them all."""
     for zone in (None, "UTC") if patterns == (date_patterns.ISO,) else ():
         with suppress(pa.ArrowInvalid):
-            column[:100].cast(kind := pa.timestamp("us", zone))  # failing on all takes long
+            # The first rows are tried alone, because failing on the whole column takes long.
+            column[:100].cast(kind := pa.timestamp("us", zone))
             times = _from_timestamps(column.cast(kind))
             return replace(times, local=np.full(len(column), zone is None))
     encoded = dictionary_encoded(column)
@@ -229,6 +242,7 @@ def _from_timestamps(column: pa.ChunkedArray) -> Times:
 
 
 def _from_ticks(whole: Ints, part: Ints | int, readable: Mask, unit: TimeUnit) -> Times:
+    """Convert whole units and their billionths to times. Only years 1 to 9999 are readable."""
     per_second = TICKS_PER_SECOND[unit]
     seconds = whole // per_second
     rest = whole - seconds * per_second
