@@ -1,4 +1,4 @@
-"""Audit recommender-system interaction logs and their splits."""
+"""This package audits recommender-system interaction logs and their splits."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -75,7 +75,8 @@ __all__ = [
     "suggest_split",
 ]
 
-# Loaded on first use, so that a script that only audits pays for neither widgets nor charts.
+# These names are imported on first use, so that a script that only audits loads neither widgets nor
+# charts.
 _LATER = {
     "Chart": "render.chart",
     **dict.fromkeys(("Experiment", "run_experiment"), "evaluation.experiment.experiment"),

@@ -1,4 +1,4 @@
-"""Grouping and sorting of integer columns."""
+"""These functions group and sort integer columns."""
 
 from itertools import pairwise
 from math import isqrt
@@ -13,23 +13,24 @@ Mask = NDArray[np.bool_]
 
 EARLIEST, LATEST = int(np.iinfo(np.int64).min), int(np.iinfo(np.int64).max)
 _FAR_MORE = 4
-RADIX_BITS = 16  # NumPy's stable sort of integers this short is a radix sort
+RADIX_BITS = 16  # NumPy's stable sort of integers this short is a radix sort.
 
 
 def changes(values: NDArray[Any]) -> Mask:
-    """True where a run of equal values begins."""
+    """Mark the rows where a run of equal values begins."""
     begins = np.ones(len(values), dtype=bool)
     np.not_equal(values[1:], values[:-1], out=begins[1:])
     return begins
 
 
 def runs(begins: Mask) -> tuple[Ints, Ints]:
-    """The start and the length of each run."""
+    """Return the start and the length of each run, given a mask of where runs begin."""
     starts = np.flatnonzero(begins)
     return starts, run_lengths(starts, len(begins))
 
 
 def run_lengths(starts: Ints, size: int) -> Ints:
+    """Return the length of each run, given the runs' starts and the total number of rows."""
     lengths = np.empty_like(starts)
     np.subtract(starts[1:], starts[:-1], out=lengths[:-1])
     lengths[-1:] = size - starts[-1:]
@@ -37,26 +38,33 @@ def run_lengths(starts: Ints, size: int) -> Ints:
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
-    """The numbers ``start`` to ``start + length - 1`` of every span, one span after another."""
+    """Return the numbers ``start`` to ``start + length - 1`` of all spans, concatenated."""
     steps: Ints = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
     return steps
 
 
 def whole_groups(groups: Ints, rows: int) -> list[slice]:
-    """Slices of about so many rows that cut through no ascending group; always at least one."""
+    """Cut the ascending ``groups`` into slices of about ``rows`` rows, keeping groups whole.
+
+    There is always at least one slice.
+    """
     cuts = np.unique(np.searchsorted(groups, groups[rows::rows]))
     return [slice(*ends) for ends in pairwise([0, *cuts[cuts > 0].tolist(), len(groups)])]
 
 
 def narrowest(limit: int) -> type[np.signedinteger[Any]]:
-    """The type for numbers up to a limit. Half the bytes sort in half the time."""
+    """Return ``int32`` if it holds numbers up to ``limit``, and ``int64`` otherwise.
+
+    The narrower type matters because half the bytes sort in half the time.
+    """
     return np.int32 if limit < 2**31 else np.int64
 
 
 def pack(major: Ints, minor: Ints) -> Ints:
-    """One key per row that sorts like (major, minor): sorting it is far faster than a lexsort.
+    """Return one key per row that sorts like the pair (major, minor).
 
-    Keys are not negative, and those of different calls are not comparable.
+    Sorting these keys is far faster than a lexsort. They are never negative, and keys from
+    different calls are not comparable.
     """
     if not len(major):
         return np.empty(0, dtype=np.int64)
@@ -72,25 +80,29 @@ def pack(major: Ints, minor: Ints) -> Ints:
 
 
 def distinct(values: NDArray[Any]) -> NDArray[Any]:
-    """In order. Several times as fast as ``np.unique``, which hashes first."""
+    """Return the distinct values in ascending order.
+
+    This is several times as fast as ``np.unique``, which hashes first.
+    """
     ordered = np.sort(values)
     return ordered[changes(ordered)]
 
 
 def ranks(values: NDArray[Any]) -> Ints:
+    """Return each value's dense rank, from 0. Equal values share a rank."""
     return np.unique(values, return_inverse=True)[1]
 
 
 def radix_order(keys: Ints) -> Ints:
-    """The rows that sort the keys by their last ``RADIX_BITS`` bits alone, in linear time."""
+    """Return the rows that sort the keys by their lowest ``RADIX_BITS`` bits, in linear time."""
     return np.argsort(keys.astype(np.uint16), kind="stable")
 
 
 def stable_order(keys: Ints) -> Ints:
-    """The rows that sort non-negative keys, equal ones staying in their order."""
+    """Return the rows that sort non-negative keys. Equal keys keep their order."""
     bits, greatest = len(keys).bit_length(), int(keys.max(initial=0))
     if greatest < 256:
-        return np.argsort(keys.astype(np.uint8), kind="stable")  # one pass of a radix sort
+        return np.argsort(keys.astype(np.uint8), kind="stable")  # This is one pass of a radix sort.
     limit = (greatest + 1) << bits
     if limit > LATEST:
         return order_by(keys >> 31, keys & (2**31 - 1))
@@ -102,12 +114,12 @@ def stable_order(keys: Ints) -> Ints:
 
 
 def scramble(groups: Ints, rng: np.random.Generator) -> Ints:
-    """Give an order that permutes the rows inside each run of the ascending ``groups``."""
+    """Return an order that shuffles the rows inside each run of the ascending ``groups``."""
     return stable_order(pack(groups, rng.integers(2**20, size=len(groups))))
 
 
 def order_by(major: Ints, minor: Ints) -> Ints:
-    """The rows that sort by (major, minor), equal ones staying in their order."""
+    """Return the rows that sort by (major, minor). Equal pairs keep their order."""
     if not len(major):
         return np.empty(0, dtype=np.intp)
     width = int(minor.max()) - int(minor.min()) + 1
@@ -118,12 +130,15 @@ def order_by(major: Ints, minor: Ints) -> Ints:
 
 
 def rows_by_group(groups: Ints, count: int) -> list[Ints]:
-    """For each of the groups from 0 to ``count``, its rows in their order."""
+    """Return the rows of each group from 0 to ``count - 1``, in ascending order."""
     return np.split(stable_order(groups), np.cumsum(np.bincount(groups, minlength=count))[:-1])
 
 
 def exact_dot(values: Ints, counts: Ints) -> int:
-    """The sum of the products, which nanoseconds would push past 64 bits."""
+    """Return the dot product of ``values`` and ``counts`` as an exact Python integer.
+
+    Values in nanoseconds would overflow 64 bits, so they are multiplied 16 bits at a time.
+    """
     wide = values.astype(np.int64, copy=False)
     return sum(int((wide >> low & 0xFFFF) @ counts) << low for low in (0, 16, 32)) + (
         int((wide >> 48) @ counts) << 48
@@ -131,7 +146,7 @@ def exact_dot(values: Ints, counts: Ints) -> int:
 
 
 def seen_before(keys: Ints) -> Mask:
-    """True for each row whose key also stands in an earlier row."""
+    """Mark each row whose key also occurs in an earlier row."""
     order = stable_order(keys)
     seen = np.empty(len(keys), dtype=bool)
     seen[order] = ~changes(keys[order])
@@ -139,7 +154,7 @@ def seen_before(keys: Ints) -> Mask:
 
 
 def among(keys: Ints, pool: Ints) -> Mask:
-    """True for each key that is in the pool. Unlike ``np.isin``, it sorts only the pool."""
+    """Mark each key that is in the pool. Unlike ``np.isin``, this sorts only the pool."""
     if len(pool) > _FAR_MORE * len(keys) and keys.dtype.kind == pool.dtype.kind == "i":
         pool = _with_low_bits_of(keys, pool)
     if not len(pool):
@@ -150,7 +165,10 @@ def among(keys: Ints, pool: Ints) -> Mask:
 
 
 def _with_low_bits_of(keys: Ints, pool: Ints) -> Ints:
-    """Without most of what no key can equal, which then needs no sorting."""
+    """Return the values of the pool whose low bits match those of some key.
+
+    This removes most of the values that no key can equal, so that they need no sorting.
+    """
     low_bits = (1 << (32 * len(keys)).bit_length()) - 1
     taken = np.zeros(low_bits + 1, dtype=bool)
     taken[np.bitwise_and(keys, low_bits, dtype=np.intp)] = True
@@ -158,7 +176,7 @@ def _with_low_bits_of(keys: Ints, pool: Ints) -> Ints:
 
 
 def occurrences(keys: Ints) -> Ints:
-    """For each row, how many earlier rows have its key."""
+    """Count, for each row, the earlier rows that have the same key."""
     order = stable_order(keys)
     starts, lengths = runs(changes(keys[order]))
     earlier = np.empty(len(keys), dtype=np.int64)
@@ -167,9 +185,10 @@ def occurrences(keys: Ints) -> Ints:
 
 
 def top_floor(table: NDArray[Any], k: int) -> NDArray[Any]:
-    """A column of values that each row's k highest reach, and few others. It spares a partition.
+    """Return a column with a lower bound on each row's k highest values.
 
-    It is the k-th highest peak of some groups of columns.
+    The bound is the k-th highest of the maxima of some groups of columns. Few other values reach
+    it, so filtering by it saves partitioning the whole row.
     """
     rows, width = table.shape
     groups = min(width, max(8 * k, isqrt(k * width)))

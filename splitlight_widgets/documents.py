@@ -1,4 +1,4 @@
-"""What the stored JSON formats have in common."""
+"""This module holds what the stored JSON formats have in common."""
 
 import json
 import math
@@ -9,16 +9,21 @@ from .errors import DataError
 
 
 def storable(document: dict[str, Any]) -> dict[str, Any]:
-    """With NumPy's numbers as Python's, and NaN, which JSON lacks, as ``None``."""
+    """Return a copy that JSON can hold, with Python's numbers in place of NumPy's.
+
+    NaN and the infinities, which JSON lacks, become ``None``.
+    """
     text = json.dumps(document, default=lambda number: number.item())
     return dict(json.loads(text, parse_constant=lambda _: None))
 
 
 def restored(value: Any) -> Any:
+    """Return a stored value, with ``None`` turned back into NaN."""
     return math.nan if value is None else value
 
 
 def unknown_version(path: Path, found: object, known: int) -> DataError:
+    """Build the error for a file whose format version this release cannot read."""
     return DataError(
         f"{path} has format version {found!r}, and this release reads up to {known}. "
         "Upgrade splitlight_widgets."

@@ -1,4 +1,4 @@
-"""Writing that never leaves half a result behind."""
+"""These functions write files and folders so that a failure leaves no partial result."""
 
 import os
 from collections.abc import Iterator
@@ -21,10 +21,11 @@ def staged(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def staged_folder(path: Path, first: str) -> Iterator[Path]:
-    """Like ``staged``, for a folder.
+    """Yield an empty scratch folder that replaces ``path`` once the block has succeeded.
 
-    The working directory has to stay the folder that it is, so there the entries move one by one.
-    The one named ``first`` leads, so that it can tell a reader if the others never came.
+    The working directory cannot be swapped for another folder, so if ``path`` is that directory,
+    the entries move one by one. The entry named ``first`` moves first, so that a reader can tell
+    from it if the others never arrived.
     """
     in_place = path.is_dir() and path.samefile(os.curdir)
     with _scratch(path if in_place else path.parent, path) as scratch:
@@ -47,6 +48,7 @@ def staged_folder(path: Path, first: str) -> Iterator[Path]:
 
 @contextmanager
 def _scratch(parent: Path, target: Path) -> Iterator[Path]:
+    """Yield a temporary folder in ``parent``, and report OS errors as a ``DataError``."""
     try:
         parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=parent, prefix=".partial-") as scratch:
@@ -57,7 +59,7 @@ def _scratch(parent: Path, target: Path) -> Iterator[Path]:
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    """Or none of them."""
+    """Make all the moves in order. If one fails, undo those that were already made."""
     done = []
     try:
         for source, target in moves:

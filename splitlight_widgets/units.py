@@ -1,4 +1,4 @@
-"""How numbers are written for people."""
+"""These functions format numbers, durations and times for people to read."""
 
 import math
 import re
@@ -26,11 +26,12 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def ratio(part: float, whole: float) -> float:
-    """``part / whole``, which is undefined rather than zero when there is no whole."""
+    """Return ``part / whole``, or NaN rather than zero if ``whole`` is zero."""
     return part / whole if whole else math.nan
 
 
 def show(value: float, unit: Unit) -> str:
+    """Format a value in its unit. Durations and times are in seconds, and NaN becomes a dash."""
     if math.isnan(value):
         return DASH
     match unit:
@@ -48,29 +49,33 @@ def show(value: float, unit: Unit) -> str:
 
 
 def duration_unit(seconds: float) -> tuple[float, str]:
-    """The largest unit that fits into the duration."""
+    """Return the length in seconds and the name of the largest unit that fits the duration."""
     return next((unit for unit in DURATION_UNITS if abs(seconds) >= unit[0]), (1, "s"))
 
 
 def instant(seconds: float) -> str:
+    """Format seconds since 1970 as a UTC date and time, leaving out a time of midnight."""
     text = str(np.datetime64(math.floor(seconds), "s"))
     return text.removesuffix("T00:00:00").replace("T", " ")
 
 
 def printable(text: str) -> str:
-    """With a visible stand-in for each character that XML, and so SVG, cannot hold."""
+    """Replace each character that XML, and so SVG, cannot hold with a visible symbol."""
     return _NOT_XML.sub(lambda c: chr(0x2400 + ord(c[0])) if c[0] < " " else "\ufffd", text)
 
 
 def listed(parts: Sequence[str]) -> str:
+    """Join the parts as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as in "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _number(value: float) -> str:
+    """Format a number with up to two decimals, or three significant digits if it is below 1."""
     if value == 0:
         return "0"
     decimals = 2 if abs(value) >= 1 else 2 - math.floor(math.log10(abs(value)))

@@ -1,1 +1,1 @@
-"""The ``splitlight`` command."""
+"""This package implements the ``splitlight`` command."""

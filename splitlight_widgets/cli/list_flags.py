@@ -1,4 +1,7 @@
-"""The keywords of ``read_lists`` as flags of ``splitlight evaluate``, also in its questions."""
+"""This module maps the keywords of ``read_lists`` to flags of ``splitlight evaluate``.
+
+It also rewrites the error messages about lists, so that they ask for flags.
+"""
 
 import re
 import shlex
@@ -30,7 +33,7 @@ LIST_FLAGS = {
 
 
 def files_by_model(words: Sequence[str]) -> dict[str, list[str]]:
-    """Group words of the form ``FILE`` or ``NAME=FILE``."""
+    """Group the files by model name, from words of the form ``FILE`` or ``NAME=FILE``."""
     plain = [word for word in words if "=" not in word or Path(word).exists()]
     names = dict(zip(plain, file_labels(plain), strict=True))
     models: dict[str, list[str]] = {}
@@ -41,6 +44,10 @@ def files_by_model(words: Sequence[str]) -> dict[str, list[str]]:
 
 
 def read_models(paths: Mapping[str, Sequence[str]], arguments: Namespace) -> dict[str, Any]:
+    """Read each model's files of lists with the flags that apply to that model.
+
+    The name of a built-in model is passed on as it is.
+    """
     models: dict[str, Any] = {}
     for name, files in paths.items():
         keywords = {}
@@ -58,6 +65,7 @@ def read_models(paths: Mapping[str, Sequence[str]], arguments: Namespace) -> dic
 
 
 def _value(keyword: str, text: str) -> Any:
+    """Convert a flag's text to the value that its keyword of ``read_lists`` takes."""
     if keyword in ("item_names", "encoding", "several"):
         return text
     if text.lower() in ("none", "false", "true"):
@@ -70,6 +78,8 @@ def _value(keyword: str, text: str) -> Any:
 
 
 def _as_flags(keywords: Mapping[str, Any], prefix: str) -> str:
+    """Write keywords of ``read_lists`` as shell-quoted flags, with ``prefix`` before each value."""
+
     def written(keyword: str, value: Any) -> str:
         if isinstance(value, bool):
             return str(value).lower() if keyword == "by_row" else "none"

@@ -1,4 +1,4 @@
-"""What each command does."""
+"""This module runs each subcommand of ``splitlight``."""
 
 import re
 import sys
@@ -53,6 +53,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    """Run the command that ``words`` give, by default ``sys.argv``, and return its exit code."""
     arguments = options.parse(words)
     try:
         commands = {"audit": _audit, "split": _split, "evaluate": _evaluate}
@@ -64,7 +65,7 @@ def main(words: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _say("splitlight: interrupted.", sys.stderr)
         return INTERRUPTED
-    except Exception as error:  # 1 is the gate's, so a crash must not end with it
+    except Exception as error:  # Exit code 1 is for --fail-on, so a crash must not use it.
         _say(f"splitlight: failed with {type(error).__name__}: {error}", sys.stderr)
         return BROKEN
 
@@ -94,6 +95,7 @@ def _audit(arguments: Namespace) -> int:
 
 
 def _gated(verdict: Status, gate: Status | None) -> int:
+    """Return the exit code, which is 1 if the verdict is at least as bad as ``--fail-on``."""
     if gate and STATUSES.index(verdict) >= STATUSES.index(gate):
         _say(f"splitlight: the verdict is {verdict}, and --fail-on is {gate}.", sys.stderr)
         return GATE_FAILED
@@ -126,6 +128,7 @@ def _evaluate(arguments: Namespace) -> int:
 
 
 def _for_splits(flags: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the reading options that apply only to a whole log."""
     return {
         name: value
         for name, value in flags.items()
@@ -178,11 +181,13 @@ def _experiment(arguments: Namespace) -> int:
 
 
 def _names(paths: Sequence[str]) -> Sequence[str]:
+    """Name each path by its last component, or by the whole path if any names would clash."""
     names = [Path(path).resolve().name for path in paths]
     return names if len(set(names)) == len(names) else paths
 
 
 def _require_outputs(outputs: Sequence[str], logs: Sequence[str]) -> None:
+    """Check that each report has a known file ending and would not overwrite an input."""
     for output in outputs:
         require_ending(output)
         if Path(output).resolve() in (Path(log).resolve() for log in logs):
@@ -194,6 +199,7 @@ def _app(arguments: Namespace) -> int:
 
 
 def _log(path: str, arguments: Namespace, step: Step) -> Interactions:
+    """Read a log and preprocess it as the flags ask. This takes two steps of the progress bar."""
     step("Reading the log")
     log, filters = read(path, **given(arguments, READING)), given(arguments, PREPROCESSING)
     step("Preprocessing")
@@ -202,7 +208,7 @@ def _log(path: str, arguments: Namespace, step: Step) -> Interactions:
 
 @contextmanager
 def _steps(count: int) -> Iterator[Step]:
-    """A bar over the steps of a command, drawn only on a terminal."""
+    """Yield a function that begins the next step of a progress bar, drawn only on a terminal."""
     form = "{percentage:3.0f}% |{bar:24}| {desc}"
     done = iter(range(count))
     with tqdm(total=count, bar_format=form, leave=False, disable=None) as bar:
@@ -215,7 +221,7 @@ def _steps(count: int) -> Iterator[Step]:
 
 
 def _with_flags(message: str) -> str:
-    """The library's messages name keywords, and a shell's user needs the flags."""
+    """Rewrite the Python keywords in one of the library's messages as command-line flags."""
 
     def flag(match: re.Match[str]) -> str:
         keyword, after = match.groups()
@@ -227,7 +233,10 @@ def _with_flags(message: str) -> str:
 
 
 def _say(text: str, stream: Any = None) -> None:
-    """Ids and names must neither steer the terminal nor be too foreign for it."""
+    """Print text, with "?" for control characters and for those the stream cannot encode.
+
+    Ids and names come from the data, and must neither steer the terminal nor break the output.
+    """
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
     with suppress(BrokenPipeError):

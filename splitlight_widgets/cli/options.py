@@ -1,4 +1,4 @@
-"""The flags of each command. A flag has the name of the keyword that it sets."""
+"""This module declares each command's flags. A flag is named after the keyword that it sets."""
 
 import argparse
 import json
@@ -28,11 +28,15 @@ SPLITTERS = {name.removesuffix("_split"): each for name, each in registry.SPLITT
 
 
 def _column(text: str) -> str | int:
+    """Parse a column, which is a position if it is all digits and a name otherwise."""
     return int(text) if text.isdecimal() else text
 
 
 def _optional_column(text: str) -> str | int:
-    """Messages say ``--time False``, so that works too."""
+    """Parse a column, or "none" for no column.
+
+    Error messages suggest ``--time False``, so "false" works too.
+    """
     return False if text.lower() in ("none", "false") else _column(text)
 
 
@@ -41,6 +45,7 @@ def _optional_text(text: str) -> str | bool:
 
 
 def _truth(text: str) -> bool | str:
+    """Parse "true" or "false", and leave any other text for argparse to reject."""
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
@@ -49,11 +54,15 @@ def _number(text: str) -> float:
 
 
 def _date(text: str) -> str | float:
-    """Nine digits or more are no ISO date, but a time since 1970."""
+    """Parse nine or more digits as a time since 1970, and leave other text as a date.
+
+    An ISO date never has that many digits in a row.
+    """
     return _number(text) if re.fullmatch(r"\d{9,}(\.\d+)?", text) else text
 
 
 def _setting(text: str) -> tuple[str, Any]:
+    """Parse ``NAME=VALUE``, reading the value as JSON if possible and as text otherwise."""
     name, _, value = text.partition("=")
     try:
         return name, json.loads(value.lower().replace("none", "null"))
@@ -117,6 +126,7 @@ _KINDS: dict[Kind, dict[str, Any]] = {
 
 
 def _flags_of(*steps: type[Step]) -> Flags:
+    """Build the flags for the options that the recipe steps declare."""
     flags: Flags = {}
     for name, option in (pair for step in steps for pair in step.options().items()):
         flags[name] = {"help": option.help, **_KINDS.get(option.kind, {})}
@@ -190,10 +200,12 @@ def as_flag(keyword: str) -> str:
 
 
 def given(arguments: argparse.Namespace, flags: Flags) -> dict[str, Any]:
+    """Return the values of those of the ``flags`` that the user gave, by keyword."""
     return {name: value for name, value in vars(arguments).items() if name in flags}
 
 
 def parse(words: Sequence[str] | None) -> argparse.Namespace:
+    """Parse the command line. Splits and models may also come after the flags."""
     parser = _parser()
     arguments, rest = parser.parse_known_args(words)
     # argparse takes no more positional words once a flag has come.

@@ -1,4 +1,4 @@
-"""Serving the widgets as a page, through Voilà."""
+"""This module serves the widgets as a web page, through Voilà."""
 
 import json
 import os
@@ -15,7 +15,7 @@ _PAGE = "from splitlight_widgets.widgets.app import page\n\npage({folder!r})"
 # Voilà's page would fetch icons from a CDN, which the widgets do not use.
 _POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"
 _SETTINGS = {"headers": {"Content-Security-Policy": _POLICY}}
-# A page that is left asks the server to end its kernel, and proves itself with the XSRF cookie.
+# A closing page asks the server to end its kernel, and authenticates with the XSRF cookie.
 # Tornado sends that cookie only if a handler reads its token, which Voilà's handler never does.
 _VOILA = """
 from traitlets.config import Config
@@ -43,14 +43,15 @@ def serve(folder: Path, port: int, open_browser: bool) -> int:
         kernel = Path(scratch, "kernels", "splitlight", "kernel.json")
         kernel.parent.mkdir(parents=True)
         launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        launch.append("--IPKernelApp.ignore_cwd=True")  # a data folder's .py files are not ours
+        # The kernel must not import .py files that lie in a data folder.
+        launch.append("--IPKernelApp.ignore_cwd=True")
         kernel.write_text(json.dumps({"argv": launch, "language": "python", "display_name": "app"}))
         command = [
             *(sys.executable, "-P", "-c", _VOILA, str(notebook)),
             *("--Voila.ip=127.0.0.1", f"--port={port}", f"--Voila.open_browser={open_browser}"),
             *("--Voila.auto_token=True", "--VoilaConfiguration.file_denylist=.*"),
             f"--Voila.tornado_settings={_SETTINGS!r}",
-            # A tab that closes without a word must not leave its data in memory for good.
+            # A tab that closes without telling the server must not keep its data in memory.
             "--MappingKernelManager.cull_idle_timeout=1800",
             "--preheat_kernel=False",
         ]
@@ -67,6 +68,7 @@ def serve(folder: Path, port: int, open_browser: bool) -> int:
 
 
 def _notebook(folder: Path) -> dict[str, object]:
+    """Return a notebook whose only cell shows the app's page for the folder."""
     cell = {"cell_type": "code", "id": "page", "metadata": {}, "outputs": []}
     kernel = {"name": "splitlight", "display_name": "app", "language": "python"}
     return {

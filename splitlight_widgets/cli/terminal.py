@@ -1,4 +1,4 @@
-"""A report, scores or an experiment in a few lines of a terminal."""
+"""These functions summarise a report, scores or an experiment in a few lines for a terminal."""
 
 import shutil
 import textwrap
@@ -21,6 +21,7 @@ _WIDEST = 100
 
 
 def summary(facts: Document) -> str:
+    """Return the verdict, main metrics and findings of a report's log and of each split."""
     log = facts["log"]
     parts = [_part("Log", log, _LOG_METRICS, [log["published"], *log["notes"]])]
     parts += [_part("Split", split, _SPLIT_METRICS, split["notes"]) for split in facts["splits"]]
@@ -28,6 +29,7 @@ def summary(facts: Document) -> str:
 
 
 def scores(experiment: Experiment) -> str:
+    """Return an experiment's table of scores, with its conclusion, notes and troubles."""
     results, metric = experiment._so_far, experiment._full_metric
     names = (
         ["split", "model", "condition"] if len(results.study.arms) > 1 else ["model", "condition"]
@@ -46,7 +48,10 @@ def scores(experiment: Experiment) -> str:
 
 
 def evaluation(found: Scores, with_flags: Callable[[str], str]) -> str:
-    """``with_flags`` turns the keywords in a piece of advice into flags."""
+    """Return an evaluation's verdict, table of results, conclusion, findings and notes.
+
+    ``with_flags`` turns the keywords in a piece of advice into command-line flags.
+    """
     results = found.tables["results"]
     lines = [f"Scores: {found.verdict.upper()}", results.to_pandas().to_string(index=False), ""]
     lines += [_wrapped("table", results.caption)] if results.caption else []
@@ -57,6 +62,7 @@ def evaluation(found: Scores, with_flags: Callable[[str], str]) -> str:
 
 
 def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -> Iterator[str]:
+    """Yield the lines about one log or split, with findings of the same cause joined."""
     stage = f" ({part['stage']} stage)" if "stage" in part else ""
     yield f"{kind} {part['name']}{stage}: {part['verdict'].upper()}"
     of_roles = (name for name in _ROLE_METRICS if name in part["order"])
@@ -77,5 +83,6 @@ def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -
 
 
 def _wrapped(label: str, text: str) -> str:
+    """Wrap the text to the terminal's width, with the label in the left margin."""
     width = max(40, min(_WIDEST, shutil.get_terminal_size().columns))
     return textwrap.fill(text, width, initial_indent=f"  {label:<11}", subsequent_indent=" " * 13)

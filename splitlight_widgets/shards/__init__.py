@@ -1,1 +1,1 @@
-"""Data in shards, in memory, on disk or on Spark, and the summaries that come back from them."""
+"""This package holds data in shards, in memory, on disk or on Spark, and summarises them."""

@@ -1,4 +1,4 @@
-"""What shards can do, whether they are in memory, on disk or on Spark."""
+"""This module defines what shards can do, whether they are in memory, on disk or on Spark."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -21,10 +21,11 @@ _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Shards(ABC, Generic[Shard]):
-    """An immutable sequence of shards.
+    """This is an immutable sequence of shards, which are the pieces of one dataset.
 
-    Functions may run in other threads or on other machines. So they change nothing, and get
-    what they need as ``shared`` arguments rather than by holding on to a log.
+    The functions that are applied to shards may run in other threads or on other machines. So they
+    must change nothing, and must get what they need as ``shared`` arguments rather than by holding
+    on to a log.
     """
 
     in_memory: ClassVar[bool] = False
@@ -34,8 +35,9 @@ class Shards(ABC, Generic[Shard]):
 
     @abstractmethod
     def __iter__(self) -> Iterator[Shard]:
-        """The shards in order, brought here one at a time."""
+        """Yield the shards in order, bringing them into this process one at a time."""
 
+    # A backend implements ``map``, ``reduce`` and ``gather`` through the next three methods.
     @abstractmethod
     def _mapped(self, change: Callable[[Shard], Other]) -> "Shards[Other]": ...
 
@@ -47,11 +49,14 @@ class Shards(ABC, Generic[Shard]):
 
     @abstractmethod
     def keep(self) -> "Shards[Shard]":
-        """The same shards, computed once and stored."""
+        """Compute the shards once, store them, and return the stored shards."""
 
     @abstractmethod
     def exchange(self: "Shards[list[Other]]", count: int) -> "Shards[tuple[int, list[Other]]]":
-        """From shards of ``count`` pieces each: for every number, all the pieces that have it."""
+        """Redistribute shards that are each a list of ``count`` pieces.
+
+        Shard ``n`` of the result is a pair of ``n`` and the ``n``-th piece of every shard.
+        """
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise DataError(
@@ -59,42 +64,51 @@ class Shards(ABC, Generic[Shard]):
         )
 
     def map(self, change: Callable[[Shard, *Shared], Other], *shared: *Shared) -> "Shards[Other]":
-        """Changed shards, computed again whenever they are used."""
+        """Apply ``change`` to each shard lazily, so that it runs again at every use."""
         return self._mapped(lambda shard: change(shard, *shared))
 
     def view(self, change: Callable[[Shard, *Shared], Other], *shared: *Shared) -> "Shards[Other]":
-        """Like ``map``, but kept if that costs no storage other than memory."""
+        """Apply ``change`` like ``map``, but store the result if the shards are in memory."""
         changed = self.map(change, *shared)
         return changed.keep() if self.in_memory else changed
 
     def reduce(self, kernel: Callable[[Shard, *Shared], Summary], *shared: *Shared) -> Summary:
-        """The merged summaries of all shards."""
+        """Summarise each shard with ``kernel``, and return the merged summaries."""
         stop_if_unwanted()
         return self.map(kernel, *shared)._merged()
 
     def prepare(self, tasks: Sequence[Callable[[], object]]) -> None:
-        """Where a pass is dear, run these tasks, which keep their results, in shared passes."""
+        """Run the tasks ahead of time in shared passes, on a backend where a pass is slow.
+
+        Each task must cache its own result. By default this does nothing.
+        """
 
     def gather(self, numbers: Sequence[int] | None = None) -> list[Shard]:
-        """All the shards, or some, in order. For what is small or was asked for."""
+        """Return all the shards, or those with the given numbers, as a list in order.
+
+        They all come into memory, so this is for data that is small or that the user asked for.
+        """
         return self._listed(range(len(self)) if numbers is None else numbers)
 
     def regroup(self: "Shards[Any]") -> "Shards[tuple[Ints, ...]]":
-        """From shards of columns: their rows, such that equal first columns are in one shard."""
+        """Redistribute shards of columns so that rows with an equal first column share a shard."""
         if len(self) == 1:
             return self
         count = self._groups()
         return self.map(_scattered, count).exchange(count).map(_stacked)
 
     def _groups(self) -> int:
+        """Return the number of shards that ``regroup`` makes."""
         return len(self)
 
 
 def _scattered(columns: tuple[Ints, ...], count: int) -> list[tuple[Ints, ...]]:
+    """Divide the rows into ``count`` pieces by a hash of their first column."""
     hashes = columns[0].astype(np.uint64) * _SCRAMBLE >> np.uint64(32)
     groups = (hashes * np.uint64(count) >> np.uint64(32)).view(np.int64)
     return [tuple(column.take(rows) for column in columns) for rows in rows_by_group(groups, count)]
 
 
 def _stacked(group: tuple[int, list[tuple[Ints, ...]]]) -> tuple[Ints, ...]:
+    """Concatenate, column by column, the pieces that an exchange brought together."""
     return tuple(np.concatenate(pieces) for pieces in zip(*group[1], strict=True))

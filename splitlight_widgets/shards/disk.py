@@ -1,4 +1,4 @@
-"""Shards in temporary files, of which only a few are in memory at a time."""
+"""This module keeps shards in temporary files, with only a few in memory at a time."""
 
 import pickle
 import traceback
@@ -20,19 +20,26 @@ from .threads import in_threads, share_out
 
 
 class Disk:
-    """What the shards of one source share. ``threads`` shards fit the budget together."""
+    """This holds the storage that all shards from one source share.
+
+    ``threads`` is the number of shards that fit into the memory budget together.
+    """
 
     def __init__(self, threads: int) -> None:
         self.threads, self.arrays, self.passes = threads, ArrayStore(), 0
         self._scratches: WeakSet[Scratch] = WeakSet()
 
     def scratch(self) -> Scratch:
+        """Open a new scratch file, and track it for ``cleared_on_failure``."""
         self._scratches.add(scratch := Scratch())
         return scratch
 
     @contextmanager
     def cleared_on_failure(self) -> Iterator["Disk"]:
-        """Frees the files that a failed block made, since a notebook's traceback holds them."""
+        """Free the files that the block made if it fails.
+
+        Otherwise the traceback that a notebook keeps would hold them open.
+        """
         earlier = WeakSet(self._scratches)
         try:
             yield self
@@ -43,14 +50,18 @@ class Disk:
             raise
 
     def store(self, shards: Iterable[Shard]) -> "OnDisk[Shard]":
+        """Write the shards to a new scratch file, one at a time, and return them as ``OnDisk``."""
         scratch = self.scratch()
         return self.stored([self.arrays.save(shard, scratch) for shard in shards])
 
     def stored(self, blocks: Sequence[Any]) -> "OnDisk[Any]":
+        """Return shards that were already saved, given the list of extents of each."""
         return OnDisk(self, len(blocks), lambda number: self.arrays.load(blocks[number]))
 
 
 class OnDisk(Shards[Shard]):
+    """These shards are on disk. ``shard`` loads or computes the one with a given number."""
+
     def __init__(self, disk: Disk, count: int, shard: Callable[[int], Shard]) -> None:
         self._disk, self._count, self._shard = disk, count, shard
 
@@ -96,7 +107,7 @@ class OnDisk(Shards[Shard]):
 
     @contextmanager
     def _pass(self, total: int) -> Iterator[tuple[Callable[[int], Shard], Callable[[], None]]]:
-        """Yields a loader that counts its shards, and a function that reports the count."""
+        """Yield a loader that counts its shards, and a function that reports the count."""
         done: list[int] = []
         self._disk.passes += 1
         title = f"Pass {self._disk.passes}"
@@ -111,6 +122,7 @@ class OnDisk(Shards[Shard]):
 
 
 def _written_in_a_row(pieces: list[Any], scratch: Scratch) -> Ints:
+    """Write the pickled pieces back to back, and return the offsets of their boundaries."""
     written = [pickle.dumps(piece, protocol=5) for piece in pieces]
     start = scratch.append(b"".join(written)).offset
     return np.array(list(accumulate(map(len, written), initial=start)))

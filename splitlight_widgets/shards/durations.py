@@ -1,4 +1,7 @@
-"""Durations, the only values whose distinct number can grow with the rows of a log."""
+"""This module tallies durations, rounding them if too many are distinct.
+
+Durations are the only values whose number of distinct values can grow with the rows of a log.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +19,11 @@ _MOST_BITS = 32
 
 @dataclass(frozen=True, eq=False)
 class Rounded(Tally):
-    """Each true value lies from its entry in ``values`` to that in ``highest``."""
+    """This is a tally of values that may have been rounded down.
+
+    Each true value lies between its entry in ``values`` and its entry in ``highest``. The mean is
+    exact.
+    """
 
     highest: Tally
     exact_mean: float
@@ -27,7 +34,10 @@ class Rounded(Tally):
 
 @dataclass(frozen=True, eq=False)
 class Durations:
-    """Ticks, rounded down to ``bits`` significant bits. ``sum`` is from before rounding."""
+    """This summary tallies durations in ticks, rounded down to ``bits`` significant bits.
+
+    ``sum`` is the exact total from before rounding.
+    """
 
     ticks: Tally
     ticks_per_second: int
@@ -41,7 +51,7 @@ class Durations:
 
     @staticmethod
     def merge(parts: Sequence["Durations"], most_values: int | None) -> "Durations":
-        """Keeps as many bits as ``most_values`` allows.
+        """Merge the parts, keeping as many bits as fit in ``most_values`` distinct values.
 
         More rows never allow more bits, so the result does not depend on the order of merging.
         """
@@ -55,6 +65,7 @@ class Durations:
 
     @cached_property
     def seconds(self) -> Rounded:
+        """Return the tally in seconds, with the highest value that each entry can stand for."""
         ticks, counts, per_second = self.ticks.values, self.ticks.counts, self.ticks_per_second
         values = highest = ticks / per_second
         if self.bits < _EXACT:
@@ -64,7 +75,10 @@ class Durations:
 
 
 def relative_error(tally: Tally) -> float:
-    """The most that any value lost, as a share of it."""
+    """Bound the share of a value that rounding took away.
+
+    The bound is ``max((highest - value) / |highest|)`` over the tally's entries.
+    """
     if not _is_rounded(tally):
         return 0.0
     lost, sizes = _highest(tally).values - tally.values, np.abs(_highest(tally).values)
@@ -72,11 +86,16 @@ def relative_error(tally: Tally) -> float:
 
 
 def median_error(tally: Tally) -> float:
+    """Bound the rounding error of the median, as ``median(highest) - median(values)``."""
     return _highest(tally).median() - tally.median() if _is_rounded(tally) else 0.0
 
 
 def ks_error(ours: Tally, theirs: Tally) -> float:
-    """How far the statistic could move if every value moved within what was rounded away."""
+    """Bound the rounding error of the Kolmogorov-Smirnov statistic ``D`` of two tallies.
+
+    If every value moves within what was rounded away, the statistic stays between ``least`` and
+    ``most``. The bound is ``max(most - D, D - least)``.
+    """
     if not (_is_rounded(ours, theirs) and ours.total and theirs.total):
         return 0.0
     most = max(ours.lead(_highest(theirs)), theirs.lead(_highest(ours)))
@@ -85,6 +104,10 @@ def ks_error(ours: Tally, theirs: Tally) -> float:
 
 
 def wasserstein_error(ours: Tally, theirs: Tally) -> float:
+    """Bound the rounding error of the Wasserstein distance between two tallies.
+
+    The bound is the sum of ``exact mean - rounded mean`` over both tallies.
+    """
     if not (ours.total and theirs.total):
         return 0.0
     return sum(
@@ -97,16 +120,20 @@ def _is_rounded(*tallies: Tally) -> bool:
 
 
 def _highest(tally: Tally) -> Tally:
+    """Return the tally of the highest values that the entries can stand for."""
     return tally.highest if isinstance(tally, Rounded) else tally
 
 
 def _lost_bits(ticks: Ints, bits: int) -> Ints:
-    size = np.where(ticks < 0, ~ticks, ticks)  # a target may precede its input
+    """Count the low bits that each value loses when it keeps ``bits`` significant ones."""
+    # A duration can be negative, since a target may precede its input.
+    size = np.where(ticks < 0, ~ticks, ticks)
     lost: Ints = np.searchsorted(1 << np.arange(_EXACT), size, "right") - bits
     return lost.clip(min=0)
 
 
 def _rounded(tally: Tally, bits: int) -> Tally:
+    """Round the values down to ``bits`` significant bits, and merge those that become equal."""
     if bits == _EXACT:
         return tally
     lost = _lost_bits(tally.values, bits)

@@ -1,8 +1,9 @@
-"""Lets many metrics share each pass over Spark's shards, though each is written alone.
+"""This module lets metrics that are written separately share each pass over Spark's shards.
 
-A task is run until it needs a summary that is not there yet. All that were asked for are then
-computed in one job, and the tasks start again. A summary is known by the pickle of the steps
-that make it, which is all that an executor would get, so no task can be handed another's.
+A task runs until it needs a summary that is not there yet. All the summaries that were asked for
+are then computed in one job, and the tasks start again. A summary is identified by the pickle of
+the steps that make it. That is all that an executor would get, so no task can be handed another's
+summary.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -13,41 +14,52 @@ from typing import Any, Protocol
 
 Steps = tuple[Callable[[Any], Any], ...]
 
-_MOST_ROUNDS = 8  # then the tasks that are left go on alone
+_MOST_ROUNDS = 8  # After this many rounds, the remaining tasks make their own passes later.
 
 
 class Source(Hashable, Protocol):
+    """A source is a set of stored shards that can follow several routes in one pass."""
+
     def merged_along(self, routes: Sequence["Route"]) -> tuple[Any, ...]: ...
 
 
 @dataclass(frozen=True)
 class Route:
-    """From stored shards: steps, then perhaps an exchange and the steps ``after`` it."""
+    """A route lists the steps that lead from stored shards to a result.
+
+    The steps in ``before`` come first. Unless ``after`` is ``None``, an exchange follows them, and
+    then the steps in ``after``.
+    """
 
     source: Source
     before: Steps = ()
     after: Steps | None = None
 
     def then(self, step: Callable[[Any], Any]) -> "Route":
+        """Return this route with one more step at its end."""
         if self.after is None:
             return Route(self.source, (*self.before, step))
         return Route(self.source, self.before, (*self.after, step))
 
 
 def follow(steps: Steps, shard: Any) -> Any:
+    """Apply the steps to a shard, one after another."""
     return reduce(lambda value, step: step(value), steps, shard)
 
 
 class _Pending(BaseException):
-    """The task goes on in the next round."""
+    """A task needs a summary that is not computed yet, and will run again in the next round."""
 
 
 @dataclass
 class Round:
+    """This holds the summaries that were found so far, and the routes to those still wanted."""
+
     found: dict[tuple[Source, bytes], Any] = field(default_factory=dict)
     wanted: dict[Source, dict[bytes, Route]] = field(default_factory=dict)
 
     def summary(self, route: Route) -> Any:
+        """Return the route's summary if known, or else request it and raise ``_Pending``."""
         from pyspark import cloudpickle
 
         key = cloudpickle.dumps((route.before, route.after))  # type: ignore[no-untyped-call]
@@ -61,13 +73,18 @@ current: ContextVar[Round | None] = ContextVar("round", default=None)
 
 
 def in_shared_passes(tasks: Sequence[Callable[[], object]]) -> None:
+    """Run the tasks in rounds, computing the summaries that they wait for in shared passes.
+
+    A call from inside one of the tasks does nothing.
+    """
     if current.get():
         return
     shared = Round()
     for _ in range(_MOST_ROUNDS):
         if not (tasks := [task for task in tasks if not _finishes(task, shared)]):
             return
-        # What most tasks wait for goes first, so that the others' wishes add up meanwhile.
+        # The source with the most requests goes first, so that requests for the others can
+        # accumulate meanwhile.
         source = max(shared.wanted, key=lambda each: len(shared.wanted[each]))
         routes = shared.wanted.pop(source)
         for key, summary in zip(routes, source.merged_along([*routes.values()]), strict=True):
@@ -75,6 +92,7 @@ def in_shared_passes(tasks: Sequence[Callable[[], object]]) -> None:
 
 
 def _finishes(task: Callable[[], object], shared: Round) -> bool:
+    """Run a task, and tell whether it finished without having to wait for a summary."""
     token = current.set(shared)
     try:
         task()

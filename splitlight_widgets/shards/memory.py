@@ -1,4 +1,4 @@
-"""Shards in this process's memory."""
+"""This module keeps shards in the memory of this process."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -9,10 +9,12 @@ from .threads import in_threads, share_out
 
 Kept = TypeVar("Kept")
 
-_MOST_GROUPS = 64  # more would cut every shard into pieces too small to be worth a call
+_MOST_GROUPS = 64  # More groups would cut every shard into pieces too small to be worth a call.
 
 
 class InMemory(Shards[Shard]):
+    """These shards are in memory. ``shard`` returns or computes the one with a given number."""
+
     in_memory = True
 
     def __init__(self, count: int, shard: Callable[[int], Shard]) -> None:
@@ -29,7 +31,7 @@ class InMemory(Shards[Shard]):
         return map(self._shard, range(self._count))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """As the shards themselves, since the functions that make them do not pickle."""
+        """Pickle the computed shards, since the functions that make them cannot be pickled."""
         return InMemory.of, (list(self),)
 
     def keep(self) -> Shards[Shard]:

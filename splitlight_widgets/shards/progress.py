@@ -1,4 +1,4 @@
-"""How far a long pass over the shards has come, and whether it is still wanted."""
+"""This module reports the progress of long passes over shards, and stops unwanted work."""
 
 import sys
 import threading
@@ -15,12 +15,15 @@ _unwanted: ContextVar[threading.Event | None] = ContextVar("unwanted", default=N
 
 
 class Stopped(BaseException):
-    """Nobody waits for this work any more. It is no Exception, so that no model swallows it."""
+    """The work was stopped because nobody is waiting for it.
+
+    This does not derive from ``Exception``, so that no model's error handling swallows it.
+    """
 
 
 @contextmanager
 def until(unwanted: threading.Event) -> Iterator[None]:
-    """Within the block, no pass begins once the event is set."""
+    """Within the block, raise ``Stopped`` at the next pass or report once the event is set."""
     token = _unwanted.set(unwanted)
     try:
         yield
@@ -29,13 +32,14 @@ def until(unwanted: threading.Event) -> Iterator[None]:
 
 
 def stop_if_unwanted() -> None:
+    """Raise ``Stopped`` if the event of the enclosing ``until`` block is set."""
     if (unwanted := _unwanted.get()) and unwanted.is_set():
         raise Stopped
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """Within the block, progress goes to the listener instead of a bar of its own."""
+    """Within the block, send progress to the listener instead of drawing a bar."""
     token = _listener.set(listener)
     try:
         yield
@@ -45,7 +49,10 @@ def listening(listener: Listener) -> Iterator[None]:
 
 @contextmanager
 def progress() -> Iterator[Listener]:
-    """Yields a function that takes words and the share done. Quick work shows nothing."""
+    """Yield a function that reports a description and the share of the work that is done.
+
+    Nothing is shown for the first ``PATIENCE_SECONDS``, so quick work stays silent.
+    """
     due, listener = time.monotonic() + PATIENCE_SECONDS, _listener.get()
     with ExitStack() as stack:
 
@@ -62,7 +69,10 @@ def progress() -> Iterator[Listener]:
 
 @contextmanager
 def _bar() -> Iterator[Listener]:
-    """Show a bar of text. A notebook would go on asking for a widget's bar after it has closed."""
+    """Yield a listener that draws a progress bar as text.
+
+    The bar is not a widget, because a notebook would go on asking for one after it has closed.
+    """
     from tqdm import tqdm
 
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # Notebooks tint stderr red.

@@ -1,4 +1,4 @@
-"""The values of given ranks, exactly, without sorting or gathering the rest."""
+"""This module finds the exact values at given ranks, without sorting or gathering the rest."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -9,7 +9,8 @@ from ..arrays import LATEST, Ints, among, distinct
 from .base import Shards
 from .tally import Tally
 
-# Counts, on a binning, the values that are left out. Gives their tally by a rank's number.
+# This function counts, in the bins of a binning, the values that are to be left out. It returns a
+# function from a rank's position in the request to the tally of what that rank leaves out.
 Exceptions = Callable[["Binning"], Callable[[int], Tally]]
 
 _FIRST_BITS = 12
@@ -17,9 +18,10 @@ _MOST_BINS = 1 << 20
 
 
 class Ranked:
-    """Each pass counts the values in the bins that hold a wanted rank, in finer bins.
+    """This finds order statistics of sharded integers by narrowing down histograms.
 
-    ``ends`` bound the values. The first counts are kept, so a second question is quicker.
+    Each pass takes the bins that hold a wanted rank, and counts their values in finer bins.
+    ``ends`` bound the values. The first pass's counts are cached, so later requests are quicker.
     """
 
     def __init__(self, values: Shards[Ints], ends: tuple[int, int]) -> None:
@@ -34,7 +36,10 @@ class Ranked:
         return self._first.total
 
     def at(self, ranks: Sequence[int], without: Exceptions | None = None) -> list[int]:
-        """For each rank from 0, its value; among the values less that rank's exceptions."""
+        """Return the value at each rank, counted from 0 in ascending order.
+
+        With ``without``, each rank is taken among the values that remain after its exceptions.
+        """
         left, bins = list(ranks), [0] * len(ranks)
         binning, counts, finer = Binning(self._low, self._first_shift), self._first, _FIRST_BITS
         while True:
@@ -59,12 +64,16 @@ class Ranked:
 
 
 class Binning:
-    """Bins of ``2 ** shift`` values, for the rows that are in the wanted, wider bins."""
+    """A binning groups values into bins of width ``2 ** shift``, counted from ``low``.
+
+    With ``wanted``, it covers only the values in those bins of width ``2 ** wider``.
+    """
 
     def __init__(self, low: int, shift: int, wider: int = 0, wanted: Ints | None = None) -> None:
         self.low, self.shift, self._wider, self._wanted = low, shift, wider, wanted
 
     def rows(self, values: Ints) -> Ints | slice:
+        """Return the rows whose values lie in one of the wanted, wider bins."""
         wanted = self._wanted
         if wanted is None:
             return slice(None)
@@ -77,6 +86,7 @@ class Binning:
         return rows[np.isin(bins, wanted, kind="table") if near else among(bins, wanted)]
 
     def of(self, values: Ints) -> Ints:
+        """Return the number of each value's bin."""
         return values - self.low >> self.shift
 
 

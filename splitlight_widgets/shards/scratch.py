@@ -1,4 +1,4 @@
-"""Values in temporary files. The files have no name, so even a killed process leaves none."""
+"""This module stores values in unnamed temporary files, so even a killed process leaves none."""
 
 import mmap
 import pickle
@@ -14,11 +14,11 @@ import numpy as np
 
 from ..errors import DataError
 
-_MAPPED_BYTES = 1 << 16  # a smaller array is not worth a mapping of its own
+_MAPPED_BYTES = 1 << 16  # A smaller array is not worth a memory mapping of its own.
 
 
 class Scratch:
-    """An append-only file, which is gone once no extent refers to it."""
+    """This is an append-only temporary file, which is deleted once no extent refers to it."""
 
     def __init__(self) -> None:
         with room_on_disk():
@@ -27,6 +27,7 @@ class Scratch:
         self.close = weakref.finalize(self, self._file.close)
 
     def append(self, data: bytes | memoryview) -> "Extent":
+        """Write the data at the next offset that can be memory-mapped, and return its extent."""
         with self._lock, room_on_disk():
             offset, rest = self._size + -self._size % mmap.ALLOCATIONGRANULARITY, memoryview(data)
             self._size = offset + len(data)
@@ -45,21 +46,25 @@ class Scratch:
 
 
 class Extent(NamedTuple):
+    """An extent is a range of bytes in a scratch file."""
+
     scratch: Scratch
     offset: int
     size: int
 
 
 class ArrayStore:
-    """Stores values with their arrays apart, so that a pass reads only the columns it touches.
+    """This store keeps a value's arrays separately, so a pass reads only the columns it uses.
 
-    An array that was loaded from here is not written again: a split of a log costs only its roles.
+    An array that was loaded from here is not written again, so storing a split of a log writes only
+    its roles.
     """
 
     def __init__(self) -> None:
         self._loaded: dict[tuple[int, int], tuple[weakref.ref[mmap.mmap], Extent]] = {}
 
     def save(self, value: object, scratch: Scratch) -> list[Extent]:
+        """Store a value, and return the extent of its pickle and then those of its large arrays."""
         arrays = []
 
         def stays_inside(buffer: pickle.PickleBuffer) -> bool:
@@ -73,6 +78,7 @@ class ArrayStore:
         return [scratch.append(rest), *arrays]
 
     def load(self, extents: list[Extent]) -> Any:
+        """Rebuild a value from the extents that ``save`` gave, memory-mapping its large arrays."""
         (scratch, offset, size), *arrays = extents
         views: dict[Extent, memoryview] = {}
         for file in {extent.scratch for extent in arrays}:
@@ -80,7 +86,10 @@ class ArrayStore:
         return pickle.loads(scratch.read(offset, size), buffers=[views[each] for each in arrays])
 
     def _views(self, extents: list[Extent]) -> dict[Extent, memoryview]:
-        """One mapping for all those of a file, since each takes a file descriptor."""
+        """Return a view of each extent of one file.
+
+        The views share one mapping, since each mapping takes a file descriptor.
+        """
         start = min(extent.offset for extent in extents)
         mapping = extents[0].scratch.mapped(start, max(each.offset + each.size for each in extents))
         views = {each: memoryview(mapping)[each.offset - start :][: each.size] for each in extents}
@@ -92,6 +101,7 @@ class ArrayStore:
 
 @contextmanager
 def room_on_disk() -> Iterator[None]:
+    """Turn an ``OSError`` in the block into a ``DataError`` about temporary files."""
     try:
         yield
     except OSError as error:
@@ -106,4 +116,5 @@ def no_room(cause: object) -> DataError:
 
 
 def _place(data: memoryview) -> tuple[int, int]:
+    """Return a buffer's address and size, by which an array that was loaded is recognised."""
     return np.frombuffer(data, np.uint8).ctypes.data, len(data)

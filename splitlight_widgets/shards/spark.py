@@ -1,4 +1,4 @@
-"""Shards on a Spark cluster: a frame with a row per shard, worked on through ``mapInArrow``."""
+"""This module keeps shards on Spark, as a frame with a row per shard, using ``mapInArrow``."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,18 +17,20 @@ Numbered = Iterator[tuple[int, Any]]
 Opener = Callable[[Iterator[pa.RecordBatch]], Numbered]
 
 _SCHEMA = "number long, value binary"
-_FAN_IN = 16  # how many summaries one task merges
-_COLLECTED = 4  # so few are not worth another stage
+_FAN_IN = 16  # One task merges this many summaries.
+_COLLECTED = 4  # This few summaries are merged on the driver, without another Spark stage.
 
 
 def is_spark_frame(source: object) -> bool:
+    """Tell whether ``source`` is a Spark DataFrame, without importing PySpark."""
     return type(source).__module__.startswith("pyspark.sql") and hasattr(source, "mapInArrow")
 
 
 class OnSpark(Shards[Shard]):
-    """``opened`` turns the batches of one of the frame's partitions into numbered shards.
+    """These shards live in a Spark frame.
 
-    The pieces of a user's own frame have no ``count`` yet, and can only be merged or exchanged.
+    ``opened`` turns the batches of one of the frame's partitions into numbered shards. The pieces
+    of a user's own frame have no ``count`` yet, and can only be merged or exchanged.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class OnSpark(Shards[Shard]):
 
     @property
     def _route(self) -> Route:
+        """Return the steps that make these shards from stored ones."""
         return self._made_by or Route(self)
 
     def __len__(self) -> int:
@@ -52,7 +55,7 @@ class OnSpark(Shards[Shard]):
         from pyspark import StorageLevel
 
         # A checkpoint also cuts the plan, which would grow with every pass of a k-core filter.
-        # In the heap it would leave no room for the copies that Spark makes of a shard in work.
+        # It goes to disk, to leave the heap for the copies that Spark makes of a shard in use.
         frame = _written(self._frame, self._opened)
         kept = frame.localCheckpoint(eager=False, storageLevel=StorageLevel.DISK_ONLY)
         return OnSpark(kept, self._count, _unpacked)
@@ -81,13 +84,16 @@ class OnSpark(Shards[Shard]):
         fusing.in_shared_passes(tasks)
 
     def merged_along(self, routes: Sequence[Route]) -> tuple[Any, ...]:
-        """The summaries at the ends of several routes from here, in one pass."""
+        """Follow several routes from these shards in one pass, and return each one's summary."""
         steps, opened, count = [(r.before, r.after) for r in routes], self._opened, len(self)
         if all(after is None for _, after in steps):
             return self.map(lambda shard: tuple(follow(s, shard) for s, _ in steps))._merged()
 
         def dealt(number: int, shard: Shard) -> list[tuple[Any, ...]]:
-            """A summary that needs no exchange travels as the only piece of its shard's number."""
+            """Follow each route up to its exchange, and return the pieces by destination.
+
+            A summary that needs no exchange travels as the only piece for its own shard's number.
+            """
             columns = []
             for before, after in steps:
                 made = follow(before, shard)
@@ -96,6 +102,7 @@ class OnSpark(Shards[Shard]):
             return list(zip(*columns, strict=True))
 
         def finished(group: tuple[int, list[tuple[Any, ...]]]) -> tuple[Any, ...]:
+            """Follow each route from the exchange to its end, and return the summaries."""
             return tuple(
                 next(piece for piece in pieces if piece is not None)
                 if after is None
@@ -126,6 +133,8 @@ class OnSpark(Shards[Shard]):
 
 
 def _written(frame: Any, opened: Opener) -> Any:
+    """Return a frame with a row for each shard that ``opened`` yields, pickled and numbered."""
+
     def batches(given: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for number, value in opened(given):
             packed = pa.array([_packed(value)], pa.binary())
@@ -135,7 +144,10 @@ def _written(frame: Any, opened: Opener) -> Any:
 
 
 def _packed(value: Any) -> bytes:
-    """Moving a byte through the JVM costs several times as much as compressing it."""
+    """Pickle and compress a value.
+
+    Moving a byte through the JVM takes several times as long as compressing it.
+    """
     packed = pa.BufferOutputStream()
     with pa.CompressedOutputStream(packed, "zstd") as stream:
         pickle.dump(value, stream, protocol=5)
@@ -153,11 +165,13 @@ def _unpacked(batches: Iterable[pa.RecordBatch]) -> Numbered:
 
 
 def _grouped(batches: Iterator[pa.RecordBatch]) -> Numbered:
+    """Yield each number with all the pieces that have it, from rows sorted by number."""
     for number, pieces in groupby(_unpacked(batches), itemgetter(0)):
         yield number, (number, [piece for _, piece in pieces])
 
 
 def _folding(opened: Opener) -> Opener:
+    """Wrap ``opened`` so that it merges all the summaries of a partition into one."""
     most_values = base.MOST_VALUES
     return lambda batches: enumerate(fold(map(itemgetter(1), opened(batches)), most_values))
 

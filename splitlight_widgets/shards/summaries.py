@@ -1,4 +1,4 @@
-"""How the summaries of shards become one. No result depends on the order or the grouping."""
+"""This module merges the summaries of shards. No result depends on their order or grouping."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -18,10 +18,11 @@ _PENDING_BYTES = 1 << 23
 
 @dataclass(frozen=True, eq=False)
 class PerCode:
-    """A sum, minimum or maximum for each of ``size`` codes.
+    """This summary holds a sum, minimum or maximum for each of ``size`` codes.
 
-    A shard with fewer rows than codes hands over its rows, with their codes in ``at``, or a
-    large catalogue would cost its whole size in every shard. Merging leaves no ``at``.
+    A shard with fewer rows than codes hands over one value per row, with the codes in ``at``.
+    Otherwise every shard would need an array as large as the whole catalogue. After merging, ``at``
+    is ``None`` and ``values`` has one entry per code.
     """
 
     how: np.ufunc
@@ -31,11 +32,13 @@ class PerCode:
 
     @staticmethod
     def of(how: np.ufunc, size: int, codes: Ints, values: Ints) -> "PerCode":
+        """Summarise ``values`` by code with ``how``, which adds or takes a minimum or maximum."""
         rows = PerCode(how, size, values, codes)
         return rows if len(codes) < size else PerCode.merge([rows])
 
     @staticmethod
     def counts(size: int, codes: Ints) -> "PerCode":
+        """Summarise how often each code occurs."""
         if len(codes) < size:
             return PerCode(np.add, size, np.ones(len(codes), dtype=np.int64), codes)
         return PerCode(np.add, size, np.bincount(codes, minlength=size))
@@ -54,7 +57,7 @@ class PerCode:
 
 @dataclass(frozen=True)
 class Span:
-    """The least and the greatest of some integers."""
+    """This summary holds the least and the greatest of some integers."""
 
     least: int = LATEST
     greatest: int = EARLIEST
@@ -69,13 +72,16 @@ class Span:
 
     @property
     def ends(self) -> tuple[int, int] | None:
+        """Return the least and the greatest value, or ``None`` if there were no values."""
         return (self.least, self.greatest) if self.least <= self.greatest else None
 
 
 def merge(parts: Sequence[Summary], most_values: int | None = None) -> Summary:
-    """Numbers and arrays add up, and tuples and dataclasses merge field by field.
+    """Merge the summaries of several shards into one.
 
-    A class with a ``merge`` of its own is asked instead.
+    Numbers and arrays add up, and tuples and dataclasses merge field by field. A class that has its
+    own ``merge`` method uses that instead. ``most_values`` limits the distinct values that a
+    ``Durations`` keeps.
     """
     pieces: Sequence[Any] = parts
     head = pieces[0]
@@ -96,7 +102,10 @@ def merge(parts: Sequence[Summary], most_values: int | None = None) -> Summary:
 
 
 def fold(summaries: Iterable[Summary], most_values: int | None = None) -> list[Summary]:
-    """The summaries merged as they come, so that few wait in memory: one, or none of none."""
+    """Merge summaries as they arrive, so that few of them wait in memory.
+
+    The result is a list of one summary, or an empty list if none arrived.
+    """
     pending: list[Summary] = []
     room = _PENDING_BYTES
     for summary in summaries:
@@ -113,6 +122,7 @@ def _fields(value: Any) -> tuple[Any, ...]:
 
 
 def _bytes(summary: object) -> int:
+    """Return how many bytes the arrays in a summary take."""
     if is_dataclass(summary):
         summary = _fields(summary)
     return (

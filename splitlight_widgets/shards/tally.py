@@ -1,4 +1,4 @@
-"""Distributions as counts of distinct values, which merge exactly."""
+"""This module represents distributions as counts of distinct values, which merge exactly."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _MANY = 1 << 16
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """How often each distinct value occurs; ``values`` ascend."""
+    """A tally counts how often each distinct value occurs. Its ``values`` are ascending."""
 
     values: NDArray[Any]
     counts: Ints
@@ -40,7 +40,10 @@ class Tally:
 
     @staticmethod
     def _of_mostly_small(values: Ints, low: int) -> "Tally":
-        """Such as gaps: the many short ones are counted, and only the others are sorted."""
+        """Tally integers of which most lie near ``low``, such as the gaps between events.
+
+        The many small values are counted directly, and only the others are sorted.
+        """
         counts = np.bincount(np.minimum(values, low + _MANY, dtype=np.intp) - low)[:_MANY]
         rest = Tally.of(values.compress(values >= low + _MANY))
         return Tally(
@@ -50,13 +53,14 @@ class Tally:
 
     @staticmethod
     def weighted(values: NDArray[Any], counts: Ints) -> "Tally":
+        """Tally values that come with counts. They may be unsorted and may repeat."""
         bits = int(counts.max(initial=0)).bit_length()
         if values.dtype.kind == "i" and int(np.abs(values).max(initial=0)) < LATEST >> bits:
             packed = np.left_shift(values, bits, dtype=np.int64) | counts
             packed.sort()
             values, counts = packed >> bits, packed & ((1 << bits) - 1)
         else:
-            order = np.argsort(values, kind="stable")  # fast on a few sorted stretches
+            order = np.argsort(values, kind="stable")  # This is fast on a few sorted stretches.
             values, counts = values[order], counts[order]
         starts = np.flatnonzero(changes(values))
         return Tally(values[starts], np.add.reduceat(counts, starts))
@@ -67,7 +71,10 @@ class Tally:
         return Tally.weighted(values, np.concatenate([part.counts for part in parts]))
 
     def _below(self) -> Ints:
-        """Not kept: for durations it would be half as much again as the tally."""
+        """Return the cumulative counts, starting with 0 and ending with the total.
+
+        They are not cached, because for durations they would add half to the tally's memory.
+        """
         below = np.zeros(len(self.counts) + 1, dtype=np.int64)
         np.cumsum(self.counts, out=below[1:])
         return below
@@ -77,7 +84,7 @@ class Tally:
         return int(self.counts.sum())
 
     def below(self, limits: Any, *, inclusive: bool = False) -> Any:
-        """How many values lie under each limit."""
+        """Count the values below each limit, or at or below it if ``inclusive``."""
         side: Literal["left", "right"] = "right" if inclusive else "left"
         return self._below()[np.searchsorted(self.values, limits, side)]
 
@@ -94,7 +101,10 @@ class Tally:
         return ratio(self.sum(), self.total)
 
     def quantiles(self, shares: Sequence[float] | Floats) -> Floats:
-        """Linearly interpolated, as in NumPy."""
+        """Return the quantiles, linearly interpolated as in NumPy, or NaN for an empty tally.
+
+        Quantile ``q`` of ``n`` sorted values lies at position ``q * (n - 1)``, counted from 0.
+        """
         if not self.total:
             return np.full(len(shares), math.nan)
         position, below = np.asarray(shares) * (self.total - 1), self._below()
@@ -108,25 +118,47 @@ class Tally:
         return float(self.quantiles([0.5])[0])
 
     def gini(self) -> float:
+        """Compute the Gini coefficient, which is 0 if all values are equal.
+
+        For ``n`` values ``x``, it is::
+
+            G = sum(|x[i] - x[j]| for all i, j) / (2 * n * sum(x))
+        """
         below = self._below()
         smaller, larger = below[:-1], self.total - below[1:]
         spread = (self.values.astype(np.float64) * self.counts * (smaller - larger)).sum()
         return ratio(float(spread), self.total * self.sum())
 
     def ks(self, other: "Tally") -> float:
-        """The two-sample Kolmogorov-Smirnov statistic."""
+        """Compute the two-sample Kolmogorov-Smirnov statistic, or NaN if a tally is empty.
+
+        With ``F`` and ``G`` as the two cumulative distributions, it is::
+
+            D = max(|F(x) - G(x)| for all x)
+        """
         return max(self.lead(other), other.lead(self)) if self.total and other.total else math.nan
 
     def lead(self, other: "Tally") -> float:
-        """The most by which this cumulative distribution lies above the other."""
-        # That is at one of our values, or just before one of theirs: try the shorter list.
+        """Compute the most by which this cumulative distribution, F, lies above the other, G.
+
+        This is the one-sided Kolmogorov-Smirnov statistic::
+
+            D+ = max(F(x) - G(x) for all x)
+        """
+        # The maximum lies at one of this tally's values, and also just before one of the other's,
+        # so it is enough to try the shorter list.
         ours = len(self.values) <= len(other.values)
         at = self.values if ours else other.values
         above, under = (each.below(at, inclusive=ours) / each.total for each in (self, other))
         return float((above - under).max(initial=0))
 
     def wasserstein(self, other: "Tally") -> float:
-        """The earth mover's distance, in the unit of the values."""
+        """Compute the Wasserstein (earth mover's) distance, in the unit of the values.
+
+        It is NaN if a tally is empty. With ``F`` and ``G`` as the cumulative distributions, it is::
+
+            W = integral of |F(x) - G(x)| dx
+        """
         if not (self.total and other.total):
             return math.nan
         values = np.concatenate([self.values, other.values])

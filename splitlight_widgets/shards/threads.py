@@ -1,4 +1,4 @@
-"""Work on all cores. NumPy and Arrow let go of the GIL while they compute."""
+"""These functions spread work over threads. NumPy and Arrow release the GIL as they compute."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -13,20 +13,20 @@ from .progress import Stopped
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-CHUNK_ROWS = 1 << 17  # a few columns of this length stay in the processor's cache
+CHUNK_ROWS = 1 << 17  # A few columns of this length stay in the processor's cache.
 
 # glibc keeps freed blocks for reuse only up to the size of the largest that it has seen freed.
-# Without this one, every temporary array of a first pass would be mapped and zeroed anew.
+# Unless a large block is freed here, a first pass maps and zeroes every temporary array anew.
 np.empty(30 << 20, dtype=np.uint8)
 
 
 def cores() -> int:
-    """Those that this process may use; ``OMP_NUM_THREADS`` lowers the number."""
+    """Return how many cores this process may use. ``OMP_NUM_THREADS`` lowers the number."""
     return int(pa.cpu_count())
 
 
 def chunks(size: int, rows: int = CHUNK_ROWS) -> list[slice]:
-    """Always at least one."""
+    """Cut ``size`` rows into slices of at most ``rows`` rows. There is always at least one."""
     return [slice(start, min(start + rows, size)) for start in range(0, max(size, 1), rows)]
 
 
@@ -37,10 +37,11 @@ def share_out(
     tick: Callable[[], None] = lambda: None,
     cancel: Callable[[], None] = lambda: None,
 ) -> list[Result]:
-    """Each thread works on the tasks that it draws, while the caller's ticks.
+    """Run ``work`` in several threads that draw from one queue of tasks, and join the results.
 
-    After an error or an interrupt no task is drawn. An interrupt also has ``cancel`` end those
-    that run.
+    The results are in no particular order. While it waits, the calling thread calls ``tick`` five
+    times a second. After an error or an interrupt, no more tasks are drawn. An interrupt also calls
+    ``cancel``, to end the tasks that are running.
     """
     if len(tasks) <= 1:
         return work(iter(tasks))
@@ -69,6 +70,8 @@ def in_threads(
     tick: Callable[[], None] = lambda: None,
     cancel: Callable[[], None] = lambda: None,
 ) -> list[Result]:
+    """Apply ``work`` to each task through ``share_out``, and return the results in task order."""
+
     def numbered(numbers: Iterator[int]) -> list[tuple[int, Result]]:
         return [(number, work(tasks[number])) for number in numbers]
 

@@ -1,1 +1,1 @@
-"""A log as train, and an input and targets for each stage."""
+"""This package splits a log into train, and an input and targets for each stage."""

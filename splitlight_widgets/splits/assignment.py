@@ -1,4 +1,7 @@
-"""The five subsets of a split, as one bit each on the rows of a log."""
+"""This module records the five subsets of a split as one bit each on the rows of a log.
+
+A row's bits are called its roles. A row can serve in several subsets, such as train and an input.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -29,44 +32,54 @@ STAGES: tuple[Stage, ...] = ("test", "validation")
 SUBSETS = ("train", "validation_input", "validation_target", "test_input", "test_target")
 _CLAIMS = ("test_target", "validation_target", "train", "validation_input", "test_input")
 _BITS = {subset: np.uint8(1 << position) for position, subset in enumerate(SUBSETS)}
-ROLES = np.arange(1 << len(SUBSETS), dtype=np.uint8)  # every combination
+ROLES = np.arange(1 << len(SUBSETS), dtype=np.uint8)  # This lists every combination of the bits.
 
 
 @dataclass(frozen=True)
 class SplitStep(Step):
-    """A step that gives a split, with what an audit has to know of it."""
+    """This is a recipe step that makes a split. It tells an audit how the split was made."""
 
-    mixes_targets_with_inputs: ClassVar[bool] = False  # a target may stand before an input
+    # This is true if a target may come before one of its user's input events.
+    mixes_targets_with_inputs: ClassVar[bool] = False
 
     @property
     def target_rule(self) -> TargetRule:
+        """Return the rule that chooses the targets among a user's holdout events."""
         return "all"
 
     @property
     def chooses_among_warm_items(self) -> bool:
+        """Tell whether cold items are removed before the targets are chosen."""
         return False
 
     @property
     def holds_out_plain_events(self) -> bool:
-        """Whether any single event can be a target, whatever its type, basket or session."""
+        """Tell whether any single event can be a target, whatever its type, basket or session."""
         return True
 
     def protocol(self, cutoffs: Cutoffs) -> str:
-        """What the split "is", in a methods sentence; empty if only its rows can tell."""
+        """Describe the split in a phrase that follows "is" in a methods sentence.
+
+        The phrase is empty if only the split's rows can tell how it was made.
+        """
         return ""
 
 
 class GivenParts(Loading, SplitStep):
+    """This step records that a split was put together from parts passed to ``Split``."""
+
     function = "Split"
 
 
 class ReadSplit(GivenParts):
+    """This step records that a split was read by ``read_split``."""
+
     function = "read_split"
 
 
 @dataclass(frozen=True, eq=False)
 class SplitShard:
-    """A shard, with the subsets that each of its rows serves in."""
+    """This pairs a shard of events with the subsets that each of its rows serves in."""
 
     events: Events
     roles: Roles
@@ -79,7 +92,11 @@ class SplitShard:
 
 
 class DistinctEvents(NamedTuple):
-    """Each event's first row, each row's event, and the subsets that each event serves in."""
+    """This maps the rows of a split's log, which may hold copies, to distinct events.
+
+    ``rows`` has each event's first row, ``event`` has each row's event, and ``roles`` has the
+    subsets that each event serves in.
+    """
 
     rows: Ints
     event: Ints
@@ -87,8 +104,11 @@ class DistinctEvents(NamedTuple):
 
     @classmethod
     def of(cls, events: Events, roles: Roles) -> "DistinctEvents":
-        """Given parts hold copies of an event. A part's own duplicates stay separate events."""
-        part = (roles & -roles).astype(np.int64)  # the lowest bit
+        """Merge the copies of an event that different given parts hold.
+
+        Duplicates inside one part stay separate events.
+        """
+        part = (roles & -roles).astype(np.int64)  # The lowest set bit identifies a row's part.
         identities = events.identities
         keys = pack(identities, occurrences(pack(identities, part)))
         _, first_rows, numbers = np.unique(keys, return_index=True, return_inverse=True)
@@ -101,14 +121,17 @@ class DistinctEvents(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """Which subsets each row of ``log`` serves in.
+    """An assignment records which subsets each row of ``log`` serves in.
 
-    A splitter's ``log`` is its input. With ``has_copies`` it holds every row of every part
-    instead. ``unknown`` names what the files of a saved split do not hold as it was: a subset,
-    the ``"unused"`` rows of the log, or the ``"tie_order"`` between inputs and targets.
+    For a splitter, ``log`` is the log that it was given. With ``has_copies``, it holds every row of
+    every part instead, so one event can have several rows.
+
+    ``unknown`` names what the files of a saved split did not preserve. That can be a subset, the
+    ``"unused"`` rows of the log, or the ``"tie_order"`` between inputs and targets.
+
     ``candidates`` has the stage, user, item and any listed row of the negatives that came with the
-    parts, and ``repeated_train`` the train rows in each target part that was taken for whole
-    histories.
+    parts. ``repeated_train`` counts, by stage, the train rows that a target part repeats, if that
+    part was inferred to hold whole histories.
     """
 
     log: Interactions
@@ -124,13 +147,13 @@ class Assignment:
     part_rows: Ints | None = None  # By ``Events.row``, this is the row in its given part's source.
 
     def source_row(self, rows: Ints) -> Ints:
-        """Give the place that some rows of ``log.events`` had in their file or frame."""
+        """Return the position that some rows of ``log._events`` had in their file or frame."""
         found: Ints = self.log._events.row[rows]
         return found if self.part_rows is None else self.part_rows[found]
 
     @cached_property
     def source(self) -> Interactions:
-        """Each event once."""
+        """Return the log with each event once, without the copies that given parts hold."""
         return self.log._select(self.distinct.rows) if self.has_copies else self.log
 
     @cached_property
@@ -142,14 +165,14 @@ class Assignment:
 
     @cached_property
     def source_shards(self) -> Shards[SplitShard]:
-        """The shards of ``source``."""
+        """Return the shards of ``source``, with the roles of its events."""
         return (
             shards_with_roles(self.source, self.distinct.roles) if self.has_copies else self.shards
         )
 
     @cached_property
     def roles(self) -> Roles:
-        """By the rows of ``log.events``."""
+        """Return the roles of each row of ``log._events``. The log must be in memory."""
         self.log._require_in_memory()
         return np.concatenate([shard.roles for shard in self.shards])
 
@@ -157,7 +180,10 @@ class Assignment:
         return rows_of(self.roles, subset)
 
     def without(self, rows: Mask, *subsets: str) -> "Assignment":
-        """These rows leave the subsets; by default all. The ledger is not told."""
+        """Remove the marked rows from the named subsets, or from all of them if none is named.
+
+        The ledger does not record these rows as dropped.
+        """
         bits = sum(_BITS[name] for name in subsets or SUBSETS)
         roles = np.where(rows, self.roles & ~np.uint8(bits), self.roles)
         return replace(self, shards=shards_with_roles(self.log, roles))
@@ -167,6 +193,7 @@ class Assignment:
 
     @cached_property
     def _rows_by_roles(self) -> Ints:
+        """Count the rows that have each combination of roles."""
         return self.shards.reduce(_count_roles)
 
     def size(self, subset: str) -> int:
@@ -187,7 +214,7 @@ class Assignment:
 
     @property
     def successive(self) -> bool:
-        """Whether each target is also input to the later ones."""
+        """Tell whether each target is also input to its user's later targets."""
         return self.splitter.target_rule == "successive"
 
     def lists_histories(self, stage: Stage) -> bool:
@@ -198,7 +225,10 @@ class Assignment:
 
     @property
     def kept(self) -> Mapping[str, int]:
-        """Events by subset. One that serves in several counts under the first of _CLAIMS."""
+        """Count the events of each subset for the ledger.
+
+        An event that serves in several subsets counts only under the first of them in ``_CLAIMS``.
+        """
         if self.saved_ledger is not None:
             return self.saved_ledger
         left = self.source_shards.reduce(_count_roles) if self.has_copies else self._rows_by_roles
@@ -214,13 +244,14 @@ def _count_roles(shard: SplitShard) -> Ints:
 
 
 def shards_with_roles(log: Interactions, roles: Roles) -> Shards[SplitShard]:
-    """From the roles of all rows of a log in memory."""
+    """Pair each shard of a log in memory with its part of the roles of all rows."""
     shards = list(log._shards)
     parts = np.split(roles, np.cumsum([len(shard) for shard in shards])[:-1])
     return InMemory.of(list(map(SplitShard, shards, parts)))
 
 
 def to_roles(subsets: Mapping[str, Mask]) -> Roles:
+    """Combine a mask for each subset into one read-only array of roles."""
     bits = (rows.view(np.uint8) * _BITS[name] for name, rows in subsets.items())
     roles: Roles = reduce(np.bitwise_or, bits)
     roles.flags.writeable = False
@@ -228,6 +259,7 @@ def to_roles(subsets: Mapping[str, Mask]) -> Roles:
 
 
 def rows_of(roles: Roles, subset: str) -> Mask:
+    """Mark the rows whose roles include the subset."""
     rows: Mask = (roles & _BITS[subset]) != 0
     return rows
 

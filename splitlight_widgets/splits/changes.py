@@ -1,4 +1,4 @@
-"""The one table of changes to a recipe, which serves shuffles, curation, impact and remedies."""
+"""This module lists the changes to a recipe that shuffles, curation, impact and remedies share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,11 +17,13 @@ from .splitters.splitter import splitter_to_repeat
 
 @dataclass(frozen=True)
 class Change:
-    """One change. ``label`` names its result, and ``action`` is the subject of a sentence.
+    """This is one change to how a split is made.
 
-    A recipe takes it as keywords for one more step of ``preprocessing``, or for the ``splitting``.
-    ``on_rows`` makes it on a split that has no recipe, or where no keyword says it. That gets a
-    seed, which matters if the change ``shuffles``.
+    ``label`` names its result, and ``action`` names the change as the subject of a sentence.
+
+    A recipe takes the change as keywords, either for one more step of ``preprocessing`` or for the
+    ``splitting``. ``on_rows`` makes the change directly, on a split that has no recipe or where no
+    keyword expresses it. It is given a seed, which matters if the change ``shuffles``.
     """
 
     label: str
@@ -32,6 +34,7 @@ class Change:
     shuffles: bool = False
 
     def apply(self, split: Assignment, seed: int = 0) -> Assignment:
+        """Return the changed split, by splitting again if possible and else through ``on_rows``."""
         splitter = splitter_to_repeat(split)
         if splitter is None or self.shuffles or not (self.preprocessing or self.splitting):
             assert self.on_rows is not None
@@ -41,11 +44,12 @@ class Change:
 
 
 def consecutive_repeats(split: Assignment) -> Mask:
-    """Mark them among the events of ``split.source``, as ``repeats`` does."""
+    """Mark the events of ``split.source`` that have the item of their user's previous event."""
     return split.source._events.consecutive_repeat
 
 
 def repeats(split: Assignment) -> Mask:
+    """Mark the events of ``split.source`` whose user has an earlier event with the same item."""
     events = split.source._events
     return seen_before(pack(events.user, events.item))
 
@@ -68,6 +72,7 @@ def basket_mates(split: Assignment) -> Mask:
 
 
 def _without_events(marks: Callable[[Assignment], Mask]) -> Callable[[Assignment, int], Assignment]:
+    """Build an ``on_rows`` function that removes every copy of the marked events."""
     return lambda split, _: split.without(marks(split)[split.distinct.event])
 
 
@@ -80,6 +85,7 @@ def with_consecutive_repeats(log: Interactions) -> Interactions:
 
 
 def _keeping_repeats(split: Assignment, _: int) -> Assignment:
+    """Split the log again, after preprocessing it with consecutive repeats left in."""
     splitter = splitter_to_repeat(split)
     assert splitter is not None
     return splitter.apply(with_consecutive_repeats(split.log))._assignment

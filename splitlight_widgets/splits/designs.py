@@ -1,4 +1,4 @@
-"""Splits of one log that are described rather than called for, as a designer's controls do."""
+"""This module builds splits of one log from the plain descriptions that a designer edits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
@@ -17,7 +17,9 @@ from .splitters.holdouts import UNITS
 from .splitters.per_user import LeaveOneOut
 from .splitters.registry import SPLITTERS
 
-Design = dict[str, Any]  # a name, a splitter, its keywords, and any steps to "preprocess" with
+# A design holds a "name", a "splitter", that splitter's keywords, and any steps to "preprocess"
+# with.
+Design = dict[str, Any]
 
 AnyStep = TypeVar("AnyStep", bound=Step)
 
@@ -25,6 +27,7 @@ _MOST_TYPES = 8
 
 
 def first_designs(log: Interactions) -> list[Design]:
+    """Return the starting designs: leave-one-out, and global time or, if untimed, random."""
     second = GlobalTimeSplit if log.timed else RandomSplit
     return [{"name": each.label, "splitter": each.function} for each in (LeaveOneOut, second)]
 
@@ -32,7 +35,10 @@ def first_designs(log: Interactions) -> list[Design]:
 def build(
     log: Interactions, designs: Sequence[Design], earlier: Mapping[str, Split]
 ) -> dict[str, Split]:
-    """The splits by name. One of ``earlier`` that a design describes is not made again."""
+    """Make the split of each design, and return the splits by name.
+
+    A split in ``earlier`` that a design describes is reused rather than made again.
+    """
     known = {(split.log, split._assignment.splitter.call()): split for split in earlier.values()}
     logs = {repr(_steps(split, log)): split.log for split in earlier.values()} | {"[]": log}
     splits = {}
@@ -53,6 +59,7 @@ def build(
 
 
 def _checked(kind: type[AnyStep], options: Mapping[str, Any]) -> AnyStep:
+    """Build a step from its options, and raise a ``DataError`` for any that it does not take."""
     keywords = [field.name for field in fields(kind)]
     if unknown := options.keys() - set(keywords):
         raise DataError(f"{kind.function} takes {quoted(keywords)}, not {quoted(sorted(unknown))}.")
@@ -60,17 +67,19 @@ def _checked(kind: type[AnyStep], options: Mapping[str, Any]) -> AnyStep:
 
 
 def _steps(split: Split, log: Interactions) -> list[dict[str, Any]]:
+    """Return the arguments of each preprocessing step between ``log`` and the split."""
     return [applied.step.arguments for applied in split.log._steps[len(log._steps) :]]
 
 
 def describe(name: str, split: Split, log: Interactions) -> Design:
+    """Return the design from which ``build`` makes this split of ``log``."""
     splitter, steps = split._assignment.splitter, _steps(split, log)
     design = {"name": name, "splitter": splitter.function, **splitter.arguments}
     return design | {"preprocess": steps} if steps else design
 
 
 def controls(log: Interactions) -> dict[str, Any]:
-    """By splitter that suits the log: its label, its first arguments, and its labelled options."""
+    """Return the label, defaults and labelled options of each splitter that suits the log."""
     units = [unit for unit in UNITS if unit == "event" or unit in log._roles]
     types = []
     if "event" in log._roles:

@@ -1,4 +1,4 @@
-"""Telling whether two splits hold the same rows, and where they do not."""
+"""These functions tell whether two splits hold the same rows, and where they differ."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ from .parts.combining import concatenate
 
 
 def fingerprint(assignment: Assignment) -> str:
-    """SHA-256 of every subset's users, items and times, in order.
+    """Return the SHA-256 of every subset's users, items and times, in order.
 
     Stored splits hold it, so this encoding must never change.
     """
@@ -24,7 +24,10 @@ def fingerprint(assignment: Assignment) -> str:
 
 
 def log_fingerprint(log: Interactions) -> str:
-    """The same for a whole log. Stored reports hold it."""
+    """Return the SHA-256 of a whole log's users, items and times, in order.
+
+    Stored reports hold it, so this encoding must never change.
+    """
     return _hash([("log", log)])
 
 
@@ -38,7 +41,7 @@ def _hash(parts: Iterable[tuple[str, Interactions]]) -> str:
 
 
 def _users(log: Interactions) -> Iterator[bytes | Ints]:
-    """The ids as one JSON list, then each row's place in it."""
+    """Yield the user ids as one JSON list, and then each row's position in that list."""
     yield b"["
     for number, ids in enumerate(filter(None, log._shards.map(lambda s: _listed(s.owner_ids)))):
         yield b", " + ids if number else ids
@@ -50,7 +53,10 @@ def _users(log: Interactions) -> Iterator[bytes | Ints]:
 
 
 def _items(log: Interactions) -> Iterator[bytes | Ints]:
-    """Likewise, with the ids in the order in which they first occur."""
+    """Yield the item ids as one JSON list, and then each row's position in that list.
+
+    The ids are listed in the order in which they first occur.
+    """
     places = np.full(len(log._item_ids), -1)
     listed: list[int] = []
     for items in log._shards.map(lambda shard: pd.unique(shard.item)):
@@ -62,17 +68,19 @@ def _items(log: Interactions) -> Iterator[bytes | Ints]:
 
 
 def _times(log: Interactions) -> Iterator[Ints]:
-    """All whole seconds, then all nanoseconds."""
+    """Yield the whole seconds of all rows, and then the remaining nanoseconds of all rows."""
     per_second = log._ticks_per_second
     yield from log._shards.map(lambda shard: shard.periods(1))
     yield from log._shards.map(lambda shard: shard.time % per_second * (NANOS // per_second))
 
 
 def _listed(ids: pd.Index) -> bytes:
+    """Encode the ids as the strings of a JSON list, without its brackets."""
     return json.dumps([str(each) for each in ids.tolist()])[1:-1].encode()
 
 
 def differences(ours: Assignment, theirs: Assignment) -> pd.DataFrame:
+    """List, by subset, the rows that ``theirs`` has added, removed or moved inside a tie."""
     tables = []
     for subset in SUBSETS:
         sides = [each.subset(subset) for each in (ours, theirs)]

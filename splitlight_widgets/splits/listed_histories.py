@@ -1,4 +1,4 @@
-"""Targets that came with their own histories, in a file with a query per row.
+"""This module handles targets that came with their own histories, one query per row.
 
 Reading has merged each user's rows into one sequence of events, and has noted on each target which
 positions of that sequence its row listed.
@@ -12,6 +12,7 @@ from ..reading.lists.histories import LISTED_POSITION, LISTED_TO, SPAN_COLUMNS
 
 
 def have_own_histories(events: Events, targets: Mask) -> bool:
+    """Tell whether there are targets, and every one of them came with a listed history."""
     if not set(SPAN_COLUMNS) <= set(events.extras.columns) or not targets.any():
         return False
     return bool(events[targets].column(LISTED_TO).notna().all())
@@ -33,6 +34,6 @@ def history_spans(shown: Events, targets: Events) -> tuple[Ints, Ints]:
 
 
 def whole_numbers(events: Events, column: str) -> Ints:
-    """Give a column as integers, with 0 where it is empty."""
+    """Return a column as integers, with 0 where it is empty."""
     values: Ints = events.column(column).fillna(0).to_numpy(np.int64)
     return values

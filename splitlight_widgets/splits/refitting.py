@@ -1,4 +1,4 @@
-"""A split whose train has grown by all that is known before its test targets."""
+"""This module extends a split's train with all that is known before its test targets."""
 
 from dataclasses import replace
 
@@ -8,7 +8,10 @@ from .assignment import Assignment, rows_of, shards_with_roles, to_roles
 
 
 def refitted(assignment: Assignment) -> Assignment:
-    """Train takes in the validation stage, which is left empty. The test stage stays as it is."""
+    """Move the validation stage into train, and return the split with that stage empty.
+
+    Train also gains any other event up to ``end_of_the_past``. The test stage stays as it is.
+    """
     _, event, roles = assignment.distinct
     events, train = assignment.log._events, assignment.rows("train")
     known = (rows_of(roles, "validation_input") | rows_of(roles, "validation_target"))[event]
@@ -23,7 +26,11 @@ def refitted(assignment: Assignment) -> Assignment:
 
 
 def end_of_the_past(assignment: Assignment) -> int | None:
-    """The last tick before the test period; none if train reaches into it."""
+    """Return the time of the last event before the test period, in ticks.
+
+    Without a test cutoff, only train and the validation targets count, and the result is ``None``
+    if they reach into the test period.
+    """
     events = assignment.log._events
     if "test" in assignment.cutoffs:
         before = events.datetimes(events.time) <= assignment.cutoffs["test"]

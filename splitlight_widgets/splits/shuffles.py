@@ -1,4 +1,7 @@
-"""The two tests of order. Data without any order is as likely after them as before."""
+"""This module shuffles histories and ties, which are the two tests of whether order matters.
+
+Data without any order is as likely after a shuffle as before it.
+"""
 
 from dataclasses import replace
 
@@ -12,12 +15,14 @@ from ..shards.memory import InMemory
 from .assignment import Assignment, rows_of, shards_with_roles
 from .splitters.splitter import splitter_to_repeat
 
-_CHANCE_SHARE = 0.1  # with fewer consecutive repeats than this share of chance, they were dropped
+# If a log has fewer consecutive repeats than this share of the number that chance would give, they
+# are taken to have been dropped.
+_CHANCE_SHARE = 0.1
 _MOST_ROUNDS = 100
 
 
 def with_shuffled_history(assignment: Assignment, seed: int) -> Assignment:
-    """All but the targets in a new order, which train and the inputs share.
+    """Shuffle each user's events other than the targets, alike in train and in the inputs.
 
     An event trades places only with others of the same subsets. Across a cutoff it would carry
     the future into train, and the score would move for that reason.
@@ -32,6 +37,11 @@ def with_shuffled_history(assignment: Assignment, seed: int) -> Assignment:
 
 
 def with_shuffled_ties(assignment: Assignment, seed: int) -> Assignment:
+    """Shuffle each user's events that share a timestamp, which can change the targets.
+
+    The shuffled log is split again if the splitter can be repeated. Otherwise the tied events trade
+    places, and each place keeps its subsets.
+    """
     log, rng = assignment.log, np.random.default_rng([seed, 0, 4])
     rows, event, _ = assignment.distinct
     events = log._events[rows]
@@ -50,10 +60,10 @@ def in_any_order(split: Assignment, seed: int) -> Assignment:
 
 
 def reordered(assignment: Assignment, sources: Ints) -> Assignment:
-    """Each row keeps its time and subsets, and takes the item and rating of its source row."""
+    """Give each row the item and other columns of its source row, but keep its time and subsets."""
     events = replace(assignment.log._events[sources], time=assignment.log._events.time)
     if listed := [name for name in (LISTED_ROW, *SPAN_COLUMNS) if name in events.extras]:
-        # What a query's history spans belongs to its place too, and not to its item.
+        # The span of a query's history also stays with the row, and does not follow the item.
         stays = {name: assignment.log._events.column(name).array for name in listed}
         extras = events.extras.iloc[events.row].reset_index(drop=True).assign(**stays)
         events = replace(events, extras=extras, row=np.arange(len(events)))
@@ -62,7 +72,7 @@ def reordered(assignment: Assignment, sources: Ints) -> Assignment:
 
 
 def _within(groups: Ints, rng: np.random.Generator) -> Ints:
-    """For each place, the event that moves there from the same group."""
+    """Shuffle inside the groups, and return for each position the event that moves there."""
     places = stable_order(groups)
     order = np.empty_like(places)
     order[places] = places[scramble(groups[places], rng)]
@@ -70,10 +80,11 @@ def _within(groups: Ints, rng: np.random.Generator) -> Ints:
 
 
 def _kept_apart(events: Events, order: Ints, groups: Ints, rng: np.random.Generator) -> Ints:
-    """Where consecutive repeats were dropped, a shuffle must not bring them back.
+    """Repair a shuffled order so that it brings back no consecutive repeats that were dropped.
 
-    It would be blamed for what they cost. So both events of each are drawn again inside their
-    groups, with a few others of their history.
+    Otherwise the impact of those repeats would be attributed to the shuffle. Both events of each
+    repeat are drawn again inside their groups, with a few others of their history, for up to
+    ``_MOST_ROUNDS`` rounds.
     """
     by_chance = events[order].consecutive_repeat.sum()
     if events.consecutive_repeat.sum() >= _CHANCE_SHARE * by_chance:

@@ -1,4 +1,4 @@
-"""A split: five subsets of one log."""
+"""This module defines ``Split``, the public view of the five subsets of one log."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -24,16 +24,16 @@ from .stage_queries import StageQueries
 
 
 class Split:
-    """Train, and an input and a target for each of the validation and test stages.
+    """A split holds train, and an input and a target for each of the validation and test stages.
 
     Splitters return one. To audit a split made elsewhere, pass its parts: each is anything
     :func:`read` takes. An input that is left out is the target users' rows in the earlier parts.
 
     Args:
-        histories: Whether a target part without an input holds whole histories, whose last event
-            is the target. By default it does if it repeats its users' train rows.
-        label: The column that is 1 for an event and 0 for a negative, if it does not have a usual
-            name; ``False`` if every row is an event.
+        histories: This says whether a target part without an input holds whole histories, whose
+            last event is the target. By default it does if it repeats its users' train rows.
+        label: This names the column that is 1 for an event and 0 for a negative, if it does not
+            have a usual name. Pass ``False`` if every row is an event.
     """
 
     def __init__(
@@ -59,63 +59,74 @@ class Split:
 
     @property
     def train(self) -> Interactions:
+        """Return the events that a model is trained on."""
         return self._subset("train")
 
     @property
     def validation_input(self) -> Interactions:
+        """Return the histories from which the validation targets are predicted."""
         return self._subset("validation_input")
 
     @property
     def validation_target(self) -> Interactions:
+        """Return the events that a model has to predict in the validation stage."""
         return self._subset("validation_target")
 
     @property
     def test_input(self) -> Interactions:
+        """Return the histories from which the test targets are predicted."""
         return self._subset("test_input")
 
     @property
     def test_target(self) -> Interactions:
+        """Return the events that a model has to predict in the test stage."""
         return self._subset("test_target")
 
     @property
     def log(self) -> Interactions:
-        """The log that was split; of given parts, each of their events once."""
+        """Return the log that was split. For given parts, it holds each of their events once."""
         return self._assignment.source
 
     @property
     def cutoffs(self) -> dict[Stage, pd.Timestamp]:
-        """By stage, the time after which its holdout begins. Only global time splits have any."""
+        """Return the time after which each stage's holdout begins.
+
+        Only global time splits have cutoffs.
+        """
         return dict(self._assignment.cutoffs)
 
     @property
     def candidates(self) -> pd.DataFrame:
-        """The negatives that came with the split, if any: ``stage``, ``user_id``, ``item_id``."""
+        """Return the negatives that came with the split, which may be none.
+
+        The columns are ``stage``, ``user_id`` and ``item_id``.
+        """
         given = self._assignment.candidates
         return pd.DataFrame(columns=COLUMNS) if given is None else given.copy()
 
     @property
     def ledger(self) -> pd.DataFrame:
-        """Every event of the source, counted once: under a subset, or the reason it was dropped."""
+        """Count every event of the source once, under a subset or the reason it was dropped."""
         return ledger_table(self._assignment.steps, self._assignment.kept)
 
     @property
     def dropped(self) -> pd.DataFrame:
-        """The rows that the ledger counts as dropped, each with its step and reason."""
+        """Return the rows that the ledger counts as dropped, each with its step and reason."""
         return dropped_table(self._assignment.steps)
 
     @property
     def recipe(self) -> str:
-        """The Python lines that rebuild this split."""
+        """Return the Python lines that rebuild this split."""
         log_lines, call = _recipe(self._assignment)
         return "\n".join([*log_lines, f"split = {call}"])
 
     @property
     def fingerprint(self) -> str:
-        """A hash of every subset's users, items and times, in order."""
+        """Return a hash of every subset's users, items and times, in order."""
         return fingerprint(self._assignment)
 
     def queries(self, stage: Stage = "test") -> pd.DataFrame:
-        """What a model has to answer, without the answers: a row for each list that it owes.
+        """Return a row for each list that a model has to recommend, without the answers.
 
         The columns are ``query_id``, ``user_id``, the ``timestamp`` of the first target, the input
         as a ``history`` of item ids, and ``candidates`` if the split came with negatives.
@@ -129,7 +140,7 @@ class Split:
         return StageQueries(self._assignment, stage).to_pandas()
 
     def diff(self, other: "Split") -> pd.DataFrame:
-        """The rows that ``other`` has ``"added"``, ``"removed"`` or ``"moved"`` inside a tie."""
+        """Return the rows that ``other`` has ``"added"``, ``"removed"`` or ``"moved"`` in a tie."""
         require_split(other)
         return differences(self._assignment, other._assignment)
 
@@ -137,9 +148,9 @@ class Split:
         """Write the split and its manifest, whole or not at all.
 
         Args:
-            layout: ``"parquet"`` reads back exactly. For other frameworks: ``"splitlight"``,
-                ``"recbole"``, ``"recbole_sequential"``, ``"elliot"``, ``"time_to_split"`` or
-                ``"lenskit"``.
+            layout: ``"parquet"`` reads back exactly. For other frameworks, choose
+                ``"splitlight"``, ``"recbole"``, ``"recbole_sequential"``, ``"elliot"``,
+                ``"time_to_split"`` or ``"lenskit"``.
             overwrite: Replace a split that was saved in this folder before.
         """
         path = Path(folder).expanduser()
@@ -147,8 +158,10 @@ class Split:
         return path
 
     def export(self, framework: str, stage: Stage = "test") -> Any:
-        """Train and a stage's targets as ``"replay"``, ``"recommenders"``, ``"rectools"`` or
-        ``"lenskit"`` holds a split. :func:`read_split` takes the result back.
+        """Return train and a stage's targets in the form that another framework uses.
+
+        ``framework`` is ``"replay"``, ``"recommenders"``, ``"rectools"`` or ``"lenskit"``.
+        :func:`read_split` takes the result back.
         """
         require_choice("framework", framework, EXPORTERS)
         require_choice("stage", stage, STAGES)
@@ -161,6 +174,7 @@ class Split:
         return "\n  ".join([title, *sizes, *assignment.notes, *assignment.applied.describe_drops()])
 
     def _subset(self, subset: str) -> Interactions:
+        """Return a subset as a log of its own, whose ledger counts all other events as dropped."""
         assignment, label = self._assignment, subset_label(subset)
         whole, log, reason = assignment.source, assignment.subset(subset), f"not in {label}"
         marked = assignment.source_shards.map(
@@ -178,14 +192,14 @@ class Split:
 
 
 def _recipe(assignment: Assignment) -> tuple[list[str], str]:
-    """The lines that make ``log``, and the call that gives the split."""
+    """Return the Python lines that make ``log``, and the call that makes the split."""
     if assignment.from_parts:
         return [], f"sl.{assignment.splitter.call()}"
     return recipe_lines(assignment.log._steps), f"sl.{assignment.splitter.call('log')}"
 
 
 def recipe_of(splits: Mapping[str, Split]) -> str:
-    """The Python lines that rebuild them all, as the mapping ``splits``."""
+    """Return the Python lines that rebuild all the splits, as a mapping named ``splits``."""
     lines = ["splits = {}"]
     current: list[str] = []
     for name, split in splits.items():

@@ -1,4 +1,7 @@
-"""What a stage of a split asks a model: a query per user, successive target or listed row."""
+"""This module lists the queries that a stage of a split asks a model to answer.
+
+There is one query per user, per successive target or per listed row.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +21,10 @@ _TOO_FEW_NEGATIVES = 0.5  # This is a share of the usual number.
 
 @dataclass(frozen=True)
 class Negatives:
-    """The negatives that came with a stage, by query. ``item`` is a place in ``item_ids``."""
+    """These are the negatives that came with a stage, as pairs of a query and an item.
+
+    ``item`` is a position in ``item_ids``.
+    """
 
     query: Ints
     item: Ints
@@ -27,9 +33,10 @@ class Negatives:
 
 @dataclass(frozen=True, eq=False)
 class StageQueries:
-    """Queries are numbered in the order of the targets. All rows are those of ``events``.
+    """These are the queries of one stage, numbered in the order of their targets.
 
-    With ``whole``, these are only the queries of that stage which ``kept`` marks.
+    All row numbers refer to ``events``. If ``whole`` is given, these are only those of its queries
+    that ``kept`` marks.
     """
 
     assignment: Assignment
@@ -41,7 +48,7 @@ class StageQueries:
         return len(self.first_targets)
 
     def only(self, kept: Mask) -> "StageQueries":
-        """Keep some of the queries, under the ids that they have now."""
+        """Return only the marked queries, which keep their ids."""
         return self if kept.all() else replace(self, whole=self, kept=kept)
 
     @property
@@ -50,7 +57,7 @@ class StageQueries:
 
     @cached_property
     def target_numbers(self) -> Ints:
-        """Each target's number among all the targets of the stage."""
+        """Return each target's number among all the targets of the stage."""
         if self.whole is None or self.kept is None:
             return np.arange(len(self.target_rows))
         return self.whole.target_numbers[self.kept[self.whole.query]]
@@ -71,12 +78,12 @@ class StageQueries:
 
     @property
     def has_several_per_user(self) -> bool:
-        """Whether a user can have several queries."""
+        """Tell whether a user can have several queries."""
         return self.assignment.successive or self.has_own_histories
 
     @cached_property
     def _source_rows(self) -> Ints | None:
-        """Each target's row in its file, if that has a query per row."""
+        """Return each target's row in its file, or ``None`` unless that has a query per row."""
         if not self.assignment.from_parts or LISTED_ROW not in self.events.extras:
             return None
         targets = self.events[self.target_rows]
@@ -85,6 +92,7 @@ class StageQueries:
 
     @cached_property
     def _begins(self) -> Mask:
+        """Mark the targets that are the first of their query."""
         begins = changes(self.events.user[self.target_rows]) | self.assignment.successive
         if self.has_own_histories and self._source_rows is not None:
             begins |= changes(self._source_rows)
@@ -92,23 +100,24 @@ class StageQueries:
 
     @cached_property
     def query(self) -> Ints:
-        """Each target's query."""
+        """Return the number of each target's query."""
         return np.cumsum(self._begins, dtype=np.int32) - 1
 
     @cached_property
     def first_targets(self) -> Ints:
+        """Return the row of each query's first target."""
         return self.target_rows[self._begins]
 
     @cached_property
     def order(self) -> Ints:
-        """The queries in the order of ``split.queries()``, which is that of any listed rows."""
+        """Return the queries in the order of ``split.queries()``, which follows any listed rows."""
         if self._source_rows is None:
             return np.arange(len(self))
         return stable_order(self._source_rows[self._begins])
 
     @cached_property
     def users(self) -> Ints:
-        """Each query's user code."""
+        """Return each query's user code."""
         return self.events.user[self.first_targets]
 
     @cached_property
@@ -117,7 +126,11 @@ class StageQueries:
 
     @cached_property
     def ids(self) -> pd.Index:
-        """A user's several queries get names that no user id can be mistaken for."""
+        """Return each query's id, which is the file's own query id if those are unique.
+
+        Otherwise it is the user's id. Where a user can have several queries, it is ``"user:n"``, so
+        that it is not mistaken for a user id.
+        """
         if self.whole is not None and self.kept is not None:
             return self.whole.ids[self.kept]
         if self._source_rows is not None and LISTED_QUERY in self.events.extras:
@@ -133,7 +146,7 @@ class StageQueries:
 
     @cached_property
     def inputs(self) -> tuple[Ints, Ints, Ints]:
-        """Some rows, and where among them each query's input starts and ends."""
+        """Return the rows that can be input, and each query's start and end among those rows."""
         shown = self.assignment.rows(f"{self.stage}_input")
         if self.has_several_per_user:
             shown = shown | self.assignment.rows(f"{self.stage}_target")
@@ -148,7 +161,10 @@ class StageQueries:
 
     @cached_property
     def _input_places(self) -> Ints:
-        """A sorted key for each input event, made of its item and its place in ``inputs``."""
+        """Return a sorted key for each input event, made of its item and its place in ``inputs``.
+
+        A sentinel at the end keeps every search inside the array.
+        """
         rows = self.inputs[0]
         keys = self.events.item[rows].astype(np.int64) * (len(rows) + 1) + np.arange(len(rows))
         return np.append(np.sort(keys), np.iinfo(np.int64).max)
@@ -163,7 +179,10 @@ class StageQueries:
 
     @cached_property
     def negatives(self) -> Negatives | None:
-        """Those of a user hold for all that user's queries, unless they name a listed row."""
+        """Return the negatives of each query, or ``None`` if the stage came with none.
+
+        A user's negatives hold for all that user's queries, unless they name a listed row.
+        """
         given = self.assignment.candidates
         if given is None or not len(given := given[given["stage"] == self.stage]):
             return None
@@ -180,7 +199,7 @@ class StageQueries:
 
     @cached_property
     def negative_codes(self) -> tuple[Ints, Ints] | None:
-        """The query and the item code of each negative that the log knows."""
+        """Return the query and the item code of each negative whose item is in the log."""
         if self.negatives is None:
             return None
         codes = codes_in(self.assignment.log._item_ids, self.negatives.item_ids)[
@@ -190,7 +209,10 @@ class StageQueries:
 
     @cached_property
     def lack_negatives(self) -> Mask:
-        """The queries with under half of the usual negatives, which would be nearly free hits."""
+        """Mark the queries that have under half of the median number of negatives.
+
+        Such queries would be nearly free hits.
+        """
         if self.negatives is None or not len(self.negatives.query):
             return np.zeros(len(self), dtype=bool)
         counts = np.bincount(self.negatives.query, minlength=len(self))
@@ -204,7 +226,7 @@ class StageQueries:
 
     @cached_property
     def repeated_negatives(self) -> Ints:
-        """By query, how many of its negatives repeat another."""
+        """Count, for each query, the negatives that repeat another of its negatives."""
         if self.negatives is None:
             return np.zeros(len(self), dtype=np.int64)
         width = len(self.negatives.item_ids)
@@ -213,12 +235,13 @@ class StageQueries:
 
     @cached_property
     def among_own_negatives(self) -> Mask:
-        """The targets that are also a negative of their query."""
+        """Mark the targets that are also a negative of their own query."""
         query, items = self.negative_codes or (self.query[:0], self.target_items[:0])
         keys = pack(np.append(self.query, query), np.append(self.target_items, items))
         return among(keys[: len(self.query)], keys[len(self.query) :])
 
     def to_pandas(self) -> pd.DataFrame:
+        """Return the table that ``Split.queries`` describes."""
         item_ids, (rows, starts, ends) = self.assignment.log._item_ids, self.inputs
         items = item_ids[self.events.item[rows]].tolist()
         table = pd.DataFrame(
@@ -234,7 +257,7 @@ class StageQueries:
         return table.iloc[self.order].reset_index(drop=True)
 
     def _candidates(self, negatives: Negatives) -> list[list[object]]:
-        """List them in the order of their ids, so that no place gives a target away.
+        """List each query's negatives and targets by id, so that no position gives a target away.
 
         A query without negatives gets no candidates, since those would be its answer.
         """

@@ -1,1 +1,1 @@
-"""Where a global time split cuts, and what each cutoff would give."""
+"""This package finds where a global time split cuts, and what each cutoff would give."""

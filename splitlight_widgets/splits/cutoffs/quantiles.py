@@ -1,4 +1,4 @@
-"""The moments at which a global time split cuts: exact quantiles, however large the log."""
+"""This module finds a global time split's cutoffs as exact quantiles, however large the log."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,15 +15,17 @@ from ...shards.tally import Tally
 
 
 def time_quantiles(log: Interactions, shares: Sequence[Fraction]) -> list[int]:
+    """Return the quantiles of all the log's times, in ticks."""
     return _quantiles(log, shares, [len(log)] * len(shares), None)
 
 
 def train_quantiles(
     log: Interactions, cutoffs: Sequence[int], shares: Sequence[Fraction]
 ) -> list[int | None]:
-    """For each of the ascending cutoffs, a quantile of its train's times; none if that is empty.
+    """Return a quantile of train's times for each ascending cutoff, or ``None`` for no train.
 
-    Train has the earliest events, less those that are their user's only one up to the cutoff.
+    Train has the events up to the cutoff, less the *lone* ones, which are their user's only event
+    up to it.
     """
     cuts = np.array(cutoffs)
     sizes = events_up_to(log, cutoffs) - np.cumsum(log._shards.reduce(_lone_changes, cuts))[:-1]
@@ -38,12 +40,15 @@ def train_quantiles(
 
 
 def events_up_to(log: Interactions, cutoffs: Sequence[int]) -> Ints:
-    """The cutoffs ascend."""
+    """Count the events at or before each cutoff. The cutoffs must ascend."""
     return log._shards.reduce(_up_to, np.array(cutoffs))
 
 
 def second_times(shard: Events) -> Ints:
-    """By history: from when on it has the two events that train asks for."""
+    """Return the time of each history's second event, or ``LATEST`` if it has only one.
+
+    From that time on, the history has the two events that train requires.
+    """
     several = shard.lengths > 1
     return np.where(several, shard.time[shard.starts + several], LATEST)
 
@@ -51,7 +56,11 @@ def second_times(shard: Events) -> Ints:
 def _quantiles(
     log: Interactions, shares: Sequence[Fraction], sizes: Sequence[int], without: Exceptions | None
 ) -> list[int]:
-    """Interpolated and floored to a tick: no event lies between the two."""
+    """Return each quantile of the times, interpolated linearly and floored to a tick.
+
+    Quantile ``q`` of ``n`` sorted times lies at position ``q * (n - 1)``, where ``sizes`` gives
+    each ``n``. Flooring moves no event across the cutoff, since times are whole ticks.
+    """
     places = [share * (size - 1) for share, size in zip(shares, sizes, strict=True)]
     ranks = [rank for place in places for rank in (math.floor(place), math.ceil(place))]
     times = log._times.at(ranks, without)
@@ -69,7 +78,11 @@ def _up_to(shard: Events, cuts: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class _Lone:
-    """How many first events in a bin are alone from one cutoff's number until another's."""
+    """This summary counts the first events that are their user's only event up to a cutoff.
+
+    Each entry counts those in one bin of time that are alone from cutoff number ``since`` up to,
+    but not including, cutoff number ``until``.
+    """
 
     bins: Ints
     since: Ints
@@ -87,11 +100,13 @@ class _Lone:
         return _Lone(bins[starts], since[starts], until[starts], sums)
 
     def at(self, cutoff_number: int) -> Tally:
+        """Tally, by bin, the events that are alone at this cutoff."""
         alone = (self.since <= cutoff_number) & (cutoff_number < self.until)
         return Tally(self.bins[alone], self.counts[alone])
 
 
 def _lone_periods(shard: Events, cuts: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return the time, ``since`` and ``until`` of each first event that is alone at some cutoff."""
     first = shard.time[shard.starts]
     since, until = np.searchsorted(cuts, first), np.searchsorted(cuts, second_times(shard))
     ever = since < until
@@ -99,6 +114,7 @@ def _lone_periods(shard: Events, cuts: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def _lone_changes(shard: Events, cuts: Ints) -> Ints:
+    """Return, for each cutoff, how the number of lone events changes from the cutoff before."""
     _, since, until = _lone_periods(shard, cuts)
     return np.bincount(since, minlength=len(cuts) + 1) - np.bincount(until, minlength=len(cuts) + 1)
 

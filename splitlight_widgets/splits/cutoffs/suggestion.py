@@ -1,4 +1,4 @@
-"""Finding the cutoff that meets stated needs."""
+"""This module finds the cutoff of a global time split that meets the user's requirements."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from ..splitters.global_time import global_time_split
 from .quantiles import require_clock_to_cut
 from .sweep import Sweep, SweptTarget, SweptValidation
 
-_CANDIDATES = range(100, 1000)  # thousandths
+_CANDIDATES = range(100, 1000)  # These are the quantiles to try, in thousandths.
 
 
 def suggest_split(
@@ -28,16 +28,18 @@ def suggest_split(
     validation: SweptValidation = "time",
     target: SweptTarget = "last",
 ) -> Split:
-    """The global time split that meets the needs with the latest cutoff, so the most training.
+    """Return the global time split with the latest cutoff that meets all the needs.
 
-    Quantiles from 0.1 to 0.999 are tried in steps of 0.001. If none will do, a ``DataError`` says
-    which needs cannot be met, and how close the log comes.
+    The latest cutoff leaves the most training data. Quantiles from 0.1 to 0.999 are tried in steps
+    of 0.001. If none will do, a ``DataError`` says which needs cannot be met, and how close the log
+    comes.
 
     Args:
-        min_test_users: The least ``target_users``.
-        max_cold_item_share: The greatest ``cold_item_target_share``.
-        max_cold_user_share: The greatest ``cold_user_share``.
-        max_test_period: The longest time from first to last target, in seconds or like ``"90D"``.
+        min_test_users: The split's ``target_users`` must be at least this.
+        max_cold_item_share: Its ``cold_item_target_share`` must be at most this.
+        max_cold_user_share: Its ``cold_user_share`` must be at most this.
+        max_test_period: The time from its first to its last target must be at most this. Give it in
+            seconds or as text like ``"90D"``.
 
     >>> split = sl.suggest_split(sl.sample(), min_test_users=500)
     >>> len(split.test_target) >= 500
@@ -75,24 +77,29 @@ def suggest_split(
 
 @dataclass(frozen=True)
 class _Need:
+    """A need is a limit on one column of the sweep's table, set by the argument ``keyword``."""
+
     keyword: str
     column: str
     limit: float
     unit: Unit
-    sign: int = 1  # times this, lower is better
+    sign: int = 1  # This is 1 for an upper limit and -1 for a lower limit.
 
     def missed(self, table: pd.DataFrame) -> str:
+        """Describe this need, along with the best value that the table offers for it."""
         best = self.sign * (self.sign * table[self.column]).min()
         return f"{self.keyword}={show(self.limit, self.unit)} (at best {show(best, self.unit)})"
 
 
 def _meeting(table: pd.DataFrame, needs: Iterable[_Need]) -> pd.DataFrame:
+    """Return the rows of the table that meet all the needs."""
     for need in needs:
         table = table[need.sign * table[need.column] <= need.sign * need.limit]
     return table
 
 
 def _why_not(table: pd.DataFrame, needs: Sequence[_Need]) -> str:
+    """Explain why no cutoff meets all the needs, and which of them to loosen."""
     if impossible := [need for need in needs if _meeting(table, [need]).empty]:
         missed = " or ".join(need.missed(table) for need in impossible)
         return f"No cutoff meets {missed}. Ask for less."

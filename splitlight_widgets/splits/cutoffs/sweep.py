@@ -1,4 +1,4 @@
-"""What a global time split would give at every cutoff, without making the splits."""
+"""This module computes what a global time split would give at each cutoff, without splitting."""
 
 import math
 from collections.abc import Sequence
@@ -22,8 +22,11 @@ SweptTarget = Literal["last", "all"]
 
 @dataclass(frozen=True)
 class _Later:
-    """Rows by the number of cutoffs before them; ``cold`` also by that of train's ends before
-    the row's user or item joins train.
+    """This summary counts events by how many of the cutoffs lie before them.
+
+    ``rows`` has those counts, and ``earliest`` has the earliest time in each group. ``cold`` breaks
+    the counts down further, by how many of train's ends lie before the event's user or item joins
+    train. ``span`` covers all the times.
     """
 
     rows: PerCode
@@ -33,7 +36,10 @@ class _Later:
 
 
 class Sweep:
-    """With a ``train_end``, validation by time begins at that tick whatever the cutoff."""
+    """A sweep measures the global time splits at many quantiles, given in thousandths.
+
+    With a ``train_end``, validation by time begins after that tick, whatever the cutoff.
+    """
 
     def __init__(
         self,
@@ -56,7 +62,7 @@ class Sweep:
         self._item_joins = log._shards.reduce(_item_joins, validation).values
 
     def table(self, target: SweptTarget) -> pd.DataFrame:
-        """A row per quantile, with the test metrics of that split before any cold filter."""
+        """Return a row per quantile, with the test metrics of that split before any cold filter."""
         log, ends = self._log, np.sort(self._train_ends)
         users, targets = log._shards.reduce(_swept, target, self._cutoffs, ends, self._item_joins)
         passed = np.searchsorted(ends, self._train_ends, "right")
@@ -80,7 +86,11 @@ class Sweep:
 
 
 def _item_joins(shard: Events, validation: SweptValidation) -> PerCode:
-    """An event is in train from the moment the end of train passes this time."""
+    """Return, for each item, the earliest end of train at which train has the item.
+
+    A user's first event joins train only with the second. With ``validation="last"``, every event
+    joins only with the next one, since the last is held out.
+    """
     if validation == "last":
         joins = np.roll(shard.time, -1)
         joins[shard.lasts] = LATEST
@@ -93,6 +103,7 @@ def _item_joins(shard: Events, validation: SweptValidation) -> PerCode:
 def _swept(
     shard: Events, target: SweptTarget, cutoffs: Ints, ends: Ints, item_joins: Ints
 ) -> tuple[_Later, _Later]:
+    """Summarise a shard's test users, each by the last event, and then its targets."""
     users = shard.lengths > (target == "last")
     lasts = shard.lasts[users]
     rows = lasts if target == "last" else np.flatnonzero(shard.time > cutoffs[0])
@@ -103,6 +114,7 @@ def _swept(
 
 
 def _later(times: Ints, joins: Ints, cutoffs: Ints, ends: Ints) -> _Later:
+    """Summarise events from their times and the times at which their user or item joins train."""
     size, after = len(cutoffs) + 1, np.searchsorted(cutoffs, times)
     ever_cold = joins > ends[0]
     cells = after[ever_cold] * size + np.searchsorted(ends, joins[ever_cold])
@@ -115,11 +127,16 @@ def _later(times: Ints, joins: Ints, cutoffs: Ints, ends: Ints) -> _Later:
 
 
 def _after_each(counts: Ints) -> Ints:
-    """From counts by the number of cutoffs before, those after each cutoff."""
+    """Turn counts by the number of earlier cutoffs into the count after each cutoff."""
     return np.cumsum(counts[::-1], axis=0)[::-1][1:]
 
 
 def _cold_shares(later: _Later, ends_passed: Ints) -> list[float]:
+    """Compute, for each cutoff, the share of the events after it that are cold.
+
+    The share is ``cold events / all events``. An event is cold if its user or item joins train only
+    after the end of train for that cutoff.
+    """
     rows = _after_each(later.rows.values).tolist()
     cold = _after_each(later.cold.values.reshape(len(rows) + 1, -1))
     return [ratio(int(cold[n, at:].sum()), rows[n]) for n, at in enumerate(ends_passed)]

@@ -1,1 +1,1 @@
-"""Splits as folders, and as other frameworks' objects."""
+"""This package exchanges splits as folders and as other frameworks' objects."""

@@ -1,4 +1,4 @@
-"""Finding a split's parts among the files of a folder."""
+"""This module finds a split's parts among the files of a folder."""
 
 import json
 import re
@@ -28,13 +28,17 @@ _INPUT_WORDS, _TARGET_WORDS = {"input", "inputs"}, {"target", "targets"}
 
 
 def holds_split(folder: Path) -> bool:
+    """Tell whether the folder holds a LensKit split, or files named as train and test."""
     return folder.is_dir() and (
         _is_lenskits(folder) or {"train", "test_target"} <= _candidates(folder).keys()
     )
 
 
 def _files(folder: Path) -> list[Path]:
-    """Elliot keeps a test file in ``0/``, and its train and validation in ``0/0/``."""
+    """List the folder's entries that are not hidden, or those of Elliot's first fold.
+
+    Elliot keeps a test file in ``0/``, and its train and validation in ``0/0/``.
+    """
     is_elliots = (folder / "0" / "test.tsv").is_file()
     folders = [folder / "0"] if is_elliots else [folder]
     if (folders[0] / "test.tsv").is_file() and (folders[0] / "0" / "train.tsv").is_file():
@@ -43,7 +47,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def find_negatives(folder: Path) -> dict[Stage, Path]:
-    """Text files such as NCF's ``name.test.negative``."""
+    """Find each stage's text file of negatives, such as NCF's ``name.test.negative``."""
     found: dict[Stage, Path] = {}
     for path in _files(folder):
         words = re.split(r"[\W_]+", path.name.lower())
@@ -55,7 +59,7 @@ def find_negatives(folder: Path) -> dict[Stage, Path]:
 
 
 def unused_files(folder: Path, used: Collection[Path]) -> list[str]:
-    """The files in the folder, or in Elliot's other folds, that might hold data."""
+    """List the unused files that might hold data, in the folder or in Elliot's other folds."""
     if _is_lenskits(folder):
         return []
     paths = {*_files(folder), *folder.glob("[0-9]*/**/*.tsv")} - set(used)
@@ -68,7 +72,10 @@ def _is_lenskits(folder: Path) -> bool:
 
 
 def _candidates(folder: Path) -> dict[str, dict[Path, int]]:
-    """For each subset, the files that its name is in, and how many other words theirs have."""
+    """Find, for each subset, the files whose names mention it.
+
+    Each file comes with the number of other words in its name.
+    """
     candidates: dict[str, dict[Path, int]] = {}
     for path in _files(folder):
         stem, known = LOG_ENDING.subn("", path.name.lower())
@@ -94,6 +101,7 @@ def _candidates(folder: Path) -> dict[str, dict[Path, int]]:
 
 
 def find_parts(folder: Path) -> dict[str, LogLike]:
+    """Return the split's parts by subset, as paths or, where they need decoding, as tables."""
     if _is_lenskits(folder):
         return _lenskit_parts(folder)
     if original := _original_ids(folder):
@@ -102,7 +110,7 @@ def find_parts(folder: Path) -> dict[str, LogLike]:
 
 
 def _original_ids(folder: Path) -> "dict[str, pd.Series[str]]":
-    """By column, the id behind each number that saving gave out."""
+    """Return, by column, the original id behind each number that saving assigned."""
     found = {}
     for column, name in ID_FILES.items():
         if (folder / name).is_file():
@@ -113,11 +121,13 @@ def _original_ids(folder: Path) -> "dict[str, pd.Series[str]]":
 
 
 def _with_ids(path: Path, original: "dict[str, pd.Series[str]]") -> pd.DataFrame:
+    """Read a CSV file whose ids were renumbered, and put the original ids back."""
     rows = pd.read_csv(path, dtype=dict.fromkeys(["user_id", "item_id", "timestamp"], str))
     return rows.assign(**{column: rows[column].map(ids) for column, ids in original.items()})
 
 
 def part_files(folder: Path) -> dict[str, Path]:
+    """Choose the file of each subset. The result is empty for a LensKit split."""
     if _is_lenskits(folder):
         return {}
     candidates = _candidates(folder)
@@ -131,7 +141,10 @@ def part_files(folder: Path) -> dict[str, Path]:
 
 
 def _plainest(subset: str, paths: dict[Path, int]) -> Path:
-    """``test.csv`` wins over ``test_old.csv``, but not over ``test.parquet``."""
+    """Return the file with the fewest other words in its name, or raise an error on a tie.
+
+    So ``test.csv`` wins over ``test_old.csv``, but not over ``test.parquet``.
+    """
     best = [path for path, other_words in paths.items() if other_words == min(paths.values())]
     if len(best) > 1:
         raise DataError(
@@ -142,7 +155,10 @@ def _plainest(subset: str, paths: dict[Path, int]) -> Path:
 
 
 def _with_recbole_histories(paths: dict[str, Path]) -> dict[str, LogLike]:
-    """In RecBole's sequential files, each row lists the events that it is predicted from."""
+    """Unpack RecBole's sequential files into parts, and leave other paths as they are.
+
+    In those files, each row lists the events that it is predicted from.
+    """
     parts: dict[str, LogLike] = dict(paths)
     for subset, path in paths.items():
         if path.suffix != ".inter" or not path.stat().st_size:
@@ -171,7 +187,7 @@ def _with_recbole_histories(paths: dict[str, Path]) -> dict[str, LogLike]:
 def _with_own_histories(
     history: pd.DataFrame, rows: pd.DataFrame, user: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Make each row a query, where a user's rows each continue the one before."""
+    """Make each row a query of its own, given that a user's rows each continue the one before."""
     lengths = rows["item_id_list"].str.count(r"\S+")
     position = lengths.groupby(rows[user]).transform("first") + rows.groupby(user).cumcount()
     spans = {LISTED_FROM: (position - lengths).clip(lower=0), LISTED_TO: position}
@@ -182,7 +198,10 @@ def _with_own_histories(
 
 
 def _lenskit_parts(folder: Path) -> dict[str, LogLike]:
-    """Train is a dataset of internal numbers, and test a list of items per user."""
+    """Read a LensKit split's train and test as tables with the original ids.
+
+    LensKit stores train as a dataset of internal numbers, and test as a list of items per user.
+    """
     try:
         schema = json.loads((folder / "train" / "schema.json").read_bytes())
         name = schema.get("default_interaction") or next(iter(schema["relationships"]))

@@ -1,4 +1,7 @@
-"""A split as other frameworks' objects, and back. None of them is a dependency."""
+"""This module converts splits to and from other frameworks' objects.
+
+None of those frameworks is a dependency.
+"""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -19,7 +22,10 @@ _SECOND = pd.Timedelta("1s")
 
 
 def warn_of_unplaced_inputs(assignment: Assignment, stage: Stage, written: Sequence[str]) -> None:
-    """Most frameworks have no input part, and predict from the parts they were given."""
+    """Warn if some of the stage's input is in none of the ``written`` subsets.
+
+    Most frameworks have no input part, and predict from the parts that they were given.
+    """
     log = assignment.log
     given = np.any([assignment.rows(subset) for subset in written], axis=0)
     identities = log._events.identities
@@ -33,11 +39,14 @@ def warn_of_unplaced_inputs(assignment: Assignment, stage: Stage, written: Seque
 
 
 def _pair(assignment: Assignment, stage: Stage) -> list[pd.DataFrame]:
-    """Train and the stage's targets, with times in UTC but without a zone, as all expect."""
+    """Return train and the stage's targets as frames.
+
+    Their times are in UTC but without a zone, as all the frameworks expect.
+    """
     warn_of_unplaced_inputs(assignment, stage, ("train",))
     subsets = ("train", f"{stage}_target")
     logs = (assignment.log._select(assignment.rows(subset)) for subset in subsets)
-    # They order by time, so an untimed log's positions stand in for it.
+    # The frameworks order by time, so an untimed log's positions are given as times.
     return [
         log.to_pandas().assign(
             timestamp=to_datetimes(log._events.time, log._ticks_per_second).tz_localize(None)
@@ -47,6 +56,7 @@ def _pair(assignment: Assignment, stage: Stage) -> list[pd.DataFrame]:
 
 
 def _module(name: str) -> Any:
+    """Import an optional framework, or raise a ``DataError`` that says how to install it."""
     try:
         return import_module(name)
     except ModuleNotFoundError as error:
@@ -61,7 +71,11 @@ def _to_replay(assignment: Assignment, stage: Stage) -> Any:
 
 
 def _to_recommenders(assignment: Assignment, stage: Stage) -> Any:
-    """SAR needs a rating, and subtracts times as numbers."""
+    """Return train and the targets as frames for the Recommenders library.
+
+    Its SAR model needs a rating and subtracts times as numbers, so ratings default to 1 and times
+    are in seconds.
+    """
     frames = _pair(assignment, stage)
     for frame in frames:
         since = frame["timestamp"] - pd.Timestamp(0)
@@ -72,6 +86,7 @@ def _to_recommenders(assignment: Assignment, stage: Stage) -> Any:
 
 
 def _to_rectools(assignment: Assignment, stage: Stage) -> Any:
+    """Return a RecTools dataset, and the positions of the train and target rows in it."""
     construct = _module("rectools.dataset").Dataset.construct
     train, test = _pair(assignment, stage)
     rows = pd.concat([train, test], ignore_index=True)
@@ -81,6 +96,7 @@ def _to_rectools(assignment: Assignment, stage: Stage) -> Any:
 
 
 def to_lenskit(assignment: Assignment, stage: Stage) -> Any:
+    """Return train and the stage's targets as a LensKit ``TTSplit``."""
     data, splitting = _module("lenskit.data"), _module("lenskit.splitting")
     train, test = (
         frame.filter(["user_id", "item_id", "rating", "timestamp"])
@@ -102,7 +118,10 @@ EXPORTERS: dict[str, Callable[[Assignment, Stage], Any]] = {
 
 
 def parts_of(source: Any) -> dict[str, LogLike]:
-    """The parts of a LensKit split, a RecTools fold with its dataset, or two or three frames."""
+    """Return the parts, by subset, of a split that is given as another framework's objects.
+
+    That can be a LensKit split, a RecTools fold with its dataset, or two or three frames.
+    """
     if hasattr(source, "test_df"):
         train = source.train.interaction_table(format="pandas", original_ids=True)
         return {"train": train, "test_target": source.test_df}

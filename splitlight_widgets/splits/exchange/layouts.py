@@ -1,4 +1,7 @@
-"""A split as the files that other frameworks read, with the original ids where those fit."""
+"""This module writes a split as the files that other frameworks read.
+
+The original ids are kept where the framework can use them.
+"""
 
 import csv
 import json
@@ -26,7 +29,7 @@ from ..assignment import SUBSETS, Assignment
 from .folders import ID_FILES
 from .frameworks import to_lenskit, warn_of_unplaced_inputs
 
-RECBOLE_HISTORY = 50  # RecBole's default MAX_ITEM_LIST_LENGTH
+RECBOLE_HISTORY = 50  # This is RecBole's default MAX_ITEM_LIST_LENGTH.
 _RECBOLE_FILES = {"train": "train", "validation_target": "valid", "test_target": "test"}
 _RECBOLE_TYPES = {
     "user_id": "token",
@@ -39,7 +42,7 @@ _RECBOLE_TYPES = {
 
 
 def _in_seconds(assignment: Assignment, rows: Mask) -> pd.DataFrame:
-    """The rows with their times as seconds since 1970, written out exactly."""
+    """Return the marked rows with their times as seconds since 1970, written out exactly."""
     log = assignment.log._select(rows)
     ticks, per_second = log._events.time, log._events.ticks_per_second
     if per_second == 1:
@@ -61,6 +64,7 @@ def _parquet(assignment: Assignment, folder: Path) -> None:
 
 
 def write_all_rows(assignment: Assignment, path: Path) -> None:
+    """Write every row of the log to Parquet, with its roles in the last column."""
     name = "subsets"
     while name in assignment.log._extras:
         name += "_"
@@ -71,7 +75,7 @@ def write_all_rows(assignment: Assignment, path: Path) -> None:
 
 
 def _with_positions(events: Events) -> Events:
-    """Those of an untimed log stand in for times, so that none is lost."""
+    """Mark the events as timed, so that an untimed log's positions are written as its times."""
     return replace(events, timed=True)
 
 
@@ -82,7 +86,8 @@ def _to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Path) -> 
     rows = with_item_ids(stacked(frames.gather()), log._item_ids)
     for name in rows.columns[3:]:
         if pd.api.types.infer_dtype(rows[name]) in ("mixed-integer", "mixed"):
-            rows[name] = rows[name].map(_as_text, na_action="ignore")  # parts disagreed on a type
+            # The parts disagreed on this column's type, so its values are written as text.
+            rows[name] = rows[name].map(_as_text, na_action="ignore")
     rows.to_parquet(path, index=False)
 
 
@@ -91,6 +96,8 @@ def _as_text(value: object) -> object:
 
 
 def _stream_to_parquet(log: Interactions, frames: Shards[pd.DataFrame], path: Path) -> None:
+    """Write the frames one at a time, under a schema that fits them all."""
+
     def as_arrow(rows: pd.DataFrame) -> pa.Table:
         return pa.Table.from_pandas(rows, preserve_index=False)
 
@@ -142,6 +149,7 @@ def _is_dense(ids: pd.Index, least: int) -> bool:
 
 
 def _elliot(assignment: Assignment, folder: Path) -> None:
+    """Write Elliot's TSV files, which have no header. A missing rating column is filled with 1."""
     warn_of_unplaced_inputs(assignment, "test", ("train", "validation_target"))
     for subset, name in (("train", "train"), ("validation_target", "val"), ("test_target", "test")):
         rows = _in_seconds(assignment, assignment.rows(subset))
@@ -156,7 +164,8 @@ def _elliot(assignment: Assignment, folder: Path) -> None:
 
 
 def _time_to_split(assignment: Assignment, folder: Path) -> None:
-    numbered = _numbering(assignment, folder, least_item=1)  # 0 is its padding
+    """Write Time to Split's files: train, each stage as whole histories, and any cutoffs."""
+    numbered = _numbering(assignment, folder, least_item=1)  # It uses item 0 for padding.
     _write(numbered(_in_seconds(assignment, assignment.rows("train"))), folder / "train.csv")
     for stage, moment in assignment.cutoffs.items():
         name = "time_threshold.pkl" if stage == "test" else "val_time_threshold.pkl"
@@ -173,6 +182,7 @@ def _time_to_split(assignment: Assignment, folder: Path) -> None:
 
 
 def _recbole(assignment: Assignment, folder: Path, *, sequential: bool) -> None:
+    """Write RecBole's atomic files and settings. If ``sequential``, each row lists its history."""
     if not sequential:
         warn_of_unplaced_inputs(assignment, "test", ("train", "validation_target"))
     for subset, name in _RECBOLE_FILES.items():
@@ -189,16 +199,17 @@ def _recbole(assignment: Assignment, folder: Path, *, sequential: bool) -> None:
                 )
         header = [f"{column}:{_RECBOLE_TYPES[column]}" for column in rows.columns]
         path = folder / f"{folder.name}.{name}.inter"
-        if len(rows) or name != "valid":  # an empty file would stop its loader
+        if len(rows) or name != "valid":  # An empty file would stop RecBole's loader.
             _write(rows, path, sep="\t", header=header, quoting=csv.QUOTE_NONE)
     _recbole_settings(folder, list(rows.columns), sequential)
 
 
 def _recbole_settings(folder: Path, columns: list[str], sequential: bool) -> None:
+    """Write the YAML settings with which RecBole loads the files as a ready-made split."""
     settings: dict[str, Any] = {"benchmark_filename": ["train", "valid", "test"]}
     settings["load_col"] = {"inter": columns}
     if not (folder / f"{folder.name}.valid.inter").exists():
-        # It needs three parts. Train stands in for validation, which is then never scored.
+        # RecBole needs three parts. Train stands in for validation, which is then never scored.
         settings |= {"benchmark_filename": ["train", "train", "test"], "eval_step": 0}
     if sequential:
         # Without the alias, histories are numbered apart from the items that they name.
@@ -208,7 +219,11 @@ def _recbole_settings(folder: Path, columns: list[str], sequential: bool) -> Non
 
 
 def _with_histories(assignment: Assignment, subset: str) -> pd.DataFrame:
-    """Each row of the subset beside the events it is predicted from."""
+    """Return each row of the subset with lists of the events that it is predicted from.
+
+    A list holds at most the last ``RECBOLE_HISTORY`` events. Rows that have no earlier event are
+    left out, with a warning if that loses them.
+    """
     targets = assignment.rows(subset)
     known = targets if subset == "train" else assignment.rows(subset.replace("target", "input"))
     if assignment.successive:

@@ -1,4 +1,4 @@
-"""Reading a split that was made earlier or elsewhere."""
+"""This module reads a split that was made earlier or elsewhere."""
 
 import inspect
 import os
@@ -37,13 +37,13 @@ def read_split(
     """Read a split from a folder, or from another framework's objects.
 
     Args:
-        source: A folder; a file whose rows list the history before their item;
+        source: Pass a folder; a file whose rows list the history before their item;
             ``(train, test)`` or ``(train, validation, test)``; a LensKit
             ``TTSplit``; or RecTools' ``(dataset, train_positions, test_positions)``.
-        histories, label: As for :class:`Split`.
-        verify: Whether a saved split's files must match its manifest. Without, they are read
-            like anyone else's.
-        options: Keywords of :func:`read`, for every part.
+        histories, label: These mean the same as for :class:`Split`.
+        verify: By default, a saved split's files must match its manifest. With ``False``, they are
+            read like the files of any other split.
+        options: These keywords of :func:`read` apply to every part.
 
     >>> split = sl.leave_one_out(sl.sample())
     >>> sl.read_split(split.save("loo")).fingerprint == split.fingerprint
@@ -79,6 +79,7 @@ def _named(assignment: Assignment, name: str | None) -> Split:
 def _from_folder(
     folder: Path, histories: bool | None, label: Label, options: dict[str, Any]
 ) -> Assignment:
+    """Read a folder's parts and any files of negatives, and note the files that were not used."""
     assignment = combine(find_parts(folder), histories, label, options)
     used, notes = list(part_files(folder).values()), []
     tables = [] if assignment.candidates is None else [assignment.candidates]
@@ -97,6 +98,7 @@ def _from_folder(
 def _from_file(
     path: Path, histories: bool | None, label: Label, options: dict[str, Any]
 ) -> Assignment:
+    """Read a split from one file whose rows each list a history and a target."""
     untimed = {"history": True, **options, "time": False}
     if not path.is_file() or IS_TARGET not in read(path, **untimed)._extras:
         raise DataError(

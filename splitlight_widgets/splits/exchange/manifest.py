@@ -1,4 +1,4 @@
-"""The manifest of a saved split. ``docs/formats.md`` describes the format."""
+"""This module writes and checks a saved split's manifest, which ``docs/formats.md`` describes."""
 
 import hashlib
 import json
@@ -12,7 +12,8 @@ from ..assignment import SUBSETS, Assignment
 from ..fingerprint import fingerprint
 
 MANIFEST = "manifest.json"
-ALL_ROWS = "all_rows.parquet"  # the log that was split, and the subsets that each row serves in
+# This file holds the log that was split, and the subsets that each row serves in.
+ALL_ROWS = "all_rows.parquet"
 CANDIDATES = "candidates.parquet"
 FORMAT, VERSION = "splitlight_widgets.split", 1
 
@@ -20,6 +21,7 @@ Manifest = dict[str, Any]
 
 
 def write_manifest(assignment: Assignment, folder: Path, layout: str) -> None:
+    """Write the manifest. It holds the other files' checksums, so they must be written first."""
     manifest = {
         "format": FORMAT,
         "version": VERSION,
@@ -46,7 +48,7 @@ def write_manifest(assignment: Assignment, folder: Path, layout: str) -> None:
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    """The folder's manifest, if it has one of ours."""
+    """Return the folder's manifest, or ``None`` if it has none in this library's format."""
     if not (folder / MANIFEST).is_file():
         return None
     try:
@@ -57,6 +59,7 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def verify_files(folder: Path, manifest: Manifest) -> None:
+    """Raise a ``DataError`` if the version is unknown, or a listed file is changed or missing."""
     if manifest.get("version") != VERSION:
         raise unknown_version(folder, manifest.get("version"), VERSION)
     present, files = _files(folder), manifest["files"].items()
@@ -66,6 +69,7 @@ def verify_files(folder: Path, manifest: Manifest) -> None:
 
 
 def damaged(folder: Path, cause: str) -> DataError:
+    """Build the error for a saved split that cannot be verified."""
     return DataError(f"In {folder}, {cause}. Pass verify=False to read the files as they are.")
 
 

@@ -1,4 +1,4 @@
-"""A saved split as it was, or as much of it as its files can tell."""
+"""This module restores a saved split as it was, or as much of it as its files can tell."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -39,7 +39,10 @@ _STEPS = {step.function: step for step in [*_OTHER_STEPS, *SPLITTERS.values()]}
 def restore(
     folder: Path, manifest: Manifest, histories: bool | None, options: Mapping[str, Any]
 ) -> Assignment:
-    """The last two are for reading the files of another framework's layout."""
+    """Verify a saved split against its manifest, and rebuild it.
+
+    ``histories`` and ``options`` serve only to read the files of another framework's layout.
+    """
     try:
         verify_files(folder, manifest)
         is_whole = ALL_ROWS in manifest["files"]
@@ -67,6 +70,7 @@ def _with_candidates(assignment: Assignment, folder: Path, manifest: Manifest) -
 
 
 def _from_all_rows(folder: Path, manifest: Manifest) -> Assignment:
+    """Rebuild the split from ``ALL_ROWS``, whose last column holds the roles."""
     rows = pd.read_parquet(folder / ALL_ROWS)
     roles = rows.pop(rows.columns[-1]).to_numpy(np.uint8)
     log = _as_log(rows, manifest)
@@ -76,7 +80,7 @@ def _from_all_rows(folder: Path, manifest: Manifest) -> Assignment:
 
 
 def _from_subsets(folder: Path, manifest: Manifest) -> Assignment:
-    """For folders from before they held ``ALL_ROWS``."""
+    """Rebuild the split from each subset's file, for an older folder that lacks ``ALL_ROWS``."""
     tables = {subset: pd.read_parquet(folder / f"{subset}.parquet") for subset in SUBSETS}
     rows = pd.concat([t for t in tables.values() if len(t)] or tables.values(), ignore_index=True)
     log = _as_log(rows, manifest)
@@ -88,6 +92,7 @@ def _from_subsets(folder: Path, manifest: Manifest) -> Assignment:
 
 
 def _recipe(manifest: Manifest) -> list[Applied]:
+    """Rebuild the manifest's steps, with the counts of their dropped rows but not the rows."""
     return [
         Applied(_STEPS[s["function"]].of(s["arguments"]), s["dropped"], None, s["attribute"])
         for s in manifest["recipe"]
@@ -95,10 +100,11 @@ def _recipe(manifest: Manifest) -> list[Applied]:
 
 
 def _with_recipe(parts: Assignment, manifest: Manifest, unknown: set[str]) -> Assignment:
+    """Add what the manifest records, such as the recipe, cutoffs and ledger, to the rows."""
     *earlier, applied = _recipe(manifest)
     cutoffs, ledger = manifest["cutoffs"], manifest["ledger"]
     log = replace(parts.log, name=manifest["name"], _steps=tuple(earlier))
-    # Folders from before logs had roles went by the usual names.
+    # An older manifest names no roles, so those columns are recognised by their usual names.
     roles = manifest.get("roles", other_roles(log._extras))
     roles = {role: column for role, column in roles.items() if column in log._extras}
     log = replace(log, _ordered=manifest.get("ordered", True), _roles=roles)
@@ -112,14 +118,15 @@ def _with_recipe(parts: Assignment, manifest: Manifest, unknown: set[str]) -> As
         applied=applied,
         cutoffs={stage: pd.Timestamp(cutoffs[stage]) for stage in STAGES if stage in cutoffs},
         notes=tuple(manifest["notes"]),
-        # Early folders counted an event once for each given part that held it.
+        # The ledger of given parts is counted again, because an older manifest counts an event once
+        # for each part that holds it.
         saved_ledger=None if manifest["from_parts"] else ledger,
         unknown=frozenset({*unknown, *manifest.get("unknown", ())}),
     )
 
 
 def _unknown(parts: Assignment, manifest: Manifest, is_exact: bool) -> set[str]:
-    """What the separate parts cannot tell of the split that was saved."""
+    """Name what the separate parts cannot tell about the split that was saved."""
     unknown = {subset for subset in SUBSETS if parts.size(subset) != manifest["counts"][subset]}
     # Separate parts cannot tell a duplicate row of the log from a copy of one event.
     events = sum(manifest["ledger"].values()) + sum(manifest["recipe"][-1]["dropped"].values())
@@ -134,7 +141,7 @@ def _unknown(parts: Assignment, manifest: Manifest, is_exact: bool) -> set[str]:
 
 
 def _as_log(rows: pd.DataFrame, manifest: Manifest) -> Interactions:
-    """Nothing is inferred here: ids and times come back as they were written."""
+    """Build a log from saved rows. Nothing is inferred, so ids and times come back as written."""
     (users, user_ids), (items, item_ids) = (_coded(rows.pop(n)) for n in ("user_id", "item_id"))
     per_second = manifest["ticks_per_second"]
     unit = {ticks: unit for unit, ticks in TICKS_PER_SECOND.items()}[per_second]
@@ -145,6 +152,7 @@ def _as_log(rows: pd.DataFrame, manifest: Manifest) -> Interactions:
 
 
 def _coded(column: "pd.Series[Any]") -> tuple[Any, pd.Index]:
+    """Return each row's code, and the distinct ids in the order that a log keeps them in."""
     codes, ids = pd.factorize(column)
     order = id_order(ids)
     return np.argsort(order).astype(np.int32)[codes], ids[order]

@@ -1,4 +1,4 @@
-"""Writing a split's folder, without harm to anything else that is there."""
+"""This module writes a split's folder, without harm to anything else that is there."""
 
 from pathlib import Path, PurePosixPath
 
@@ -10,6 +10,7 @@ from .manifest import ALL_ROWS, CANDIDATES, MANIFEST, read_manifest, write_manif
 
 
 def save(assignment: Assignment, folder: Path, layout: str, overwrite: bool) -> None:
+    """Write the layout's files, all rows, any negatives and the manifest, whole or not at all."""
     require_choice("layout", layout, WRITERS)
     _require_free(folder, overwrite)
     with staged_folder(folder, first=MANIFEST) as draft:
@@ -21,7 +22,10 @@ def save(assignment: Assignment, folder: Path, layout: str, overwrite: bool) -> 
 
 
 def _require_free(folder: Path, overwrite: bool) -> None:
-    """Only a folder that holds nothing but a saved split is ever replaced."""
+    """Raise a ``DataError`` unless the folder is missing, empty or may be replaced.
+
+    Only a folder that holds nothing but a saved split is ever replaced, and only on request.
+    """
     if folder.is_file():
         raise DataError(f"{folder} is a file. Save the split to a folder.")
     present = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))

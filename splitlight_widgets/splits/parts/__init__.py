@@ -1,1 +1,1 @@
-"""A split that was made elsewhere, from its separate parts."""
+"""This package puts together a split that was made elsewhere, from its separate parts."""

@@ -1,4 +1,4 @@
-"""Which rows of untimed parts are the same event, and where each stands in its history."""
+"""This module finds which rows of untimed parts are the same event, and each event's position."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -29,7 +29,7 @@ _FEW_REPEATS = 0.01
 
 
 def copied_train(keys: Ints, given: Mask, their_train: Mask) -> int:
-    """How many of its users' train rows a part repeats, if nearly all; otherwise 0."""
+    """Count the train rows of its users that a part repeats, or return 0 unless nearly all are."""
     copied = among(keys[their_train], keys[given])
     return int(copied.sum()) if len(copied) and copied.mean() >= _WHOLE else 0
 
@@ -37,7 +37,7 @@ def copied_train(keys: Ints, given: Mask, their_train: Mask) -> int:
 def with_positions(
     log: Interactions, parts: Mapping[str, Mask], histories: bool | None
 ) -> Interactions:
-    """Copies of an event get one position: that of the first part that has it.
+    """Give each event a position in its history, taken from the first part that has a copy.
 
     A user's n-th event on an item is the same in all parts. Where users repeat items, a target
     is one more event on its item; where they do not, it is the same event again.
@@ -71,9 +71,10 @@ def with_positions(
 def _with_listed_stages_whole(
     events: Events, parts: Mapping[str, Mask]
 ) -> tuple[dict[str, Mask], Ints]:
-    """Where each query has its own history, inputs and targets alternate in one sequence.
+    """Merge each stage whose queries have their own histories into one input part.
 
-    Such a stage becomes one input part. Also returns a key that puts the rows in their order.
+    In such a stage, inputs and targets alternate in one sequence. The result is the new parts, and
+    a key that puts the rows in their order.
     """
     parts, places = dict(parts), events.row.astype(np.int64)
     for stage in STAGES:
@@ -90,7 +91,12 @@ def _with_listed_stages_whole(
 def _with_new_targets(
     events: Events, parts: Mapping[str, Mask], pair: Ints, nth: Ints, histories: bool | None
 ) -> Ints:
-    earlier = np.zeros(int(pair.max()) + 1, dtype=np.int64)  # by pair, its events so far
+    """Renumber ``nth`` so that a target is a new event on its item rather than a copy.
+
+    A target part that holds whole histories keeps its numbers.
+    """
+    # This counts the events so far of each pair of a user and an item.
+    earlier = np.zeros(int(pair.max()) + 1, dtype=np.int64)
     nth = nth.copy()
     for name, rows in parts.items():
         if name.endswith("target"):
@@ -105,6 +111,7 @@ def _with_new_targets(
 
 
 def _first_places(events: Events, keys: Ints) -> Ints:
+    """Return each row's position, from 1, in its history, where equal keys are one event."""
     _, firsts, key = np.unique(keys, return_index=True, return_inverse=True)
     is_first = np.zeros(len(keys), dtype=bool)
     is_first[firsts] = True

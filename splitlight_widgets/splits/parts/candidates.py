@@ -1,4 +1,4 @@
-"""The negatives that some splits come with: the items that each target is ranked among."""
+"""This module reads the negatives that some splits come with, among which targets are ranked."""
 
 import re
 from collections.abc import Sequence
@@ -41,7 +41,11 @@ def candidates_of(assignment: Assignment, labelled: Sequence[pd.DataFrame]) -> p
 
 
 def _of_column(assignment: Assignment, stage: Stage, column: str, has_target: bool) -> pd.DataFrame:
-    """A list of candidates holds the target by design."""
+    """Return a stage's negatives from a column that has a list of items for each target.
+
+    With ``has_target``, the lists are candidates, which hold the target by design, so it is removed
+    from them.
+    """
     rows = assignment.subset(f"{stage}_target").to_pandas().dropna(subset=column)
     lists = _as_arrow(rows[column])
     if not pa.types.is_nested(lists.type):
@@ -65,9 +69,10 @@ def _as_arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
 
 
 def listed_in_file(assignment: Assignment, stage: Stage, path: Path) -> pd.DataFrame | None:
-    """From lines of a user and negatives; NCF's begin with ``(user,target)``.
+    """Read a stage's negatives from a file whose lines each hold a user and then items.
 
-    None if the lines are not about the stage's users.
+    NCF's lines begin with ``(user,target)`` instead of the user. The result is ``None`` if the
+    lines are not about the stage's users.
     """
     text = re.sub(r"(?m)^\(([^,)]*),[^)]*\)", r"\1", "".join(text_blocks(path, "utf-8-sig")))
     lines = pa.array(filter(None, map(str.strip, text.split("\n"))), pa.large_string())
@@ -85,7 +90,10 @@ def listed_in_file(assignment: Assignment, stage: Stage, path: Path) -> pd.DataF
 def _table(
     assignment: Assignment, stage: Stage, owners: pd.DataFrame, items: pa.ChunkedArray
 ) -> pd.DataFrame:
-    """``owners`` has the user of each item, and its row if each row is a query."""
+    """Build a stage's table of negatives, with ids in the same form as the log's.
+
+    ``owners`` has the user of each item, and also its listed row if each row is a query.
+    """
     log, users = assignment.log, _as_arrow(owners["user_id"])
     ids = (_written_like(users, log._events.user_ids), _written_like(items, log._item_ids))
     table = pd.DataFrame(dict(zip(COLUMNS, (stage, *ids), strict=True)))
@@ -95,6 +103,7 @@ def _table(
 
 
 def _written_like(column: pa.ChunkedArray, theirs: pd.Index) -> pd.Index:
+    """Return the column's ids in the form that they share with ``theirs``, as numbers or text."""
     if not len(column):
         return theirs[:0]
     codes, own = encode_ids(column, holes=False)

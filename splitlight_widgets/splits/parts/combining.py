@@ -1,4 +1,4 @@
-"""A split's separate parts as one log with one vocabulary and one clock."""
+"""This module combines a split's separate parts into one log with one vocabulary and one clock."""
 
 import os
 from collections import Counter
@@ -37,7 +37,10 @@ def combine(
     label: Label = None,
     options: Mapping[str, Any] | None = None,
 ) -> Assignment:
-    """``options`` are keywords for reading each part; ``None`` if the caller takes none."""
+    """Read the parts into one split, and derive the input of each stage that was given none.
+
+    ``options`` are keywords for reading each part, or ``None`` if the caller accepts none.
+    """
     if "validation_input" in parts and "validation_target" not in parts:
         raise DataError("There is a validation input but no validation target. Give both.")
     read = read_parts(parts, label, options)
@@ -89,7 +92,12 @@ def combine(
 def _on_one_axis(
     log: Interactions, sizes: Mapping[str, int], histories: bool | None, is_vouched: bool
 ) -> Interactions:
-    """Times and given positions hold across the parts. The order of rows holds only in each."""
+    """Return the log with times or positions that are comparable across its parts.
+
+    Times and given positions already are. The order of rows holds only inside each part, so such
+    parts are aligned. ``is_vouched`` means that the user gave a unit or format, so the times are
+    trusted to be a clock.
+    """
     if log.timed:
         first, last = log._ends or (0, 0)
         seconds = Span(first // log._ticks_per_second, last // log._ticks_per_second)
@@ -100,19 +108,20 @@ def _on_one_axis(
 
 
 def _name_of(sources: Sequence[str]) -> str:
-    """The folder, if all parts are files in one."""
+    """Return the folder's name if all parts are files in one folder, or else a generic name."""
     folders = {Path(source).expanduser().resolve().parent.name for source in sources}
     is_one = len(folders) == 1 and IN_MEMORY not in sources
     return (folders.pop() if is_one else "") or "the given parts"
 
 
 def part_masks(log: Interactions, sizes: Mapping[str, int]) -> dict[str, Mask]:
-    """The rows of each part, in a log whose source is those parts one after another."""
+    """Mark the rows of each part, in a log whose source is those parts one after another."""
     part = np.repeat(np.arange(len(sizes)), list(sizes.values()))[log._events.row]
     return {name: part == number for number, name in enumerate(sizes)}
 
 
 def concatenate(logs: Sequence[Interactions]) -> Interactions:
+    """Join logs into one, with shared user and item codes and the finest of their ticks."""
     parts = [log._events for log in logs]
     user_codes, user_ids = share_ids([part.user_ids for part in parts])
     item_codes, item_ids = share_ids([log._item_ids for log in logs])
@@ -139,7 +148,10 @@ def concatenate(logs: Sequence[Interactions]) -> Interactions:
 
 
 def _joined_extras(tables: Sequence[pd.DataFrame], roles: Mapping[str, str]) -> pd.DataFrame:
-    """A basket may be the number 7 in one part, and the text "7" in one that also has "C7"."""
+    """Concatenate the parts' other columns, writing a role's column as text if its types differ.
+
+    A basket may be the number 7 in one part, and the text "7" in one that also has "C7".
+    """
     joined = pd.concat(tables, ignore_index=True)
     for column in roles.values():
         if len({table[column].dtype.kind for table in tables if column in table}) > 1:
@@ -149,7 +161,7 @@ def _joined_extras(tables: Sequence[pd.DataFrame], roles: Mapping[str, str]) -> 
 
 
 def _reading(steps: Sequence[Applied]) -> Applied:
-    """One step for all the rows that reading the parts left out."""
+    """Return one step that records all the rows that reading the parts left out."""
     unread = [step.rows for step in steps if isinstance(step.rows, pd.DataFrame)]
     counts = sum((Counter(step.dropped) for step in steps), Counter[str]())
     return Applied(Read({"source": IN_MEMORY}), counts, pd.concat(unread) if unread else None)

@@ -1,4 +1,4 @@
-"""Parts whose rows are labelled 1 for an event and 0 for a negative."""
+"""This module handles parts whose rows are labelled 1 for an event and 0 for a negative."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,11 @@ _VALUES = {"1": 1, "1.0": 1, "true": 1, "0": 0, "0.0": 0, "false": 0, "-1": 0, "
 
 @dataclass(frozen=True)
 class Labelled:
-    """A part without its negatives, the ledger's count of those, and their users and items."""
+    """This holds a part's log after its negatives were taken out.
+
+    ``dropped`` counts the negatives for the ledger, ``negatives`` has their users and items, and
+    ``note`` tells the user what was done.
+    """
 
     log: Interactions
     dropped: Applied
@@ -56,6 +60,11 @@ def without_negatives(name: str, log: Interactions, label: Label) -> Labelled | 
 
 
 def _label_column(name: str, log: Interactions, label: Label) -> str | None:
+    """Return the column that tells events from negatives, or ``None`` if the part has none.
+
+    Without a ``label``, it is the one column of zeros and ones that has a usual name. If a column
+    only might be the label, a ``DataError`` asks the user to decide.
+    """
     if label is False or (label is not None and label not in log._extras):
         return None
     if label is not None:
@@ -78,7 +87,7 @@ def _label_column(name: str, log: Interactions, label: Label) -> str | None:
 
 
 def _as_flags(log: Interactions, column: str) -> "pd.Series[Any] | None":
-    """Give a column as 1, 0 and NaN, or nothing if it holds other values too."""
+    """Return a column as 1, 0 and NaN, or ``None`` if it holds other values too."""
     values = log._events.column(column)
     if not values[:100].dropna().astype(str).str.lower().isin(_VALUES).all():
         return None

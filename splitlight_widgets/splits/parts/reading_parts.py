@@ -1,4 +1,7 @@
-"""Reading each part of a split. Whether their times are a clock is judged of all together."""
+"""This module reads each part of a split.
+
+Whether their times are a real clock is judged later, for all the parts together.
+"""
 
 import os
 from collections.abc import Mapping
@@ -28,12 +31,16 @@ from ...shards.spark import is_spark_frame
 from ..assignment import SUBSETS, subset_label
 from .labels import Label, without_negatives
 
-_WORTH_REPEATING = ("padding", "does not continue", "name no user")  # These words pick the notes.
+# A part's note is passed on to the split only if it has one of these phrases.
+_WORTH_REPEATING = ("padding", "does not continue", "name no user")
 
 
 @dataclass
 class Parts:
-    """The parts that have rows, in the order of ``SUBSETS``, and what reading took out of them."""
+    """This holds the parts that have rows, and what reading took out of them.
+
+    ``logs`` is in the order of ``SUBSETS``.
+    """
 
     logs: dict[str, Interactions] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -44,12 +51,14 @@ class Parts:
 def read_parts(
     parts: Mapping[str, LogLike], label: Label, options: Mapping[str, Any] | None
 ) -> Parts:
+    """Read each part, take out its negatives, and separate any listed histories from targets."""
     if options and "memory_budget" in options:
         raise DataError(
             "A split given as parts is read into memory, so it takes no memory_budget=. Read the "
             "whole log with one, and split that."
         )
-    # Where each user has as many targets, their lines alone would pass for a table.
+    # Train decides whether the files list sequences. If every user has the same number of targets,
+    # a target file alone would pass for a table.
     as_sequences = not (options or {}).keys() & {"layout", "user", "item"} and _lists_sequences(
         parts["train"], (options or {}).get("encoding")
     )
@@ -86,7 +95,8 @@ def _is_text(part: LogLike) -> bool:
 
 
 def _lists_sequences(part: LogLike, encoding: str | None) -> bool:
-    with suppress(OSError, DataError):  # reading it says what is wrong
+    """Tell whether the part is a text file with a user's sequence on each line."""
+    with suppress(OSError, DataError):  # Reading the part later reports what is wrong with it.
         return _is_text(part) and lists_sequences(Path(cast(str, part)).expanduser(), encoding)
     return False
 
@@ -94,7 +104,10 @@ def _lists_sequences(part: LogLike, encoding: str | None) -> bool:
 def _read_part(
     name: str, part: LogLike, options: Mapping[str, Any] | None, shape: Mapping[str, Any]
 ) -> Interactions | None:
-    """Parts are joined in memory, so a Spark table is brought here."""
+    """Read one part, or return ``None`` if it is an optional part without rows.
+
+    Parts are joined in memory, so a Spark table is collected first.
+    """
     if is_spark_frame(part):
         part = cast(Any, part).toArrow()
     try:
@@ -111,7 +124,7 @@ def _with_events(log: Interactions, events: Events) -> Interactions:
 
 
 def _with_baskets_after(log: Interactions, earlier: int) -> Interactions:
-    """Each file numbers its baskets from 1."""
+    """Add ``earlier`` to the basket numbers, since each file numbers its baskets from 1."""
     extras = log._events.extras
     extras = extras.assign(**{BASKET_NUMBER: extras[BASKET_NUMBER] + earlier})
     return _with_events(log, replace(log._events, extras=extras))
@@ -150,7 +163,10 @@ def _by_its_histories(
 def _input_and_target(
     name: str, log: Interactions, parts: Mapping[str, LogLike]
 ) -> dict[str, Interactions]:
-    """Rows that list the history before their item hold a stage's input too."""
+    """Return the subsets that one part provides, by name.
+
+    Rows that list the history before their item hold a stage's input as well as its targets.
+    """
     if IS_TARGET not in log._extras:
         return {name: log}
     events, is_target = log._events, log._events.column(IS_TARGET).to_numpy(bool)
@@ -183,7 +199,10 @@ def _is_same(one: LogLike, other: LogLike) -> bool:
 
 
 def _require_separate_rows(events: Events) -> None:
-    """Histories can stand in for train only if none of them holds another row's answer."""
+    """Raise a ``DataError`` if over 5% of the rows, target included, are another row's history.
+
+    Histories can stand in for train only if they do not hold other rows' answers.
+    """
     rows = [tuple(items) for items in np.split(events.item, events.starts[1:])]
     histories = {items[:-1] for items in rows if len(items) > 2}
     if sum(items in histories for items in rows) > 0.05 * len(rows):
@@ -194,6 +213,10 @@ def _require_separate_rows(events: Events) -> None:
 
 
 def _with_one_clock(found: Parts) -> Parts:
+    """Make all parts untimed if some list histories without times.
+
+    Any other mix of timed and untimed parts raises a ``DataError``.
+    """
     by_clock = {log.timed: name for name, log in reversed(list(found.logs.items()))}
     if len(by_clock) < 2:
         return found

@@ -1,1 +1,1 @@
-"""The ways to split a log."""
+"""This package holds the ways to split a log."""

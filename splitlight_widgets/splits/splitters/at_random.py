@@ -1,4 +1,4 @@
-"""The split that ignores time altogether."""
+"""This module splits a log at random, ignoring time altogether."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -40,6 +40,8 @@ def random_split(
 
 @dataclass(frozen=True)
 class RandomSplit(Splitter):
+    """This is the splitter behind :func:`random_split`, which describes its options."""
+
     function, label, mixes_targets_with_inputs = "random_split", "random", True
 
     test_share: Annotated[float, Option("number", "of a random split", label="Test share")] = 0.1
@@ -56,7 +58,7 @@ class RandomSplit(Splitter):
             )
 
     def _held_shares(self) -> tuple[Fraction, Fraction]:
-        """For test, and for both stages."""
+        """Return the share that is held out for test, and the share for both stages together."""
         test = require_share("test_share", self.test_share)
         if not self.validation_share:
             return test, test

@@ -1,4 +1,4 @@
-"""The split at one moment for all users."""
+"""This module splits a log at one moment for all users."""
 
 import math
 from collections.abc import Collection
@@ -70,19 +70,20 @@ def global_time_split(
     """Train on the events up to a cutoff and test on those after it.
 
     Args:
-        quantile: The cutoff as a quantile of all times. The default is 0.9.
-        cutoff: The cutoff as a date instead, in UTC unless it names a zone.
+        quantile: This gives the cutoff as a quantile of all times. The default is 0.9.
+        cutoff: This gives the cutoff as a date instead, in UTC unless it names a zone.
         validation: ``"time"`` cuts train again, at the same quantile or at ``validation_cutoff``.
             ``"user"`` moves ``validation_share`` of the users out of train. ``"last"`` takes each
             train history's last event. ``None`` leaves validation empty.
-        target: Which of a user's holdout events are targets: ``"last"``, ``"first"``,
+        target: This picks the targets among a user's holdout events: ``"last"``, ``"first"``,
             ``"random"``, ``"all"`` from one input, or ``"successive"``, each from all before it.
         drop_cold_items, drop_cold_users: Remove what train lacks before targets are chosen.
-        seed: For ``target="random"`` and ``validation="user"``.
+        seed: This seeds the draws of ``target="random"`` and ``validation="user"``.
         hold_out: With ``"basket"`` or ``"session"``, ``target`` chooses among whole ones. One
             that crosses a cutoff serves only as input.
         target_events: Only events of these types are targets; all types serve as input.
-        test_period: Test only on this long after the cutoff, in seconds or like ``"7D"``.
+        test_period: Test only on a period of this length after the cutoff. Give it in seconds or
+            as text like ``"7D"``.
 
     >>> str(sl.global_time_split(sl.sample(), quantile=0.9).cutoffs["test"].date())
     '2023-11-14'
@@ -92,6 +93,8 @@ def global_time_split(
 
 @dataclass(frozen=True)
 class GlobalTimeSplit(Splitter):
+    """This is the splitter behind :func:`global_time_split`, which describes its options."""
+
     function, label = "global_time_split", "global time"
 
     quantile: Annotated[
@@ -151,6 +154,7 @@ class GlobalTimeSplit(Splitter):
 
     @property
     def arguments(self) -> dict[str, Any]:
+        """Return the arguments for the recipe, without those that have no effect on this split."""
         dates = ("quantile", "cutoff", "validation_cutoff", "test_period")
         matters = {name: getattr(self, name) is not None for name in dates}
         matters["validation_share"] = self.validation == "user"
@@ -222,7 +226,7 @@ class GlobalTimeSplit(Splitter):
         return self.assemble(log, rule, dict(zip(cuts, dates, strict=True)))
 
     def _cuts(self, log: Interactions) -> dict[Stage, int]:
-        """By stage, the last tick before its holdout."""
+        """Return the last tick before the holdout, for each stage that is cut by time."""
         if self.cutoff is None:
             share = require_share("quantile", self.quantile)
             test = time_quantiles(log, [share])[0]
@@ -235,7 +239,10 @@ class GlobalTimeSplit(Splitter):
         return {"test": test} if end is None else {"test": test, "validation": end}
 
     def protocol(self, cutoffs: Cutoffs) -> str:
-        """Without ``cutoffs``, in words that hold for any log."""
+        """Describe the split for a methods sentence.
+
+        With no ``cutoffs``, the words hold for any log.
+        """
         at = f"the {self.quantile} quantile of all times"
         if date := cutoffs.get("test") or (self.cutoff and pd.Timestamp(self.cutoff)):
             at = f"{instant(date.timestamp())} UTC" + ("" if self.quantile is None else f" ({at})")
@@ -259,11 +266,16 @@ class GlobalTimeSplit(Splitter):
 
 
 def _cut(events: Events, pool: Mask, cutoff: int, units: Holdout | None) -> tuple[Mask, StageRows]:
+    """Divide the pool at the cutoff into train and a stage whose targets are the whole holdout.
+
+    Train takes only the users who have at least two events up to the cutoff.
+    """
     before = pool & (events.time <= cutoff)
     holdout = pool & ~before
     train = before & np.repeat(second_times(events) <= cutoff, events.lengths)
     if units:
-        # In train, such a unit would reach past the cutoff; as a target, it would begin before it.
+        # A basket or session that crosses the cutoff can only be input. In train it would reach
+        # past the cutoff, and as a target it would begin before it.
         crossing = pool & units.crossing(events, before, holdout)
         train, holdout = train & ~crossing, holdout & ~crossing
         stage = StageRows(events, pool & ~holdout, holdout)
@@ -274,15 +286,21 @@ def _cut(events: Events, pool: Mask, cutoff: int, units: Holdout | None) -> tupl
 
 
 def _last_events(events: Events, pool: Mask) -> StageRows:
+    """Make each user's last event in the pool the target, and the earlier ones the input."""
     last = events.last_of(pool)
     return StageRows(events, pool & ~last, last)
 
 
 def _train_users_keys(shard: Events, cutoff: int, seed: int) -> Ints:
+    """Return the random keys by which validation users are drawn, for the users in train."""
     return history_keys(shard, seed, "validation")[second_times(shard) <= cutoff]
 
 
 def _tick_within(log: Interactions, keyword: str, moment: str, before: int) -> int:
+    """Convert a date to a tick, and check that it leaves events on both sides.
+
+    The tick must also be earlier than ``before``. ``keyword`` names the argument in the error.
+    """
     assert log._ends is not None
     tick = math.floor(in_ticks(to_timestamp(moment, keyword), log._ticks_per_second))
     start, end = log._ends[0], min(log._ends[1], before)

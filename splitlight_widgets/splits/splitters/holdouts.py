@@ -1,4 +1,4 @@
-"""Holding out whole baskets or sessions, and taking only some types of event as targets."""
+"""This module holds out whole baskets or sessions, and limits targets to some types of event."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,17 +23,19 @@ TargetEvents = Annotated[Any, Option("texts", "only these types are targets", la
 
 
 def checked_types(hold_out: object, target_events: object) -> list[Any] | None:
+    """Check ``hold_out``, and return ``target_events`` as a list, or ``None`` for all types."""
     require_choice("hold_out", hold_out, UNITS)
     return None if target_events is None else type_list(target_events)
 
 
 def without_plain_holdout(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments without ``hold_out`` and ``target_events`` where those are defaults."""
     plain = {"hold_out": "event", "target_events": None}
     return {name: v for name, v in arguments.items() if name not in plain or v != plain[name]}
 
 
 def target_phrase(hold_out: Unit, types: list[Any] | None) -> str:
-    """What a methods sentence calls one target."""
+    """Return what a methods sentence calls one target, such as "event of type purchase"."""
     if types is None:
         return hold_out
     kinds = " or ".join(map(str, types))
@@ -42,7 +44,10 @@ def target_phrase(hold_out: Unit, types: list[Any] | None) -> str:
 
 @dataclass(frozen=True)
 class Holdout:
-    """A *unit* is what is held out whole: an event, or a user's basket or session."""
+    """This chooses targets by whole units and by type of event.
+
+    A *unit* is what is held out whole: an event, or a user's basket or session.
+    """
 
     unit: Unit
     unit_column: str | None
@@ -51,6 +56,7 @@ class Holdout:
 
     @classmethod
     def of(cls, log: Interactions, unit: Unit, types: list[Any] | None) -> "Holdout":
+        """Find the log's columns for the unit and the types, and check that it has those types."""
         unit_column = None if unit == "event" else log._column_of(unit, f"hold_out={unit!r}")
         if types is None:
             return cls(unit, unit_column, None, None)
@@ -59,12 +65,12 @@ class Holdout:
         return cls(unit, unit_column, types, column)
 
     def crossing(self, events: Events, before: Mask, after: Mask) -> Mask:
-        """The events of the units that lie on both sides."""
+        """Mark the events of the units that have events both ``before`` and ``after`` a cutoff."""
         units = events.groups(self.unit_column)
         return among(units, units[before]) & among(units, units[after])
 
     def last(self, events: Events, pool: Mask) -> StageRows:
-        """Each user's last unit in the pool is the target, and all before it the input."""
+        """Make each user's last unit in the pool the target, and all before it the input."""
         stage = StageRows(events, np.zeros(len(events), dtype=bool), pool)
         self.choose(stage, "last")
         return stage
@@ -90,7 +96,7 @@ class Holdout:
 def _chosen(
     stage: StageRows, units: Ints, eligible: Mask, rule: TargetRule, draw: Floats | None
 ) -> Mask:
-    """One event of the unit that the rule picks for each user."""
+    """Mark one event of the unit that the rule picks for each user."""
     events = stage.events
     if rule == "last":
         return events.last_of(eligible)

@@ -1,4 +1,4 @@
-"""Splits that ignore the global clock."""
+"""These splitters hold out the end of each user's history, and ignore the global clock."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -38,8 +38,8 @@ def leave_one_out(
 
     Args:
         drop_cold_items: Remove items that train lacks from inputs and targets.
-        drop_cold_users: Likewise users; here those with fewer than three events.
-        hold_out: ``"basket"`` or ``"session"`` holds out the whole of that event's.
+        drop_cold_users: Remove users that train lacks, who are those with under three events.
+        hold_out: ``"basket"`` or ``"session"`` holds out that event's whole basket or session.
         target_events: Only events of these types are targets; all types serve as input.
 
     >>> len(sl.leave_one_out(sl.preprocess(sl.sample(), min_user=5)).test_target)
@@ -50,6 +50,8 @@ def leave_one_out(
 
 @dataclass(frozen=True)
 class LeaveOneOut(Splitter):
+    """This is the splitter behind :func:`leave_one_out`, which describes its options."""
+
     function, label = "leave_one_out", "leave-one-out"
 
     drop_cold_items: DropColdItems = False
@@ -89,7 +91,10 @@ class LeaveOneOut(Splitter):
 
 @dataclass(frozen=True)
 class LastEvents(Splitter):
-    """The rating experiment's split: ``holdout`` events for test, and as many for validation."""
+    """This splitter serves the rating experiment.
+
+    It holds out each user's last ``holdout`` events for test, and as many again for validation.
+    """
 
     function = "last_events_split"
 
@@ -102,6 +107,7 @@ class LastEvents(Splitter):
 
 
 def _last_events(shard: Events, count: int) -> tuple[Mask, Stages]:
+    """Hold out each user's last ``count`` events for test, and as many again for validation."""
     test, both = (_last_of_each(shard, count * parts) for parts in (1, 2))
     return ~both, {
         "test": StageRows(shard, ~test, test),
@@ -110,12 +116,14 @@ def _last_events(shard: Events, count: int) -> tuple[Mask, Stages]:
 
 
 def _last_units(shard: Events, holdout: Holdout) -> tuple[Mask, Stages]:
+    """Hold out each user's last unit for test, and the one before it for validation."""
     test = holdout.last(shard, np.ones(len(shard), dtype=bool))
     validation = holdout.last(shard, test.input)
     return validation.input, {"test": test, "validation": validation}
 
 
 def _paired(log: Interactions, held_out: Rule, warm_items: bool, warm_users: bool) -> Rule:
+    """Extend a rule to drop cold items and users if asked, and then unpaired inputs and targets."""
     known = train_items(log, held_out) if warm_items else None
 
     def rule(shard: Events) -> tuple[Mask, Stages]:
@@ -129,4 +137,5 @@ def _paired(log: Interactions, held_out: Rule, warm_items: bool, warm_users: boo
 
 
 def _last_of_each(shard: Events, count: int) -> Mask:
+    """Mark the last ``count`` events of each history."""
     return ~shard.firsts(np.maximum(shard.lengths - count, 0))

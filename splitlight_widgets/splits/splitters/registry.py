@@ -1,4 +1,4 @@
-"""The public splitters. Flags, controls and stored recipes find them here."""
+"""This module lists the public splitters. Flags, controls and stored recipes find them here."""
 
 from .at_random import RandomSplit
 from .global_time import GlobalTimeSplit

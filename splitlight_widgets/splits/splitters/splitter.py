@@ -1,4 +1,4 @@
-"""What every splitter is. Its subclass declares the options, the rule and the sentence."""
+"""This module holds the base class of the splitters, and what they share."""
 
 from dataclasses import dataclass
 from operator import itemgetter
@@ -30,12 +30,18 @@ ValidationShare = Annotated[
 
 @dataclass(frozen=True)
 class Splitter(SplitStep):
-    label: ClassVar[str]  # in the designer
+    """A splitter makes a split from a log.
+
+    A subclass declares its options, the rule that assigns rows, and its methods sentence.
+    """
+
+    label: ClassVar[str]  # The designer shows this name.
 
     def apply(self, log: Interactions) -> Split:
         raise NotImplementedError
 
     def assemble(self, log: Interactions, rule: Rule, cutoffs: Cutoffs | None = None) -> Split:
+        """Apply the rule to every shard, and return the split with a record of the dropped rows."""
         shards = log._shards.map(_assigned, rule).keep()
         drops = shards.reduce(lambda shard: shard[1].drops)
         marked = shards.map(lambda shard: (shard[0].events, shard[1].codes))
@@ -45,13 +51,16 @@ class Splitter(SplitStep):
 
 
 def splitter_to_repeat(assignment: Assignment) -> Splitter | None:
-    """Give the splitter, if one of ours made the split and the log that it took is at hand."""
+    """Return the splitter if it can be run again, and ``None`` otherwise.
+
+    It can if one of this library's splitters made the split and the log that it took is at hand.
+    """
     splitter = assignment.splitter
     return splitter if isinstance(splitter, Splitter) and not assignment.has_copies else None
 
 
 def train_items(log: Interactions, rule: Rule) -> Mask:
-    """By item code, whether train has the item."""
+    """Tell, for each item code, whether the item is in the train that the rule gives."""
 
     def counts(shard: Events) -> PerCode:
         return PerCode.counts(shard.item_codes, shard.item.compress(rule(shard)[0]))
@@ -60,6 +69,7 @@ def train_items(log: Interactions, rule: Rule) -> Mask:
 
 
 def _assigned(shard: Events, rule: Rule) -> tuple[SplitShard, DropCodes]:
+    """Apply the rule to a shard, and return its roles and why each unused row was dropped."""
     train, stages = rule(shard)
     subsets = {"train": train}
     for name, stage in stages.items():

@@ -1,4 +1,4 @@
-"""From a stage's history and holdout to its inputs and targets."""
+"""This module turns a stage's history and holdout into its inputs and targets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,7 +12,10 @@ from ..assignment import Stage, TargetRule
 
 @dataclass
 class StageRows:
-    """One stage while it is narrowed down. ``lost`` marks the rows it gave up, by reason."""
+    """This holds one stage's input and targets in a shard, while a splitter narrows them down.
+
+    ``target`` begins as the whole holdout. ``lost`` marks the rows that were dropped, by reason.
+    """
 
     events: Events
     input: Mask
@@ -20,18 +23,23 @@ class StageRows:
     lost: dict[str, Mask] = field(default_factory=dict)
 
     def drop(self, rows: Mask, reason: str) -> None:
+        """Remove the marked rows from the input and the targets, and record the reason."""
         lost, kept = rows & (self.input | self.target), ~rows
         self.lost[reason] = self.lost[reason] | lost if reason in self.lost else lost
         self.input, self.target = self.input & kept, self.target & kept
 
     def drop_cold(self, train: Mask, known_items: Mask | None, *, users: bool) -> None:
+        """Drop the items outside any ``known_items`` and, if asked, the users that train lacks."""
         if known_items is not None:
             self.drop(~known_items.take(self.events.item), "cold item")
         if users:
             self.drop(~self.events.of_users_with(train), "cold user")
 
     def choose_targets(self, rule: TargetRule, draw: Floats | None = None) -> None:
-        """Narrow the holdout to targets. ``draw`` is uniform, by history, for the random rule."""
+        """Narrow the holdout to targets, and move the holdout events before them to the input.
+
+        For the random rule, ``draw`` has a uniform number from 0 to 1 for each history.
+        """
         if rule == "all":
             return
         events, holdout = self.events, np.flatnonzero(self.target)
@@ -52,10 +60,12 @@ class StageRows:
             self.drop(later, "after the chosen target")
 
     def drop_unpaired(self, *, keep_lone_targets: bool = False) -> None:
+        """Drop inputs without a target and, by default, targets without an input."""
         if not keep_lone_targets:
             self.drop(~self.events.of_users_with(self.input), "target without an input")
         self.drop(~self.events.of_users_with(self.target), "input without a target")
 
 
 Stages = dict[Stage, StageRows]
-Rule = Callable[[Events], tuple[Mask, Stages]]  # from a shard to its train and its stages
+# A rule takes a shard, and returns its train rows and its stages.
+Rule = Callable[[Events], tuple[Mask, Stages]]
