@@ -1,1 +1,1 @@
-"""The models that can be fitted: baselines, networks in ``neural``, and the user's own."""
+"""This package fits the baselines, the networks in ``neural``, and the user's own models."""

@@ -1,4 +1,4 @@
-"""What a model has to beat. A new baseline is one class, and one line in ``BASELINES``."""
+"""A model has to beat these baselines. A new one takes a class and a line in ``BASELINES``."""
 
 from typing import Any
 

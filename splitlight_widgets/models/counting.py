@@ -18,7 +18,7 @@ _FEW_CHANGES = 0.05
 
 
 class Baseline:
-    """The base of the baselines. One that is ``order_free`` ignores the order of events.
+    """All baselines derive from this class. An ``order_free`` one ignores the order of events.
 
     ``memory`` is shared by the fits of one pass. It saves time, and changes no result. A baseline
     that ``repeats_input`` gets the input's items that train lacks too, and none are masked for it.

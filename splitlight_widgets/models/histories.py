@@ -1,4 +1,4 @@
-"""Item sequences as models see them."""
+"""These classes hold item sequences in the form in which models see them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from ..arrays import Floats, Ints, changes, scramble, spans
 
 @dataclass(frozen=True, eq=False)
 class Histories:
-    """One array of item numbers per user, oldest first. ``item_ids`` names each number.
+    """This holds an array of item numbers per user, oldest first. ``item_ids`` names each number.
 
     ``len``, iteration, ``item_ids`` and ``matrix`` are public; the rest is internal. Histories
     are spans of ``items`` and may overlap, so all the prefixes of one cost no more than itself.
@@ -30,7 +30,8 @@ class Histories:
     asked_at: Ints | None = None
 
     def __post_init__(self) -> None:
-        self.items.flags.writeable = False  # all runs share them, a user's model too
+        # All runs share the items, including those of a user's model.
+        self.items.flags.writeable = False
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -40,7 +41,7 @@ class Histories:
             yield self.items[start:end]
 
     def matrix(self) -> Any:
-        """A SciPy CSR array with a row per history and a one for each item in it."""
+        """Return a SciPy CSR array with a row per history and a one for each item in it."""
         from scipy.sparse import csr_array
 
         width = len(self.item_ids)
@@ -56,15 +57,17 @@ class Histories:
 
     @cached_property
     def places(self) -> Ints:
+        """These are the positions in ``items`` of all histories' events, history by history."""
         return spans(self.starts, self.lengths)
 
     @property
     def flat(self) -> Ints:
+        """These are the items of all histories, joined into one array."""
         return self.items[self.places]
 
     @cached_property
     def owners(self) -> Ints:
-        """For each entry of ``flat``, the number of its history."""
+        """For each entry of ``flat``, this is the number of its history."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
     def take(self, which: Any) -> "Histories":
@@ -72,6 +75,7 @@ class Histories:
         return replace(self, starts=self.starts[which], lengths=self.lengths[which], asked_at=at)
 
     def last(self, count: int) -> "Histories":
+        """Cut each history to its latest ``count`` events."""
         lengths = np.minimum(self.lengths, count)
         return replace(self, starts=self.ends - lengths, lengths=lengths)
 
@@ -79,7 +83,7 @@ class Histories:
         return replace(self, lengths=np.maximum(self.lengths - 1, 0))
 
     def permuted(self, rng: np.random.Generator, keep_last: bool = False) -> "Histories":
-        """Each history in a random order. Ratings stay with their items."""
+        """Put each history in a random order. Ratings stay with their items."""
         groups, ends = 2 * self.owners, self.lengths.cumsum()
         if keep_last:
             groups[ends[self.lengths > 0] - 1] += 1
@@ -89,7 +93,7 @@ class Histories:
 
 
 class Train:
-    """The training histories. ``histories`` and ``examples`` are public."""
+    """A model learns from this object. Its ``histories`` and ``examples`` are public."""
 
     def __init__(self, histories: Histories, input_shuffler: np.random.Generator | None) -> None:
         self.histories = histories
@@ -97,7 +101,7 @@ class Train:
         self.gave_examples = False
 
     def examples(self, length: int | None = None) -> tuple[Histories, Histories]:
-        """Inputs and the item that follows each, for the last ``length`` steps of each history.
+        """Return inputs and their next items, for the last ``length`` steps of each history.
 
         Under the ``inputs`` shuffle, every call permutes the inputs afresh.
         """
@@ -107,13 +111,14 @@ class Train:
         return self.as_inputs(inputs), replace(inputs, starts=inputs.starts + 1)
 
     def as_inputs(self, histories: Histories) -> Histories:
+        """Return the histories as training inputs, permuted under the ``inputs`` shuffle."""
         self.gave_examples = True
         rng = self._input_shuffler
         return histories if rng is None else histories.permuted(rng)
 
 
 class Unseen:
-    """Numbers each history's missing items from 0, so that a draw never has to be rejected."""
+    """This numbers the items that each history lacks from 0, so no draw has to be rejected."""
 
     def __init__(self, histories: Histories) -> None:
         seen = histories.matrix()
@@ -125,6 +130,7 @@ class Unseen:
         self._keys = rows * self._width + unseen_below
 
     def item(self, history: Ints, number: Ints) -> Ints:
+        """Return the item that has this ``number`` among those that the ``history`` lacks."""
         passed = np.searchsorted(self._keys, history * self._width + number, side="right")
         items: Ints = number + passed - self._offsets[history]
         return items

@@ -15,7 +15,7 @@ from .baselines import BASELINES
 
 
 class NetworkKind(NamedTuple):
-    """What is known of a network without loading Keras. A ``cloze`` one fills in hidden items."""
+    """This describes a network without loading Keras. A ``cloze`` one fills in hidden items."""
 
     label: str
     cloze: bool = False
@@ -41,7 +41,7 @@ def installed_backend() -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A model that can be run: a built-in one, or the user's ``own`` class or object.
+    """A model that can be run is either built in or the user's ``own`` class or object.
 
     Stored runs are found by ``identity``, which for a built-in model is its name.
     """
@@ -69,7 +69,7 @@ class Model:
 
     @property
     def lacks_version(self) -> bool:
-        """Whether this is a user's model whose stored runs no later experiment will find."""
+        """This is true for a user's model whose stored runs no later experiment will find."""
         return self.own is not None and _version(self.own) is None
 
     @property
@@ -78,12 +78,12 @@ class Model:
 
     @property
     def cloze(self) -> bool:
-        """Whether this is a network that learns by filling in hidden items."""
+        """This is true for a network that learns by filling in hidden items."""
         return self.neural and NEURAL[self.name].cloze
 
     @property
     def is_baseline(self) -> bool:
-        """Whether this is a built-in baseline."""
+        """This is true for a built-in baseline."""
         return self.own is None and self.name in BASELINES
 
     @property
@@ -92,10 +92,11 @@ class Model:
 
     @property
     def rates(self) -> bool:
-        """Whether this model can predict ratings."""
+        """This is true if the model can predict ratings."""
         return self.neural and self.name in RATING_MODELS
 
     def require_data(self, log: Interactions) -> None:
+        """Raise an error if this model needs timestamps and the log has none."""
         if self.is_baseline and BASELINES[self.name].needs_clock:
             log._require_clock(self.name)
 

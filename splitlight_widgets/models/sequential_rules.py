@@ -155,6 +155,7 @@ class _Pairs:
 
 
 def _both_ways(earlier: Any, later: Any) -> Any:
+    """Return the weights w(i, j) of these pairs, with the smaller backward weights added."""
     backward = later.T.tocsr() @ earlier
     return backward.T.tocsr() + _BACKWARD * backward
 
@@ -170,6 +171,7 @@ def _dense_product(left: Any, right: Any) -> Any:
 
 
 def _last_items(histories: Histories) -> Any:
+    """Return a sparse row per history, with decaying weights on its last ten items."""
     lengths, width = np.minimum(histories.lengths, _REACH), len(histories.item_ids)
     return _decayed(histories.items, histories.ends, lengths, _INPUT_DECAY, width)
 

@@ -1,4 +1,4 @@
-"""The settings of a network. They can be read and checked without loading Keras."""
+"""A network's settings live here, so that they can be read and checked without loading Keras."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -17,7 +17,7 @@ _STORED_ONLY_IF_SET = ("shared_negatives", "warmup_steps", "patience_steps", "av
 
 @dataclass(frozen=True)
 class Training:
-    """The size of a network and how it learns. A step is one update from one batch.
+    """These settings give a network's size and how it learns. A step is one batch's update.
 
     Attributes:
         units: The size of an item's vector and of the hidden state.
@@ -83,7 +83,7 @@ class Training:
 
     @property
     def stored(self) -> dict[str, Any]:
-        """The settings that identify a stored run.
+        """These are the settings that identify a stored run.
 
         Those that files of versions 1 and 2 lack are left out while they have the values that
         these runs were trained with, so that such runs are still found.

@@ -1,1 +1,1 @@
-"""The Keras models. Only the worker process imports the modules that import Keras."""
+"""This package holds the networks. Only a worker imports the modules that import Keras."""

@@ -36,7 +36,7 @@ def lay_out(histories: Histories, starts: Ints, cells: int, size: Training) -> G
 
 @dataclass(frozen=True, eq=False)
 class Batches:
-    """The training examples of a network, in batches.
+    """This class cuts the training examples of a network into batches.
 
     The label is the next item. If train has ratings it is the rating, and with ``cloze`` it is an
     item that was hidden in the input, as in BERT4Rec.
@@ -48,7 +48,7 @@ class Batches:
 
     @cached_property
     def levels(self) -> tuple[float, ...]:
-        """The distinct ratings in ascending order. There are none when items are predicted."""
+        """These are the distinct ratings in ascending order, or none if items are predicted."""
         ratings = self.train.histories.ratings
         return () if ratings is None else tuple(np.unique(ratings).tolist())
 
@@ -60,7 +60,7 @@ class Batches:
 
     @property
     def lessons(self) -> int:
-        """The largest number of labels that one batch can have."""
+        """This is the largest number of labels that one batch can have."""
         slots = self.layout.slots
         return int((_hidden_counts(slots) if self.cloze else slots).sum())
 

@@ -15,7 +15,10 @@ Shapes = dict[str, tuple[int, ...]]
 
 @dataclass(frozen=True)
 class Rows:
-    """A batch of packed rows. ``owner`` has each cell's history as a grid; the others are flat."""
+    """This is a batch of packed rows.
+
+    ``owner`` has each cell's history as a grid, and the other fields are flat.
+    """
 
     item: Tensor
     position: Tensor
@@ -58,6 +61,7 @@ def _items(size: Training, weights: Tensors, rows: Rows) -> Tensor:
 
 
 def _placed_items(size: Training, weights: Tensors, rows: Rows) -> Tensor:
+    """Return the items' vectors with the vectors of their positions added."""
     return _items(size, weights, rows) + ops.take(weights["positions"], rows.position, axis=0)
 
 

@@ -22,7 +22,7 @@ _AVERAGE_RECENCY = 8
 
 
 class NeuralModel:
-    """A network of one ``kind``, such as ``"sasrec"``, with the settings in ``size``."""
+    """This is a network of one ``kind``, such as ``"sasrec"``, with the settings in ``size``."""
 
     def __init__(self, kind: str, size: Training) -> None:
         self._kind, self._size = kind, size

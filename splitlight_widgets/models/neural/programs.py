@@ -25,7 +25,7 @@ _LEFT_OUT = -1e9
 
 @dataclass(frozen=True)
 class Program:
-    """The computations of one kind and size of network. It holds no weights itself.
+    """A program has the computations of one kind and size of network, but holds no weights.
 
     ``levels`` are the ratings to predict. Without them, the network predicts the next item.
     """
