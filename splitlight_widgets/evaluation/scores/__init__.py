@@ -1,1 +1,1 @@
-"""``evaluate`` and its ``Scores``: models beside baselines, slices and findings."""
+"""This package holds ``evaluate`` and ``Scores``, which set models beside baselines."""

@@ -1,4 +1,4 @@
-"""Among which items each model's lists were ranked: all, the split's candidates, or its own."""
+"""This module tells whether lists rank all items, the split's candidates, or their own."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -18,7 +18,7 @@ _MOST_MISSING, _ABRUPT = 0.05, 10
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """The negatives that every model of a comparison ranks among, as queries and item codes.
+    """Every model of a comparison ranks among these negatives, given as queries and item codes.
 
     They came with the split, or are those in the lists of a ``model``.
     """
@@ -27,15 +27,17 @@ class Candidates:
     model: str | None = None
 
     def only(self, kept: Mask) -> "Candidates":
-        """Keep those of some queries, and number the queries again."""
+        """Keep the negatives of some queries, and number the queries again."""
         query, item = (each[kept[self.pairs[0]]] for each in self.pairs)
         return Candidates(((np.cumsum(kept) - 1)[query], item), self.model)
 
     def counts(self, queries: int) -> Ints:
+        """Count the negatives of each query."""
         return np.bincount(self.pairs[0], minlength=queries)
 
 
 def scope_of(answers: Answers, given: Candidates | None, least_k: int) -> Scope:
+    """Tell whether lists rank the ``given`` candidates, their ``own``, or ``all`` items."""
     if given is not None:
         found = answers.whole_ranking
         is_known = (found.item >= 0) & (found.item < len(answers.asked.assignment.log._item_ids))

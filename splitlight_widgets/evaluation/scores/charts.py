@@ -1,4 +1,4 @@
-"""Scores, where they come from, and the differences between models, as charts."""
+"""These charts show scores, where they come from, and the differences between models."""
 
 import pandas as pd
 
@@ -27,6 +27,7 @@ def by_label(by: str) -> str:
 
 
 def results(summary: pd.DataFrame, metric: str, own: list[str], caveats: str) -> Figure:
+    """Chart each model's score on one metric, with its interval and the best first."""
     data = summary[summary["metric"] == metric].sort_values("value", ascending=False, kind="stable")
     data = data.assign(
         group="",
@@ -41,7 +42,10 @@ def results(summary: pd.DataFrame, metric: str, own: list[str], caveats: str) ->
 
 
 def sources(by_slice: pd.DataFrame, by: str, targets: int) -> Figure:
-    """Of one metric: each slice's share of the targets, beside its share of each model's score."""
+    """Chart each slice's share of the targets beside its share of each model's score.
+
+    ``by_slice`` holds one metric.
+    """
     data = by_slice.assign(slice=[slice_label(by, each) for each in by_slice["slice"]])
     sizes = data.drop_duplicates("slice")
     sizes = sizes.assign(model=ALL_TARGETS, share=sizes["targets"] / targets)
@@ -55,6 +59,7 @@ def sources(by_slice: pd.DataFrame, by: str, targets: int) -> Figure:
 
 
 def slices(by_slice: pd.DataFrame, by: str) -> Figure:
+    """Chart each model's score on each slice, with its interval."""
     order = by_slice["slice"].astype(str).factorize()[0].argsort(kind="stable")
     data = by_slice.iloc[order].reset_index(drop=True)
     data = data.assign(
@@ -70,6 +75,7 @@ def slices(by_slice: pd.DataFrame, by: str) -> Figure:
 
 
 def differences(pairs: pd.DataFrame, metric: str, subject: str = "") -> Figure:
+    """Chart the difference between each pair of models, with its interval."""
     data = pairs[pairs["metric"] == metric].reset_index(drop=True)
     data = data.assign(
         group=[f"{model} minus" for model in data["model"]],

@@ -1,4 +1,4 @@
-"""What is wrong with a model's lists, or with believing its score. Each finding has its rows."""
+"""These checks find faults in a model's lists and reasons to doubt its score, with their rows."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ _OF_THE_SPLIT = {"padding_item": "Padding as an item", **_OF_NEGATIVES}
 
 
 class Raised(NamedTuple):
-    """What a finding says of one model."""
+    """This is what a finding says of one model."""
 
     model: str
     status: Status
@@ -38,7 +38,7 @@ class Raised(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelCheck:
-    """A fault of a model's scores as a whole. ``targets`` marks the targets behind it."""
+    """This checks a model's scores as a whole. ``targets`` marks the targets behind a fault."""
 
     label: str
     run: Callable[[RankedModels, str], Raised | None]
@@ -47,6 +47,8 @@ class ModelCheck:
 
 
 class Checks:
+    """This runs the checks on the user's models, and gives the findings and their rows."""
+
     def __init__(self, results: RankedModels, audit: SplitAudit) -> None:
         self._results, self._asked, self._audit = results, results.asked, audit
 
@@ -88,7 +90,10 @@ class Checks:
         return of_models | {name: self._of_lists(check) for name, check in LIST_CHECKS.items()}
 
     def rows(self, name: str, targets: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        """``targets`` gives the row of every target that is scored."""
+        """Return the queries, listed items or targets behind a finding.
+
+        ``targets`` gives the row of every target that is scored.
+        """
         require_choice("finding", name, LABELS)
         if name in LIST_CHECKS:
             check = LIST_CHECKS[name]
@@ -108,6 +113,7 @@ class Checks:
         return targets()[chosen]
 
     def _marked(self, check: ListCheck) -> Iterator[tuple[str, int, TopLists, Mask]]:
+        """Yield the model, number, lists and marks of each run that the check applies to."""
         for name in self._results.own:
             model = self._results.models[name]
             for number, run in enumerate(model.runs if model.given or not check.of_given else ()):
@@ -115,6 +121,7 @@ class Checks:
                     yield name, number, run, marks
 
     def _of_lists(self, check: ListCheck) -> list[Raised]:
+        """Grade each model by the share of its queries or places that the check marks."""
         counts: dict[str, Ints] = {}
         for model, _, run, marks in self._marked(check):
             whole = len(marks) if marks.ndim == 1 else np.count_nonzero(run.items != NO_ITEM)
@@ -141,6 +148,7 @@ class Checks:
 
 
 def _merged(name: str, raised: list[Raised], advice: str) -> Finding | None:
+    """Join what one check says of several models into a finding with the worst status."""
     if not raised:
         return None
     status = worst(each.status for each in raised)
@@ -148,6 +156,7 @@ def _merged(name: str, raised: list[Raised], advice: str) -> Finding | None:
 
 
 def _misread(results: RankedModels, model: str) -> Raised | None:
+    """Report lists that score far better if read in another way, or no better than chance."""
     scored, setup = results.models[model], results.setup
     k, is_one = results.k, len(scored.given) == 1
     for number, given in enumerate(scored.given):
@@ -183,6 +192,7 @@ def _misread(results: RankedModels, model: str) -> Raised | None:
 
 
 def _sampled(results: RankedModels, model: str) -> Raised | None:
+    """Report a model that ranks only some candidates, or other ones than its rivals do."""
     scored, candidates = results.models[model], results.lineup.candidates
     others = [name for name in results.models if not results.are_comparable(name, model)]
     if scored.scope == "all":
@@ -205,6 +215,7 @@ def _sampled(results: RankedModels, model: str) -> Raised | None:
 
 
 def _shared_names(results: RankedModels, model: str) -> Raised | None:
+    """Report what a model would score if a name that several items share hit for any of them."""
     scored = results.models[model]
     if not scored.lenient:
         return None
@@ -241,7 +252,10 @@ def _too_good(results: RankedModels, model: str) -> Raised | None:
 
 
 def _below_baseline(results: RankedModels, model: str) -> Raised | None:
-    """A model is judged only on the queries that it answers, and among the same candidates."""
+    """Report a model that scores below the best baseline.
+
+    A model is judged only on the queries that it answers, and among the same candidates.
+    """
     results, metric = results.answered_by(model), results.metric
     best = results.best([b for b in results.baselines if results.are_comparable(b, model)], metric)
     if results.models[model].caveat:

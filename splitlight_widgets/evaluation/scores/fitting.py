@@ -1,4 +1,4 @@
-"""Which runs ``evaluate`` asks the runner for, and what the models in them are trained on."""
+"""This module decides which runs ``evaluate`` needs, and what their models are trained on."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ _LEAST_NEW_ITEMS, _LEAST_NEW_SHARE, _FAR_MORE = 3, 0.002, 2
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """How every model that is trained here is trained and scored. It keeps their lists."""
+    """A setup trains and scores the models that ``evaluate`` fits, and keeps their lists."""
 
     asked: StageQueries
     depth: int
@@ -56,13 +56,13 @@ class Setup:
 
     @cached_property
     def item_counts(self) -> Ints:
-        """By item code, its train events."""
+        """This counts the train events of each item, by item code."""
         events = self.asked.events
         return np.bincount(events.item[self.trained_on.rows("train")], minlength=events.item_codes)
 
     @cached_property
     def first_times(self) -> Ints:
-        """By item code, the time of its first event in the log as it was read."""
+        """This is the time of each item's first event in the log as it was read, by item code."""
         log = self.asked.assignment.log
         whole = (
             log._raw if log._raw._item_ids is log._item_ids and log._raw._shards.in_memory else log

@@ -1,4 +1,4 @@
-"""All that is compared: the user's models and the baselines, on the same queries and candidates."""
+"""This module lines up the user's models and the baselines on the same queries and candidates."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ _MOST_UNASKED_CELLS = 3 * 10**9  # So many queries times items take seconds for 
 
 @dataclass(frozen=True, eq=False)
 class GivenRun:
-    """Lists that were made elsewhere, as they were read and as they answer all of the queries."""
+    """This holds lists that were made elsewhere, both as read and as joined to the queries."""
 
     lists: Lists
     answers: Answers
@@ -36,7 +36,7 @@ class GivenRun:
 
 @dataclass(frozen=True, eq=False)
 class ScoredModel:
-    """A model with one run for each seed, and the items that those were ranked among.
+    """This holds a model's run for each seed, and says which items they were ranked among.
 
     With shared names, ``lenient`` has the same runs as they would be if any such name hit.
     """
@@ -50,19 +50,19 @@ class ScoredModel:
 
     @property
     def caveat(self) -> str:
-        """Why a network was trained too poorly to support a verdict, if it was."""
+        """This says why a network was trained too poorly to support a verdict, or is empty."""
         return next((run.caveat for run in self.runs if run.caveat), "")
 
     @property
     def answered(self) -> Mask:
-        """The queries that every run has a list for."""
+        """This marks the queries that every run has a list for."""
         answered: Mask = np.logical_and.reduce([run.answered for run in self.runs])
         return answered
 
 
 @dataclass(frozen=True, eq=False)
 class Lineup:
-    """The user's models and then the baselines, by name, on the queries that are ``asked``."""
+    """A lineup has the user's models and then the baselines, by name, on the ``asked`` queries."""
 
     setup: Setup
     asked: StageQueries
@@ -71,7 +71,7 @@ class Lineup:
     notes: list[str]
 
     def only(self, kept: Mask) -> "Lineup":
-        """Compare all on some of the queries."""
+        """Narrow the comparison of all models to some of the queries."""
         if kept.all():
             return self
         models = {
@@ -87,7 +87,7 @@ class Lineup:
 
 
 class ModelScorer:
-    """Lines up one set of models after another. Its setups keep the lists of the built-in ones.
+    """This lines up one set of models after another. Its setups keep the built-in ones' lists.
 
     With ``refit=None``, those are refitted if the given lists show that they knew validation.
     """
@@ -119,6 +119,7 @@ class ModelScorer:
         candidates: bool | None,
         queries: WhichQueries,
     ) -> Lineup:
+        """Read the given lists, fit the other models and the baselines, and line them all up."""
         require_choice("candidates", candidates, (None, True, False))
         require_choice("queries", queries, ("all", "answered"))
         named = by_name(models)
@@ -168,6 +169,7 @@ class ModelScorer:
         return any(knows_validation_period(run.answers, self._depth) for run in runs)
 
     def _baselines(self, wanted: Iterable[str] | None) -> tuple[list[str], list[str]]:
+        """Return the names of the baselines to fit, and a note if there is a reason to fit none."""
         asked, counts = self.asked, self._setups[bool(self._refit)].item_counts
         if wanted is not None:
             names = [wanted] if isinstance(wanted, str) else list(dict.fromkeys(wanted or ()))
@@ -212,7 +214,11 @@ class ModelScorer:
     def _of_lists(
         self, runs: Sequence[GivenRun], scope: Scope, among: Candidates | None, is_asked_for: bool
     ) -> ScoredModel:
-        """A ranking of all items is kept to the candidates if that leaves enough of it."""
+        """Make a scored model of the given runs.
+
+        A ranking of all items is kept to the candidates if that leaves enough of it, or if the
+        caller asked for candidates.
+        """
         depth = self._depth
         if among is not None and scope == "all":
             fits = is_asked_for or all(can_be_kept_to(run.answers, among, depth) for run in runs)
@@ -225,6 +231,7 @@ class ModelScorer:
         return ScoredModel(tops, scope, runs, lenient=lenient)
 
     def _on_chosen_queries(self, lineup: Lineup, queries: WhichQueries) -> Lineup:
+        """Leave out queries that lack negatives and, if asked, those that a model lacks."""
         asked, kept, notes = (
             lineup.asked,
             np.ones(len(lineup.asked), dtype=bool),

@@ -1,4 +1,4 @@
-"""What a user passes to ``evaluate`` as models: lists, the runs of several seeds, or a model."""
+"""These functions sort out the models given to ``evaluate``: lists, several runs, or a model."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,6 +26,7 @@ def about(name: str) -> Iterator[None]:
 
 
 def by_name(models: Any) -> dict[str, Any]:
+    """Return the given models by name, making up names where the user gave none."""
     if isinstance(models, Mapping):
         if models and all(map(_is_one_list, models.values())):
             raise DataError("These are one model's lists. Name it: {'my model': lists}.")
@@ -40,6 +41,7 @@ def by_name(models: Any) -> dict[str, Any]:
 
 
 def is_fitted_here(model: Any) -> bool:
+    """Tell a model to fit, or the name of one, from lists that were made elsewhere."""
     if isinstance(model, str):
         is_word = model.isidentifier() and not Path(model).exists()
         return model in BUILT_IN or is_word
@@ -47,7 +49,7 @@ def is_fitted_here(model: Any) -> bool:
 
 
 def runs_of(model: Any) -> Sequence[Any]:
-    """A list holds runs, unless it holds a list or a record for each query."""
+    """Return a model's runs. A list holds runs, unless it holds a list or a record per query."""
     if not isinstance(model, list | tuple):
         return [model]
     if not model:

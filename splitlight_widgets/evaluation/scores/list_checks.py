@@ -1,4 +1,4 @@
-"""Faults that single lists or single places have, each declared once with its finding."""
+"""Each fault that a single list or place can have is declared here once, with its finding."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,9 +17,12 @@ _MANY_TIES = 0.01  # This is a share of all places.
 
 @dataclass(frozen=True)
 class ListCheck:
-    """``marks`` gives the faulty queries or places, and ``says`` gets the model, their count and
-    their share. With ``of_given``, only lists that were made elsewhere are checked. ``rows`` marks
-    what is listed behind the finding, if that is more than the model is to blame for.
+    """This check looks for a fault in single lists, or in single places of them.
+
+    ``marks`` gives the faulty queries or places, and ``says`` is formatted with the model, their
+    count and their share. With ``of_given``, only lists that were made elsewhere are checked.
+    ``rows`` marks what is listed behind the finding, if that is more than the model is to blame
+    for.
     """
 
     label: str
@@ -32,6 +35,7 @@ class ListCheck:
 
 
 def _short(results: RankedModels, run: TopLists) -> Mask:
+    """Mark the lists that are shorter than the largest K, although there are items to fill them."""
     listed, setup = np.count_nonzero(run.items != NO_ITEM, axis=1), results.setup
     possible: Any = np.count_nonzero(setup.item_counts) or len(setup.item_counts)
     if results.lineup.candidates is not None:
@@ -45,6 +49,7 @@ def _unknown(results: RankedModels, run: TopLists) -> Mask:
 
 
 def _repeated(_: RankedModels, run: TopLists) -> Mask:
+    """Mark the places whose item stands earlier in the same list."""
     marks, ordered = np.zeros(run.items.shape, dtype=bool), np.sort(run.items, axis=1)
     rows = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NO_ITEM)).any(axis=1)
     items = run.items[rows]
@@ -59,7 +64,7 @@ def _seen(results: RankedModels, run: TopLists) -> Mask | None:
 
 
 def _tied(results: RankedModels, run: TopLists) -> Mask | None:
-    """A few ties are harmless, unless a target is in one."""
+    """Mark the places with tied scores. A few ties are harmless, unless a target is in one."""
     if run.tied is None or run.tied.mean() > _MANY_TIES:
         return run.tied
     query, items = results.asked.query, results.asked.target_items
@@ -67,6 +72,7 @@ def _tied(results: RankedModels, run: TopLists) -> Mask | None:
 
 
 def _future(results: RankedModels, run: TopLists) -> Mask | None:
+    """Mark the listed items whose first event came after the query's first target."""
     events = results.asked.events
     if not events.timed:
         return None
@@ -77,7 +83,10 @@ def _future(results: RankedModels, run: TopLists) -> Mask | None:
 
 
 def _future_beyond_train(results: RankedModels, run: TopLists) -> Mask | None:
-    """Future items that train holds are the split's fault, since it gives them to every model."""
+    """Mark the listed items that had no event yet and are not in train.
+
+    Future items that train holds are the split's fault, since it gives them to every model.
+    """
     if (future := _future(results, run)) is None:
         return None
     counts = results.setup.item_counts

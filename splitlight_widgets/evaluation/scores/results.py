@@ -1,4 +1,4 @@
-"""The rank of every target under every model, and the scores and tests that follow from it."""
+"""This module ranks every target under every model, and derives the scores and tests."""
 
 import math
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ DIFFERENCE = ["difference", "ci_low", "ci_high", "p"]
 
 
 class Slice:
-    """Some targets, scored as if they were the only ones. ``rows`` are their numbers."""
+    """A slice scores some targets as if they were the only ones. ``rows`` are their numbers."""
 
     def __init__(self, asked: StageQueries, ranks: dict[str, Floats], rows: Ints) -> None:
         query = asked.query[rows]
@@ -60,9 +60,10 @@ class Slice:
 
 
 class RankedModels:
-    """``metric`` is what findings and the conclusion are about.
+    """This holds the rank of every target under each model of a lineup.
 
-    ``where`` ends a sentence about these results, if they are of only some of the queries.
+    ``metric`` is what findings and the conclusion are about. ``where`` ends a sentence about these
+    results, if they are of only some of the queries.
     """
 
     def __init__(
@@ -98,11 +99,12 @@ class RankedModels:
         return one == other or (scope == self.models[other].scope and scope != "own")
 
     def is_partial(self, model: str) -> bool:
+        """Tell whether the model lacks a list for some query."""
         return not self.models[model].answered.all()
 
     @property
     def has_a_best(self) -> bool:
-        """Whether the highest score is the best model's, and not due to candidates or gaps."""
+        """This is true unless the top score may be due to other candidates or missing lists."""
         names = list(self.models)
         if not all(self.are_comparable(names[0], name) for name in names):
             return False
@@ -128,7 +130,7 @@ class RankedModels:
 
     @cached_property
     def lenient(self) -> "RankedModels":
-        """The results if a name that several items share counted as a hit for any of them."""
+        """These are the results if a name that several items share hit for any of them."""
         models = {
             n: replace(each, runs=each.lenient) for n, each in self.models.items() if each.lenient
         }
@@ -138,18 +140,19 @@ class RankedModels:
         return max(models, key=lambda name: self.value(name, metric), default=None)
 
     def value(self, model: str, metric: str) -> float:
+        """Return the model's score, which is the mean over all queries and runs."""
         total = sum(float(adds.sum()) for _, adds in self.whole.gains(model, metric))
         return total / len(self.ranks[model]) / len(self.asked)
 
     def slice(self, chosen: Mask) -> Slice:
-        """An item that a query wants twice counts once."""
+        """Make a slice of the chosen targets. An item that a query wants twice counts once."""
         rows = np.flatnonzero(chosen)
         if len(self.asked) < len(chosen):
             rows = rows[~seen_before(pack(self.asked.query[rows], self.asked.target_items[rows]))]
         return Slice(self.asked, self.ranks, rows)
 
     def share(self, chosen: Mask, model: str, metric: str) -> float:
-        """Of the model's whole score, what the hits on these targets add."""
+        """Return the share of the model's whole score that the hits on these targets add."""
         parts = self.whole.gains(model, metric)
         ours = sum(float(adds[chosen[self.whole.rows[at]]].sum()) for at, adds in parts)
         return ratio(ours, sum(float(adds.sum()) for _, adds in parts))
@@ -200,8 +203,10 @@ class RankedModels:
         return table.assign(p_adjusted=adjusted, clear=(adjusted < LEVEL) & is_fair)
 
     def _is_fair(self, model: str, other: str, metric: str, difference: float) -> bool:
-        """A win counts only among the same candidates, between soundly trained models, and if it
-        does not come from the loser's missing lists.
+        """Tell whether a difference between two models can count as a win.
+
+        It counts only among the same candidates, between soundly trained models, and if it does not
+        come from the loser's missing lists.
         """
         is_undertrained = self.models[model].caveat or self.models[other].caveat
         if is_undertrained or not self.are_comparable(model, other):
@@ -213,6 +218,7 @@ class RankedModels:
         return compare(*(answered.whole.by_user(name, metric) for name in (winner, loser))).low > 0
 
     def _coverage(self, runs: Sequence[TopLists], k: int) -> Estimate:
+        """Estimate the coverage: (train items in any top ``k``) / (all train items)."""
         is_warm = self.setup.item_counts > 0
         if not is_warm.any():
             return Estimate(math.nan, math.nan, math.nan)
@@ -223,7 +229,10 @@ class RankedModels:
         return estimate([UserScores.of_groups(*each) for each in scores], most=1)
 
     def _popularity(self, runs: Sequence[TopLists], k: int) -> Estimate:
-        """Over the queries that every run has a list for."""
+        """Estimate the mean over queries of the mean train count of the top ``k`` items.
+
+        Only the queries that every run has a list for are counted.
+        """
         listed = np.array([np.count_nonzero(run.items[:, :k] != NO_ITEM, axis=1) for run in runs])
         counts = self.setup.item_counts.astype(np.int32)
         sums = np.array([_looked_up(counts, run, k, 0).sum(axis=1) for run in runs])
@@ -237,11 +246,12 @@ class RankedModels:
 
 
 def _looked_up(by_code: Ints, run: TopLists, k: int, otherwise: int) -> Ints:
-    """For unknown items and empty places too."""
+    """Look up a value for each top item. Unknown items and empty places get ``otherwise``."""
     padded = np.pad(by_code, (0, len(run.item_ids) - len(by_code) + 1), constant_values=otherwise)
     return padded[run.items[:, :k]]
 
 
 def pair(pairs: pd.DataFrame, model: str, other: str, metric: str) -> Any:
+    """Return the row of ``pairs`` that gives ``model`` minus ``other`` on a metric."""
     both = oriented(pairs[pairs["metric"] == metric])
     return both[(both["model"] == model) & (both["other"] == other)].iloc[0]

@@ -1,4 +1,4 @@
-"""Scoring the user's own results on a split, and saying what the scores are made of."""
+"""This module scores the user's own results on a split, and says where the scores come from."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
@@ -38,7 +38,7 @@ _CHARTED_MODELS = 3
 
 
 class Scores:
-    """Models scored on one split, beside baselines. Each part is computed when first asked for."""
+    """This holds models' scores on one split, beside baselines. Each part is computed on demand."""
 
     def __init__(self, split: Split, results: RankedModels) -> None:
         self.split, self._results = split, results
@@ -57,11 +57,14 @@ class Scores:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """``model``, ``metric``, ``value``, and its 95% interval ``ci_low`` to ``ci_high``."""
+        """This table has each model's value of each metric, with its 95% interval.
+
+        The columns are ``model``, ``metric``, ``value``, ``ci_low`` and ``ci_high``.
+        """
         return self._results.summary.copy()
 
     def by(self, column: Any = "flags") -> pd.DataFrame:
-        """The summary of each ``slice``, with its ``targets`` and its ``share`` of the score.
+        """Return the summary of each ``slice``, with its ``targets`` and ``share`` of the score.
 
         A slice describes where a score comes from, and does not prove a cause.
 
@@ -75,19 +78,22 @@ class Scores:
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """``model`` minus ``other``, tested by user.
+        """This table gives ``model`` minus ``other``, with a test that is paired by user.
 
         ``p_adjusted`` allows for the other comparisons of your models, and decides ``clear``.
         """
         return self._results.pairs.copy()
 
     def pairs_by(self, column: Any = "flags") -> pd.DataFrame:
-        """The pairs on each slice of ``by``. ``clear`` allows for the other slices too."""
+        """Return the pairs on each slice of ``by``. ``clear`` allows for the other slices too."""
         return self._results.pairs_in(self._slicer.slices(column), self._results.accuracy)
 
     @property
     def per_target(self) -> pd.DataFrame:
-        """The audit's row of each target, and its rank under each model: NaN beyond the top K."""
+        """This table has the audit's row of each target, and its rank under each model.
+
+        A rank beyond the top K is NaN.
+        """
         ranks = {
             f"rank_{model}" + (f"_{number}" if len(runs) > 1 else ""): run
             for model, runs in self._results.ranks.items()
@@ -96,7 +102,10 @@ class Scores:
         return with_futures(self._audit._survey, self._slicer.targets).assign(**ranks)
 
     def lists(self, model: str, run: int = 0) -> pd.DataFrame:
-        """A model's lists as they were scored: ``query_id``, ``user_id``, ``item_id``, ``rank``."""
+        """Return a model's lists as they were scored.
+
+        The columns are ``query_id``, ``user_id``, ``item_id`` and ``rank``.
+        """
         require_choice("model", model, self._results.models)
         runs, asked = self._results.models[model].runs, self._results.asked
         require_choice("run", run, range(len(runs)))
@@ -107,21 +116,24 @@ class Scores:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        """What is wrong with the lists or their scores: warnings first. The split has its own."""
+        """These say what is wrong with the lists or their scores, with warnings first.
+
+        The split's audit has findings of its own.
+        """
         return self._checks.findings
 
     @property
     def verdict(self) -> Status:
-        """The worst status among the findings."""
+        """This is the worst status among the findings."""
         return worst(finding.status for finding in self.findings)
 
     def rows(self, finding: str) -> pd.DataFrame:
-        """The queries, listed items or targets behind a finding, by its name."""
+        """Return the queries, listed items or targets behind the finding of this name."""
         return self._checks.rows(finding, lambda: self.per_target)
 
     @property
     def conclusion(self) -> str:
-        """How the best model stands against its rivals, and where its score comes from."""
+        """This says how the best model compares with its rivals, and what drives its score."""
         return self._conclusion_on(self._results.metric)
 
     def _conclusion_on(self, metric: str) -> str:
@@ -129,27 +141,27 @@ class Scores:
 
     @property
     def notes(self) -> list[str]:
-        """What was scored, among which items, and how each model's lists were read."""
+        """These say what was scored, among which items, and how each model's lists were read."""
         return [*score_sentences.notes(self._results), *score_sentences.readings(self._results)]
 
     @property
     def charts(self) -> Mapping[str, Chart]:
-        """``results``, ``sources``, ``slices`` and ``differences``."""
+        """The charts are named ``results``, ``sources``, ``slices`` and ``differences``."""
         makers = self._chart_makers(self._results.metric)
         return {name: Chart(make()) for name, make in makers.items()}
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        """``results``, ``slices`` and ``differences``."""
+        """The tables are named ``results``, ``slices`` and ``differences``."""
         makers = self._table_makers(self._results.metric)
         return {name: Table(make()) for name, make in makers.items()}
 
     def to_pandas(self) -> pd.DataFrame:
-        """The same as ``summary``."""
+        """Return the same table as ``summary``."""
         return self.summary
 
     def _leading(self, metric: str) -> list[str]:
-        """The few that a chart of slices has room for: the best models and the best baseline."""
+        """Name the best models and the best baseline, as a chart of slices has room for few."""
         results = self._results
         own, baselines = (
             sorted(names, key=lambda name: -results.value(name, metric))
@@ -158,7 +170,10 @@ class Scores:
         return [*own[:_CHARTED_MODELS], *baselines[: 1 if own else _CHARTED_MODELS]]
 
     def _tested(self, pairs: pd.DataFrame, metric: str) -> pd.DataFrame:
-        """Without the pairs of two baselines, which would crowd a view."""
+        """Leave out the pairs of two baselines, which would crowd a view.
+
+        If there are only baselines, the pairs of the best one are kept.
+        """
         wanted = self._results.own or self._leading(metric)[:1]
         both = pairs if self._results.own else oriented(pairs)
         return both[both["model"].isin(wanted)]
@@ -205,7 +220,7 @@ class Scores:
 
 
 class Evaluator:
-    """Scores one set of models after another on a split, fitting each baseline once."""
+    """An evaluator scores one set of models after another on a split, and fits baselines once."""
 
     def __init__(
         self,

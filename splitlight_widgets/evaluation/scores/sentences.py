@@ -88,6 +88,7 @@ def _strongest(results: RankedModels, model: str, rivals: list[str], metric: str
 
 
 def _standing(results: RankedModels, row: Any, metric: str) -> str:
+    """Say in a phrase how a model stands against the ``other`` of a row of pairs."""
     other = row["other"]
     who, value = other, score_text(results.value(other, metric))
     if results.own and results.models[other].baseline:
@@ -101,6 +102,7 @@ def _standing(results: RankedModels, row: Any, metric: str) -> str:
 
 
 def ranked_among(results: RankedModels, model: str) -> str:
+    """Name, for use in a sentence, the items that a model's targets were ranked among."""
     scope, candidates = results.models[model].scope, results.lineup.candidates
     if scope == "own":
         return "self-sampled candidates"

@@ -1,4 +1,4 @@
-"""Ways to divide the targets: by the audit's flags, by size and time, or by the user's column."""
+"""This module divides the targets by the audit's flags, by size and time, or by any column."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ from ..lists.values import names_query_id
 from .results import ESTIMATE, RankedModels, Slice
 
 NO_FLAG = "no flag"
-# What each flag's targets are called in a sentence.
+# These phrases name each flag's targets in a sentence.
 FLAGS = {
     "tied": "targets tied with their input",
     "leaked": "leaked targets",
@@ -43,13 +43,15 @@ _MADE_UP = (LISTED_QUERY, LISTED_ROW, *SPAN_COLUMNS)
 
 
 class Slicer:
+    """A slicer divides the scored targets into slices, and scores the models on each."""
+
     def __init__(self, results: RankedModels, audit: SplitAudit) -> None:
         self._results, self._audit = results, audit
         self._log = audit._survey.log
 
     @cached_property
     def targets(self) -> pd.DataFrame:
-        """The audit's rows, with all that they can be divided by."""
+        """These are the audit's rows of the targets, with every column that can divide them."""
         rows, asked = self._audit._listing("targets").to_pandas(renumber=False), self._results.asked
         rows = rows.take(asked.target_numbers)
         added: dict[str, Any] = {
@@ -61,13 +63,13 @@ class Slicer:
 
     @cached_property
     def flags(self) -> dict[str, Mask]:
-        """Those that the log can have."""
+        """These masks mark the targets of each flag that the log can have."""
         found = self.targets.select_dtypes(bool)
         return {name: found[name].to_numpy() for name in FLAGS if name in found}
 
     @property
     def offered(self) -> list[str]:
-        """What divides these targets at all, by name."""
+        """These are the names of the flags, measures and columns that can divide these targets."""
         flags = [name for name, rows in self.flags.items() if 0 < rows.sum() < len(rows)]
         measures = [name for name in MEASURES if self._log.timed or MEASURES[name][1] == "count"]
         events = ["event"] if "event" in self._log._roles else []
@@ -75,7 +77,7 @@ class Slicer:
         return list(dict.fromkeys(["flags", *flags, *events, *measures, *columns]))
 
     def divide(self, by: Any) -> dict[Any, Mask]:
-        """The slices that have any target, by label."""
+        """Return a mask of the targets for each slice that has any, by label."""
         if not isinstance(by, str):
             found = _by_value(self._aligned(by), "number")
         elif by == "flags":
@@ -89,6 +91,7 @@ class Slicer:
         return {label: self._results.slice(rows) for label, rows in self.divide(by).items()}
 
     def scores(self, by: Any, wanted: Sequence[str], models: Sequence[str] = ()) -> pd.DataFrame:
+        """Tabulate each model's score on each slice, and the slice's share of the whole score."""
         results, divided = self._results, self.divide(by)
         slices = {label: results.slice(rows) for label, rows in divided.items()}
         rows = [
@@ -138,6 +141,7 @@ class Slicer:
         return pd.Series(values).reset_index(drop=True)
 
     def _by_id(self, values: "pd.Series[Any]", key: str) -> "pd.Series[Any]":
+        """Look up each target's value in a Series that is indexed by the ids in column ``key``."""
         values = values[values.index.notna()]
         wanted, ids = pd.factorize(self.targets[key])
         codes = codes_in(pd.Index(ids), values.index)
@@ -163,6 +167,10 @@ def _key_of(index: pd.Index) -> str | None:
 
 
 def _by_value(values: "pd.Series[Any]", unit: Unit) -> dict[Any, Mask]:
+    """Divide the targets by label, or into bins if the values are measures.
+
+    The 50 most frequent labels get a slice each. The others share one, and so do missing values.
+    """
     missing = values.isna().to_numpy()
     if values.dtype.kind == "M":
         values, unit = values.astype("int64") // _per_second(values), "time"
@@ -188,7 +196,7 @@ def _is_text(values: "pd.Series[Any]") -> bool:
 
 
 def _in_bins(values: Any, present: Mask, unit: Unit) -> dict[Any, Mask]:
-    """Of about equal size. Equal values stay together, and zero stands apart."""
+    """Cut values into bins of about equal size. Equal values stay together, and zero is apart."""
     if not present.any():
         return {}
     rest, span = values[present & (values != 0)], np.ptp(values[present])

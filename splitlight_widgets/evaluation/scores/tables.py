@@ -71,6 +71,7 @@ def slices(by_slice: pd.DataFrame, by: str) -> TextTable:
 
 
 def difference_cells(row: Mapping[Any, Any]) -> list[str]:
+    """Return the cells of a row of pairs, to go under ``DIFFERENCE_HEADER``."""
     return [
         signed_score(row["difference"]),
         _range(signed_score(row["ci_low"]), signed_score(row["ci_high"])),
