@@ -1,4 +1,4 @@
-"""The words and tables of ShuffleExperiment's view."""
+"""These functions build the text and the tables of ``ShuffleExperiment``'s view."""
 
 from dataclasses import asdict
 from typing import Any
@@ -20,6 +20,7 @@ _MOST_RUNS = 300
 
 
 def setup(planner: Planner, study: Study) -> Payload:
+    """Return the options and current settings that the view's design form shows."""
     missing = not installed_backend()
     scoring = next(iter(study.arms.values())).scoring
     models = planner.models.items()
@@ -41,6 +42,7 @@ def setup(planner: Planner, study: Study) -> Payload:
 
 
 def _training(study: Study) -> list[str]:
+    """Describe the training settings in a line for each split and group of networks."""
     lines = []
     for name, arm in study.arms.items():
         for training, models in study.trainings(name).items():
@@ -59,6 +61,7 @@ def summary(results: FinishedRuns, metric: str) -> Payload:
 
 
 def flips(results: FinishedRuns, metric: str) -> Payload:
+    """Tabulate the pairs of settings between which a significant win becomes a significant loss."""
     pairs, study = agreement(results, metric), results.study
     rows = (
         [
@@ -85,6 +88,7 @@ def pairs(results: FinishedRuns, metric: str) -> Payload:
 
 
 def runs(results: FinishedRuns, metric: str) -> Payload:
+    """Tabulate the first 300 runs, and give the number left out and the devices used."""
     listed = []
     for run, (_, row) in zip(
         results.study.runs, results.runs.head(_MOST_RUNS).iterrows(), strict=False

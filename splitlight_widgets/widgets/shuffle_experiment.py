@@ -1,4 +1,4 @@
-"""ShuffleExperiment. Its view is ``js/src/shuffle_experiment/shuffle-experiment.tsx``."""
+"""This widget's view is in ``js/src/shuffle_experiment/shuffle-experiment.tsx``."""
 
 import copy
 import threading
@@ -32,23 +32,26 @@ from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 
 _SECONDS_BETWEEN_UPDATES = 0.5
-_VIEWS_SHARE = 0.05  # of a core, which the runs need more
+# Updating the view takes at most this share of a core, since the runs need it more.
+_VIEWS_SHARE = 0.05
 
 
 class _DesignError(DataError, traitlets.TraitError):
-    """Being a TraitError, it makes the controls go back to their last values."""
+    """A design is invalid. As a TraitError, this puts the controls back to their last values."""
 
 
 def _designing() -> Any:
+    """Make a synced trait for one field of the design, which ``_check_design`` validates."""
     return traitlets.Any().tag(sync=True)
 
 
 def _of_experiment(name: str) -> Any:
+    """Make a property that reads the experiment's property of this name, and has its docstring."""
     return property(attrgetter(f"experiment.{name}"), doc=getattr(Experiment, name).__doc__)
 
 
 class ShuffleExperiment(AuditWidget):
-    """A view of an experiment, with the arguments and results of :func:`run_experiment`.
+    """This widget shows an experiment, with the arguments and results of :func:`run_experiment`.
 
     Nothing runs before ``run()``, ``start()`` or the view's button. Without data, the view offers
     a file chooser.
@@ -142,7 +145,7 @@ class ShuffleExperiment(AuditWidget):
         return self
 
     def to_pandas(self) -> pd.DataFrame:
-        """The same as ``summary``."""
+        """Return the same table as ``summary``."""
         return self.experiment.summary
 
     def close(self) -> None:
@@ -184,10 +187,12 @@ class ShuffleExperiment(AuditWidget):
 
     @property
     def _ended(self) -> object:
+        """This changes when a run ends or a session starts or stops, so that panels rebuild."""
         return len(self.experiment._store.outcomes), self.experiment._session, self.running
 
     @property
     def _epochs(self) -> object:
+        """This counts the epochs of each running fit, so that panels rebuild during training."""
         session = self.experiment._session
         return {fit: len(curve) for fit, curve in session.in_flight.items()} if session else {}
 
@@ -203,7 +208,7 @@ class ShuffleExperiment(AuditWidget):
     def _edit(self, changes: Payload) -> None:
         with self._lock:
             super()._edit(changes)
-            self._follow_design()  # the next cell may come before the view asks to be redrawn
+            self._follow_design()  # The next cell may run before the view asks to be redrawn.
 
     def _follow_design(self) -> None:
         if not self._chooser:
@@ -229,7 +234,7 @@ class ShuffleExperiment(AuditWidget):
         done, pause = False, _SECONDS_BETWEEN_UPDATES
         while not done:
             done, began = session.done.wait(pause), time.thread_time()
-            with suppress(Exception):  # by then it is in words in the view
+            with suppress(Exception):  # The view already shows any such error in words.
                 self._update()
             if say:
                 now = self.experiment._progress

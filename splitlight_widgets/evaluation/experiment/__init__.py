@@ -1,1 +1,1 @@
-"""``run_experiment`` and its ``Experiment``: models under shuffles, curation and protocols."""
+"""This package compares models under shuffles, curation and protocols, for ``run_experiment``."""

@@ -1,4 +1,4 @@
-"""One split of an experiment, with its settings and the variants that conditions train on."""
+"""An arm is one split of an experiment, with its settings and the variants to train on."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ _MOST_LEVELS = 20
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """A split that models are trained on, checked to hold enough."""
+    """A variant is a split that models are trained on. Its task is checked to hold enough data."""
 
     assignment: Assignment
     target: Target
@@ -59,7 +59,10 @@ class Variant:
 
     @cached_property
     def digest(self) -> str:
-        """Covers the rows outside the subsets too: a shuffle of ties may bring them in."""
+        """This hash identifies the data and the way it was split, for finding stored runs.
+
+        It covers the rows outside the subsets too, because a shuffle of ties may bring them in.
+        """
         assignment = self.assignment
         whole = replace(
             assignment, shards=shards_with_roles(assignment.log, np.ones_like(assignment.roles))
@@ -77,7 +80,7 @@ class Variant:
 
     @cached_property
     def candidates_digest(self) -> str:
-        """A hash of the given negatives that targets are ranked among, or nothing without any."""
+        """This hashes the given negatives that targets are ranked among, or is empty."""
         negatives = StageQueries(self.assignment, "test").negatives if self.candidates else None
         if negatives is None:
             return ""
@@ -87,9 +90,11 @@ class Variant:
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    """``variants`` are by condition: the original, and one for each curation factor.
+    """An arm is one split under one scoring, with the settings of its networks.
 
-    Arms that differ only in scoring share their variants and fits, which are ``validated_by`` one.
+    ``variants`` holds, by condition, the original and one variant for each curation factor. Arms
+    that differ only in scoring share their variants and fits, and ``validated_by`` is the one
+    scoring that validates those fits.
     """
 
     variants: Mapping[str, Variant]
@@ -104,6 +109,7 @@ class Arm:
         return self.variants[ORIGINAL]
 
     def variant(self, condition: str) -> Variant:
+        """Return the variant that a condition trains on. A shuffle starts from the original."""
         if condition == "nonrepeat_targets":
             condition = "repeats_kept"
         return self.variants.get(condition, self.original)
@@ -117,7 +123,7 @@ class Arm:
 
     @cached_property
     def batches(self) -> dict[bool, Batches]:
-        """The shape of training, by whether items are hidden, for judging its memory."""
+        """These give the shape of training, by whether items are hidden, to judge its memory."""
         train = Train(self.original.task.train, None)
         return {
             False: Batches(train, self.training, cloze=False),
@@ -126,7 +132,7 @@ class Arm:
 
     @cached_property
     def notes(self) -> list[str]:
-        """What a reader has to know about the numbers."""
+        """These sentences say what a reader has to know about the numbers."""
         task, scoring = self.original.task, self.scoring
         item_count, test = len(task.train.item_ids), task.test
         targets = test.targets.flat[test.rows[0]]
@@ -171,7 +177,10 @@ def make_arms(
     refit: bool,
     candidates: bool,
 ) -> dict[str, Arm]:
-    """With a ``holdout``, the task is to predict ratings."""
+    """Make an arm for each log or split under each scoring.
+
+    With a ``holdout``, the task is to predict ratings.
+    """
     samples = any(each.get("negatives", preset.negatives) for each in scorings(settings).values())
     candidates = candidates and not samples and holdout is None
     variants = {
@@ -204,6 +213,7 @@ def _variants(
     refit: bool,
     candidates: bool,
 ) -> dict[str, Variant]:
+    """Split the data if it is a log, and return the original and curated variants by condition."""
     target: Target = "item" if holdout is None else "rating"
     if isinstance(data, Split):
         split = data

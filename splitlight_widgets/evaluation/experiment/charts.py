@@ -1,4 +1,4 @@
-"""An experiment's results as charts."""
+"""These functions chart an experiment's results."""
 
 import math
 from collections.abc import Callable
@@ -21,10 +21,12 @@ _MOST_CURVE_POINTS = 2_000
 
 
 def subject(study: Study, split: str, what: str) -> str:
+    """Add the split's name to ``what``, if the study has several splits."""
     return f"{what} on {split}" if len(study.arms) > 1 else what
 
 
 def scores(results: FinishedRuns, metric: str) -> Figure:
+    """Chart each model's score under each condition, with a dot per seed."""
     keys = ["split", "model", "condition"]
     values = with_metric(results.values, metric)
     data = values.merge(results.of_metric(metric)[[*keys, "mean", "change"]], on=keys)
@@ -32,6 +34,7 @@ def scores(results: FinishedRuns, metric: str) -> Figure:
 
 
 def rules(study: Study, counts: pd.DataFrame, metric: str) -> Figure:
+    """Chart the number of sequential rules under each condition, with a dot per seed."""
     data = counts[counts["metric"] == metric]
     means = data.groupby(["split", "condition"])["value"].transform("mean")
     before = means.groupby(data["split"]).transform("first")
@@ -59,7 +62,7 @@ def _dots(
 
 
 def learning(results: FinishedRuns, split: str, model: str, measure: str) -> Figure:
-    """``measure`` is ``"loss"`` or ``"validation"``."""
+    """Chart a model's learning curves. ``measure`` is ``"loss"`` or ``"validation"``."""
     study, data = results.study, results.curves
     data = data[(data["split"] == split) & (data["model"] == model) & data[measure].notna()]
     lines = data.groupby(["condition", "seed"])
@@ -76,12 +79,14 @@ def learning(results: FinishedRuns, split: str, model: str, measure: str) -> Fig
 
 
 def setting(study: Study, split: str, condition: str) -> str:
+    """Label a split and a condition, leaving out whichever goes without saying."""
     if len(study.arms) == 1:
         return condition
     return split if condition == ORIGINAL else f"{split}, {condition}"
 
 
 def ranking(results: FinishedRuns, metric: str) -> Figure:
+    """Chart the models' ranks in each setting, with Kendall's tau against the first setting."""
     data = ranks(results, metric)
     settings = list(zip(data["split"], data["condition"], strict=True))
     pairs = agreement(results, metric).head(max(0, len(set(settings)) - 1))
@@ -99,7 +104,7 @@ def ranking(results: FinishedRuns, metric: str) -> Figure:
 
 
 def protocols(found: Robustness) -> Figure:
-    """A row for each protocol and choice."""
+    """Chart one model's lead over another, from a row of data for each protocol and choice."""
     table, rows = found.table.sort_values("lead", kind="stable"), []
     columns = ["split", "lead", "ci_low", "ci_high", "winner"]
     for choice in found.influence:

@@ -1,4 +1,4 @@
-"""What the results say, in a sentence."""
+"""These functions put an experiment's results into a conclusion."""
 
 import math
 from collections.abc import Iterator
@@ -41,7 +41,10 @@ def _caveats(results: FinishedRuns) -> Iterator[str]:
 
 
 def _finding(results: FinishedRuns, metric: str) -> str:
-    """The largest clear change, first among the tests of order; or else the largest change."""
+    """Describe the largest significant change, or the largest of all if none is significant.
+
+    Among the significant changes, the tests of order come first.
+    """
     table, study = results.of_metric(metric), results.study
     compared = table[table["change"].notna()]
     if compared.empty:
@@ -98,6 +101,7 @@ def _size(change: float) -> str:
 
 
 def _moral(row: Any, metric: str) -> str:
+    """Say in a closing clause what a significant change means."""
     condition = row["condition"]
     if condition not in SHUFFLES:
         return "so this choice of curation matters"
@@ -113,6 +117,7 @@ def _moral(row: Any, metric: str) -> str:
 
 
 def _nothing_compared(results: FinishedRuns, metric: str) -> str:
+    """Say what there is to say when no condition has a change from the original."""
     table = results.of_metric(metric)
     if table.empty:
         return "There are no results yet"
@@ -158,6 +163,7 @@ def _lead(results: FinishedRuns, metric: str) -> str:
 
 
 def _unfinished(results: FinishedRuns) -> str:
+    """Count in brackets the runs that failed, diverged or are still to come, if there are any."""
     lost = sum(outcome.status != "done" for outcome in results.outcomes.values())
     waiting = len(results.study.runs) - len(results.outcomes)
     parts = [f"{counted(lost, 'run')} failed or diverged"] if lost else []

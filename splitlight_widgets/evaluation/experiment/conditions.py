@@ -1,4 +1,4 @@
-"""The conditions that a model is compared under, and the splits that some of them need."""
+"""This module defines an experiment's conditions, and makes the splits that some of them need."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ CURATION = ("repeats", "cold")
 
 @dataclass(frozen=True)
 class Condition:
-    """``action`` is the subject of a sentence about its effect."""
+    """This describes a condition. ``action`` is the subject of a sentence about its effect."""
 
     action: str
     meaning: str
@@ -62,7 +62,7 @@ CONDITIONS = {
 
 
 def curated_otherwise(assignment: Assignment, factor: str) -> tuple[str, Assignment]:
-    """The split with one curation choice reversed, and the name of that condition."""
+    """Reverse one curation choice, and return the name of that condition and its split."""
     log, splitter = assignment.log, splitter_to_repeat(assignment)
     if splitter is None:
         raise DataError(

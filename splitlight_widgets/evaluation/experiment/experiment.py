@@ -1,4 +1,4 @@
-"""An experiment without a view: its design may change, and its runs start, stop and accumulate."""
+"""An experiment needs no view. Its design may change, and its runs start, stop and accumulate."""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -32,7 +32,7 @@ _VERSIONS_NAMED = 5
 
 
 class Experiment:
-    """Models trained and scored under each condition. ``metric`` is what it concludes on."""
+    """An experiment trains and scores models under each condition, and concludes on ``metric``."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class Experiment:
         self._networks, self._rule_counter = Networks(), RuleCounter()
 
     def _redesign(self, design: Design) -> None:
-        """Runs that the new design shares with an earlier one stay finished."""
+        """Switch to a new design. Runs that it shares with an earlier one stay finished."""
         self._design, study = self._planner.plan(design)
         if study is not self._study:
             self.stop()
@@ -92,7 +92,8 @@ class Experiment:
             done = False
             while not done:
                 done, now = session.done.wait(_SECONDS_BETWEEN_LOOKS), self._progress
-                if now.text != bar.desc:  # a batch job's log gets a line only for news
+                # A batch job's log gets a new line only if the text has changed.
+                if now.text != bar.desc:
                     bar.n = round(now.share, 2)
                     bar.set_description_str(now.text)
 
@@ -106,7 +107,7 @@ class Experiment:
 
     @property
     def metric(self) -> str:
-        """Such as ``"NDCG"`` or ``"HR"``."""
+        """The conclusion and the charts are about this metric, such as ``"NDCG"`` or ``"HR"``."""
         return self._metric
 
     @metric.setter
@@ -116,7 +117,7 @@ class Experiment:
 
     @property
     def _full_metric(self) -> str:
-        """With its cutoff; or the study's first, if it has no such metric."""
+        """This is ``metric`` with its cutoff, or the study's first metric if it lacks that one."""
         known = self._study.metrics
         return next((name for name in known if name.split("@")[0] == self.metric), known[0])
 
@@ -128,54 +129,61 @@ class Experiment:
 
     @property
     def results(self) -> pd.DataFrame:
-        """A row per finished run and metric: model, condition, seed, metric, value."""
+        """This table has a row per finished run and metric: model, condition, seed and value."""
         return self._handed_out(self._so_far.values)
 
     @property
     def summary(self) -> pd.DataFrame:
-        """Mean and range of each metric, and its change from the original with interval and p."""
+        """This table has each metric's mean and range, and its change from the original.
+
+        Each change comes with its 95% interval and p-value.
+        """
         return self._handed_out(self._so_far.summary)
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """``model`` minus ``other`` under each split and condition, with its interval and p."""
+        """This table has ``model`` minus ``other`` under each split and condition.
+
+        Each difference comes with its 95% interval and p-value.
+        """
         return self._handed_out(self._so_far.pairs)
 
     @property
     def conclusion(self) -> str:
-        """What the finished runs show, in words."""
+        """This says in words what the finished runs show."""
         return conclude(self._so_far, self._full_metric)
 
     @property
     def runs(self) -> pd.DataFrame:
-        """Every run: waiting, running, done, diverged or failed, and why."""
+        """This table lists each run as waiting, running, done, diverged or failed, and why."""
         return self._handed_out(self._so_far.runs)
 
     @property
     def curves(self) -> pd.DataFrame:
-        """The loss and the validation score of each epoch."""
+        """This table has the loss and the validation score of each epoch."""
         return self._handed_out(self._so_far.curves)
 
     @property
     def rank_agreement(self) -> pd.DataFrame:
-        """Kendall's tau between the models' ranks under every two splits or conditions."""
+        """This table has Kendall's tau between model ranks under every two splits or conditions."""
         return model_ranks.agreement(self._so_far, self._full_metric)
 
     @property
     def rules(self) -> pd.DataFrame:
-        """The counts of sequential rules before and after shuffling. Nothing is trained."""
+        """This table counts sequential rules before and after shuffling. Nothing is trained."""
         return self._handed_out(self._rule_counter.table(self._study))
 
     @property
     def charts(self) -> Mapping[str, Chart]:
-        """Every chart by name. The curves are those of the first split and trained model."""
+        """These are all charts by name. The curves are of the first split and trained model."""
         return {name: Chart(make()) for name, make in self._chart_makers().items()}
 
     def to_pandas(self) -> pd.DataFrame:
-        """The same as ``summary``."""
+        """Return the same table as ``summary``."""
         return self.summary
 
     def _curve_subject(self, split: str = "", model: str = "") -> tuple[str, str]:
+        """Return the split and the trained model whose curves are shown, by default the first."""
         trained = self._study.trained or [""]
         return split or next(iter(self._study.arms)), model if model in trained else trained[0]
 
@@ -204,6 +212,7 @@ class Experiment:
         return experiment_charts.rules(self._study, self._rule_counter.table(self._study), name)
 
     def _handed_out(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Copy a table for the user, without ``split`` if there is only one unnamed split."""
         return (
             table.copy()
             if self._planner.named or len(self._study.arms) > 1

@@ -1,4 +1,4 @@
-"""Whether the order of models survives a change of split or condition."""
+"""These functions tell whether the order of models survives a change of split or condition."""
 
 from itertools import combinations, permutations
 
@@ -11,7 +11,7 @@ _SETTING = ["split", "condition"]
 
 
 def ranks(results: FinishedRuns, metric: str) -> pd.DataFrame:
-    """Each model's mean and rank, in the settings where every model has a result."""
+    """Return each model's mean and rank, in the settings where every model has a result."""
     table = results.of_metric(metric)[[*_SETTING, "model", "mean"]]
     settings = table.groupby(_SETTING, sort=False)
     table = table.assign(
@@ -22,7 +22,12 @@ def ranks(results: FinishedRuns, metric: str) -> pd.DataFrame:
 
 
 def agreement(results: FinishedRuns, metric: str) -> pd.DataFrame:
-    """Kendall's tau-b for every two settings, and flips: clear wins that become clear losses."""
+    """Return Kendall's tau-b between the models' ranks in every two settings, and the flips.
+
+    With C concordant and D discordant pairs of models, ``tau = (C - D) / sqrt(n1 * n2)``, where n1
+    and n2 count the pairs that are not tied in each setting. A flip is a significant win that
+    becomes a significant loss.
+    """
     from scipy.stats import kendalltau
 
     orders = {
@@ -45,6 +50,6 @@ def agreement(results: FinishedRuns, metric: str) -> pd.DataFrame:
 
 
 def wins(results: FinishedRuns, metric: str) -> pd.DataFrame:
-    """The pairs in which ``model`` is clearly better than ``other``."""
+    """Return the pairs in which ``model`` is significantly better than ``other``."""
     both = oriented(with_metric(results.pairs, metric))
     return both[both["clear"] & ((both["difference"] < 0) == (metric == "RMSE"))]

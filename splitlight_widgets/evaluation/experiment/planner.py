@@ -1,4 +1,4 @@
-"""From what a user asks for to a checked study."""
+"""The planner checks what a user asks for, and turns it into a study."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ Data = LogLike | Split
 
 
 class Design(NamedTuple):
-    """The keywords of :func:`run_experiment` that decide which runs there are."""
+    """A design holds the keywords of :func:`run_experiment` that decide which runs there are."""
 
     models: Any
     shuffles: Iterable[str]
@@ -35,7 +35,7 @@ class Design(NamedTuple):
 
 
 class Planner:
-    """Plans studies of the same data, and keeps what the next plan may share with the last."""
+    """A planner plans studies of the same data, and keeps what the next may share with the last."""
 
     def __init__(self, data: Data | Mapping[str, Data]) -> None:
         self.named = isinstance(data, Mapping)
@@ -47,11 +47,12 @@ class Planner:
 
     @property
     def rated(self) -> bool:
+        """This is true if every log has ratings."""
         logs = (d._assignment.log if isinstance(d, Split) else d for d in self.data.values())
         return all("rating" in log._extras for log in logs)
 
     def plan(self, asked: Design) -> tuple[Design, Study]:
-        """The design in plain JSON values, and its study."""
+        """Check a design, and return it in plain JSON values together with its study."""
         models, shuffles, seeds, preset, predict, holdout, curation, settings, refit, _ = asked
         require_choice("candidates", asked.candidates, (True, False))
         require_choice("refit", refit, (True, False))
@@ -122,6 +123,7 @@ def _by_name(data: Data | Mapping[str, Data]) -> dict[str, Interactions | Split]
 
 
 def _chosen(keyword: str, names: object, known: Sequence[str]) -> list[str]:
+    """Check one name or several, and return them in the order of ``known``."""
     given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     for name in given:
         require_choice(keyword, name, known)

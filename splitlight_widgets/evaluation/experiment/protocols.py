@@ -1,4 +1,4 @@
-"""Choices of preprocessing and splitting, crossed into named splits."""
+"""This module crosses choices of preprocessing and splitting into named splits."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
@@ -20,11 +20,12 @@ from ...splits.splitters.splitter import Splitter
 from ..runner.presets import LISTABLE
 
 _MOST_PROTOCOLS = 500
-_TAKE_LISTS = ("event_types", "target_events")  # so only a list of lists is crossed
+# These keywords take a list as one value, so only a list of lists is crossed.
+_TAKE_LISTS = ("event_types", "target_events")
 
 
 class Protocols(Mapping[str, Split]):
-    """Splits by name, each made when it is first asked for."""
+    """This maps names to splits, and makes each split when it is first asked for."""
 
     def __init__(
         self,
@@ -110,6 +111,7 @@ def protocols(
 
 
 def _values(name: str, given: Any) -> list[Any]:
+    """Return the values to try for a keyword, which was given one value or a list of them."""
     is_list = isinstance(given, list | tuple | range | np.ndarray | pd.Index)
     if is_list and not len(given):
         raise DataError(f"{name}= is an empty list. Give it at least one value.")
@@ -119,6 +121,7 @@ def _values(name: str, given: Any) -> list[Any]:
 
 
 def _rolling_cutoffs(log: Interactions, count: int, choices: Mapping[str, Any]) -> list[str]:
+    """Return ``count`` cutoffs, one test period apart, whose last period ends with the log."""
     require_whole("rolling", count, least=1)
     log._require_clock("rolling=", "Leave it out.")
     periods = _values("test_period", choices.get("test_period"))

@@ -1,4 +1,4 @@
-"""Whether one model beats another under every protocol, and which choice decides it."""
+"""This module tells whether a model beats another under every protocol, and what decides it."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -24,7 +24,7 @@ _PHRASES = {
 
 
 class Robustness:
-    """By default of the two models with the best mean rank."""
+    """This compares two models across protocols, by default the two with the best mean rank."""
 
     def __init__(self, results: FinishedRuns, metric: str, compared: tuple[str, ...] = ()) -> None:
         self._results, self.metric = results, metric
@@ -37,7 +37,7 @@ class Robustness:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row per protocol. ``lead`` and its interval are shares of the better score."""
+        """This has a row per protocol. ``lead`` and its interval are shares of the higher score."""
         both = oriented(with_metric(self._results.pairs, self.metric))
         ours = (both["model"] == self.model) & (both["other"] == self.other)
         rows = both[ours & (both["condition"] == ORIGINAL)]
@@ -54,7 +54,10 @@ class Robustness:
 
     @cached_property
     def choices(self) -> dict[str, dict[str, str]]:
-        """Those that vary: the value under each protocol that has the choice."""
+        """For each choice that varies, this gives its value under each protocol that has it.
+
+        If these choices do not tell all protocols apart, the split's name is added as a choice.
+        """
         found: dict[str, dict[str, str]] = {}
         arms = {name: self._results.study.arms[name] for name in self.table["split"]}
         for name, arm in arms.items():
@@ -68,7 +71,7 @@ class Robustness:
 
     @cached_property
     def influence(self) -> dict[str, float]:
-        """By choice, how far apart the mean leads of its values are; the largest first."""
+        """For each choice, this is the range of its values' mean leads. The largest is first."""
         leads = self.table.set_index("split")["lead"]
         means = {
             name: leads.groupby(pd.Series(values)).mean() for name, values in self.choices.items()
@@ -104,7 +107,10 @@ class Robustness:
         return sentence
 
     def _shared_by(self, splits: list[str]) -> str:
-        """The value that they all have and the fewest others do; of several, the weightiest."""
+        """Describe the choice that all these splits share and the fewest others do, if any.
+
+        Among several such choices, the one with the most influence is taken.
+        """
         shared = []
         for choice, values in self.choices.items() if len(splits) > 1 else ():
             value = values.get(splits[0])
@@ -119,11 +125,12 @@ class Robustness:
 
 
 def _choices(arm: Arm) -> Iterator[tuple[str, Any]]:
+    """Yield the name and value of each choice of preprocessing, splitting and scoring."""
     assignment = arm.original.assignment
     filters = dict(vars(Preprocess()))
     for applied in assignment.log._steps:
         filters |= applied.step.arguments if isinstance(applied.step, Preprocess) else {}
-    del filters["event_column"]  # it follows from other choices
+    del filters["event_column"]  # This follows from other choices.
     yield from filters.items()
     if isinstance(splitter := assignment.splitter, Splitter):
         yield "splitter", splitter.label

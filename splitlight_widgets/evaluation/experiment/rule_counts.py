@@ -1,4 +1,4 @@
-"""Sequential rules before and after shuffling: an answer that needs no training."""
+"""Counting sequential rules before and after shuffling tests order without any training."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,11 +17,16 @@ RULES = {"rules_2": "Two-item rules", "rules_3": "Three-item rules"}
 
 
 class RuleCounter:
+    """This counts the sequential rules of logs and of their shuffles, and caches the counts."""
+
     def __init__(self) -> None:
         self._counts: dict[tuple[Interactions, str, int], list[int]] = {}
 
     def table(self, study: Study) -> pd.DataFrame:
-        """Counted on each split's whole log, so ``history`` here permutes whole histories."""
+        """Return the number of rules for each split, condition and seed.
+
+        Rules are counted on each split's whole log, so ``history`` here permutes whole histories.
+        """
         splits = defaultdict(list)
         for name, arm in study.arms.items():
             splits[arm.original.assignment.source].append(name)

@@ -1,4 +1,4 @@
-"""One pass over a study's unfinished fits, which the runner does in the background."""
+"""A session is one pass over a study's unfinished fits, which run in the background."""
 
 import threading
 from contextlib import suppress
@@ -18,8 +18,9 @@ from .study import Fit, Study
 
 
 class Session(Observer):
-    """Watch it through ``in_flight``, the store and ``done``, and set ``stopping`` to end it.
+    """A session starts the unfinished fits in a thread, and stores their outcomes.
 
+    Watch it through ``in_flight``, the store and ``done``, and set ``stopping`` to end it.
     ``seconds`` has the time that each fit took, with the shuffling and splitting that it needed.
     """
 
@@ -44,6 +45,7 @@ class Session(Observer):
 
     @property
     def in_flight(self) -> dict[Fit, list[Epoch]]:
+        """This is a copy of the epochs so far of each fit that is running."""
         return {fit: curve.copy() for fit, curve in self._curves.copy().items()}
 
     def began(self, job: int) -> None:
@@ -74,7 +76,11 @@ class Session(Observer):
         self.done.set()
 
     def _conditions(self, fit: Fit) -> tuple[str, ...]:
-        """A baseline that ignores order scores the same under these shuffles as on the original."""
+        """Return the conditions under which a fit is really run.
+
+        A baseline that ignores order scores the same under some shuffles as on the original, so it
+        takes the original's conditions and shares that result.
+        """
         is_order_free = self._study.models[fit.model].order_free
         if is_order_free and fit.conditions[0] in ("history", "train_only", "inputs"):
             return next(each for each in self._study.fits if each.split == fit.split).conditions

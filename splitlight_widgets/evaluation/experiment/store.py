@@ -1,4 +1,4 @@
-"""Finished runs, in memory and as one JSON file each. ``docs/formats.md`` describes the files."""
+"""Finished runs are kept in memory and as a JSON file each; see ``docs/formats.md``."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ _TYPES = {"user": "<u8", "query": "<i4", "rank": "<f8", "error": "<f8", "right":
 
 
 class Store:
-    """Outcomes by ``Study.identities``. A failure is not written, so it is tried again."""
+    """A store keeps outcomes by ``Study.identities``. It writes no failure, so those run again."""
 
     def __init__(self, folder: PathLike | None) -> None:
         self.folder = None if folder is None else Path(folder).expanduser().resolve()
@@ -70,6 +70,7 @@ class Store:
 
 
 def _read(path: Path) -> tuple[str, Outcome]:
+    """Read a run's file of any known format version, and return its identity and outcome."""
     try:
         record = json.loads(path.read_bytes())
         if record["format"] != FORMAT:
@@ -88,6 +89,7 @@ def _read(path: Path) -> tuple[str, Outcome]:
 
 
 def _migrate(record: dict[str, Any]) -> None:
+    """Update a record of format version 1 in place, where two conditions meant something else."""
     run = record["run"]
     if run["condition"] == "history":
         run["condition"] = "train_only"
@@ -114,6 +116,7 @@ def _outcome(record: dict[str, Any]) -> Outcome:
 
 
 def _stored_ranks(ranks: Ranks) -> dict[str, str]:
+    """Encode each column of the ranks as compressed bytes in Base64."""
     columns = {"user": ranks.targets.user, "query": ranks.targets.query, **ranks.columns}
     packed = (zlib.compress(each.astype(_TYPES[name]).tobytes()) for name, each in columns.items())
     return {name: b64encode(each).decode() for name, each in zip(columns, packed, strict=True)}

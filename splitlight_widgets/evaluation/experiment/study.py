@@ -1,4 +1,4 @@
-"""An experiment's design: which runs it has, and what identifies each."""
+"""A study says which runs an experiment has, and what identifies each."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,8 @@ _MOST_NOTES = 4
 
 
 class Run(NamedTuple):
+    """A run scores one model on one split, under one condition and with one seed."""
+
     split: str
     model: str
     condition: str
@@ -27,9 +29,10 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Fit:
-    """One fit. The first of ``conditions`` is trained, and the others score the same model.
+    """A fit trains one model once, and serves one or more runs.
 
-    So do the arms that are ``rescored``: they differ from ``split`` only in their scoring.
+    It is trained under the first of ``conditions``, and the others score the same model. So do the
+    arms that are ``rescored``: they differ from ``split`` only in their scoring.
     """
 
     split: str
@@ -51,6 +54,8 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """A study crosses arms, models, conditions and seeds, and checks that they go together."""
+
     arms: Mapping[str, Arm]
     models: Mapping[str, Model]
     shuffles: Sequence[str]
@@ -86,11 +91,12 @@ class Study:
         return [f"{name}@{k}" for name in names]
 
     def metric_on(self, split: str, metric: str) -> str:
+        """Replace the ``@K`` of a metric with the cutoff of this split."""
         return metric.replace("@K", f"@{self.arms[split].scoring.k}")
 
     @cached_property
     def fits(self) -> list[Fit]:
-        """Seed by seed, so that whole pairs are ready early."""
+        """These are all fits, ordered seed by seed so that whole pairs are ready early."""
         sharing: dict[Variant, list[str]] = {}
         for name, arm in self.arms.items():
             sharing.setdefault(arm.original, []).append(name)
@@ -104,28 +110,29 @@ class Study:
 
     @cached_property
     def runs(self) -> list[Run]:
-        """In the order of tables."""
+        """These are all runs, in the order in which tables show them."""
         orders: list[list[Any]] = [[*self.arms], [*self.models], [*CONDITIONS], [*self.seeds]]
         runs = (run for fit in self.fits for run in fit.runs)
         return sorted(runs, key=lambda run: [o.index(v) for o, v in zip(orders, run, strict=True)])
 
     @cached_property
     def identities(self) -> dict[Run, str]:
-        """All that decides a run's numbers, as JSON. Stored runs are found by it."""
+        """Each run's JSON here holds all that decides its numbers. Stored runs are found by it."""
         return {run: json.dumps(self._identity(run), sort_keys=True) for run in self.runs}
 
     @property
     def has_protocols(self) -> bool:
-        """Whether two models can be compared under several."""
+        """This is true if two models can be compared under several protocols."""
         return len(self.arms) > 1 and len(self.models) > 1
 
     @property
     def comparisons(self) -> int:
+        """This counts the changes from the original that are tested on each metric."""
         return len({run[:3] for run in self.runs if run.condition != ORIGINAL})
 
     @property
     def notes(self) -> list[str]:
-        """For each split, what a reader has to know about its numbers."""
+        """These say, for each split, what a reader has to know about its numbers."""
         if len(self.arms) == 1:
             return [" ".join(arm.notes) for arm in self.arms.values()]
         if len(self.arms) > _MOST_NOTES:
@@ -138,6 +145,7 @@ class Study:
 
     @property
     def trained(self) -> list[str]:
+        """These are the names of the models that are not built-in baselines."""
         return [name for name, model in self.models.items() if not model.is_baseline]
 
     def trainings(self, split: str) -> dict[Training, list[str]]:
@@ -166,6 +174,7 @@ class Study:
         return identity
 
     def _conditions(self, arm: Arm) -> list[tuple[str, ...]]:
+        """Group an arm's conditions by the fit that they share."""
         fits: dict[str, tuple[str, ...]] = {
             name: (name, "nonrepeat_targets") if variant.with_nonrepeats else (name,)
             for name, variant in arm.variants.items()
@@ -175,6 +184,7 @@ class Study:
         return [*fits.values(), *((name,) for name in self.shuffles if name != "inference")]
 
     def _require_room(self, split: str, model: str) -> None:
+        """Raise an error if a softmax over all items would take too much memory."""
         batches = self.arms[split].batches[self.models[model].cloze]
         cells = batches.lessons * len(batches.train.histories.item_ids)
         if batches.size.loss == "softmax" and cells > _MOST_SOFTMAX_CELLS:

@@ -1,4 +1,4 @@
-"""The runs that have ended so far, as tables."""
+"""This module tabulates the runs that have ended so far."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,7 +25,10 @@ _SUMMARY = ["seeds", "mean", "min", "max", "pairs", "change", "ci_low", "ci_high
 
 
 class FinishedRuns:
-    """``in_flight`` holds the epochs of the runs that are being trained."""
+    """This holds the outcomes of a study so far, and computes tables and tests from them.
+
+    ``in_flight`` holds the epochs of the runs that are being trained.
+    """
 
     def __init__(
         self,
@@ -39,7 +42,10 @@ class FinishedRuns:
 
     @cached_property
     def caveats(self) -> dict[tuple[str, str, str], str]:
-        """Why a split, model and condition supports no verdict: the first caveat of its seeds."""
+        """These say why a split, model and condition supports no verdict.
+
+        Each is the first caveat among the seeds.
+        """
         found: dict[tuple[str, str, str], str] = {}
         for run, outcome in self.outcomes.items():
             if outcome.caveat:
@@ -89,7 +95,10 @@ class FinishedRuns:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """``change`` and its interval are shares of the original's mean over the paired seeds."""
+        """This table has a row for each split, model, condition and metric.
+
+        ``change`` and its interval are shares of the original's mean over the paired seeds.
+        """
         rows = []
         for (split, model, condition), runs in groupby(self.outcomes, lambda run: run[:3]):
             seeds = [run.seed for run in runs]
@@ -112,7 +121,10 @@ class FinishedRuns:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """Every two models in each setting, whose comparisons on one metric share the level."""
+        """This table compares every two models in each setting.
+
+        The comparisons of one setting on one metric share the significance level.
+        """
         study = self.study
         rows: list[tuple[object, ...]] = []
         settings = dict.fromkeys((run.split, run.condition) for run in self.outcomes)
@@ -145,7 +157,7 @@ class FinishedRuns:
 
     @property
     def notes(self) -> list[str]:
-        """What a reader has to know about the numbers, beside the conclusion."""
+        """These say what a reader has to know about the numbers, beside the conclusion."""
         outdated = (
             outcome.message
             for run, outcome in self.outcomes.items()
@@ -155,7 +167,7 @@ class FinishedRuns:
 
     @property
     def troubles(self) -> list[str]:
-        """Each distinct reason why runs gave no numbers."""
+        """These say why runs gave no numbers, with one line for each model and status."""
         lost = self.runs[self.runs["status"].isin(["failed", "diverged"])]
         reasons = lost.groupby(["model", "status"], sort=False)["message"]
         return [
@@ -175,13 +187,13 @@ class FinishedRuns:
 
 
 def with_metric(table: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """At whichever cutoff each row has."""
+    """Select the rows of a metric, at whichever cutoff each row has."""
     name = metric.partition("@")[0]
     return table[[each.partition("@")[0] == name for each in table["metric"]] or slice(0)]
 
 
 def _mean(values: Sequence[float]) -> float:
-    """Rounding must not move the mean of equal values off them."""
+    """Return the mean, kept within the range so that rounding cannot move it off equal values."""
     return min(max(fmean(values), min(values)), max(values))
 
 
@@ -197,7 +209,7 @@ def _value(outcomes: Iterable[Outcome], metric: str) -> float:
 def _compared(
     ours: list[UserScores] | None, theirs: list[UserScores] | None, gap: float, **how: bool
 ) -> Difference:
-    """Without the ranks of every run, there is only the ``gap`` between the means."""
+    """Test a difference, or give only the ``gap`` between the means if any run lacks its ranks."""
     if ours is None or theirs is None:
         return Difference(gap, math.nan, math.nan, math.nan)
     return compare(ours, theirs, **how)
@@ -206,6 +218,7 @@ def _compared(
 def _effect(
     before: Mapping[int, Outcome], after: Mapping[int, Outcome], condition: str, metric: str
 ) -> tuple[float, ...]:
+    """Return the number of paired seeds, and the relative change with its interval and p-value."""
     if condition == ORIGINAL or not before:
         return 0, math.nan, math.nan, math.nan, math.nan
     sides = [after[seed] for seed in before], list(before.values())

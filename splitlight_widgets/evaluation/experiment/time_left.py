@@ -1,4 +1,4 @@
-"""How far an experiment has come, and how long the rest will take by its measured runs."""
+"""This module reports an experiment's progress, and estimates the time that is left."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ _LEAST_SHARE_LEFT = 0.05  # A fit that has outlasted its estimate is still not d
 
 
 class Progress(NamedTuple):
-    """``training`` has a line for each model that is being trained."""
+    """This says how far an experiment has come. ``training`` has a line per model in training."""
 
     state: str
     text: str
