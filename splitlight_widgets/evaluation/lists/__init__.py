@@ -1,1 +1,1 @@
-"""Ranked lists that were made elsewhere, from the file to the queries of a split."""
+"""This package reads ranked lists made elsewhere, and joins them to a split's queries."""

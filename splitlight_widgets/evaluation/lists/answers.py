@@ -1,4 +1,4 @@
-"""Lists that were joined to a split's queries, and the top K that each query is scored on."""
+"""This module turns lists that were joined to queries into the top K that each is scored on."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,7 +21,7 @@ Pairs = tuple[Ints, Ints]  # These are queries and item codes.
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """The entries of the queries' lists, by query and best first."""
+    """A ranking holds the entries of the queries' lists, by query and best first."""
 
     query: Ints
     item: Ints
@@ -39,13 +39,14 @@ class Ranking:
         return among(keys, pairs[0].astype(np.int64) * width + pairs[1])
 
     def closed_up(self) -> "Ranking":
+        """Number the places of each list again from 0, which closes any gaps."""
         starts, lengths = runs(changes(self.query))
         return replace(self, place=np.arange(len(self.query)) - np.repeat(starts, lengths))
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """One run's lists in the split's own numbers.
+    """This holds one run's lists in the split's own numbers for queries and items.
 
     ``codes`` gives each listed id its item code; ``item_ids`` names the log's codes, and then any
     that it lacks. With ``named``, a listed id is a name that may stand for several items.
@@ -60,7 +61,7 @@ class Answers:
 
     @property
     def answered(self) -> Mask:
-        """The queries that have a list, even an empty one."""
+        """This marks the queries that have a list, even an empty one."""
         return (self.list_of_query >= 0) & (self.listed.lengths[self.list_of_query] >= 0)
 
     @property
@@ -68,13 +69,13 @@ class Answers:
         return self.asked.query, self.asked.target_items
 
     def only(self, asked: StageQueries) -> "Answers":
-        """Narrow them to some of the queries, as ``StageQueries.only`` has chosen them."""
+        """Narrow the answers to the queries that ``StageQueries.only`` has chosen."""
         if asked is self.asked or asked.kept is None:
             return self
         return replace(self, asked=asked, list_of_query=self.list_of_query[asked.kept])
 
     def ranking(self, any_name_hits: bool = False) -> Ranking:
-        """Put a target last among equal scores, and among the items that share its name.
+        """Rank each query's items, with a target last among equal scores and shared names.
 
         With ``any_name_hits``, a name takes one place instead, and stands for the target if it can.
         """
@@ -96,7 +97,7 @@ class Answers:
     def _with_named_items(
         self, found: Ranking, begins: Mask | None, named: NamedItems, any_name_hits: bool
     ) -> tuple[Ranking, Mask]:
-        """Give each name's items. Also returns where each run of interchangeable entries begins."""
+        """Replace names by their items, and mark where each run of interchangeable ones begins."""
         begins = np.ones(len(found.item), dtype=bool) if begins is None else begins
         counts = np.append(named.counts, 0)[found.item]
         sizes = np.maximum(counts, 1)
@@ -114,6 +115,7 @@ class Answers:
         return replace(grown, place=place), begins[entry] & changes(entry)
 
     def _with_targets_last(self, found: Ranking, begins: Mask) -> Ranking:
+        """Move the targets to the end of each run of entries that ``begins`` marks off."""
         rows = np.flatnonzero(~begins | np.append(~begins[1:], False))
         is_target = found[rows].holds(self.targets).astype(np.int64)
         items = found.item.copy()
@@ -149,7 +151,7 @@ class Answers:
 
 
 def answers_of(lists: Lists, asked: StageQueries) -> tuple[Answers, list[str]]:
-    """Join lists to the queries. Also returns notes, of which the first gives the reading."""
+    """Join lists to the queries, and return them with notes. The first says how they were read."""
     joined, ids, known = join(lists, asked), lists._listed.item_ids, asked.assignment.log._item_ids
     notes = [f"Queries {joined.how}; {lists._items_and_order}.", *joined.notes]
     named = None if lists._names is None or not len(ids) else lists._names.items_of(ids, known)

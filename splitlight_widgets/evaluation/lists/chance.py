@@ -1,4 +1,4 @@
-"""Whether lists do no better than lists of random items would, as misread ones do."""
+"""This module tells whether lists do no better than random items, as misread lists do."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _FAR_Z, _PLAIN_Z = 3, 6
 
 
 class AtChance(NamedTuple):
-    """The hits, those that chance gives, and whether some other ranking gets far more."""
+    """This holds the actual and the chance hits, and whether another ranking gets far more."""
 
     hits: int
     expected: float
@@ -32,11 +32,12 @@ def at_chance(
     pool_sizes: Ints | None,
     others: Sequence[Mask],
 ) -> AtChance | None:
-    """Judge one run. ``others`` marks the targets that each other model hits.
+    """Return the evidence that a run does no better than chance, or None if there is too little.
 
-    ``pool_sizes`` counts each query's candidates, unless all items were ranked. Weak lists can be
-    honest, so those that plainly know the log are spared: they repeat the input, or they favour or
-    avoid popular items. Lists with wrong ids do neither.
+    ``others`` marks the targets that each other model hits. ``pool_sizes`` counts each query's
+    candidates, unless all items were ranked. Weak lists can be honest, so those that plainly know
+    the log are spared: they repeat the input, or they favour or avoid popular items. Lists with
+    wrong ids do neither.
     """
     from scipy.special import pdtrc
 
@@ -60,7 +61,10 @@ def at_chance(
 
 
 def _popularity_z(run: TopLists, item_counts: Ints) -> float:
-    """Correlate how often each train item is listed with its train events, in standard errors."""
+    """Correlate how often each train item is listed with its train events, in standard errors.
+
+    Over n items, ``z = corr(log(1 + times listed), log(train events)) * sqrt(n)``.
+    """
     known = run.items[(run.items != NO_ITEM) & (run.items < len(item_counts))]
     is_warm = item_counts > 0
     times_listed = np.log1p(np.bincount(known, minlength=len(item_counts))[is_warm])

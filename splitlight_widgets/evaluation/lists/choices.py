@@ -1,4 +1,4 @@
-"""What a caller has said about some lists, and the question to ask where that is not enough."""
+"""This module holds what a caller said about some lists, and asks where that is not enough."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -17,7 +17,10 @@ SHAPES = (
 
 
 class Answer(NamedTuple):
-    """Keywords of ``read_lists`` that settle a question, and what they would mean, as a clause."""
+    """An answer has the keywords of ``read_lists`` that settle a question.
+
+    The clause, ``meaning``, says when these keywords are the right ones.
+    """
 
     keywords: Mapping[str, Any]
     meaning: str
@@ -33,7 +36,7 @@ class UnclearListsError(DataError):
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    """The keywords of ``read_lists``. ``source`` is how its first argument is written in code."""
+    """This holds the keywords of ``read_lists``. ``source`` is its first argument, as code."""
 
     source: str
     query: Column | Literal[False] | None = None
@@ -52,7 +55,7 @@ class Choices:
 
     @property
     def names(self) -> list[str]:
-        """The columns that the caller has named."""
+        """These are the columns that the caller has named."""
         columns = (self.query, self.item, self.rank, self.score)
         return [column for column in columns if isinstance(column, str)]
 

@@ -1,4 +1,4 @@
-"""Lists as flat columns with an entry per listed item, before they are put in order."""
+"""Before lists are put in order, they are flat columns with an entry per listed item."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,7 @@ SECOND_VALUE = "second value"  # This names the numbers in pairs that may or may
 
 @dataclass(frozen=True)
 class Keys:
-    """What says which query each row answers. Without ``values``, the order of the rows does.
+    """Keys say which query each row answers. Without ``values``, the order of the rows does.
 
     ``users`` is a second column that the join is checked against, and ``spare`` has the columns
     that might have been meant instead of the order of the rows.
@@ -36,7 +36,7 @@ class Keys:
 
 @dataclass(frozen=True)
 class Entries:
-    """Either each row of ``keys`` is one entry, or it holds a list of so many ``lengths``.
+    """These are the listed items. A row of ``keys`` has one, or as many as ``lengths`` says.
 
     A row without a list has the length -1. ``beside`` has the other values of each entry, which
     may order the entries or part a query's entries into several lists. With ``own_order``, a
@@ -74,7 +74,7 @@ def with_plain_items(entries: Entries, choices: Choices) -> Entries:
 
 
 def _of_records(entries: Entries, choices: Choices) -> Entries:
-    """Spark and LensKit write each entry as a record with named fields."""
+    """Take the items out of records with named fields, as Spark and LensKit write them."""
     fields = {each.name: pc.struct_field(entries.items, each.name) for each in entries.items.type}
     found = [name for name in fields if name == choices.item]
     found = found or [name for name in fields if names_item(name) or name == "id"]

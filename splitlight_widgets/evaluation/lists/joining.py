@@ -1,4 +1,4 @@
-"""Which list answers which of a split's queries. Where that could go two ways, it asks."""
+"""This module decides which list answers which query, and asks where that is ambiguous."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ _IN_ORDER = "the order of split.queries()"
 
 @dataclass(frozen=True)
 class Join:
-    """By query, the number of its list or -1; and how they were joined, in a few words."""
+    """A join has the number of each query's list, or -1, and a few words on how it was made."""
 
     list_of_query: Ints
     how: str
@@ -30,6 +30,7 @@ class Join:
 
 
 def join(lists: Lists, asked: StageQueries) -> Join:
+    """Match lists to a split's queries by query id, user id or row number."""
     keys = lists._keys
     if keys.values is None:
         _require_no_other_key(lists, asked, Answer({"query": False}, f"they are in {_IN_ORDER}"))
@@ -64,7 +65,10 @@ def _names_user(lists: Lists) -> bool:
 
 
 def no_match(kind: str, ours: pd.Index, theirs: pd.Index, way_out: str = "") -> DataError:
-    """Show both sides' ids. If ours have brackets or colons in them, the file was cut wrongly."""
+    """Make the error for ids that match none of the split's, which shows some of both.
+
+    If our user ids have brackets or colons in them, the file was cut into fields wrongly.
+    """
     ours, theirs = ours.unique()[:_SHOWN_IDS], theirs.unique()[:_SHOWN_IDS]
     odd, usual = (ids.astype(str).str.contains(r"[():\[\]]").any() for ids in (ours, theirs))
     if kind == "user" and odd and not usual:
@@ -104,7 +108,7 @@ def _as_row_numbers(
 
 
 def _require_no_other_key(lists: Lists, asked: StageQueries, otherwise: Answer) -> None:
-    """A column of any name that holds the split's ids, one to a list, may be the query."""
+    """Ask if a spare column holds the split's ids, one to a list, as it may be the query."""
     for name, column in lists._keys.spare.items() if lists._choices.by_row is None else ():
         if column.type == pa.bool_() or column.null_count or names_other_items(name):
             continue
@@ -118,6 +122,7 @@ def _require_no_other_key(lists: Lists, asked: StageQueries, otherwise: Answer) 
 
 
 def _require_same_users(lists: Lists, asked: StageQueries, query: Ints) -> None:
+    """Ask which column is right if the query ids and the user ids beside them disagree."""
     if lists._keys.users is None:
         return
     codes, ids = encode_ids(lists._keys.users, holes=False)

@@ -1,4 +1,4 @@
-"""Whether lists score far better under a reading that is near the one taken.
+"""This module tells whether lists score far better under a reading near the one taken.
 
 The near readings are ids shifted by one, a model's own numbers for users and items, other orders
 of the rows, and reversed lists. They only ever raise a finding, and never change a score.
@@ -30,7 +30,10 @@ _FAR_BETTER, _BETTER_REVERSED = 2, 1.1
 
 
 class Misreading(NamedTuple):
-    """The change that gives a far better score, as the subject of a sentence, and that NDCG."""
+    """This names a change that scores far better, and has the NDCG with it and without it.
+
+    ``change`` is worded as the subject of a sentence.
+    """
 
     change: str
     value: float
@@ -39,7 +42,7 @@ class Misreading(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _ReadingScore:
-    """Each target's part of the NDCG under one reading, and its listed items' mean popularity."""
+    """This holds each target's part of one reading's NDCG, and its items' mean popularity."""
 
     gains: Floats
     popularity: float
@@ -116,6 +119,7 @@ def _is_convincing(
 
 
 def _near_readings(lists: Lists, answers: Answers) -> Iterator[tuple[str, Answers]]:
+    """Yield each near reading, with a phrase that says how it differs from the one taken."""
     yield "reversing each list", replace(answers, listed=_reversed(answers.listed))
     users = _distinct([("", answers.list_of_query), *_other_joins(lists, answers)])
     known = len(answers.asked.assignment.log._item_ids)
@@ -130,7 +134,7 @@ def _near_readings(lists: Lists, answers: Answers) -> Iterator[tuple[str, Answer
 
 
 def _distinct(readings: list[tuple[str, Ints]]) -> list[tuple[str, Ints]]:
-    """Keep the first and simplest of those that come to the same."""
+    """Keep the first, and so the simplest, of any readings that give the same values."""
     kept: dict[bytes, tuple[str, Ints]] = {}
     for change, values in readings:
         kept.setdefault(values.astype(np.int64).tobytes(), (change, values))
@@ -148,6 +152,7 @@ def _reversed(listed: Listed) -> Listed:
 
 
 def _other_joins(lists: Lists, answers: Answers) -> Iterator[tuple[str, Ints]]:
+    """Yield other ways to match the lists to the queries, each with a phrase that names it."""
     asked = answers.asked
     if lists._keys.values is None:
         by_file = np.argsort(np.argsort(asked.assignment.source_row(asked.first_targets)))
@@ -173,6 +178,7 @@ def _other_joins(lists: Lists, answers: Answers) -> Iterator[tuple[str, Ints]]:
 
 
 def _other_items(answers: Answers) -> Iterator[tuple[str, Ints]]:
+    """Yield other ways to turn the listed ids into item codes, each with a phrase that names it."""
     ids, known = answers.listed.item_ids, answers.asked.assignment.log._item_ids
     if ids.dtype.kind != "i" or answers.named is not None:
         return

@@ -1,4 +1,4 @@
-"""Titles and semantic ids, which generative and LLM recommenders return in the place of items."""
+"""Generative and LLM recommenders return titles or semantic ids, which this maps to items."""
 
 import json
 import os
@@ -48,6 +48,7 @@ def name_key(name: Any) -> str | None:
 
 
 def as_keys(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Turn a column of names into the form of ``name_key``, in which they are compared."""
     if is_list(column):
         column = pc.binary_join(column.cast(pa.list_(pa.string())), " ")
         return pa.chunked_array(
@@ -61,7 +62,7 @@ def as_keys(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 @dataclass(frozen=True)
 class NamedItems:
-    """The item codes behind each listed name: ``counts`` of them, from ``starts`` in ``items``.
+    """A listed name stands for ``counts`` item codes, which begin at ``starts`` in ``items``.
 
     ``item_ids`` are the log's, and then those of the other named items, which a model may list
     too. ``sharing`` of the ``total`` named items have the name of another.
@@ -76,7 +77,7 @@ class NamedItems:
 
 
 class ItemNames:
-    """A table with a column of names and a column of items. Which is which, the values tell."""
+    """This is a table of names and items. The values tell which column holds which."""
 
     def __init__(self, source: Any, encoding: str | None) -> None:
         self._columns = _columns_of(source, Hints(encoding=encoding or Hints.encoding))
@@ -143,7 +144,7 @@ class ItemNames:
 
 
 def _ids_in(column: pa.ChunkedArray) -> tuple[Ints, pd.Index]:
-    """Give rows and their ids. A cell may list all the items that share a name."""
+    """Return the row of each id in a column, and the ids. A cell may list all items of a name."""
     rows = np.arange(len(column))
     if is_list(column):
         rows, column = owners_of(column), pc.list_flatten(column)
@@ -154,6 +155,7 @@ def _ids_in(column: pa.ChunkedArray) -> tuple[Ints, pd.Index]:
 
 
 def _columns_of(source: Any, hints: Hints) -> dict[str, pa.ChunkedArray]:
+    """Return the columns of ``item_names``, which may be a file, a table, a Series or a dict."""
     is_path = isinstance(source, str | os.PathLike)
     if is_path and (path := Path(source).expanduser()).is_file() and ".json" in path.suffixes:
         try:

@@ -1,4 +1,4 @@
-"""Lists that are Python objects: a dict or a Series of lists, a list of lists, or an array."""
+"""This module reads lists from a dict, a Series, a list of lists, or an array."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -123,11 +123,15 @@ def of_array(keys: Keys, array: NDArray[Any], choices: Choices) -> Entries:
 
 
 def _names_columns(item: object) -> bool:
+    """Tell whether ``item=`` gives the item of each column of a matrix of scores."""
     return item is not None and not isinstance(item, str | int)
 
 
 def _holds_scores(array: NDArray[Any]) -> bool:
-    """Scores have fractions, or repeat within a row. Padding repeats too, but only at the end."""
+    """Tell whether an array holds scores and not item ids.
+
+    Scores have fractions, or repeat within a row. Padding repeats too, but only at the end.
+    """
     few = array[:_FIRST_FEW]
     if array.dtype.kind not in "iufb":
         return False
@@ -139,7 +143,7 @@ def _holds_scores(array: NDArray[Any]) -> bool:
 
 
 def _of_scores(keys: Keys, scores: NDArray[Any], item_ids: pa.ChunkedArray) -> Entries:
-    """Items with the score minus infinity are masked, and so are left out."""
+    """Read a matrix of scores. Items that score minus infinity are masked, and so are left out."""
     if len(item_ids) != scores.shape[1]:
         raise DataError(
             f"item= names {len(item_ids):,} items for {scores.shape[1]:,} columns of scores. Give "

@@ -1,4 +1,4 @@
-"""What orders each list, and in which direction. Where two columns could, it asks."""
+"""This module decides what orders each list and in which direction, and asks if it is unclear."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from .entries import Entries
 
 @dataclass(frozen=True)
 class Order:
-    """The names and values of the rank and the score. Without either, the entries' order counts."""
+    """An order has the names and values of a rank and a score. With neither, rows stay as given."""
 
     rank: str | None = None
     score: str | None = None
@@ -29,12 +29,12 @@ class Order:
 
     @property
     def keys(self) -> list[Floats]:
-        """What rises along a list: the leading key, and then any that breaks its ties."""
+        """These values rise along a list: the leading key, and then any that breaks its ties."""
         ranks = [] if self.ranks is None else [self.ranks]
         return ranks if self.scores is None else [*ranks, -self.scores]
 
     def sorting(self, owner: Ints) -> Ints | None:
-        """Give the rows that group the entries by list, best first, unless they stand so."""
+        """Return the rows that group the entries by list, best first, or None if they stand so."""
         grouped = None if (owner[1:] >= owner[:-1]).all() else stable_order(owner)
         keys = self.keys if grouped is None else [key[grouped] for key in self.keys]
         begins = changes(owner if grouped is None else owner[grouped])
@@ -49,7 +49,11 @@ class Order:
 
 
 def decide_order(entries: Entries, owner: Ints, choices: Choices, explained: str | None) -> Order:
-    """``owner`` numbers each entry's list, and the column ``explained`` has parted the lists."""
+    """Choose the columns that order the lists, from the caller's keywords or from the data.
+
+    ``owner`` numbers each entry's list. The column ``explained`` has parted the lists, so it cannot
+    order them.
+    """
     said = {"rank": choices.rank, "score": choices.score}
     said = {role: column for role, column in said.items() if column is not None}
     numeric = {
@@ -134,7 +138,7 @@ def _only_reading(
 def _could_only_be_scores(
     name: str, numbers: Mapping[str, Floats], steps: Floats, entries: Entries, owner: Ints
 ) -> bool:
-    """Judge the one column of numbers, if it is called ``rating`` or has no name at all."""
+    """Tell whether the one column of numbers, called ``rating`` or unnamed, must hold scores."""
     agrees_with_rows = not (steps > 0).any()
     if values.names_rating(name):
         are_stars = not (numbers[name] * 2 % 1).any() and numbers[name].max() <= 10
@@ -153,6 +157,8 @@ def _is_scattered(owner: Ints) -> bool:
 
 
 def _which_orders(names: list[str], choices: Choices) -> UnclearListsError:
+    """Make the error that asks which of these columns orders the lists."""
+
     def answers() -> Iterator[Answer]:
         for name in sorted(
             names, key=lambda n: not (values.names_rank(n) or values.names_score(n))

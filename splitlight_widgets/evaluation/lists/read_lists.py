@@ -1,4 +1,4 @@
-"""A model's lists, read in the one way that fits them."""
+"""This module reads a model's lists in the one way that fits them."""
 
 import ast
 import os
@@ -29,7 +29,7 @@ _IN_MEMORY = "lists"  # This stands for a source that is no file, in the calls t
 
 @dataclass(frozen=True, eq=False)
 class Listed:
-    """The entries of all lists, one list after another and each best first.
+    """This holds the entries of all lists, one list after another and each best first.
 
     ``item`` is a place in ``item_ids``, or -1 for an empty place. ``ties`` marks an entry that
     could as well stand before the one above it, and ``equal_scores`` one whose score is not its
@@ -46,7 +46,7 @@ class Listed:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Lists:
-    """One model's ranked lists. Make them with :func:`read_lists`, and give them to ``evaluate``.
+    """These are one model's ranked lists, made by :func:`read_lists` for ``evaluate``.
 
     ``reading`` says which columns were taken for the query, the items and their order.
     """
@@ -61,7 +61,7 @@ class Lists:
 
     @property
     def _name(self) -> str:
-        """What to call the model if the caller does not."""
+        """This is the model's name if the caller gives none."""
         source = self._choices.source
         return "model" if source == _IN_MEMORY else file_label(ast.literal_eval(source))
 
@@ -134,6 +134,7 @@ def read_lists(
 
 
 def _in_order(entries: Entries, choices: Choices, names: ItemNames | None) -> Lists:
+    """Group the entries into lists, and put each list in its order."""
     keys, lengths = entries.keys, entries.lengths
     is_by_key = keys.values is not None and (lengths is None or choices.several == "merge")
     columns = [entries.items, keys.values] if is_by_key else [entries.items]
@@ -174,6 +175,7 @@ def _in_order(entries: Entries, choices: Choices, names: ItemNames | None) -> Li
 
 
 def _require_numbers(order: Order, item: Ints, keys: Keys, row_owner: Ints, owner: Ints) -> None:
+    """Raise an error if a listed item lacks the rank or the score that orders its list."""
     for name, numbers in (("rank", order.ranks), ("score", order.scores)):
         if numbers is None or not (lacking := np.isnan(numbers) & (item >= 0)).any():
             continue
@@ -199,6 +201,7 @@ def _of_first_rows(keys: Keys, owner: Ints, count: int) -> Keys:
 
 
 def _sorted(order: Order, owner: Ints, lengths: Ints, item: Ints, item_ids: pd.Index) -> Listed:
+    """Sort the entries by list and best first, and mark their ties."""
     rows = order.sorting(owner)
 
     def taken(values: Floats | None) -> Floats | None:

@@ -1,4 +1,4 @@
-"""Whether the rows of one query hold several lists, in a table with a row per item.
+"""This module tells whether one query's rows hold several lists, where each row is one item.
 
 Joined into one, the lists of a user's later queries would give away the targets of earlier ones.
 """
@@ -72,7 +72,10 @@ def restarts(order: Order, owner: Ints, item: Ints, choices: Choices) -> Ints | 
 
 
 def _by_ranks(order: Order, owner: Ints) -> Ints | None:
-    """Ties such as 1, 1, 3 fit one list. In 1, 1, 2, 2, more items come before rank 2 than can."""
+    """Number each query's lists by its repeated ranks, or return None if they fit one list.
+
+    Ties such as 1, 1, 3 fit one list. In 1, 1, 2, 2, more items come before rank 2 than can.
+    """
     assert order.ranks is not None
     rows = Order(ranks=order.ranks).sorting(owner)
     listed, begins = (order.ranks, changes(owner))

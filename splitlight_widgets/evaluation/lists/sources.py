@@ -1,4 +1,4 @@
-"""From a file or an object of any accepted kind to the entries of its lists."""
+"""This module turns a file or an object of any accepted kind into the entries of its lists."""
 
 import json
 import os
@@ -98,7 +98,7 @@ def _of_lenskit(rows: pd.DataFrame, choices: Choices, names: ItemNames | None) -
 
 
 def _index_keys(index: pd.Index) -> Keys:
-    """Only the name of an index says that it holds ids, and does not merely number the rows."""
+    """Make keys of an index, which may merely number the rows unless its name says it has ids."""
     return Keys(str(index.name or "the index"), as_column(index), not names_query(str(index.name)))
 
 
@@ -169,12 +169,12 @@ def _json_lists(path: Path, head: str, hints: Hints) -> Any:
 
 
 def _are_records(head: str) -> bool:
-    """Tell an array of objects, or an object on each line."""
+    """Tell whether JSON text is an array of objects, or has an object on each line."""
     return not re.match(r"\s*(\{|\[\s*\[)", head) or bool(re.match(r"\s*\{.*\}\s*\n\s*\{", head))
 
 
 def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Python's parser would keep the last value of a key, and drop the others in silence."""
+    """Build a JSON object, but refuse a repeated key, of which Python would keep only the last."""
     if len(whole := dict(pairs)) < len(pairs):
         keys = pd.Index([key for key, _ in pairs])
         raise DataError(

@@ -1,4 +1,4 @@
-"""Which column of a table holds the queries, and which the items. Where two could, it asks."""
+"""This module finds a table's columns of queries and of items, and asks if it is unclear."""
 
 import re
 from collections import defaultdict
@@ -60,7 +60,7 @@ def of_table(table: SourceTable, choices: Choices, names: ItemNames | None) -> E
 
 
 def _with_numbered_header(table: SourceTable) -> SourceTable:
-    """A header such as ``user_id,1,2,3`` looks like a row of data to the reader of files."""
+    """Restore a header such as ``user_id,1,2,3``, which the reader of files takes for data."""
     first = [column[0].as_py() for column in table.columns]
     places = [str(cell) for cell in first[1:]]
     counts = any(places == [str(n + start) for n in range(len(places))] for start in (0, 1))
@@ -72,7 +72,10 @@ def _with_numbered_header(table: SourceTable) -> SourceTable:
 
 
 def _by_position(table: SourceTable, choices: Choices) -> Choices:
-    """Without a header, a row is a query and an item, or a query and all the items of its list."""
+    """Choose the columns of a table without a header by their positions.
+
+    A row is then a query and an item, or a query and all the items of its list.
+    """
     width = len(table.names)
     if choices.item is not None:
         return choices if choices.query is not None else replace(choices, query=0)
@@ -98,6 +101,7 @@ def _by_position(table: SourceTable, choices: Choices) -> Choices:
 
 
 def _keys(columns: Columns, choices: Choices) -> Keys:
+    """Find the column that says which query each row answers, or fall back on the rows' order."""
     plain = {name: each for name, each in columns.items() if not pa.types.is_nested(each.type)}
     found = [name for name in plain if values.names_query(name)]
     users = [name for name in found if not values.names_query_id(name)]
@@ -127,7 +131,7 @@ def _keys(columns: Columns, choices: Choices) -> Keys:
 def _with_numbered_columns_joined(
     columns: dict[str, pa.ChunkedArray], choices: Choices
 ) -> dict[str, pa.ChunkedArray]:
-    """Columns such as ``item_1`` to ``item_10`` become one column of lists, named ``item_*``."""
+    """Join columns such as ``item_1`` to ``item_10`` into a column of lists, named ``item_*``."""
     groups: dict[str, dict[int, str]] = defaultdict(dict)
     for name, column in columns.items():
         is_single = not is_list(column) and not is_bracketed(column) and name not in choices.names
@@ -175,7 +179,10 @@ def _entry_type(column: pa.ChunkedArray) -> pa.DataType:
 
 
 def _holds_lists(column: pa.ChunkedArray, choices: Choices, names: ItemNames | None) -> bool:
-    """A cell that is as a whole one of the ``item_names`` is no list, nor is a decimal number."""
+    """Tell whether a column's cells are lists.
+
+    A cell that is as a whole one of the ``item_names`` is no list, nor is a decimal number.
+    """
     if choices.separator is False and is_text(column):
         return False
     looks_so = is_list(column) or is_bracketed(column) or is_run_of_codes(column)
@@ -187,6 +194,7 @@ def _has_a_row_each(keys: Keys) -> bool:
 
 
 def _item_column(keys: Keys, columns: Columns, in_cells: set[str], choices: Choices) -> str:
+    """Name the one column that can hold the recommended items, or raise an error that asks."""
     free = sorted(
         name
         for name in columns
@@ -277,6 +285,7 @@ def _require_single_items(
 def _of_cells(
     keys: Keys, name: str, cells: pa.ChunkedArray, others: Columns, choices: Choices
 ) -> Entries:
+    """Read a column with a list in each cell, and any lists of scores or ranks beside it."""
     if choices.separator and is_text(cells):
         between = rf"\s*{re.escape(choices.separator)}\s*"
         lists = pc.split_pattern_regex(pc.utf8_trim_whitespace(cells), between)

@@ -1,4 +1,4 @@
-"""What a column of a table of lists is called, and what kind of values it holds."""
+"""These functions tell what a column of a table of lists is, by its name and its values."""
 
 import re
 from typing import Any
@@ -70,7 +70,7 @@ def names_score(name: str) -> bool:
 
 
 def names_rating(name: str) -> bool:
-    """RePlay calls its scores so, but such a column may as well hold the truth."""
+    """Recognise a rating's name. RePlay calls its scores so, but it may as well hold the truth."""
     return plain_name(name) in ("rating", "ratings", "relevance")
 
 
@@ -82,7 +82,7 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
 
 
 def is_fractional(column: pa.ChunkedArray) -> bool:
-    """Tell numbers that cannot be ids."""
+    """Tell whether a column has numbers with fractions, which cannot be ids."""
     if pa.types.is_integer(column.type) or not is_numeric(column):
         return False
     values = pd.to_numeric(_with_points(column[:1000].drop_null()).to_pandas(), errors="coerce")
@@ -98,12 +98,12 @@ def as_numbers(column: pa.ChunkedArray, name: str) -> Floats:
 
 
 def _with_points(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """European spreadsheets save a decimal comma."""
+    """Turn decimal commas, which European spreadsheets save, into points."""
     return pc.replace_substring(column, ",", ".") if is_text(column) else column
 
 
 def as_column(values: Any) -> pa.ChunkedArray:
-    """Make a column of Python values. Those of mixed types meet as text."""
+    """Make a column of Python values. If their types are mixed, all become text."""
     try:
         column = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
