@@ -8,13 +8,12 @@ and started again. Each case replaces its table in docs/reproduction.md.
 
 import argparse
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import splitlight_widgets as sl
+from splitlight_widgets.evaluation.impact.causes import CAUSES
 from splitlight_widgets.evaluation.number_text import signed
 from splitlight_widgets.files import staged
 from splitlight_widgets.render.table import table_text
@@ -66,50 +65,40 @@ def table_4(given: argparse.Namespace) -> TextTable:
     return TextTable(header, rows, 2)
 
 
-def both_impacts(given: argparse.Namespace) -> Iterator[pd.DataFrame]:
-    for name in (name for name in given.logs if name not in TABLE_4):
-        log = five_core(given.data, name)
-        others = ["ties", "leakage", "repeats", "split_baskets", "id_order", "order"]
-        for splitter, causes in (
-            (sl.leave_one_out, others),
-            (sl.global_time_split, OF_GLOBAL_SPLITS),
-        ):
-            split = splitter(log)
-            kept = given.results / f"{name} {splitter.__name__} {given.preset}.csv"
-            if not kept.exists():
-                design = {"seeds": LOGS[name][1], "preset": given.preset, "workers": given.workers}
-                trained = sl.impact(split, causes=causes, model="sasrec", **design)
-                with staged(kept) as draft:
-                    trained.to_pandas().to_csv(draft, index=False)
-            foretold = sl.impact(split, causes=causes).to_pandas()
-            yield (
-                pd.read_csv(kept)
-                .merge(foretold, on="cause", suffixes=("", "_foretold"))
-                .assign(log=name)
-            )
+def with_sasrec(given: argparse.Namespace, name: str, split: sl.Split, seed: int) -> pd.DataFrame:
+    """Measure the impacts with one seed of SASRec, or read them if an earlier call did."""
+    is_global = bool(split.cutoffs)
+    causes = [each for each in given.causes if (each in OF_GLOBAL_SPLITS) == is_global]
+    kept = given.results / f"{name} {'+'.join(causes)} {seed}.csv"
+    if not kept.exists():
+        trained = sl.impact(split, causes=causes, model="sasrec", seeds=[seed], workers=1)
+        with staged(kept) as draft:
+            trained.to_pandas().to_csv(draft, index=False)
+    return pd.read_csv(kept)
 
 
 def impacts(given: argparse.Namespace) -> TextTable:
-    found = pd.concat(both_impacts(given), ignore_index=True)
-    errors = 100 * (found["change_foretold"] - found["change"]).abs()
-    rows = [
-        [
-            *(row.log, row.cause, signed(row.change) + (" *" if row.clear else "")),
-            f"{signed(row.ci_low)} to {signed(row.ci_high)}",
-            signed(row.change_foretold) + (" *" if row.clear_foretold else ""),
-            f"{error:.1f}",
-        ]
-        for row, error in zip(found.itertuples(), errors, strict=True)
-    ]
-    clear = found[found["clear"]]
-    right = (np.sign(clear["change"]) == np.sign(clear["change_foretold"])).sum()
-    caption = (
-        f"Where SASRec's change is clear (*), the proxy has its sign in {right} of {len(clear)} "
-        f"cases. Its mean error is {errors.mean():.1f} points (median: {errors.median():.1f})."
-    )
-    return TextTable(
-        ["Log", "Cause", "SASRec", "95% CI", "Proxy", "Error, points"], rows, 2, caption
-    )
+    """Set the proxy's ratio of after to before beside that of the default SASRec's three seeds."""
+    rows = []
+    for name in (name for name in given.logs if name not in TABLE_4):
+        log = five_core(given.data, name)
+        for split in (sl.leave_one_out(log), sl.global_time_split(log)):
+            runs = pd.concat(with_sasrec(given, name, split, seed) for seed in range(3))
+            proxy = sl.impact(split, causes=set(runs["cause"])).to_pandas().set_index("cause")
+            for cause, own in runs.groupby("cause", sort=False):
+                ratios, mean = (
+                    own["after"] / own["before"],
+                    own["after"].sum() / own["before"].sum(),
+                )
+                foretold = proxy["after"][cause] / proxy["before"][cause]
+                cells = (
+                    f"{mean:.2f}",
+                    f"{ratios.min():.2f} to {ratios.max():.2f}",
+                    f"{foretold:.2f}",
+                )
+                rows.append([name, cause, *cells, str(own["caveat"].notna().sum())])
+    header = ["Log", "Cause", "SASRec", "Its seeds", "Proxy", "Seeds with a caveat"]
+    return TextTable(header, rows, 2)
 
 
 def pseudo_sequence(given: argparse.Namespace, **design: object) -> TextTable:
@@ -140,7 +129,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--preset", default="splitlight", help="of table_4 and impacts")
+    parser.add_argument("--preset", default="splitlight", help="of table_4")
+    parser.add_argument("--causes", nargs="+", default=list(CAUSES), help="of impacts")
     parser.add_argument("--logs", nargs="+", default=list(LOGS), help="of impacts")
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()

@@ -52,14 +52,14 @@ def _of_recipe(log: Interactions) -> Iterator[Allowance]:
     orders = [step.order or step.ties for step in steps if step.order or step.ties == "shuffle"]
     if orders[-1:] == ["shuffle"]:
         reason = "Ties were shuffled, so their order teaches a model nothing."
-        yield Allowance(names_of("ties") - {"tie_order", "basket_ties"}, "ok", reason)
-        yield Allowance(["basket_ties"], "attention", "Split with hold_out='basket'.")
+        yield Allowance(names_of("ties") - {"tie_order"}, "ok", reason)
+        yield Allowance(["basket_ties"], "attention", "Hold out whole baskets (hold_out='basket').")
     elif (orders[-1] if orders else log._steps[0].step.arguments.get("order")) not in (
         None,
         "item_id",
     ):
         reason = "A column orders the ties. If it holds their true order, they do no harm."
-        yield Allowance(names_of("ties"), "attention", reason)
+        yield Allowance([*names_of("ties"), "basket_ties"], "attention", reason)
     if any(step.drop_consecutive for step in steps):
         reason = (
             "Consecutive repeats were dropped, and the others may be what users do. Leave seen "
@@ -98,7 +98,5 @@ def _of_protocol(split: StageSurvey) -> Iterator[Allowance]:
         reason = "Only each user's first target lies across the cutoff."
         yield Allowance(["gap_ks"], "ok", reason)
         if split.target_users >= _ENOUGH_USERS and split.targets >= _ENOUGH_QUERIES:
-            reason = (
-                "Each has many targets. Take the user as the unit of intervals, as evaluate does."
-            )
+            reason = "Each has many targets. Take the user as the unit of intervals."
             yield Allowance(["target_users"], "attention", reason)

@@ -7,7 +7,7 @@ from ..log.interactions import Interactions, require_events
 from ..reading.read import LogLike, as_log
 from ..splits import designs as by_hand
 from ..splits.assignment import Stage
-from ..splits.split import Split, recipe_of, require_split
+from ..splits.split import Split, require_split
 from .split.reference import Reference
 from .split_audit import SplitAudit
 from .survey import Surveys
@@ -53,10 +53,3 @@ class Comparison:
         for key in set(keys.values()) - self._audited.keys():
             self._audited[key] = SplitAudit(*key, self._limits, self.surveys)
         return {name: self._audited[key] for name, key in keys.items()}
-
-    @property
-    def code(self) -> str:
-        """Return the Python code that makes the splits."""
-        if self.log is None and len(self.splits) == 1:
-            return next(iter(self.splits.values())).recipe
-        return recipe_of(self.splits)

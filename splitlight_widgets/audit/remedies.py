@@ -8,11 +8,10 @@ from typing import Any
 from ..errors import DataError
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import Preprocess
-from ..splits.changes import CHANGES
+from ..splits.changes import CHANGES, Change
 from ..splits.splitters.global_time import GlobalTimeSplit
 from ..splits.splitters.splitter import Splitter
 from .causes import preprocessing
-from .log.questions.id_order import is_sorted_by_id
 from .log.questions.size import sequence_lengths
 from .metric import STATUSES, Finding
 from .remedy import Remedy
@@ -91,30 +90,27 @@ def _is_lowered(finding: Finding, before: Result[Any], after: Result[Any]) -> bo
 def _candidates(survey: Any, finding: Finding) -> Iterator[Remedy]:
     """Yield the remedies to try for a finding: further preprocessing, then other splitters."""
     if not isinstance(survey, StageSurvey):
-        for label, changes in _filters(survey, finding):
-            yield Remedy(label, survey.log, _keeping_promises(survey.log, changes))
+        for change in _filters(survey, finding):
+            yield Remedy(change, survey.log, _keeping_promises(survey.log, change))
         return
     assignment, source = survey.assignment, survey.source.log
     splitter = assignment.splitter if isinstance(assignment.splitter, Splitter) else None
     written = "log" if splitter and not assignment.has_copies else "split.log"
-    for label, changes in _filters(survey.source, finding) if splitter else ():
-        yield Remedy(label, source, _keeping_promises(source, changes), splitter, written)
-    for label, kind, arguments in _splitters(splitter, finding):
+    for change in _filters(survey.source, finding) if splitter else ():
+        yield Remedy(change, source, _keeping_promises(source, change), splitter, written)
+    for change, kind, arguments in _splitters(splitter, finding):
         try:
-            yield Remedy(label, source, None, kind.of(arguments), written)
+            yield Remedy(change, source, None, kind.of(arguments), written)
         except DataError:  # These arguments do not go together.
             continue
 
 
-def _keeping_promises(log: Interactions, changes: Keywords) -> Preprocess:
-    """Return a preprocessing step with these changes that keeps the earlier steps' filters.
+def _keeping_promises(log: Interactions, change: Change) -> Preprocess:
+    """Return the change as a step of preprocessing that keeps the earlier steps' filters.
 
-    Removing events can create new consecutive repeats and push users or items under their minimum.
-    A further step must not bring back what earlier ones removed.
+    Otherwise it could bring back what they removed, such as consecutive repeats or rare items.
     """
-    step, earlier = Preprocess(**changes), preprocessing(log)
-    if step.renumber_items:
-        return step
+    step, earlier = Preprocess(**change.preprocessing), preprocessing(log)
     return replace(
         step,
         drop_consecutive=any(each.drop_consecutive for each in (step, *earlier)),
@@ -123,73 +119,71 @@ def _keeping_promises(log: Interactions, changes: Keywords) -> Preprocess:
     )
 
 
-def _filters(log: LogSurvey, finding: Finding) -> Iterator[tuple[str, Keywords]]:
-    """Yield a label and the arguments of ``preprocess`` for each change that may help."""
+def _filters(log: LogSurvey, finding: Finding) -> Iterator[Change]:
+    """Yield each change of the preprocessing that may remove the fault.
 
-    def of(change: str, more: Keywords | None = None) -> tuple[str, Keywords]:
-        return CHANGES[change].label, {**CHANGES[change].preprocessing, **(more or {})}
-
+    None may only hide it. So new item ids are no remedy for an order that follows the ids, and
+    dropping consecutive repeats is none for the other repeats.
+    """
     name = finding.name
-    of_any_type: list[Keywords] = (
-        [{}, {"event_column": False}] if "event" in log.log._roles else [{}]
-    )
+    types = ["", "_of_any_type"] if "event" in log.log._roles else [""]
     if finding.cause == "ties":
-        yield of("ties")
+        yield CHANGES["ties"]
     if name in ("duplicate_rows", "shared_interactions", "target_in_input", "stage_overlap"):
-        yield from (of("duplicates_dropped", more) for more in of_any_type)
-    elif finding.cause == "repeats":
-        if name.startswith("consecutive") or finding.status == "warning":
-            yield from (of("repeats_dropped", more) for more in of_any_type)
-        yield of("all_repeats_dropped")
-    # Where histories were sorted by id, new numbers would only hide that the order is made up.
-    if name == "id_order" and not is_sorted_by_id(log):
-        yield of("items_renumbered")
+        yield from (CHANGES[f"duplicates{each}_dropped"] for each in types)
+    if finding.cause == "repeats":
+        if name.startswith("consecutive"):
+            yield from (CHANGES[f"repeats{each}_dropped"] for each in types)
+        yield CHANGES["all_repeats_dropped"]
     if name == "dominant_user":
-        yield "no dominant user", {"max_user": int(sequence_lengths(log).values[-2:].min())}
+        second_longest = int(sequence_lengths(log).values[-2:].min())
+        yield replace(CHANGES["dominant_user_dropped"], preprocessing={"max_user": second_longest})
     if name == "sequence_length_mean" and finding.status == "warning":
-        yield of("short_dropped")
+        yield CHANGES["short_dropped"]
 
 
 def _splitters(
     splitter: Splitter | None, finding: Finding
-) -> Iterator[tuple[str, type[Splitter], Keywords]]:
-    """Yield a label, a class of splitter and its arguments for each split that may help."""
+) -> Iterator[tuple[Change, type[Splitter], Keywords]]:
+    """Yield a change, a class of splitter and its arguments for each split that may help."""
     given = splitter.arguments if splitter else {}
     if finding.cause == "leakage":
         kept = {name: given[name] for name in ("hold_out", "target_events") if name in given}
         for more, drop in product(_with_more_targets(0.9), (False, True)):
             fresh = {"validation": "last", "drop_cold_items": drop}
-            yield "global time split", GlobalTimeSplit, kept | fresh | more
+            yield CHANGES["global_time"], GlobalTimeSplit, kept | fresh | more
     if splitter is None:
         return
-    for label, changes in _changed_options(splitter, finding):
-        if changes.keys() <= splitter.options().keys():
-            yield label, type(splitter), given | changes
+    for change in _changed_options(splitter, finding):
+        if change.splitting.keys() <= splitter.options().keys():
+            yield change, type(splitter), {**given, **change.splitting}
 
 
-def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[tuple[str, Keywords]]:
-    """Yield a label and the splitter's changed arguments for each change that may help."""
+def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[Change]:
+    """Yield each change of the splitter's arguments that may help."""
 
-    def of(change: str, more: Keywords | None = None) -> tuple[str, Keywords]:
-        return CHANGES[change].label, {**CHANGES[change].splitting, **(more or {})}
+    def with_more(name: str, keywords: Keywords, words: str = "") -> Change:
+        change = CHANGES[name]
+        action = f"{change.action} {words}".strip()
+        return replace(change, action=action, splitting={**change.splitting, **keywords})
 
     others = list(_with_more_targets(splitter.arguments.get("quantile") or 0.9))
     match finding.cause:
         case "cold_items":
-            yield from (of("cold_dropped", more) for more in ({}, *others))
+            yield CHANGES["cold_dropped"]
+            yield from (with_more("cold_dropped", each, "and holding out more") for each in others)
         case "cold_users":
-            yield of("cold_users_dropped")
+            yield CHANGES["cold_users_dropped"]
         case "stale_train":
-            yield of("last_validation")
+            yield CHANGES["last_validation"]
         case "split_baskets" | "split_session_share":
-            change = "whole_baskets" if finding.cause == "split_baskets" else "whole_sessions"
-            yield from (of(change), of(change, {"target": "last"}))
+            name = "whole_baskets" if finding.cause == "split_baskets" else "whole_sessions"
+            yield CHANGES[name]
+            yield with_more(name, {"target": "last"}, "(each user's last)")
         case "target_gaps" | "position_ks":
-            yield from (
-                (f"{rule} targets", {"target": rule}) for rule in ("successive", "random", "last")
-            )
+            yield from (CHANGES[f"{rule}_targets"] for rule in ("successive", "random", "last"))
         case "target_users":
-            yield from (("more targets", more) for more in others)
+            yield from (with_more("more_targets", each) for each in others)
 
 
 def _with_more_targets(latest: float) -> Iterator[Keywords]:

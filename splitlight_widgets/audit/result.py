@@ -12,6 +12,7 @@ from ..errors import suggestion
 from ..render.legends import STATUS_SIGNS
 from ..units import DASH, show
 from .causes import Allowance, allowances
+from .log.questions.clock import is_no_clock
 from .metric import (
     STATUSES,
     Check,
@@ -30,6 +31,7 @@ from .survey import NO_CLOCK, Survey
 Subject = TypeVar("Subject", bound=Survey[Any])
 
 UNTIMED = "There is an order but no clock, so all that is about time is left out."
+WITHHELD = "Most times are implausible, so findings that depend on the clock are withheld."
 
 
 class Cell(NamedTuple):
@@ -128,7 +130,8 @@ class Result(Generic[Subject]):
         """Return the value, text and status of the metric or check of this name."""
         if name in self._declared:
             return Cell(self.metrics[name], self._shown(name), self._status(name))
-        if self._survey.why_left_out(self._entries[name]) or not len(self._survey.log):
+        is_left_out = self._survey.why_left_out(self._entries[name]) or self._is_withheld(name)
+        if is_left_out or not len(self._survey.log):
             return Cell(math.nan, DASH, None)
         finding = self._check(name)
         return Cell(1, "yes", finding.status) if finding else Cell(0, "no", "ok")
@@ -152,7 +155,7 @@ class Result(Generic[Subject]):
         An empty log should not pass as ok on anything, so only its number of events is graded.
         """
         limits = self._limits[name] if len(self._survey.log) or name == "interactions" else None
-        return limits.grade(self.metrics[name]) if limits else None
+        return limits.grade(self.metrics[name]) if limits and not self._is_withheld(name) else None
 
     @cached_property
     def _allowances(self) -> dict[str, Allowance]:
@@ -182,6 +185,21 @@ class Result(Generic[Subject]):
         """Return the log or the split that is audited."""
         return self._survey.log
 
+    def _remedy_for(self, cause: str) -> Remedy | None:
+        """Return the one remedy that stands for a cause: the first that its findings have."""
+        remedies = (each.remedy for each in self.findings if each.cause == cause)
+        return next(filter(None, remedies), None)
+
+    @cached_property
+    def _doubts_clock(self) -> bool:
+        """Tell whether most times are implausible, so that the column may not hold times at all."""
+        return is_no_clock(self._survey.of_log)
+
+    def _is_withheld(self, name: str) -> bool:
+        """Tell whether an entry is not graded, because it rests on a clock that is in doubt."""
+        needs_clock = name != "implausible_time" and "clock" in self._entries[name].needs
+        return needs_clock and self._doubts_clock
+
     def _find_remedy(self, finding: Finding) -> Remedy | None:
         """Search for a remedy, auditing each changed log or split by the same limits."""
         raise NotImplementedError
@@ -209,6 +227,7 @@ class Result(Generic[Subject]):
             if self._survey.applies(entry) and (why := self._survey.why_left_out(entry)):
                 left_out.setdefault(why, []).append(name)
         lines = [UNTIMED] if left_out.pop(NO_CLOCK, None) else []
+        lines += [WITHHELD] if self._doubts_clock else []
         lines += [f"Left out: {', '.join(names)}. {why}" for why, names in left_out.items()]
         if bounds := [f"{name} {self._shown(name)}" for name in self.error_bounds]:
             lines.append(f"Approximate, since durations were rounded: {', '.join(bounds)}.")
@@ -226,7 +245,8 @@ class Result(Generic[Subject]):
         if name not in self._checked:
             check = self._entries[name]
             assert isinstance(check, Check)
-            raised = None if self._survey.why_left_out(check) else check.run(self._survey)
+            is_left_out = self._survey.why_left_out(check) or self._is_withheld(name)
+            raised = None if is_left_out else check.run(self._survey)
             self._checked[name] = raised and self._finding(name, *raised, self._advice(check))
         return self._checked[name]
 

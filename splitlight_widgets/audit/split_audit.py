@@ -11,6 +11,7 @@ from ..splits.assignment import STAGES, Stage
 from ..splits.split import Split, require_split
 from . import subsets
 from .all_questions import SPLIT_QUESTIONS
+from .log.published import timed_edition
 from .metric import Finding, Limits
 from .remedies import find_remedy
 from .remedy import Remedy
@@ -49,6 +50,10 @@ class SplitAudit(Result[StageSurvey]):
         self.split, self.stage, self._reference = split, stage, reference
         named = isinstance(reference, str) and reference in REFERENCES
         self._reference_name = reference if named else against.log.name
+
+    def _caveats(self) -> list[str]:
+        edition = timed_edition(self._survey.source.log)
+        return [*super()._caveats(), edition] if edition else super()._caveats()
 
     @property
     def protocol(self) -> Protocol:

@@ -24,6 +24,11 @@ class Survey(Generic[Shard]):
         self.log, self.shards, self.ticks_per_second = log, shards, log._ticks_per_second
         self._cache: dict[Hashable, Any] = {}
 
+    @property
+    def of_log(self) -> "LogSurvey":
+        """Return the survey of the log itself, with each event once."""
+        raise NotImplementedError
+
     def run(self, kernel: Callable[[Shard, *Shared], Summary], *shared: *Shared) -> Summary:
         """Run a kernel on every shard and return the merged result, without caching it."""
         return self.shards.reduce(kernel, *shared)
@@ -68,6 +73,10 @@ class LogSurvey(Survey[Events]):
 
     def __init__(self, log: Interactions) -> None:
         super().__init__(log, log._shards)
+
+    @property
+    def of_log(self) -> "LogSurvey":
+        return self
 
 
 class Surveys:

@@ -1,4 +1,4 @@
-"""This baseline reacts to a change of protocol much as SASRec does, so it serves as its proxy."""
+"""This baseline reads order and is fitted in seconds, so ``impact`` uses it as its proxy."""
 
 from collections.abc import Callable
 from typing import Any
@@ -132,6 +132,42 @@ class RulesKnownThen:
                 self._pairs.weights(times[:0]),
             )
         return found
+
+
+class RulesKnownThenWithOwn(RulesKnownThen):
+    """Score as ``RulesKnownThen`` does, but add a history of its own to what each query knows.
+
+    ``own`` has one for each query, in their order. It holds none of the events known by then.
+    """
+
+    def __init__(self, own: Histories) -> None:
+        self._waiting = own
+
+    def score(self, histories: Histories) -> Any:
+        self._own = self._waiting.take(slice(len(histories)))
+        self._waiting = self._waiting.take(slice(len(histories), None))
+        return super().score(histories)
+
+    def _counts_at(self, times: Ints) -> Ints:
+        counts = super()._counts_at(times)
+        np.add.at(counts, (self._own.owners, self._own.flat), 1)
+        return counts
+
+    def _rules_at(self, inputs: Any, times: Ints) -> Any:
+        from scipy.sparse import csr_array
+
+        before, following = Train(self._own, None).examples()
+        pairs, query = np.arange(len(before.owners)), before.owners
+        earlier, later = _Pairs(before, following).sides(pairs)
+
+        def by_pair(side: Any) -> Any:
+            """Weigh each pair by how much of this side of it is in its own query's input."""
+            weights = inputs[query].multiply(side).sum(axis=1)
+            return csr_array((weights, (query, pairs)), shape=(len(times), len(pairs)))
+
+        own = by_pair(earlier) @ later + _BACKWARD * by_pair(later) @ earlier
+        own.eliminate_zeros()
+        return super()._rules_at(inputs, times) + own
 
 
 class _Pairs:

@@ -14,8 +14,8 @@ from ..shards.summaries import Span
 from .columns import ENOUGH_ROWS
 
 NO_REAL_CLOCK = (
-    "If that column holds counts or positions, pass time=False. If it holds dates, say how they "
-    "are written with time_format= or unit=."
+    "If that column holds counts or positions, read the data without times (time=False). If it "
+    "holds dates, say how they are written (time_format= or unit=)."
 )
 
 

@@ -16,8 +16,14 @@ _PAGE_WIDTH = 500  # Two columns of a paper are about so many points wide.
 
 
 def _frame(table: blocks.TextTable) -> pd.DataFrame:
-    rows = [row for row in table.rows if len(row) == len(table.header)]
-    return pd.DataFrame(rows, columns=list(table.header), dtype=object)
+    heading, rows = "", []
+    for row in table.rows:
+        if len(row) == len(table.header):
+            rows.append([heading, *row])
+        else:
+            heading = row[0]
+    frame = pd.DataFrame(rows, columns=[table.headings, *table.header], dtype=object)
+    return frame if table.headings else frame.iloc[:, 1:]
 
 
 _WRITERS: dict[str, Callable[[blocks.TextTable], str]] = {
@@ -97,6 +103,13 @@ def only(table: blocks.TextTable, metrics: Sequence[str]) -> blocks.TextTable:
         columns = [*range(table.labels), *(known[name] for name in wanted)]
     else:
         rows = [known[name] for name in wanted]
+        if table.headings:  # Each heading stays, with the wanted rows under it.
+            names = {table.rows[at][0] for at in rows} | {*wanted}
+            rows = [
+                at
+                for at, (row, key) in enumerate(zip(table.rows, table.keys, strict=True))
+                if len(row) == 1 or {row[0], key} & names
+            ]
     bold = [(rows.index(r), columns.index(c)) for r, c in table.bold if r in rows and c in columns]
     cells = [[row[at] for at in columns if at < len(row)] for row in (table.rows[r] for r in rows)]
     return replace(

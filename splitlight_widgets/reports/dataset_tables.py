@@ -80,9 +80,11 @@ def impact_table(parts: Sequence[Document]) -> TextTable:
     first = parts[0]["impact"]
     header = ["Data", first["metric"], *(cause.replace("_", " ").capitalize() for cause in causes)]
     caption = (
-        f"{first['metric']} of {first['model']}, a baseline that is the proxy for SASRec, and "
-        "its change without each cause. * marks a clear change."
+        f"{first['metric']} of the baseline {first['model']} on the test stage, and its change "
+        "without each cause. * marks a clear change"
     )
+    has_control = "smaller_train" in causes
+    caption += ", and for leakage one beyond that of a smaller train." if has_control else "."
     return TextTable(header, rows, 1, caption)
 
 

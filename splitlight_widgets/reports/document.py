@@ -26,11 +26,11 @@ from ..evaluation.experiment import charts as experiment_charts
 from ..evaluation.experiment.conclusions import conclude
 from ..evaluation.experiment.robustness import Robustness
 from ..evaluation.experiment.summary import FinishedRuns
-from ..evaluation.impact.impact import Impact, impact, impact_chart
+from ..evaluation.impact.impact import Impact, impact_chart, measure
 from ..evaluation.scores.scores import Scores
 from ..render.figure import Figure
 from ..splits.assignment import SUBSETS
-from ..splits.fingerprint import log_fingerprint
+from ..splits.fingerprint import fingerprint, log_fingerprint
 from ..units import instant
 from .contents import Contents
 from .figures import figures
@@ -61,9 +61,11 @@ def describe(contents: Contents) -> Document:
             _split(name, audit, applicable(contents.audits)) | {"log": log}
             for name, log, audit in contents.splits()
         ],
-        "experiment": contents.experiment and _experiment(contents.experiment, contents.metric),
+        "experiment": contents.experiment and _experiment(contents.experiment, contents),
     }
-    return storable(document | ({"scores": _scores(contents.scores)} if contents.scores else {}))
+    if contents.scores:
+        document["scores"] = _scores(contents.scores, contents)
+    return storable(document)
 
 
 def logs_of(document: Document) -> list[Document]:
@@ -71,7 +73,7 @@ def logs_of(document: Document) -> list[Document]:
     return list(document.get("logs") or [document["log"]])
 
 
-def complete(contents: Contents, with_prices: bool) -> Document:
+def complete(contents: Contents, with_impacts: bool) -> Document:
     """Return the whole document with its figures and, if ``with_prices``, impacts and remedies.
 
     A log's own impact is measured only if it has no splits.
@@ -83,14 +85,18 @@ def complete(contents: Contents, with_prices: bool) -> Document:
         *logs,
         *((audit, True) for audit in contents.audits.values()),
     ]
-    parts = [*logs_of(document), *document["splits"]] if with_prices else []
-    for part, (result, is_priced) in zip(parts, results, strict=False):
+    parts = [*logs_of(document), *document["splits"]] if with_impacts else []
+    for part, (result, is_measured) in zip(parts, results, strict=False):
         log = result._survey.log
-        if log._shards.in_memory and len(log) <= _MOST_EVENTS_FOR_REMEDIES:
+        has_remedies = log._shards.in_memory and len(log) <= _MOST_EVENTS_FOR_REMEDIES
+        if has_remedies:
             for record, finding in zip(part["findings"], result.findings, strict=True):
                 record["remedy"] = finding.remedy and finding.remedy.code
+        if not is_measured:
+            continue
         with suppress(DataError):  # There may be too little data to measure an impact.
-            if is_priced and len((found := impact(result._subject))._table):
+            found = measure(result._subject, audit=result if has_remedies else None)
+            if len(found._table):
                 impacts[part["name"]], part["impact"] = found, storable(_impact(found))
     return document | figures(_charts(contents, impacts))
 
@@ -168,10 +174,13 @@ def _split(name: str, audit: SplitAudit, order: list[str]) -> Document:
     }
 
 
-def _scores(scores: Scores) -> Document:
-    metric = scores._results.metric
+def _scores(scores: Scores, contents: Contents) -> Document:
+    metric, own = scores._results.metric, scores.split.fingerprint
+    names = (n for n, each in contents.audits.items() if each.split.fingerprint == own)
+    call = scores.split._assignment.splitter.call("log", defaults=False)
     return {
-        "split": scores.split.fingerprint,
+        "split": own,
+        "split_name": next(names, f"a split that is not audited here, {call}"),
         "metric": metric,
         "verdict": scores.verdict,
         "findings": [asdict(finding) for finding in scores.findings],
@@ -184,11 +193,24 @@ def _scores(scores: Scores) -> Document:
     }
 
 
-def _experiment(results: FinishedRuns, metric: str) -> Document:
-    study = results.study
+def _namesakes(results: FinishedRuns, contents: Contents) -> Iterator[str]:
+    """Point out each split of an experiment that has only the name of an audited one."""
+    audited = [pair for each in contents.datasets.values() for pair in each.audits.items()]
+    for name, arm in results.study.arms.items():
+        split = arm.original.assignment
+        others = [audit.split.fingerprint for other, audit in audited if other == name]
+        if others and fingerprint(split) not in others:
+            yield (
+                f"The experiment's split {name} is not the audited split of that name: it ran on "
+                f"{split.splitter.call('log', defaults=False)}."
+            )
+
+
+def _experiment(results: FinishedRuns, contents: Contents) -> Document:
+    study, metric = results.study, contents.metric
     return {
         "conclusion": conclude(results, metric),
-        "notes": results.notes,
+        "notes": [*_namesakes(results, contents), *results.notes],
         "splits": [
             {"name": name, "data": arm.original.digest}
             | {"scoring": arm.scoring.stored, "training": asdict(arm.training)}

@@ -33,7 +33,7 @@ def outline(document: Document) -> Iterator[Block]:
     scores = document.get("scores")
     verdicts = [_verdict(f"Log {log['name']}", log) for log in logs]
     verdicts += [_verdict(f"Split {split['name']}", split) for split in splits]
-    yield Findings([*verdicts, _verdict("Scores", scores)] if scores else verdicts)
+    yield Findings([*verdicts, _verdict(_scores_on(scores), scores)] if scores else verdicts)
     if scores:
         yield Paragraph(scores["conclusion"])
     if experiment:
@@ -66,7 +66,9 @@ def outline(document: Document) -> Iterator[Block]:
         yield from _side_by_side(splits, caption)
         yield from _pictures(document, "splits")
     if scores:
-        yield from (Heading("The scores"), Paragraph(" ".join(scores["notes"])), *_findings(scores))
+        about = " ".join([f"{_scores_on(scores)}.", *scores["notes"]])
+        yield from (Heading("The scores"), Paragraph(about))
+        yield from _findings(scores)
         yield from (TextTable(**table) for table in scores["tables"].values() if table["rows"])
         yield from _pictures(document, "scores")
     if experiment:
@@ -78,6 +80,10 @@ def outline(document: Document) -> Iterator[Block]:
         yield from (Heading(part["name"], 3), _ledger(part))
         yield Code(f"{part['recipe']}\n{_FINGERPRINT}\n# {part['fingerprint']}")
     yield Paragraph(f"Made with {document['software']}. {_CREDIT}")
+
+
+def _scores_on(scores: Document) -> str:
+    return f"Scores on {scores['split_name']}" if "split_name" in scores else "Scores"
 
 
 def _verdict(subject: str, part: Document) -> tuple[str, str, str]:

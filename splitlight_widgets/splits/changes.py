@@ -54,6 +54,12 @@ def repeats(split: Assignment) -> Mask:
     return seen_before(pack(events.user, events.item))
 
 
+def duplicates(split: Assignment) -> Mask:
+    """Mark the events that have the user, the item and the time of an earlier one."""
+    events = split.source._events
+    return seen_before(pack(events.blocks, events.item))
+
+
 def cold_items(split: Assignment) -> Mask:
     """Mark the rows of ``split.log`` whose item train lacks."""
     events = split.log._events
@@ -91,6 +97,18 @@ def _keeping_repeats(split: Assignment, _: int) -> Assignment:
     return splitter.apply(with_consecutive_repeats(split.log))._assignment
 
 
+def _of_any_type(change: Change) -> Change:
+    """Make a change treat events of different types alike, such as a view and its purchase."""
+    keywords = {**change.preprocessing, "event_column": False}
+    return replace(change, action=f"{change.action} of any event type", preprocessing=keywords)
+
+
+_DUPLICATES = Change(
+    "no duplicates",
+    "dropping duplicate rows",
+    {"drop_duplicates": True},
+    on_rows=_without_events(duplicates),
+)
 _CONSECUTIVE = Change(
     "no consecutive repeats",
     "dropping consecutive repeats",
@@ -115,9 +133,7 @@ CHANGES = {
         "in any order", "undoing the order by id", on_rows=in_any_order, shuffles=True
     ),
     "repeats_dropped": _CONSECUTIVE,
-    "repeats_of_any_type_dropped": replace(
-        _CONSECUTIVE, preprocessing={"drop_consecutive": True, "event_column": False}
-    ),
+    "repeats_of_any_type_dropped": _of_any_type(_CONSECUTIVE),
     "all_repeats_dropped": Change(
         "no repeats",
         "dropping all repeats",
@@ -125,8 +141,17 @@ CHANGES = {
         on_rows=_without_events(repeats),
     ),
     "repeats_kept": Change("repeats kept", "keeping consecutive repeats", on_rows=_keeping_repeats),
-    "duplicates_dropped": Change("no duplicates", "dropping duplicates", {"drop_duplicates": True}),
-    "items_renumbered": Change("items renumbered", "renumbering items", {"renumber_items": True}),
+    "duplicates_dropped": _DUPLICATES,
+    "duplicates_of_any_type_dropped": _of_any_type(_DUPLICATES),
+    "dominant_user_dropped": Change("no dominant user", "dropping the dominant user"),
+    "global_time": Change("global time split", "splitting by global time"),
+    "more_targets": Change("more targets", "holding out more targets"),
+    **{
+        f"{rule}_targets": Change(
+            f"{rule} targets", f"taking {rule} targets", splitting={"target": rule}
+        )
+        for rule in ("successive", "random", "last")
+    },
     "short_dropped": Change("longer histories", "dropping short histories", {"min_user": 5}),
     "cold_dropped": Change(
         "no cold items",

@@ -29,7 +29,7 @@ _INTERVAL_METRICS = (
     *("mean_mode_gap", "mode_mode_gap", "mean_mode_gap_days", "mode_mode_gap_days"),
     *("gap_mean", "gap_median"),
 )
-_ON_ANY_CLOCK = ("users_by_days", "ties_by_clock", "tie_order", "ascending_ids", "next_ids")
+_ON_ANY_CLOCK = ("users_by_days", "ties_by_clock", "tie_order", "ascending_ids", "next_ids", "ids")
 
 
 class CollisionViewer(LogWidget):
@@ -168,9 +168,9 @@ class CollisionViewer(LogWidget):
         }
 
     def _remark(self, chart: str) -> str:
-        if self.clock == "recorded" or chart in _ON_ANY_CLOCK:
+        if self.clock == "recorded" or not self._any_clock or chart in _ON_ANY_CLOCK:
             return ""
-        return f"Times are floored to the {self.clock}."
+        return f"Times are floored to the {self.clock}.{self._untimed_aside}"
 
     def _picture(self) -> tuple[str, list[str]]:
         verdicts = [*payloads.tie_verdicts(self._given), *self._id_verdicts()]

@@ -38,6 +38,7 @@ from .shared import payloads
 from .shared.advising import AdvisingWidget
 from .shared.audit_widget import Say, any_large
 from .shared.lazy import ChartMakers, TableMakers, as_tables, with_a_clock
+from .shared.notebook_code import NotebookCode
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 
@@ -110,6 +111,8 @@ class SplitComparer(AdvisingWidget):
     def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
         say("Reading and splitting the log")
         self._comparison = Comparison(data, self._thresholds)
+        taken = {self._log.name: self._log} if self._log is not None else self._comparison.splits
+        self._code = NotebookCode(data, taken)
         if self._log is None:
             self._is_large = any_large(split._assignment.log for split in self.splits.values())
             return {"shift": self._shifts[0]} | controls
@@ -151,7 +154,7 @@ class SplitComparer(AdvisingWidget):
     @property
     def code(self) -> str:
         """Return the lines of Python that rebuild the splits."""
-        return self._designed.code
+        return self._code.of_splits(self.splits)
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -176,10 +179,26 @@ class SplitComparer(AdvisingWidget):
     def _results(self) -> Mapping[str, SplitAudit]:
         return self.audits
 
+    @property
+    def _scored(self) -> Mapping[str, SplitAudit]:
+        return self._designed.audits("test", self.reference)
+
+    @property
+    def _subjects(self) -> Mapping[str, Split]:
+        return self.splits
+
+    def _show(self, subjects: Mapping[str, Split], renamed: Mapping[str, str]) -> None:
+        self._comparison.splits = dict(subjects)
+        if self.selected_split and self.selected_split not in subjects:
+            self._edit({"selected_split": renamed.get(self.selected_split, "")})
+
     def _add(self, name: str, fixed: Split) -> None:
+        """Where splits are designed, add a design, which the designer can rename and remove."""
+        if self._log is None:
+            super()._add(name, fixed)
+            return
         self._comparison.splits[name] = fixed
-        if self._log is not None:
-            self._edit({"designs": [*self.designs, by_hand.describe(name, fixed, self._log)]})
+        self._edit({"designs": [*self.designs, by_hand.describe(name, fixed, self._log)]})
 
     def _empty_tabs(self) -> set[str]:
         return {"design"} if self._log is None else set()
@@ -271,9 +290,17 @@ class SplitComparer(AdvisingWidget):
             return f"Design: {self._selected}. {self._swept.describe()}"
         if chart == "overview" and self._swept:
             return f"Design: {self._selected}."
-        if chart in ("timeline", "ledger", "overview"):
+        if chart in ("timeline", "ledger", "overview", "impact"):
             return ""
-        if chart in ("summary", *(f"{name}_shift" for name in SHIFTS)):
+        if chart == "subsets":
+            return f"As shares of the {self.reference} data." if self.relative else ""
+        if chart in (
+            "summary",
+            "metrics",
+            "shift",
+            "quantiles",
+            *(f"{name}_shift" for name in SHIFTS),
+        ):
             return f"{self.stage.capitalize()} stage, against the {self.reference} data."
         return f"{self.stage.capitalize()} stage."
 
@@ -285,7 +312,7 @@ class SplitComparer(AdvisingWidget):
             "shift": [f"{self.shift}_shift"],
             "ties": ["ties", "repeats"],
             "ledger": ["ledger"],
-            "impact": ["impact"] if self._has_all_prices else [],
+            "impact": ["impact"] if self._has_all_impacts else [],
         }.get(self.tab, [])
 
     def _picture(self) -> tuple[str, list[str]]:

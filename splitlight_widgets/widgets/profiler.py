@@ -16,6 +16,7 @@ from ..audit.charts.scorecards import scorecard
 from ..audit.log.questions.kinds import KINDS
 from ..audit.log.timeline import PERIOD_SECONDS
 from ..audit.profiling import DISTRIBUTIONS, Profile
+from ..audit.remedy import Remedy
 from ..audit.result import side_by_side
 from ..log.interactions import Interactions
 from ..preprocessing.selection import Window, within
@@ -119,8 +120,22 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
     def _results(self) -> Mapping[str, Profile]:
         return self.profiles
 
-    def _add(self, name: str, fixed: Interactions) -> None:
-        self._show_also(name, fixed)
+    @property
+    def _subjects(self) -> Mapping[str, Interactions]:
+        return {name: each.log for name, each in self._given.items()}
+
+    def _show(self, subjects: Mapping[str, Interactions], renamed: Mapping[str, str]) -> None:
+        self._keep(subjects)
+        chosen = {name: getattr(self, name) for name in ("reference", "selected_log")}
+        first = next(iter(subjects))
+        self._edit({k: v if v in subjects else renamed.get(v, first) for k, v in chosen.items()})
+
+    def _name_of_fix(self, name: str, remedy: Remedy) -> str:
+        """Add the selected range, if the fix was made to that alone."""
+        named = super()._name_of_fix(name, remedy)
+        if self.selection is None or not remedy._log.timed:
+            return named
+        return f"{named}, {self.selection[0]:%Y-%m-%d} to {self.selection[1]:%Y-%m-%d}"
 
     @traitlets.validate("reference", "selected_log")
     def _known_log(self, proposal: Any) -> str:
@@ -256,7 +271,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         start, end = (instant(moment.timestamp()) for moment in self.selection)
         if chart == "overview":
             return f"The shaded range is from {start} until {end}."
-        return f"Only events from {start} until {end}."
+        return f"Only events from {start} until {end}.{self._untimed_aside}"
 
     def _charts_of_tab(self) -> list[str]:
         return {
@@ -265,7 +280,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
             "repeats": ["repeats"],
             "ties": ["block_sizes"],
             "kinds": list(kind_charts.makers(surveys(self.profiles))),
-            "impact": ["impact"] if self._has_all_prices else [],
+            "impact": ["impact"] if self._has_all_impacts else [],
         }.get(self.tab, [])
 
     def _picture(self) -> tuple[str, list[str]]:

@@ -20,9 +20,12 @@ const REPORTS: Options = [
   ["json", "JSON"],
 ];
 
+type Page = { name: string; notices: [text: string, action: string, label: string][] };
+
 export function AppBar() {
   const request = useRequest();
   const atStake = useTrait<string>("_at_stake");
+  const { name, notices } = usePanel<Page>("page");
   const act = (action: string, label: string) => (
     <button type="button" class="sl-button" onClick={() => request({ action })}>
       {label}
@@ -32,10 +35,17 @@ export function AppBar() {
     <>
       <div class="sl-toolbar sl-bar">
         <Segments trait="tab" label="Page" options={PAGES} />
-        <span class="sl-subject">{usePanel<{ name: string }>("page").name}</span>
+        <span class="sl-subject">{name}</span>
         <Download chart="audit" title="the report" text="Report" formats={REPORTS} />
         {act("choose", "Other data")}
       </div>
+      {notices.map(([text, action, label]) => (
+        <div key={action} class="sl-error sl-toolbar" data-status="attention" role="status">
+          <Sign status="attention" />
+          <span class="sl-question">{text}</span>
+          {act(action, label)}
+        </div>
+      ))}
       {atStake && (
         <div class="sl-error sl-toolbar" data-status="attention" role="alert">
           <Sign status="attention" />

@@ -1,6 +1,6 @@
 // The view of splitlight_widgets/widgets/comparer.py.
 
-import { AskForAdvice, Impact } from "../shared/advice";
+import { Added, AskForAdvice, Impact } from "../shared/advice";
 import { Download } from "../shared/charts/download";
 import { Figure } from "../shared/charts/figure";
 import { named, type Options, Segments, Select, type Tab, Tabs, Toggle } from "../shared/controls";
@@ -69,6 +69,7 @@ export function SplitComparer() {
           />
         </Header>
         <AskForAdvice />
+        <Added />
         <Tabs tabs={[["design", "Design", Designer], ...TABS]} />
       </RowViews.Provider>
     </DetailViews.Provider>

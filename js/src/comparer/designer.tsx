@@ -4,7 +4,7 @@ import { snapStep, writeTime } from "../shared/charts/dates";
 import { Figure } from "../shared/charts/figure";
 import { horizontal, type Plot } from "../shared/charts/plot";
 import { Readout } from "../shared/charts/readout";
-import { Buttons, Choice, Entry } from "../shared/controls";
+import { Buttons, Choice, Entry, once } from "../shared/controls";
 import { SPLIT_MEANINGS, Verdicts } from "../shared/findings";
 import type { Changes } from "../shared/kernel/edits";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
@@ -70,12 +70,12 @@ export function Designer() {
           type="button"
           class="sl-button"
           disabled={designs.length < 2}
-          onClick={() =>
+          onClick={once(() =>
             change(
               designs.filter((each) => each !== design),
               "",
-            )
-          }
+            ),
+          )}
         >
           Remove
         </button>

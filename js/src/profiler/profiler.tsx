@@ -1,6 +1,6 @@
 // The view of splitlight_widgets/widgets/profiler.py.
 
-import { AskForAdvice, Impact } from "../shared/advice";
+import { Added, AskForAdvice, Impact } from "../shared/advice";
 import { writeTime } from "../shared/charts/dates";
 import { Download } from "../shared/charts/download";
 import { Figure, Row } from "../shared/charts/figure";
@@ -89,6 +89,7 @@ export function DatasetProfiler() {
         )}
       </Header>
       <AskForAdvice />
+      <Added />
       <RowViews.Provider value={openRows}>
         <Tabs
           tabs={[
@@ -272,12 +273,14 @@ function Repeats() {
 
 function Ties() {
   const panel = usePanel<Figures & { order: Finding[] }>("ties");
+  const inApp = useTrait<boolean>("_in_app");
   return (
     <>
       <OrderVerdicts order={panel.order} />
       <Row of={panel} />
       <div class="sl-muted">
-        <code>sl.CollisionViewer(log)</code> shows the ties of single users.
+        {inApp ? "The page Collisions" : <code>sl.CollisionViewer(log)</code>} shows the ties of
+        single users.
       </div>
     </>
   );

@@ -1,7 +1,7 @@
 // The files of lists, each with how it was read or with its question. See widgets/list_files.py.
 
 import { useState } from "preact/hooks";
-import { Choice, Entry, named, type Options, Select } from "../shared/controls";
+import { Choice, Entry, named, type Options, once, Select } from "../shared/controls";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import { useRequest } from "../shared/kernel/requests";
 
@@ -78,7 +78,12 @@ function File({ offered, ...shown }: ListFile & { offered: string[] }) {
           >
             Read as…
           </button>
-          <button type="button" class="sl-link" aria-label={`Remove ${file}`} onClick={remove}>
+          <button
+            type="button"
+            class="sl-link"
+            aria-label={`Remove ${file}`}
+            onClick={once(remove)}
+          >
             Remove
           </button>
         </span>

@@ -1,14 +1,16 @@
 // Impacts and remedies. splitlight_widgets/widgets/shared/advising.py works them out.
 import { useEffect, useRef } from "preact/hooks";
 import { Figure } from "./charts/figure";
-import { usePanel } from "./kernel/model";
+import { Entry, once } from "./controls";
+import { usePanel, useTrait } from "./kernel/model";
 import type { Figures, TextTable } from "./kernel/payloads";
 import { usePolling, useRequest } from "./kernel/requests";
 import { Table } from "./table";
 
 type Cause = {
   impact?: string;
-  cost?: number;
+  size?: number;
+  outcome?: string;
   trained?: string;
   training?: boolean;
   code?: string;
@@ -17,6 +19,7 @@ type Cause = {
 type Advice = Figures & {
   state: "asleep" | "working" | "done";
   causes: Record<string, Record<string, Cause>>;
+  added: string[];
   trains: boolean;
   notes: string[];
   table: TextTable | null;
@@ -66,23 +69,57 @@ export function CauseImpact({ result, cause }: Of) {
   );
 }
 
+/** A fix that makes a split cannot be added beside a log, so it has code but no button. */
 export function Remedy({ result, cause }: Of) {
   const request = useRequest();
-  const { code, fixed } = useAdvice()?.causes[result]?.[cause] ?? {};
-  return code ? (
+  const inApp = useTrait<boolean>("_in_app");
+  const { code, fixed, outcome } = useAdvice()?.causes[result]?.[cause] ?? {};
+  if (!code || (inApp && fixed === undefined)) return null;
+  return (
     <div class="sl-remedy">
-      <button
-        type="button"
-        class="sl-button"
-        disabled={fixed}
-        title="Adds the result of this line beside the original"
-        onClick={() => request({ action: "fix", result, cause })}
-      >
-        {fixed ? "Added" : "Fix"}
-      </button>
-      <code>{code}</code>
+      {fixed !== undefined && (
+        <button
+          type="button"
+          class="sl-button"
+          disabled={fixed}
+          title="Adds the fixed data beside the original"
+          onClick={() => request({ action: "fix", result, cause })}
+        >
+          {fixed ? "Added" : "Fix"}
+        </button>
+      )}
+      {!inApp && <code>{code}</code>}
+      {outcome && <span class="sl-muted">{outcome}</span>}
     </div>
-  ) : null;
+  );
+}
+
+/** The logs or splits that fixes have added, each of which can be renamed or removed. */
+export function Added() {
+  const request = useRequest();
+  const added = useAdvice()?.added ?? [];
+  return added.length === 0 ? null : (
+    <div class="sl-toolbar sl-added">
+      {added.map((result) => (
+        <span key={result} class="sl-field">
+          <Entry
+            label="Added"
+            size={Math.min(result.length, 32)}
+            value={result}
+            onCommit={(name) => request({ action: "rename", result, name })}
+          />
+          <button
+            type="button"
+            class="sl-link"
+            aria-label={`Remove ${result}`}
+            onClick={once(() => request({ action: "remove", result }))}
+          >
+            Remove
+          </button>
+        </span>
+      ))}
+    </div>
+  );
 }
 
 export function Impact() {
@@ -112,19 +149,26 @@ export function Impact() {
           Fitting a baseline with and without each cause…
         </p>
       )}
-      {advice?.table && advice.trains && (
-        <details>
-          <summary>Check one with SASRec, which takes minutes</summary>
-          {named.map(([result, causes]) => (
-            <div key={result}>
-              {named.length > 1 && <div class="sl-figure-title">{result}</div>}
-              {Object.keys(causes).map((cause) => (
-                <CauseImpact key={cause} result={result} cause={cause} />
-              ))}
-            </div>
-          ))}
-        </details>
+      {advice?.table && !advice.trains && (
+        <p class="sl-muted">
+          To check these with SASRec, install the extra with{" "}
+          <code>pip install "splitlight_widgets[experiment]"</code> and start again.
+        </p>
       )}
+      {advice?.trains &&
+        named.some(([, causes]) => Object.values(causes).some((c) => c.impact)) && (
+          <details>
+            <summary>Check one with SASRec, which takes minutes</summary>
+            {named.map(([result, causes]) => (
+              <div key={result}>
+                {named.length > 1 && <div class="sl-figure-title">{result}</div>}
+                {Object.keys(causes).map((cause) => (
+                  <CauseImpact key={cause} result={result} cause={cause} />
+                ))}
+              </div>
+            ))}
+          </details>
+        )}
       <div class="sl-muted">{advice?.notes.join(" ")}</div>
     </>
   );

@@ -183,3 +183,8 @@ export function Whole({
     <Entry label={bound.label} value={`${value}`} onCommit={commit} size={size} range={range} />
   );
 }
+
+/** Ignores the second click of a double click, which would hit whatever has taken the place. */
+export function once(act: () => void) {
+  return (event: MouseEvent) => event.detail < 2 && act();
+}

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { CauseImpact, Remedy, useAdvice } from "./advice";
-import { costliestFirst } from "./costs";
+import { largestFirst } from "./impact-order";
 import type { Finding, Status, Verdict } from "./kernel/payloads";
 import { Sign } from "./status";
 
@@ -48,7 +48,7 @@ function FindingItem(props: { finding: Finding; result: string; prefix?: string 
           {prefix && <b>{prefix} </b>}
           {finding.message}
         </div>
-        {!prefix && <CauseImpact result={result} cause={cause} />}
+        <CauseImpact result={result} cause={cause} />
         <div class="sl-muted">
           {finding.advice} <DetailLink detail={finding.detail} />{" "}
           {!prefix && <RowsLink result={result} finding={finding.name} />}
@@ -89,7 +89,7 @@ function Findings({ findings, result }: { findings: Finding[]; result: string })
   );
 }
 
-/** One verdict shows its three costliest causes; several show one each, and open to show all. */
+/** One verdict shows the three causes with the largest impact; several show one each, and open to show all. */
 export function Verdicts({
   verdicts,
   meanings,
@@ -102,7 +102,7 @@ export function Verdicts({
   return (
     <div class="sl-verdicts">
       {verdicts.map(({ name, status, counts, accepted, findings: all }) => {
-        const findings = costliestFirst(all, advice?.causes[name]);
+        const findings = largestFirst(all, advice?.causes[name]);
         const [leading, others] = [findings.slice(0, LEADING), findings.slice(LEADING)];
         const expected = accepted.length > 0 && (
           <details>
@@ -178,7 +178,7 @@ const ARTEFACT = {
   warning: "likely an artefact.",
 };
 
-export type OrderVerdict = Finding & { undefined?: boolean };
+export type OrderVerdict = Finding & { label?: string };
 
 export function OrderVerdicts(props: {
   order: OrderVerdict[];
@@ -195,7 +195,7 @@ export function OrderVerdicts(props: {
           key={finding.name}
           result={finding.name}
           finding={finding === lastRaised ? finding : { ...finding, advice: "" }}
-          prefix={`${of} order${named ? ` in ${finding.name}` : ""}: ${finding.undefined ? "not judged." : ARTEFACT[finding.status]}`}
+          prefix={`${of} order${named ? ` in ${finding.name}` : ""}: ${finding.label ?? ARTEFACT[finding.status]}`}
         />
       ))}
     </ul>

@@ -23,8 +23,9 @@ HISTORY_COLUMNS = 50
 _FIGURE_BYTES, _CELL_BYTES = 110_000, 38
 _CURVE_POINTS = 150
 _LINKS = {
-    True: "boxes that share a timestamp",
-    False: f"consecutive ids, and {tied_blocks.LEAST_ASCENDING} or more that ascend",
+    "Timestamp collisions": "boxes that share a timestamp",
+    "Baskets": "the items of one basket",
+    "Runs of item ids": f"consecutive ids, and {tied_blocks.LEAST_ASCENDING} or more that ascend",
 }
 
 
@@ -59,14 +60,22 @@ def collision_figure(
         if worst_first
         else f"{counted(shown, 'random user')} (seed {seed})"
     )
-    joins = ", or without one, ".join(_LINKS[timed] for timed in sorted(clocks, reverse=True))
+    subjects = {_subject(log) for log in logs.values()}
+    titles = [title for title in _LINKS if title in subjects]
+    joins = ", or without one, ".join(_LINKS[title] for title in titles)
     subtitle = f"The last {counted(events, 'event')} of {who}. A line joins {joins}."
     if fitting < users:
         subtitle += f" {users} users would be too many boxes: choose fewer events."
     x, y = Axis("column", "Event, latest last", "count"), Axis("user_id")
     data = pd.concat(tables, ignore_index=True)
-    title = "Timestamp collisions" if True in clocks else "Runs of item ids"
-    return Figure("blocks", data, title, x, y, "log", subtitle)
+    return Figure("blocks", data, titles[0], x, y, "log", subtitle)
+
+
+def _subject(log: LogSurvey) -> str:
+    """Return the title for what the boxes of this log show."""
+    if log.log.timed:
+        return "Timestamp collisions"
+    return "Baskets" if "basket" in log.log._roles else "Runs of item ids"
 
 
 def history(

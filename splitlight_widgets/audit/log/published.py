@@ -58,6 +58,13 @@ PUBLISHED = [
         ("Zvuk", f"sampled, {_CLEAN}", 19_267, 150_206, 8_087_953, "Time to Split"),
     ]
 ]
+# For the datasets that are also passed around without times, these are measured on the edition that
+# has them: the collision rate, and the share of leave-one-out's targets that tie with their input.
+TIMED_EDITIONS = {
+    ("Amazon Beauty 2014", _CORE): (0.390, 0.435),
+    ("ML-1M", "as released"): (0.529, 0.421),
+    ("ML-1M", _CORE): (0.529, 0.421),
+}
 _CALLS = {_CORE: _CORE_CALL, _CLEAN: _CLEAN_CALL}
 
 
@@ -70,6 +77,7 @@ def compare_with_published(log: Interactions) -> str | None:
     ours = _counts(log)
     if same := next(_equal(ours), None):
         order = "" if log.timed else " Without times, its order may still differ from theirs."
+        order += f" {timed}" if (timed := timed_edition(log)) else ""
         return f"These are the counts of {same}.{order}{_way_to_the_papers(same)}"
     origin = next(_equal(_counts(log._raw)), None) if log._raw is not log else None
     rivals = [each for each in PUBLISHED if origin is None or each.dataset == origin.dataset]
@@ -86,6 +94,25 @@ def compare_with_published(log: Interactions) -> str | None:
         f"This log comes from {origin.dataset}" if origin else "The counts are near published ones"
     )
     return f"{start}: it has {', '.join(differences)} than {nearest}."
+
+
+def timed_edition(log: Interactions) -> str:
+    """Say what the times show of a published dataset, if this log is that one without them."""
+    same = None if log.timed else next(_equal(_counts(log._raw)), None)
+    if same is None:
+        return ""
+    if shares := TIMED_EDITIONS.get((same.dataset, same.stage)):
+        return (
+            f"In the timed edition of {same.dataset}, {shares[0]:.0%} of the events share a "
+            f"timestamp with the one before, and so do {shares[1]:.0%} of leave-one-out's targets. "
+            "Their order is the file's, and this edition cannot show that."
+        )
+    if same.dataset.startswith("Amazon"):
+        return (
+            f"The timed edition of {same.dataset} has only whole days, so the order within a day "
+            "is the file's, and this edition cannot show that."
+        )
+    return ""
 
 
 def _counts(log: Interactions) -> Counts:

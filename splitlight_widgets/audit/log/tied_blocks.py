@@ -152,6 +152,12 @@ def _runs(events: Events, places: Ints) -> tuple[Mask, NDArray[np.str_]]:
     return counts_on | (rises & ascending), np.array(RUN_SHADES)[shades]
 
 
+def _baskets(events: Events, column: str) -> tuple[Mask, NDArray[np.str_]]:
+    """Return which events of an untimed log continue a basket, and shades that alternate."""
+    begins = changes(events.groups(column))
+    return ~begins, np.array(BASKET_SHADES)[1 - np.cumsum(begins) % 2]
+
+
 def _tied_blocks(events: Events, baskets: str | None) -> tuple[Mask, NDArray[np.str_]]:
     """Return which events continue a block of equal timestamps, and each event's shade.
 
@@ -174,9 +180,10 @@ def _blocks(
 ) -> pd.DataFrame:
     """Return the table that :func:`histories` gives for one history."""
     shown = history[rows]
-    links, shades = (
-        _tied_blocks(floored(history, clock), baskets) if history.timed else _runs(history, ids)
-    )
+    if history.timed:
+        links, shades = _tied_blocks(floored(history, clock), baskets)
+    else:
+        links, shades = _runs(history, ids) if baskets is None else _baskets(history, baskets)
     return pd.DataFrame(
         {
             "user_id": shown.user_ids[shown.user],

@@ -172,6 +172,10 @@ class StageSurvey(Survey[StageShard]):
         # If ``reference`` is not the one that was asked for, this says why.
         self._no_reference = no_reference
 
+    @property
+    def of_log(self) -> LogSurvey:
+        return self.source
+
     @cached_property
     def unmet(self) -> Mapping[Need, str]:
         assignment, stage = self.assignment, self.stage

@@ -114,7 +114,7 @@ def protocols(found: Robustness) -> Figure:
     data = pd.DataFrame(rows, columns=["place", *columns, "choice", "value"])
     title = f"{found.model} minus {found.other} under each protocol"
     about = (
-        f"{found.metric}, as a share of the better score, with 95% intervals. Beneath are each "
+        f"{found.metric}, as a share of the higher score, with 95% intervals. Beneath are each "
         "protocol's choices; the one that moves the difference most comes first."
     )
     x, y = Axis("place", "Protocol", "count"), Axis("lead", "Difference", "share")

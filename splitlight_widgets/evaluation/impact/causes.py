@@ -1,4 +1,7 @@
-"""Each function here returns the change that removes one cause, or None if it does not apply."""
+"""Each function here returns the change that removes one cause, or None if it does not apply.
+
+Where the audit offers a remedy for a cause, ``impact`` measures that in the place of this change.
+"""
 
 from collections.abc import Callable
 
@@ -16,8 +19,9 @@ from ..scoring.masking import MOST_REPEATS
 
 _LEAST_SHARE = 0.001  # A cause is worth a fit from this share of the events or targets.
 
-# These two leave the split as it is, and change how it is scored.
+# These leave the split as it is, and change how it is scored.
 KNOWING_THE_PAST = Change("no leakage", "training only on what came before each target")
+SMALLER_TRAIN = Change("smaller train", "training on as few events, drawn from all times")
 AMONG_ALL_ITEMS = Change("all items", "ranking among all items instead of the given negatives")
 
 
@@ -39,6 +43,12 @@ def _stale_train(split: Assignment) -> Change | None:
         return None
     grows = CHANGES["refit"].apply(split).size("train") >= (1 + _LEAST_SHARE) * split.size("train")
     return CHANGES["refit"] if grows else None
+
+
+def _duplicates(split: Assignment) -> Change | None:
+    if not split.log.timed or changes.duplicates(split).mean() < _LEAST_SHARE:
+        return None
+    return CHANGES["duplicates_dropped"]
 
 
 def _repeats(split: Assignment) -> Change | None:
@@ -93,6 +103,8 @@ def _sampled_negatives(split: Assignment) -> Change | None:
 CAUSES: dict[str, Callable[[Assignment], Change | None]] = {
     "ties": _ties,
     "leakage": _leakage,
+    "smaller_train": lambda split: _leakage(split) and SMALLER_TRAIN,
+    "duplicates": _duplicates,
     "repeats": _repeats,
     "cold_items": _cold_items,
     "stale_train": _stale_train,
@@ -101,3 +113,8 @@ CAUSES: dict[str, Callable[[Assignment], Change | None]] = {
     "sampled_negatives": _sampled_negatives,
     "order": lambda _: CHANGES["history"],
 }
+
+# These need times that can be believed.
+OF_THE_CLOCK = ("ties", "leakage", "smaller_train", "duplicates", "stale_train")
+# These are measured for comparison, and are no faults.
+REFERENCES = ("smaller_train", "order")

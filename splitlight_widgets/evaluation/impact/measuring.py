@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Ints, Mask, ranks, stable_order
+from ...arrays import Mask
 from ...log.events import Events
 from ...log.interactions import Interactions
 from ...log.random_keys import history_keys, uniform
 from ...models.model import Model
-from ...models.sequential_rules import RulesKnownThen
 from ...models.training import Training
 from ...reading.read import read
 from ...splits.assignment import Assignment, shards_with_roles
@@ -24,24 +23,23 @@ from ...splits.splitters.splitter import splitter_to_repeat
 from ...splits.stage_queries import StageQueries
 from ..runner.outcomes import Epoch, Outcome
 from ..runner.runner import Job, Runner
-from ..scoring.ranks import Ranks
 from ..scoring.settings import Scoring
 from ..scoring.tasks import LEAST_QUERIES, Task, TooFewTargetsError, make_task
-from ..statistics import Difference, UserScores, compare
-from .causes import AMONG_ALL_ITEMS, KNOWING_THE_PAST
+from ..statistics import UserScores, compare
+from .causes import AMONG_ALL_ITEMS
 
 PROXY = "sequential_rules"
 
 _MOST_CELLS = 4 * 10**8  # This counts queries times items.
 _FEWEST_SAMPLED = 5_000
-_FIRST_SLICES, _MOST_SLICES, _SETTLED = 4, 64, 0.02
 
 
 class Effect(NamedTuple):
     """An effect holds the scores before and after one cause is removed.
 
     ``change`` and its interval are shares of ``before``. ``caveat`` is that of a run, if any run
-    has one.
+    has one. Leakage also has the ``excess`` of its change over that of its control, with an
+    interval, and its ``p`` tests that.
     """
 
     cause: str
@@ -53,21 +51,28 @@ class Effect(NamedTuple):
     p: float
     action: str
     caveat: str = ""
+    excess: float = math.nan
+    excess_low: float = math.nan
+    excess_high: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """This measures changes for one model on one split, with its scoring and training fixed."""
+    """This measures changes for one model on one split, with its training fixed."""
 
     split: Assignment
     model: Model
-    scoring: Scoring
+    scoring_of: Callable[[Assignment], Scoring]
     training: Training
     metric: str
     seeds: Sequence[int]
     among_candidates: bool
     runner: Runner
     on_epoch: Callable[[Epoch], None]
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        return self.scoring_of(self.split)
 
     @cached_property
     def scored_share(self) -> float:
@@ -79,48 +84,58 @@ class Measurement:
     @cached_property
     def as_it_is(self) -> list[Outcome]:
         """These are the outcomes on the unchanged split, one for each seed that matters."""
-        task = self._task(self.split)
-        return self._run([self._job(lambda: task, seed) for seed in self._seeds_that_matter])
+        task = self.task(self.split)
+        return self.run([self.job(lambda: task, seed) for seed in self.seeds_that_matter])
 
     def effect(self, cause: str, change: Change) -> Effect:
         """Measure a change. If any run on either side has a caveat, so has the result."""
-        if change is KNOWING_THE_PAST and not (self.model.is_baseline and self.model.name == PROXY):
-            return self._between_bounds(change.action)
-        seeds = self.seeds if change.shuffles else self._seeds_that_matter
-        outcomes = self._run([self._job_after(change, seed) for seed in seeds])
-        before, after = self._scores(self.as_it_is), self._scores(outcomes)
+        if change.shuffles:
+            jobs = [
+                self.job(partial(self._shuffled, change, s), s, spoilt=True) for s in self.seeds
+            ]
+        else:
+            jobs = self._jobs_after(change)
+        outcomes = self.run(jobs)
+        before, after = self.scores(self.as_it_is), self.scores(outcomes)
         difference = compare(after, before, same_model=True, shuffled=change.shuffles)
-        was, now = _mean(before), _mean(after)
+        was, now, action = mean_score(before), mean_score(after), change.action
+        if jobs[0].scoring.mask_seen != self.scoring.mask_seen:
+            action += f" (and so {'' if jobs[0].scoring.mask_seen else 'not '}masking seen items)"
         caveat = max(each.caveat for each in (*self.as_it_is, *outcomes))
-        return Effect(cause, was, now, *difference.as_share_of(was), change.action, caveat)
+        return Effect(cause, was, now, *difference.as_share_of(was), action, caveat)
 
     @property
-    def _seeds_that_matter(self) -> Sequence[int]:
+    def seeds_that_matter(self) -> Sequence[int]:
         """These are the seeds to run. A baseline needs just one, unless negatives are sampled."""
         is_deterministic = self.model.is_baseline and not self.scoring.negatives
         return self.seeds[:1] if is_deterministic else self.seeds
 
-    def _job(self, task: Callable[[], Task], seed: int, spoilt: bool = False) -> Job:
+    def job(self, task: Callable[[], Task], seed: int, spoilt: bool = False) -> Job:
         return Job(self.model, task, seed, self.scoring, self.training, spoilt=spoilt)
 
-    def _job_after(self, change: Change, seed: int) -> Job:
-        if change is KNOWING_THE_PAST:
-            knows_the_past = Model(PROXY, PROXY, own=RulesKnownThen)
-            return replace(self._job(self._task_in_time, seed), model=knows_the_past)
-        if change is AMONG_ALL_ITEMS:
-            return self._job(partial(self._task, self.split, among_candidates=False), seed)
-        job = self._job(lambda: self._task(change.apply(self.split, seed)), seed, change.shuffles)
-        if change is CHANGES["refit"]:
-            return replace(job, before_refit=partial(self._task, self.split))
-        return job
+    def _shuffled(self, change: Change, seed: int) -> Task:
+        return self.task(change.apply(self.split, seed))
 
-    def _run(self, jobs: Sequence[Job]) -> list[Outcome]:
+    def _jobs_after(self, change: Change) -> list[Job]:
+        """Return the jobs that score the changed split just as ``evaluate`` would."""
+        if change is AMONG_ALL_ITEMS:
+            task, scoring = self.task(self.split, among_candidates=False), self.scoring
+        else:
+            changed = change.apply(self.split)
+            task, scoring = self.task(changed), self.scoring_of(changed)
+        before = partial(self.task, self.split) if change is CHANGES["refit"] else None
+        return [
+            Job(self.model, lambda: task, seed, scoring, self.training, before_refit=before)
+            for seed in self.seeds_that_matter
+        ]
+
+    def run(self, jobs: Sequence[Job]) -> list[Outcome]:
         return self.runner.outcomes(jobs, self.on_epoch)
 
-    def _scores(self, outcomes: Sequence[Outcome]) -> list[UserScores]:
+    def scores(self, outcomes: Sequence[Outcome]) -> list[UserScores]:
         return [each.ranks.by_user(self.metric) for each in outcomes if each.ranks]
 
-    def _task(self, split: Assignment, among_candidates: bool = True) -> Task:
+    def task(self, split: Assignment, among_candidates: bool = True) -> Task:
         if self.scored_share < 1:
             events = split.log._events
             is_unscored = uniform(history_keys(events, 0, "scored")) >= self.scored_share
@@ -129,71 +144,8 @@ class Measurement:
             raise TooFewTargetsError(f"It leaves under {LEAST_QUERIES} predictions, or no train.")
         return make_task(split, candidates=among_candidates and self.among_candidates)
 
-    def _task_in_time(self) -> Task:
-        """Return the task with its test queries in time order, as ``RulesKnownThen`` needs."""
-        task = self._task(self.split)
-        assert task.test.inputs.asked_at is not None
-        return replace(task, test=task.test.take(stable_order(ranks(task.test.inputs.asked_at))))
 
-    def _between_bounds(self, action: str) -> Effect:
-        """Measure leakage for a model that cannot be fitted anew for each target.
-
-        It is fitted at the ends of slices of time. At a slice's start it knows too little, and at
-        its end too much. Baselines go on slicing until the two agree.
-        """
-        before, slices = self._scores(self.as_it_is), _FIRST_SLICES
-        base = _mean(before)
-        while True:
-            sides, caveat = self._bounds(slices)
-            low, high = map(_mean, sides)
-            is_settled = abs(high - low) <= _SETTLED * base or slices >= _MOST_SLICES
-            if is_settled or not self.model.is_baseline:
-                break
-            slices *= 2
-        ends = [compare(side, before, same_model=True) for side in sides]
-        both = Difference(
-            fmean(each.mean for each in ends),
-            float(np.min([each.low for each in ends])),
-            float(np.max([each.high for each in ends])),
-            max(each.p for each in ends) if ends[0].mean * ends[1].mean > 0 else 1.0,
-        )
-        action = f"{action} (between the ends of {slices} slices of time)"
-        return Effect("leakage", base, (low + high) / 2, *both.as_share_of(base), action, caveat)
-
-    def _bounds(self, slices: int) -> tuple[list[list[UserScores]], str]:
-        """Give each seed's scores with train cut at the start and at the end of each slice."""
-        whole, events = self._task(self.split).test, self.split.log._events
-        asked_at, targets, seeds = whole.inputs.asked_at, whole.rows[1], self._seeds_that_matter
-        assert asked_at is not None
-        starts = np.unique(np.quantile(asked_at, np.arange(slices) / slices, method="lower"))
-        own = np.searchsorted(starts, asked_at, side="right") - 1
-
-        def task(start: float, queries: Ints) -> Task:
-            found = self._task(self.split.without(events.time >= start, "train"))
-            return replace(found, test=found.test.take(queries))
-
-        jobs: list[Job] = []
-        places: list[tuple[int, int]] = []
-        for number, start in enumerate([*starts, math.inf]):
-            train = events[self.split.rows("train") & (events.time < start)]
-            if len(train) < 10 * LEAST_QUERIES or not (train.lengths > 1).any():
-                continue  # There is too little to learn from, so these targets are misses.
-            queries = np.flatnonzero((own == number) | (own == number - 1))
-            jobs += (self._job(partial(task, start, queries), seed, spoilt=True) for seed in seeds)
-            places += ((number, run) for run in range(len(seeds)))
-        outcomes = self._run(jobs)
-        ranked = np.full((2, len(seeds), len(targets.query)), np.inf)
-        for (number, run), outcome in zip(places, outcomes, strict=True):
-            assert outcome.ranks is not None
-            rows = np.flatnonzero(np.isin(own[targets.query], (number, number - 1)))
-            ranked[number - own[targets.query[rows]], run, rows] = outcome.ranks.columns["rank"]
-        sides = [
-            [Ranks(targets, {"rank": r}).by_user(self.metric) for r in side] for side in ranked
-        ]
-        return sides, max(each.caveat for each in (*self.as_it_is, *outcomes))
-
-
-def _mean(runs: Sequence[UserScores]) -> float:
+def mean_score(runs: Sequence[UserScores]) -> float:
     return fmean(run.value for run in runs)
 
 

@@ -1,41 +1,35 @@
 """These functions put an impact into words and into a chart."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from ...models.model import NEURAL
 from ...render.figure import Axis, Figure
+from ...units import counted
 from ..number_text import signed
 from .measuring import PROXY
 
-# These say how the proxy differs from a trained SASRec; docs/reproduction.md has the figures.
-_IN_GENERAL = "This baseline is a proxy for SASRec: trust its sign, but not its size."
-_DOUBTS = {
-    "ties": "Where ties are baskets, it understates them.",
-    "leakage": "It understates leakage.",
-    "repeats": "It understates repeats.",
-    "stale_train": "It can overstate a stale train.",
-    "id_order": "On order from ids it has not been set beside SASRec.",
-    "sampled_negatives": "On sampled negatives it has not been set beside SASRec.",
-}
+# docs/reproduction.md sets the proxy's impacts beside those of a trained SASRec.
+ONLY_A_PROXY = f"These are the scores of the baseline {PROXY}. A network can react differently."
 
 
 def whose(model: str) -> str:
     if model in NEURAL:
         return f"{NEURAL[model].label}'s"
-    return "a baseline's" if model == PROXY else f"{model}'s"
+    return "the sequential-rules baseline's" if model == PROXY else f"{model}'s"
 
 
 def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
     action, score = row["action"][0].upper() + row["action"][1:], f"{whose(model)} {metric}"
     if row["caveat"]:
         return f"There is no verdict on what {row['action']} does to {score}. {row['caveat']}"
+    if not math.isnan(row["excess_low"]):
+        return _with_its_control(row, action, score)
     if row["clear"]:
-        size = f"{abs(row['change']):.0%}" if abs(row["change"]) >= 0.01 else "under 1%"
-        return f"{action} {'lowers' if row['change'] < 0 else 'raises'} {score} by {size}."
+        return f"{action} {_moves(row['change'], score)}."
     if math.isnan(row["ci_low"]):
         return f"{action} moves {score} by {signed(row['change'])}, on too few hits to judge."
     ends = f"{signed(row['ci_low'])} to {signed(row['ci_high'])}"
@@ -44,19 +38,25 @@ def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
     return f"{action} does not clearly move {score} ({ends})."
 
 
-def doubts(causes: Collection[str]) -> list[str]:
-    """Say where the proxy's figures for these causes cannot be trusted."""
-    apply = {*causes} - (set() if "split_baskets" in causes else {"ties"})
-    found = [text for cause, text in _DOUBTS.items() if cause in apply]
-    return [_IN_GENERAL, *found] if causes else []
+def _moves(change: float, what: str) -> str:
+    size = f"{abs(change):.0%}" if abs(change) >= 0.01 else "under 1%"
+    return f"{'lowers' if change < 0 else 'raises'} {what} by {size}"
 
 
-def impact(tables: Mapping[str, pd.DataFrame], model: str, metric: str) -> Figure:
+def _with_its_control(row: Mapping[Any, Any], action: str, score: str) -> str:
+    """Say in one sentence what leakage does, and how much of that a smaller train does too."""
+    control = _moves(row["change"] - row["excess"], "it")
+    both = f"{action} {_moves(row['change'], score)}, and as small a train from all times {control}"
+    if not row["clear"]:
+        return f"{both}, so no part is clearly due to knowing the future."
+    points = counted(max(1, round(100 * abs(row["excess"]))), "percentage point")
+    return f"{both}, so knowing the future {'adds' if row['excess'] < 0 else 'takes off'} {points}."
+
+
+def impact(tables: Mapping[str, pd.DataFrame], model: str, metric: str, named: bool) -> Figure:
     """Chart the tables, which are keyed by log or split, with the largest change first."""
     parts = (
-        table.iloc[(-table["change"].abs().fillna(0)).argsort()].assign(
-            split=name if len(tables) > 1 else ""
-        )
+        table.iloc[(-table["change"].abs().fillna(0)).argsort()].assign(split=name if named else "")
         for name, table in tables.items()
     )
     data = pd.concat(parts, ignore_index=True)
@@ -65,8 +65,10 @@ def impact(tables: Mapping[str, pd.DataFrame], model: str, metric: str) -> Figur
         note=[signed(change) for change in data["change"]],
         strong=data["clear"],
     )
-    who = f"{model}, a baseline that is the proxy for SASRec" if model == PROXY else model
-    about = f"For {who}. With 95% intervals; filled where clear."
+    who = f"the baseline {model}" if model == PROXY else model
+    about = f"For {who}, on the test stage. With 95% intervals; filled where clear"
+    has_leakage = (data["cause"] == "leakage").any()
+    about += ", and for leakage where it goes beyond a smaller train." if has_leakage else "."
     x = Axis("change", f"Change in {metric}", "share")
     title = f"{metric} without each cause"
     return Figure("intervals", data, title, x, Axis("label"), "split", about, rule=(0, ""))

@@ -289,16 +289,16 @@ MODEL_CHECKS = {
         "Misread lists",
         _misread,
         _answered_targets,
-        "The scores here are those of the lists as they are. Give them the ids of split.queries() "
-        "and the best item first, and evaluate them again.",
+        "The scores here are those of the lists as they are. Give them the split's own ids "
+        "(split.queries()) and the best item first, and evaluate them again.",
     ),
     "sampled_candidates": ModelCheck(
         "Sampled candidates",
         _sampled,
         _answered_targets,
         "A score among sampled items is far higher than one among all, and can favour another "
-        "model. Rank the whole catalogue, or pass candidates=True so that all models rank the same "
-        "candidates.",
+        "model. Rank the whole catalogue, or let all models rank the same candidates "
+        "(candidates=True).",
     ),
     "too_good": ModelCheck(
         "Too good to be true",

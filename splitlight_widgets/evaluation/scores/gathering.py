@@ -146,7 +146,7 @@ class ModelScorer:
                 setup = self._setups[True]
                 notes.append(
                     f"That is because the lists of {listed(knew)} hold items that only the "
-                    "validation period has; refit=False keeps to train."
+                    "validation period has (refit=False keeps to train)."
                 )
         scope: Scope = "all" if among is None else "given"
         if setup.scoring.negatives:

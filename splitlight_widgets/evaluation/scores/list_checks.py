@@ -112,8 +112,8 @@ LIST_CHECKS = {
         lambda _, run: ~run.answered,
         Limits(0, 0.05),
         "{} has no list for {} of the queries ({}).",
-        "They score 0 in the tables. If the model was run on a sample, pass queries='answered' to "
-        "compare all models on that sample.",
+        "They score 0 in the tables. If the model was run on a sample, score the answered queries "
+        "(queries='answered') to compare all models on that sample.",
     ),
     "unknown_items": ListCheck(
         "Unknown items",

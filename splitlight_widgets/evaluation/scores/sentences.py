@@ -198,7 +198,7 @@ def notes(results: RankedModels) -> list[str]:
     if differing := candidates_differ(results):
         lines = [f"{sizes}.", differing]
     if asked.negatives is not None and lineup.candidates is None:
-        lines.append("The split's candidates are not used; candidates=True keeps lists to them.")
+        lines.append("The split's candidates are not used (candidates=True keeps lists to them).")
     if cold := int((setup.item_counts[asked.target_items] == 0).sum()):
         lines.append(f"{show(cold / targets, 'share')} of the targets are not in train, and count.")
     if not all(each.given for each in results.models.values()):

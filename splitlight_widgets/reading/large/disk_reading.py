@@ -61,11 +61,12 @@ class _Files:
         return replace(head, parts=[(self._starts[name], name) for _, name in head.parts])
 
     def _note(self, piece: SourceTable) -> None:
-        """Keep a file's first rows, with its columns and its counts of ignored rows so far."""
+        """Keep a file's first rows, with its columns, notes and counts of ignored rows so far."""
         head = self._heads.get(piece.part) or piece.take(np.arange(min(len(piece), _HEAD_ROWS)))
         if len(piece) and _kinds(piece) != _kinds(head):
             head = replace(parts.conformed(head, piece), numbers=None)
-        self._heads[piece.part] = replace(head, ignored=piece.ignored)
+        notes = list(dict.fromkeys([*head.notes, *piece.notes]))
+        self._heads[piece.part] = replace(head, notes=notes, ignored=piece.ignored)
 
 
 def _gathered(pieces: Iterator[SourceTable], budget: Budget) -> Iterator[SourceTable]:

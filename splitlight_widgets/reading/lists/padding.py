@@ -56,7 +56,7 @@ def with_padding_noted(table: SourceTable, padding: Mask, ids: list[str]) -> Sou
     if not padding.any():
         return table
     ignored = Counter(table.ignored) + Counter({PADDING_PLACE: int(padding.sum())})
-    notes = (f"The id {each} is padding and no item; padding=False keeps it." for each in ids)
+    notes = (f"The id {each} is padding and no item (padding=False keeps it)." for each in ids)
     return replace(table, ignored=ignored, notes=list(dict.fromkeys([*table.notes, *notes])))
 
 
@@ -111,5 +111,5 @@ def _is_zero_or_greatest(value: object, items: pa.ChunkedArray) -> bool:
     number = float(str(value))
     others = (str(each) for each in items.unique().drop_null().to_pylist())
     return number == 0 or all(
-        re.fullmatch(r"[\d.]+", each) and float(each) <= number for each in others
+        re.fullmatch(r"\d+(\.\d*)?", each) and float(each) <= number for each in others
     )

@@ -27,5 +27,4 @@ def shade_colours(shades: Iterable[str]) -> dict[str, str]:
     The legend has the whole family of each shade that is used, and baskets bring in that of ties.
     """
     used = set(shades)
-    used |= {TIE_SHADES[0]} if used & set(BASKET_SHADES) else set()
     return {s: colour for each in _SHADE_FAMILIES if used & set(each) for s, colour in each.items()}

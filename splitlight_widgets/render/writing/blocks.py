@@ -39,7 +39,8 @@ class TextTable:
 
     The first ``labels`` columns name a row. A row of one cell heads the rows after it. ``bold``
     holds the row and column of each bold cell. ``keys`` and ``column_keys`` hold the name of each
-    row's or column's metric.
+    row's or column's metric. If the rows cannot be told apart without their headings, then
+    ``headings`` names the column that those become in a frame or a CSV file.
     """
 
     header: Sequence[str]
@@ -49,6 +50,7 @@ class TextTable:
     bold: Sequence[Sequence[int]] = ()
     keys: Sequence[str] = ()
     column_keys: Sequence[str] = ()
+    headings: str = ""
 
     def is_bold(self, row: int, column: int) -> bool:
         return any((row, column) == tuple(cell) for cell in self.bold)

@@ -8,11 +8,14 @@ from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTabl
 
 # This matches Markdown's special characters, and those that make a URL or an email address a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#$~&]|:(?=//)|(?<=www)\.|(?<=\w)@(?=[\w-]+\.)")
+# At the start of a line, this would begin a list.
+_LIST_MARK = re.compile(r"^(\d+(?=[.)])|(?=[-+]))([-+.)])(?= )")
 
 
 def text(plain: str) -> str:
     """Escape plain text for Markdown, as one line."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(plain.split()))
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(plain.split()))
+    return _LIST_MARK.sub(r"\1\\\2", escaped)
 
 
 def page(title: str, blocks: Iterable[Block], figures: str) -> str:

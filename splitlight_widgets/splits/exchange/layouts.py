@@ -18,7 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...arrays import Mask
+from ...arrays import Mask, among
 from ...errors import DataError
 from ...log.events import Events, stacked
 from ...log.interactions import Interactions
@@ -26,6 +26,7 @@ from ...log.listing import with_item_ids
 from ...shards.base import Shards
 from ...units import counted
 from ..assignment import SUBSETS, Assignment
+from ..stage_queries import StageQueries
 from .folders import ID_FILES
 from .frameworks import to_lenskit, warn_of_unplaced_inputs
 
@@ -225,12 +226,16 @@ def _with_histories(assignment: Assignment, subset: str) -> pd.DataFrame:
     left out, with a warning if that loses them.
     """
     targets = assignment.rows(subset)
-    known = targets if subset == "train" else assignment.rows(subset.replace("target", "input"))
-    if assignment.successive:
-        known = known | targets
-    events, history = assignment.log._events, _in_seconds(assignment, known)
-    ends = (np.cumsum(known, dtype=np.int64) - known)[targets]
-    lengths = (events.running_count(known) - known)[targets].clip(max=RECBOLE_HISTORY)
+    events = assignment.log._events
+    if subset == "train":
+        known, ends = targets, np.arange(np.count_nonzero(targets))
+        lengths = events.running_count(targets)[targets] - 1
+    else:
+        asked = StageQueries(assignment, "test" if subset == "test_target" else "validation")
+        shown, starts, ends = asked.inputs
+        known = among(np.arange(len(events)), shown)
+        ends, lengths = ends[asked.query], (ends - starts)[asked.query]
+    history, lengths = _in_seconds(assignment, known), lengths.clip(max=RECBOLE_HISTORY)
     rows = _in_seconds(assignment, targets)
     for column in ("item_id", "timestamp"):
         words = history[column].astype(str).tolist()

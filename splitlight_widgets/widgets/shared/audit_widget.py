@@ -29,6 +29,7 @@ from ..chooser import Chooser, Chosen, in_controls
 from .cell_progress import CellProgress, in_notebook
 from .lazy import ChartMakers, Lazy, TableMakers
 from .payloads import Payload, figures
+from .plain_words import for_the_app
 from .runtime import bundled, runtime
 from .still import Still
 from .traits import one_of
@@ -61,6 +62,7 @@ class AuditWidget(anywidget.AnyWidget):
     _id = traitlets.Unicode().tag(sync=True)  # The loader finds its own connection by this id.
     _runtime = anywidget.WidgetTrait().tag(sync=True)
     _has_still = traitlets.Bool(False).tag(sync=True)
+    _in_app = traitlets.Bool(False).tag(sync=True)  # The app's user has no Python.
     _view = traitlets.Unicode().tag(sync=True)
     _progress = traitlets.Unicode().tag(sync=True)
     _error = traitlets.Unicode().tag(sync=True)
@@ -147,12 +149,9 @@ class AuditWidget(anywidget.AnyWidget):
             view = json.dumps(self._chooser.view(self._choice))
             state |= {"_view": "chooser", "_chooser_panel": view}
 
-    def _choose_again(self) -> None:
-        """Go back to the file chooser, in the folder that it last showed."""
-        self._chooser, self._choice = (
-            Chooser(Path.cwd()),
-            {"folder": self._choice.get("folder", "")},
-        )
+    def _choose_again(self, choice: Payload) -> None:
+        """Go back to the file chooser with this choice, which may open data at once."""
+        self._chooser, self._choice = Chooser(Path.cwd()), choice
         self._update()
 
     @property
@@ -172,8 +171,15 @@ class AuditWidget(anywidget.AnyWidget):
     @property
     def tables(self) -> Mapping[str, Table]:
         """Return every table by name, for the current values of the controls."""
-        makers = self._table_makers().items()
-        return Lazy({name: partial(lambda make: Table(make()), make) for name, make in makers})
+
+        def table(name: str) -> Table:
+            return Table(self._with_remark(self._table_makers()[name](), name))
+
+        return Lazy({name: partial(table, name) for name in self._table_makers()})
+
+    def _with_remark(self, table: blocks.TextTable, name: str) -> blocks.TextTable:
+        """Say in the caption what the controls would say, since the table leaves them behind."""
+        return replace(table, caption=f"{table.caption} {self._remark(name)}".strip())
 
     def _table_makers(self) -> TableMakers:
         raise NotImplementedError
@@ -183,7 +189,7 @@ class AuditWidget(anywidget.AnyWidget):
         raise NotImplementedError
 
     def _remark(self, chart: str) -> str:
-        """Return a remark on the controls, for the subtitle of a chart shown without them."""
+        """Return a remark on the controls, for a chart or a table that is shown without them."""
         return ""
 
     def _chart(self, name: str) -> Figure:
@@ -266,9 +272,13 @@ class AuditWidget(anywidget.AnyWidget):
                 say(f"Computing {declared.metadata['label']}", math.inf if self._is_large else took)
                 start = time.perf_counter()
                 payload = getattr(self, f"_build_{name}")()
-                changes[trait] = json.dumps(payload, separators=(",", ":"), allow_nan=False)
+                changes[trait] = self._as_json(payload)
                 self._built[name] = state, max(took, time.perf_counter() - start)
         changes["_outdated"] = outdated
+
+    def _as_json(self, payload: Payload | None) -> str:
+        shown = for_the_app(payload) if self._in_app else payload
+        return json.dumps(shown, separators=(",", ":"), allow_nan=False)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Answer the view's request to redraw, or take a control's change from a linked widget."""
@@ -336,9 +346,8 @@ class AuditWidget(anywidget.AnyWidget):
                 self._error = ""
                 self._act(request["action"], request)
             elif "table" in request:
-                content = [
-                    table_text(blocks.TextTable(**request["table"]), request["format"]).encode()
-                ]
+                table = self._with_remark(blocks.TextTable(**request["table"]), self.tab)
+                content = [table_text(table, request["format"]).encode()]
             else:
                 content = [self._file(request)]
         except Exception as error:

@@ -9,8 +9,10 @@ from ...audit.thresholds import Thresholds, resolve_limits
 from ...errors import DataError
 from ...log.interactions import Interactions
 from ...reading.read import LogLike, as_log
+from ...units import listed
 from ..chooser import Chosen
 from .audit_widget import AuditWidget, Say, any_large
+from .notebook_code import NotebookCode
 from .payloads import Payload
 from .traits import FromData
 
@@ -30,7 +32,7 @@ class LogWidget(AuditWidget):
         **controls: Any,
     ) -> None:
         self._limits = resolve_limits(thresholds)
-        self._last_view: tuple[object, dict[str, Profile]] = (None, {})
+        self._last_view: tuple[object, dict[Interactions, Profile]] = (None, {})
         super().__init__(logs, controls)
 
     @staticmethod
@@ -40,12 +42,14 @@ class LogWidget(AuditWidget):
     def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
         named = _read_logs(data, say)
         self._given = {name: Profile(log, self._limits) for name, log in named.items()}
+        self._code = NotebookCode(data, named)
         self._is_large = any_large(named.values())
         return self._defaults(list(named)) | controls
 
-    def _show_also(self, name: str, log: Interactions) -> None:
-        """Add a log to those that the widget shows."""
-        self._given, self._last_view = self._given | {name: Profile(log, self._limits)}, (None, {})
+    def _keep(self, logs: Mapping[str, Interactions]) -> None:
+        """Show these logs in the place of those so far. One that stays keeps its profiles."""
+        known = {profile.log: profile for profile in self._given.values()}
+        self._given = {n: known.get(log) or Profile(log, self._limits) for n, log in logs.items()}
 
     def _defaults(self, names: list[str]) -> Payload:
         """Return the first values of the controls that depend on the logs with these names."""
@@ -65,9 +69,17 @@ class LogWidget(AuditWidget):
         if setting is None:
             return dict(self._given)
         if self._last_view[0] != setting:
-            logs = {name: view(each.log, setting) for name, each in self._given.items()}
-            self._last_view = setting, {n: Profile(log, self._limits) for n, log in logs.items()}
-        return dict(self._last_view[1])
+            self._last_view = setting, {}
+        viewed = self._last_view[1]
+        for log in (each.log for each in self._given.values() if each.log not in viewed):
+            viewed[log] = Profile(view(log, setting), self._limits)
+        return {name: viewed[each.log] for name, each in self._given.items()}
+
+    @property
+    def _untimed_aside(self) -> str:
+        """Return a sentence on the logs that a range or a clock leaves as they are, if any."""
+        untimed = [name for name, each in self._given.items() if not each.log.timed]
+        return f" That does not apply to {listed(untimed)}, for lack of a clock." if untimed else ""
 
 
 def surveys(profiles: Mapping[str, Profile]) -> dict[str, LogSurvey]:

@@ -128,10 +128,18 @@ def tie_verdicts(profiles: Mapping[str, Profile]) -> list[Payload]:
     for name, profile in profiles.items():
         if not profile.log.timed:
             continue
-        sound = Finding("tie_order", "ok", describe_tie_order(profile._survey.fact(tie_order)), "")
+        sound = Finding(
+            "tie_order", "ok", describe_tie_order(profile._survey.fact(tie_order)), "", "ties"
+        )
         verdict = vars(profile._check("tie_order") or sound) | {"name": name}
-        unknown = {"status": "attention", "undefined": True}
-        verdicts.append(verdict if profile.log._ordered else verdict | unknown)
+        ties = next((each for each in profile.findings if each.cause == "ties"), None)
+        if not profile.log._ordered or profile._doubts_clock:
+            verdict |= {"status": "attention", "label": "not judged."}
+        elif ties and verdict["status"] == "ok":
+            # Many ties are a fault even if their order follows no pattern that is tested for.
+            message = f"{ties.message} {sound.message} That does not show that the order is real."
+            verdict |= {"status": ties.status, "label": "not known to be real.", "message": message}
+        verdicts.append(verdict)
     return verdicts
 
 

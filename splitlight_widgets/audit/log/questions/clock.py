@@ -23,8 +23,8 @@ _SILENCE_DAYS = 2 * YEAR / DAY
 _STRAY_SHARE = 0.01
 _LEAST_FLOAT_GRID = 16
 ODD_TIMES_ADVICE = (
-    f"{NO_REAL_CLOCK} Otherwise look for placeholder dates or mixed units; profile(log).per_row "
-    "marks the rows."
+    f"{NO_REAL_CLOCK} Otherwise look for placeholder dates or mixed units (profile(log).per_row "
+    "marks the rows)."
 )
 
 
@@ -80,6 +80,11 @@ def _implausible_seconds(shard: Events, stray_days: Ints, today: int) -> tuple[i
 
 def _implausible_times(log: LogSurvey) -> tuple[int, Span]:
     return log.run(_implausible_seconds, *plausibility(log))
+
+
+def is_no_clock(log: LogSurvey) -> bool:
+    """Tell whether over half of the times are implausible, as counts or positions would be."""
+    return log.log.timed and 2 * log.fact(_implausible_times)[0] > len(log.log)
 
 
 def check_plausibility(log: LogSurvey) -> tuple[Status, str] | None:
@@ -184,7 +189,8 @@ CLOCK = Question[LogSurvey](
             "Coarse clock",
             "The resolution is whole minutes or coarser, and some events tie outside a basket.",
             _check_resolution,
-            "The order inside a step was not recorded. Use finer times or order=, if you can.",
+            "The order inside a step was not recorded. Use finer times, or a column that gives "
+            "the order (order=), if you can.",
             detail="gaps",
             rows="in_tie",
             cause="ties",

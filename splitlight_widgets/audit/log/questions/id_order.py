@@ -8,6 +8,7 @@ import pandas as pd
 
 from ....arrays import Ints, Mask, exact_dot, narrowest
 from ....log.events import Events
+from ....preprocessing.preprocess import Preprocess
 from ....units import ratio, show
 from ...metric import Check, Metric, Question, Status
 from ...survey import LogSurvey
@@ -17,7 +18,8 @@ from .order import beyond_chance, item_ranks
 _LEANING, _STRONG, _SORTED = 0.1, 0.15, 0.45
 ADVICE = (
     "That order may be the file's and not the users', and a model that sees the ids as numbers or "
-    "text can exploit it. Get the order from real times, and number the items at random."
+    "text can exploit it. Get the order from real times. New ids at random hide it from such a "
+    "model, but leave the order as it is."
 )
 
 
@@ -136,9 +138,22 @@ def is_sorted_by_id(log: LogSurvey) -> bool:
     return bool(found.count) and abs(found.up / found.count - 0.5) > _SORTED
 
 
+def hidden_by_renumbering(log: LogSurvey) -> tuple[Status, str] | None:
+    """Report an order that followed the ids until the items were given new ones."""
+    later = log.log
+    while (earlier := later._parent) is not None:
+        step = later._steps[-1].step
+        if isinstance(step, Preprocess) and step.renumber_items:
+            status, message = judge_id_order(LogSurvey(earlier))
+            if status != "ok":
+                return "attention", f"New item ids hide this, but the order is as it was. {message}"
+        later = earlier
+    return None
+
+
 def _check_id_order(log: LogSurvey) -> tuple[Status, str] | None:
     status, message = judge_id_order(log)
-    return None if status == "ok" else (status, message)
+    return hidden_by_renumbering(log) if status == "ok" else (status, message)
 
 
 ID_ORDER = Question[LogSurvey](

@@ -118,11 +118,11 @@ KINDS = Question[LogSurvey](
             "Baskets as sequences",
             "Over 2% of events tie with, or in an untimed log follow, another of their basket.",
             _check_baskets,
-            "Predict the next basket: split with hold_out='basket'.",
+            "Predict the next basket, by holding out whole baskets (hold_out='basket').",
             detail="kinds",
             needs=("basket",),
             rows="in_tie",
-            cause="ties",
+            cause="split_baskets",
         ),
     ),
 )

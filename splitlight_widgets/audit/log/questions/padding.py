@@ -19,8 +19,8 @@ PADDING_MEANING = (
     "either is enough. For those and 0, so is standing twice at an end of over 10% of them."
 )
 PADDING_ADVICE = (
-    "As an item it is the most popular one, and any model can predict it. Pass its id as "
-    "padding= when you read the data, or padding=False if it is an item."
+    "As an item it is the most popular one, and any model can predict it. Name it as padding when "
+    "you read the data (padding=), or say that it is an item (padding=False)."
 )
 _NEARLY_ALL, _MANY = 0.9, 0.1
 

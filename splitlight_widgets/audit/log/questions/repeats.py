@@ -16,7 +16,7 @@ _MANY_DUPLICATES = 0.01
 _ROWS_IN_CACHE = 1 << 16
 KEEPS_OTHER_TYPES = (
     "This figure counts events of any type, but preprocess keeps those that differ in {}, such as "
-    "a purchase after a view. To be rid of those too, keep one type with event_types=."
+    "a purchase after a view. To be rid of those too, keep one type (event_types=)."
 )
 
 
@@ -101,7 +101,7 @@ REPEATS = Question[LogSurvey](
             Limits(0.01, 0.1),
             says="{} of events repeat the item just before them, which a model can predict by "
             "copying.",
-            advice="Drop them with preprocess(drop_consecutive=True), or score them apart.",
+            advice="Drop them (preprocess(drop_consecutive=True)), or score them apart.",
             with_types=KEEPS_OTHER_TYPES,
             detail="repeats",
             needs=("tie_order",),
@@ -129,13 +129,14 @@ REPEATS = Question[LogSurvey](
             "Duplicate rows",
             "The same user, item and time occur more than once.",
             _check_duplicates,
-            "Unless they stand for quantities, use preprocess(drop_duplicates=True): a split can "
-            "put one in the input and its twin in the target. profile(log).per_row marks them.",
+            "Unless they stand for quantities, drop them (preprocess(drop_duplicates=True)): a "
+            "split can put one in the input and its twin in the target. profile(log).per_row "
+            "marks them.",
             with_types=KEEPS_OTHER_TYPES,
             detail="repeats",
             needs=("clock",),
             rows="duplicate",
-            cause="repeats",
+            cause="duplicates",
         ),
     ),
 )

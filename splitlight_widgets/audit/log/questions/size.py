@@ -197,8 +197,8 @@ SIZE = Question[LogSurvey](
             "One user has 5% of the events and 5 times the others' 99th percentile, or 1% and 50 "
             "times.",
             _check_dominant_user,
-            "It may be a crawler, a test account or a placeholder for unknown users. Drop it with "
-            "preprocess(max_user=...).",
+            "It may be a crawler, a test account or a placeholder for unknown users. Drop it "
+            "(preprocess(max_user=...)).",
             detail="sequence_length",
             rows="of_longest",
         ),

@@ -79,7 +79,7 @@ TIES = Question[LogSurvey](
             Limits(0.05, 0.25),
             says="For {} of users the last event is tied, so their leave-one-out target is "
             "arbitrary.",
-            advice="Report scores on untied targets too, with evaluate(...).by('tied').",
+            advice="Report scores on untied targets too (evaluate(...).by('tied')).",
             detail="block_sizes",
             rows="tied_last",
             cause="ties",
@@ -94,7 +94,7 @@ TIES = Question[LogSurvey](
         ),
         Metric(
             "unique_timestamp_ratio",
-            "DistinctPerUser timestamps per event",
+            "Distinct timestamps per event",
             "number",
             "A user's distinct timestamps divided by their events, averaged over users.",
             lambda log: log.summary(ties).timestamps.per_event.mean(),

@@ -144,7 +144,7 @@ TIME = Question[LogSurvey](
         ),
         Metric(
             "unique_day_ratio",
-            "DistinctPerUser days per event",
+            "Distinct days per event",
             "number",
             "A user's distinct UTC dates divided by their events, averaged over users.",
             lambda log: log.summary(distinct_days).per_event.mean(),

@@ -160,8 +160,8 @@ INTEGRITY = Question[StageSurvey](
             "Target part repeats train",
             "A target part repeats nearly all of its users' train rows.",
             _check_repeated_train,
-            "If that is meant, pass histories=True. If every row is a target, pass "
-            "histories=False: the model is then scored on rows that it trained on.",
+            "It may hold whole histories (histories=True). If every row is a target "
+            "(histories=False), the model is scored on rows that it trained on.",
             detail="integrity",
             rows="targets",
         ),

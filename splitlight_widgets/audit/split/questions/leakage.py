@@ -55,7 +55,9 @@ def _gap(split: StageSurvey) -> float:
     return max(0, split.target.ends[0] - split.train.ends[1]) / split.ticks_per_second
 
 
-_USE_A_CUTOFF = "Use global_time_split, so that all of training precedes every target."
+_USE_A_CUTOFF = (
+    "Split by global time (sl.global_time_split), so that all of training precedes every target."
+)
 
 LEAKAGE = Question[StageSurvey](
     "Leakage",
@@ -125,8 +127,10 @@ LEAKAGE = Question[StageSurvey](
             _gap,
             Limits(7 * DAY, None),
             says="Train ends {} before the first target.",
-            advice="The model is stale when it is tested. Tune on validation, then train again up "
-            "to the cutoff, as refit=True does; or validate on each user's last train event.",
+            advice=(
+                "The model is stale when it is tested. Tune on validation, then train again up to "
+                "the cutoff (refit=True); or validate on each user's last train event."
+            ),
             detail="timeline",
             needs=("clock", "train", "targets"),
             rows="targets",

@@ -77,7 +77,7 @@ NEGATIVES = Question[StageSurvey](
             "The split came with negatives, but some queries have under half of the usual number.",
             _check_missing,
             "Any model would hit their targets, so scores among the candidates leave these "
-            "queries out. Give every query its negatives, or rank all items with candidates=False.",
+            "queries out. Give every query its negatives, or rank all items (candidates=False).",
             detail="integrity",
             rows="missing_negatives",
         ),

@@ -4,7 +4,14 @@ import math
 
 from ....arrays import Ints, Mask
 from ....units import ratio, show
-from ...log.questions.id_order import ADVICE, Steps, has_whole_ids, id_places, next_id_chance
+from ...log.questions.id_order import (
+    ADVICE,
+    Steps,
+    has_whole_ids,
+    hidden_by_renumbering,
+    id_places,
+    next_id_chance,
+)
 from ...metric import Check, Metric, Need, Question, Status
 from ..stage import StageShard, StageSurvey
 
@@ -46,7 +53,7 @@ def _check(split: StageSurvey) -> tuple[Status, str] | None:
     """Warn if far more of the untied targets are the next id than chance explains."""
     chance = split.source.fact(next_id_chance)
     if not split.run(_steps, split.source.fact(id_places)).favours_next_id(chance):
-        return None
+        return hidden_by_renumbering(split.source)
     return "warning", (
         f"{show(_share(split), 'share')} of targets are simply the last input's id plus one, where "
         f"chance is {show(chance, 'share')}."

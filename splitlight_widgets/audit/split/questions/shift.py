@@ -179,7 +179,8 @@ SHIFT = Question[StageSurvey](
             Limits(0.2, 0.5),
             "Targets follow the event before them after unusual gaps (KS distance {}).",
             "Scores then describe other moments than typical ones, such as a return after a "
-            "break. target='successive' or 'random' usually comes closer.",
+            "break. Successive or random targets usually come closer (target='successive' or "
+            "'random').",
         ),
         *_distances(
             "gap",

@@ -155,7 +155,7 @@ TARGET_SIZE = Question[StageSurvey](
             "A split that was given as parts has no validation targets.",
             _check_validation,
             "Settings or epochs that were chosen on the test targets make a score too high. Hold "
-            "a validation stage out of train, such as with leave_one_out(split.train).",
+            "a validation stage out of train (sl.leave_one_out(split.train)).",
             rows="targets",
         ),
     ),
@@ -172,8 +172,10 @@ TARGET_TIES = Question[StageSurvey](
             lambda split: ratio(split.count(tied), split.targets),
             Limits(0.05, 0.5),
             says="{} of targets share a timestamp with their input, so row order chose them.",
-            advice="Report scores on untied targets too, with evaluate(...).by('tied'), or "
-            "shuffle the ties.",
+            advice=(
+                "Report scores on untied targets too (evaluate(...).by('tied')), or shuffle the "
+                "ties."
+            ),
             detail="ties",
             needs=("clock", "input", "targets"),
             rows="tied",
@@ -187,8 +189,10 @@ TARGET_TIES = Question[StageSurvey](
             _changed_share,
             Limits(0.05, 0.5),
             says="Shuffling the ties would replace {} of the targets with other events.",
-            advice="Split again after preprocess(ties='shuffle', seed=...) with several seeds, "
-            "and report the spread.",
+            advice=(
+                "Split again after shuffling the ties with several seeds "
+                "(preprocess(ties='shuffle', seed=...)), and report the spread."
+            ),
             detail="ties",
             needs=("clock", "plain_targets", "input", "targets", "all_rows"),
             rows="change_chance",
@@ -202,8 +206,10 @@ TARGET_TIES = Question[StageSurvey](
             lambda split: ratio(split.count(seen), split.targets),
             Limits(0.01, 0.5),
             says="{} of targets are items that the user's input already holds.",
-            advice="Masking seen items makes these certain misses, and not masking rewards "
-            "copying. evaluate(...).by('seen') scores repeat and new targets apart.",
+            advice=(
+                "Masking seen items makes these certain misses, and not masking rewards copying. "
+                "Score repeat and new targets apart (evaluate(...).by('seen'))."
+            ),
             detail="ties",
             needs=("input", "targets", "whole_ties"),
             rows="seen",
@@ -217,7 +223,10 @@ TARGET_TIES = Question[StageSurvey](
             lambda split: ratio(split.count(repeats_last), split.targets),
             Limits(0.01, 0.1),
             says="{} of targets repeat the item just before them.",
-            advice="Copying the last item scores these. Use preprocess(drop_consecutive=True).",
+            advice=(
+                "Copying the last item scores these. Drop consecutive repeats "
+                "(preprocess(drop_consecutive=True))."
+            ),
             with_types=KEEPS_OTHER_TYPES,
             detail="ties",
             needs=("input", "targets", "tie_order", "target_order"),

@@ -34,7 +34,9 @@ def _split_share(role: Need, limits: Limits, consequence: str) -> Metric[StageSu
         lambda split: ratio(split.count(of_split_group, split.log._roles[role]), split.targets),
         limits,
         says=f"For {{}} of targets, the model sees other events of the same {role}.",
-        advice=f"{consequence} If that is not the task, split with hold_out={role!r}.",
+        advice=(
+            f"{consequence} If that is not the task, hold out whole {role}s (hold_out={role!r})."
+        ),
         detail="integrity",
         needs=(role, "train", "input", "targets", "whole_ties"),
         rows=f"split_{role}",
@@ -68,10 +70,10 @@ TOGETHER = Question[StageSurvey](
         Check(
             "mixed_target_types",
             "Mixed target types",
-            "The targets are of several event types, and no target_events= chose them.",
+            "The targets are of several event types, and none was chosen as the type to predict.",
             _check_types,
-            "A score then averages different tasks. Choose the types to predict with "
-            "target_events=; all still serve as input.",
+            "A score then averages different tasks. Choose the types to predict (target_events=); "
+            "all still serve as input.",
             detail="integrity",
             needs=("event", "targets", "whole_ties"),
             rows="targets",

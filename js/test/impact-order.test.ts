@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { costliestFirst } from "../src/shared/costs";
+import { largestFirst } from "../src/shared/impact-order";
 import type { Finding } from "../src/shared/kernel/payloads";
 
 test("an impact orders findings of one status, and never lifts one over a warning", () => {
@@ -9,8 +9,8 @@ test("an impact orders findings of one status, and never lifts one over a warnin
     { cause: "size", status: "attention" },
     { cause: "cold", status: "attention" },
   ] as Finding[];
-  const order = (causes?: Record<string, { cost: number }>) =>
-    costliestFirst(findings, causes).map(({ cause }) => cause);
+  const order = (causes?: Record<string, { size: number }>) =>
+    largestFirst(findings, causes).map(({ cause }) => cause);
   assert.deepEqual(order(), ["ties", "size", "cold"]);
-  assert.deepEqual(order({ cold: { cost: 5 }, ties: { cost: 0.1 } }), ["ties", "cold", "size"]);
+  assert.deepEqual(order({ cold: { size: 5 }, ties: { size: 0.1 } }), ["ties", "cold", "size"]);
 });
