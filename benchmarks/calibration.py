@@ -2,6 +2,7 @@
 
     python benchmarks/calibration.py [DATA] [--logs 100] [--real-logs 20] [--only WORD]
     python benchmarks/calibration.py --rivals 1000
+    python benchmarks/calibration.py --leakage 200
 
 Each try draws a new log and runs one test of order with one baseline and five seeds. About
 5% of the tries may come out clear, and about 95% of the intervals must cover zero. DATA adds real
@@ -130,6 +131,16 @@ def rivals(kind: str, seeds: Iterable[int]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["clear", "covers"])
 
 
+def leakage(seeds: Iterable[int]) -> pd.DataFrame:
+    """The impact of leakage on logs whose times say nothing about their items; a row per try."""
+    tables = []
+    for seed in seeds:
+        log = drawn(seed, repeats=bool(seed % 2), items=300, users=400)
+        with redirect_stderr(io.StringIO()):
+            tables.append(sl.impact(sl.leave_one_out(log), causes="leakage").to_pandas())
+    return pd.concat(tables)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?")
@@ -138,7 +149,11 @@ def main() -> None:
     parser.add_argument("--only", default="", help="the kinds of log with this in their name")
     parser.add_argument("--rivals", type=int, help="instead, so many tries of evaluate's test")
     parser.add_argument("--models", nargs="+", default=list(MODELS))
+    parser.add_argument("--leakage", type=int, help="instead, so many tries of leakage's test")
     given = parser.parse_args()
+    if given.leakage:
+        print(leakage(range(given.leakage))[["change", "excess", "clear"]].mean().round(3))
+        return
     if given.rivals:
         found = {kind: rivals(kind, range(given.rivals)).mean() for kind in RIVALS}
         print(pd.DataFrame(found).T.round(3))

@@ -21,7 +21,7 @@ from splitlight_widgets.render.writing.blocks import TextTable
 
 PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
 PROXY = "sequential_rules"
-# The file, and how many seeds SASRec gets on it.
+# Each log has its file, and the number of seeds that SASRec gets on it in Table 4.
 LOGS = {
     "ml-latest-small": ("ml-latest-small/ratings.csv", 3),
     "Deskdrop": ("deskdrop/events.csv.gz", 3),
@@ -86,10 +86,8 @@ def impacts(given: argparse.Namespace) -> TextTable:
             runs = pd.concat(with_sasrec(given, name, split, seed) for seed in range(3))
             proxy = sl.impact(split, causes=set(runs["cause"])).to_pandas().set_index("cause")
             for cause, own in runs.groupby("cause", sort=False):
-                ratios, mean = (
-                    own["after"] / own["before"],
-                    own["after"].sum() / own["before"].sum(),
-                )
+                ratios = own["after"] / own["before"]
+                mean = own["after"].sum() / own["before"].sum()
                 foretold = proxy["after"][cause] / proxy["before"][cause]
                 cells = (
                     f"{mean:.2f}",

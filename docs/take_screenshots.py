@@ -29,6 +29,6 @@ with (
     for number, name in enumerate(CELLS):
         view = notebook.widget(number)
         if name in ("profiler", "comparer"):
-            view.get_by_text("a baseline's").first.wait_for(state="attached", timeout=120_000)
+            view.get_by_text("baseline's").first.wait_for(state="attached", timeout=120_000)
         cell = notebook.page.locator(".jp-Cell").nth(number)
         cell.screenshot(path=Path(__file__).with_name("images") / f"{name}.png")

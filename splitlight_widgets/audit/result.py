@@ -197,8 +197,9 @@ class Result(Generic[Subject]):
 
     def _is_withheld(self, name: str) -> bool:
         """Tell whether an entry is not graded, because it rests on a clock that is in doubt."""
-        needs_clock = name != "implausible_time" and "clock" in self._entries[name].needs
-        return needs_clock and self._doubts_clock
+        # Without a clock, the order of a split's parts is taken as given.
+        uses_clock = "clock" in self._entries[name].needs or name == "input_after_target"
+        return uses_clock and name != "implausible_time" and self._doubts_clock
 
     def _find_remedy(self, finding: Finding) -> Remedy | None:
         """Search for a remedy, auditing each changed log or split by the same limits."""

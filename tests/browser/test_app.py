@@ -158,3 +158,36 @@ def test_from_choosing_a_file_to_the_report_in_two_tabs(address, browser, sample
     expect(second.locator(".sl-card").first).to_contain_text("1,234")
     assert problems == []
     context.close()
+
+
+def test_the_app_offers_to_read_counts_untimed_and_marks_outdated_runs(
+    address, browser, root, sample
+):
+    rows = sl.preprocess(sample, sample_users=300).to_pandas()[["user_id", "item_id"]]
+    rows.assign(timestamp=rows.index % 97).to_csv(root / "plays.csv", index=False)
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(address)
+        page.get_by_role("button", name="plays.csv").click()
+        button(page, "Open").click()
+        expect(page.get_by_text("depend on the clock are withheld")).to_be_visible()
+        expect(page.locator(".sl-verdicts")).not_to_contain_text("time=False")
+        button(page, "Read without times").click()
+        expect(page.get_by_text("There is an order but no clock")).to_be_visible()
+        expect(button(page, "Fix").first).to_be_visible()
+        expect(page.locator(".sl-remedy code")).to_have_count(0)
+        (root / "plays.csv").unlink()
+
+        button(page, "Splits").click()
+        expect(button(page, "Remove")).to_be_visible()
+        button(page, "Experiment").click()
+        button(page, "Start").click()
+        expect(page.locator(".sl-conclusion")).to_contain_text("Shuffling")
+        button(page, "Splits").click()
+        button(page, "Remove").click()
+        expect(button(page, "Remove")).to_be_disabled()
+        button(page, "Experiment").click()
+        expect(page.get_by_text("These results are outdated")).to_be_visible()
+        button(page, "Run again").click()
+        expect(page.get_by_text("These results are outdated")).to_have_count(0)
+        expect(page.locator(".sl-conclusion")).to_contain_text("of markov by")

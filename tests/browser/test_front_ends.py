@@ -50,7 +50,7 @@ def test_marimo(browser, tmp_path):
                 page.goto(url)
                 profiler, experiment = (page.locator(".sl-root").nth(n) for n in range(2))
                 expect(profiler.locator(".sl-cards")).to_have_css("display", "grid")
-                expect(profiler).to_contain_text("a baseline's NDCG@10")
+                expect(profiler).to_contain_text("baseline's NDCG@10")
                 button(experiment, "Start").click()
                 expect(experiment).to_contain_text("so order matters")
                 chart(experiment, "scores").get_by_title("Download").click()

@@ -58,23 +58,57 @@ def test_a_finding_gets_its_impact_and_one_click_fixes_it(notebook):
     tab(profiler, "Summary")
     button(ties, "Fix").click()
     expect(profiler.locator(".sl-header")).to_contain_text("ties shuffled")
-    assert book.value("[*p.profiles.values()][1].log.recipe").endswith("ties='shuffle')")
+    code = ties.first.locator("code").text_content()
+    assert code == "sl.preprocess(small, ties='shuffle')"
+    assert book.value(f"[*p.profiles.values()][1].log.recipe == {code}.recipe") == "True"
+    type_into(profiler, "Added", "mine")
+    expect(profiler.locator(".sl-card").first).to_contain_text("mine")
+    assert book.violations(profiler) == []
+    profiler.get_by_label("Remove mine").dblclick()
+    expect(button(ties, "Fix")).to_be_enabled()
+    assert book.value("len(p.profiles)") == "1"
 
     comparer.get_by_text("leave-one-out", exact=True).last.click()
     button(comparer.locator(".sl-finding", has_text="share a timestamp").first, "Fix").click()
-    expect(button(comparer, "leave-one-out, ties shuffled")).to_be_visible()
+    expect(button(comparer, "ties shuffled, leave-one-out")).to_be_visible()
     assert book.value("c.designs[-1]['preprocess']") == "[{'ties': 'shuffle'}]"
+    button(comparer, "Remove").dblclick(delay=300)
+    book.settle()
+    assert book.value("len(c.designs)") == "2"
+    button(comparer, "validation").click()
+    expect(comparer.locator(".sl-impact")).to_have_count(0)
+    tab(comparer, "Impact")
+    expect(comparer).to_contain_text("on the test stage")
+
+
+def test_without_the_extra_the_view_says_how_to_get_sasrec(notebook):
+    module = "from splitlight_widgets.widgets.shared import advising as a"
+    hide = f"{module}; real, a.installed_backend = a.installed_backend, lambda: None"
+    book = notebook(f"{SMALL}; {hide}", "sl.DatasetProfiler(small, tab='impact', still=False)")
+    expect(book.widget()).to_contain_text('pip install "splitlight_widgets[experiment]"')
+    expect(button(book.widget(), "Check with SASRec")).to_have_count(0)
+    book.python("a.installed_backend = real")
 
 
 @pytest.mark.training
-def test_a_check_with_sasrec_starts_and_can_be_stopped(notebook):
-    view = notebook(SMALL, "sl.DatasetProfiler(small, still=False)").widget()
+def test_a_check_with_sasrec_can_be_stopped_and_can_finish(notebook):
+    book = notebook(SMALL, "sl.DatasetProfiler(small, still=False)")
+    view = book.widget()
     ties = view.locator(".sl-finding", has_text="share their timestamp")
     button(ties, "Check with SASRec").click()
     expect(ties).to_contain_text("SASRec: ")
     button(ties, "Stop").click()
     expect(button(ties, "Check with SASRec")).to_be_visible()
     expect(ties).not_to_contain_text("SASRec: ")
+    briefly = "seeds=1, preset='small', settings={'epochs': 2, 'units': 8}, workers=1"
+    book.python(
+        "import functools; from splitlight_widgets.widgets.shared import advisor as a; "
+        f"a.measure = functools.partial(a.measure, {briefly})"
+    )
+    button(ties, "Check with SASRec").click()
+    expect(ties).to_contain_text("shuffling ties does to SASRec's NDCG@10", timeout=180_000)
+    expect(button(ties, "Stop")).to_have_count(0)
+    book.python("a.measure = a.measure.func")
 
 
 def test_the_protocols_of_an_experiment(notebook):

@@ -9,7 +9,7 @@ from logs import START, histories
 from toy_models import walks
 
 import splitlight_widgets as sl
-from splitlight_widgets.evaluation.impact import measuring
+from splitlight_widgets.evaluation.impact import leakage
 from splitlight_widgets.evaluation.impact import measuring as sampling
 
 
@@ -29,15 +29,15 @@ def ndcg(split, **options):
 
 
 def test_each_impact_is_the_score_of_the_split_that_it_names(log):
-    split, unmasked = sl.global_time_split(log), {"settings": {"mask_seen": False}}
+    split = sl.global_time_split(log)
     found = sl.impact(split, seeds=2).to_pandas().set_index("cause")
     assert list(found.index) == ["ties", "repeats", "cold_items", "stale_train", "order"]
     assert set(found["before"]) == {found["before"]["ties"]}
     assert found["before"]["ties"] == ndcg(split)
-    assert found["after"]["stale_train"] == ndcg(split, refit=True)
+    assert found["after"]["stale_train"] == ndcg(sl.global_time_split(log, validation="last"))
     assert found["after"]["cold_items"] == ndcg(sl.global_time_split(log, drop_cold_items=True))
     without = sl.global_time_split(sl.preprocess(log, drop_consecutive=True))
-    assert found["after"]["repeats"] == ndcg(without, **unmasked)
+    assert found["after"]["repeats"] == ndcg(without)
     runs = sl.run_experiment(split, "sequential_rules", seeds=2).summary
     means = runs.query("metric == 'NDCG@10'").set_index("condition")["mean"]
     assert found["after"][["ties", "order"]].tolist() == pytest.approx(
@@ -67,7 +67,7 @@ def test_leakage_scores_each_target_by_a_model_of_its_past(monkeypatch, block_ce
 
 def test_slices_of_time_close_in_on_the_exact_impact(log, monkeypatch):
     exact = measured(log, "leakage")
-    monkeypatch.setattr(measuring, "PROXY", "")
+    monkeypatch.setattr(leakage, "PROXY", "")
     sliced = measured(log, "leakage")
     assert sliced.ci_low < exact.change < sliced.ci_high < 0
     assert sliced.change == pytest.approx(exact.change, abs=0.02)

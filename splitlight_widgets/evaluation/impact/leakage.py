@@ -50,12 +50,11 @@ def leakage_and_control(measurement: Measurement) -> dict[str, Effect]:
         after = fmean(map(mean_score, sides))
         return Effect(cause, base, after, *change.as_share_of(base), action + how, caveat)
 
-    excess = compare(_middle(past), _middle(control), same_model=True).as_share_of(base)
+    *ends, p = compare(_middle(past), _middle(control), same_model=True)
+    excess, low, high = (each / base for each in ends)
     leakage = effect("leakage", KNOWING_THE_PAST.action, past)
     return {
-        "leakage": leakage._replace(
-            p=excess.p, excess=excess.mean, excess_low=excess.low, excess_high=excess.high
-        ),
+        "leakage": leakage._replace(p=p, excess=excess, excess_low=low, excess_high=high),
         "smaller_train": effect("smaller_train", SMALLER_TRAIN.action, control),
     }
 
