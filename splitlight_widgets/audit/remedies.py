@@ -175,7 +175,7 @@ def _changed_options(splitter: Splitter, finding: Finding) -> Iterator[Change]:
         case "cold_users":
             yield CHANGES["cold_users_dropped"]
         case "stale_train":
-            yield CHANGES["last_validation"]
+            yield CHANGES["train_up_to_cutoff"]
         case "split_baskets" | "split_session_share":
             name = "whole_baskets" if finding.cause == "split_baskets" else "whole_sessions"
             yield CHANGES[name]

@@ -41,12 +41,7 @@ class Remedy:
     @property
     def _as_change(self) -> Change:
         """Return the remedy in the form whose impact can be measured on a split."""
-        return Change(
-            self._change.label,
-            self._change.action,
-            on_rows=self._on_split,
-            shuffles=self._change.shuffles,
-        )
+        return replace(self._change, preprocessing={}, splitting={}, on_rows=self._on_split)
 
     def _on_split(self, split: Assignment, seed: int) -> Assignment:
         """Make the change to a split of the audited log, or of a sample of its users."""

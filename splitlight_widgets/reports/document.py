@@ -29,7 +29,7 @@ from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.impact.impact import Impact, impact_chart, measure
 from ..evaluation.scores.scores import Scores
 from ..render.figure import Figure
-from ..splits.assignment import SUBSETS
+from ..splits.assignment import SUBSETS, Assignment
 from ..splits.fingerprint import fingerprint, log_fingerprint
 from ..units import instant
 from .contents import Contents
@@ -177,10 +177,11 @@ def _split(name: str, audit: SplitAudit, order: list[str]) -> Document:
 def _scores(scores: Scores, contents: Contents) -> Document:
     metric, own = scores._results.metric, scores.split.fingerprint
     names = (n for n, each in contents.audits.items() if each.split.fingerprint == own)
-    call = scores.split._assignment.splitter.call("log", defaults=False)
     return {
         "split": own,
-        "split_name": next(names, f"a split that is not audited here, {call}"),
+        "split_name": next(
+            names, f"a split that is not audited here, {_call(scores.split._assignment)}"
+        ),
         "metric": metric,
         "verdict": scores.verdict,
         "findings": [asdict(finding) for finding in scores.findings],
@@ -193,6 +194,11 @@ def _scores(scores: Scores, contents: Contents) -> Document:
     }
 
 
+def _call(split: Assignment) -> str:
+    """Return the call that made a split, as briefly as it can be written."""
+    return split.splitter.call() if split.from_parts else split.splitter.call("log", defaults=False)
+
+
 def _namesakes(results: FinishedRuns, contents: Contents) -> Iterator[str]:
     """Point out each split of an experiment that has only the name of an audited one."""
     audited = [pair for each in contents.datasets.values() for pair in each.audits.items()]
@@ -202,7 +208,7 @@ def _namesakes(results: FinishedRuns, contents: Contents) -> Iterator[str]:
         if others and fingerprint(split) not in others:
             yield (
                 f"The experiment's split {name} is not the audited split of that name: it ran on "
-                f"{split.splitter.call('log', defaults=False)}."
+                f"{_call(split)}."
             )
 
 

@@ -152,7 +152,7 @@ def report(
 def read_report(path: PathLike) -> Report:
     """Reopen a ``.json`` report, to save it in another format without the data.
 
-    >>> path = sl.report(sl.sample()).save("audit.json")
+    >>> path = sl.report(sl.sample(), impact=False).save("audit.json")
     >>> sl.read_report(path).save("audit.html").name
     'audit.html'
     """

@@ -32,6 +32,7 @@ class Change:
     splitting: Mapping[str, Any] = field(default_factory=dict)
     on_rows: Callable[[Assignment, int], Assignment] | None = None
     shuffles: bool = False
+    refits: bool = False  # A network then trains for the epochs that were best before the change.
 
     def apply(self, split: Assignment, seed: int = 0) -> Assignment:
         """Return the changed split, by splitting again if possible and else through ``on_rows``."""
@@ -103,6 +104,12 @@ def _of_any_type(change: Change) -> Change:
     return replace(change, action=f"{change.action} of any event type", preprocessing=keywords)
 
 
+_REFIT = Change(
+    "refitted",
+    "training up to the test period",
+    on_rows=lambda split, _: refitted(split),
+    refits=True,
+)
 _DUPLICATES = Change(
     "no duplicates",
     "dropping duplicate rows",
@@ -165,13 +172,11 @@ CHANGES = {
     "cold_users_dropped": Change(
         "no cold users", "dropping cold users", splitting={"drop_cold_users": True}
     ),
-    "refit": Change(
-        "refitted", "training up to the test period", on_rows=lambda split, _: refitted(split)
-    ),
-    "last_validation": Change(
-        "train up to the cutoff",
-        "validating on each history's last event",
-        splitting={"validation": "last", "validation_cutoff": None},
+    "refit": _REFIT,
+    "train_up_to_cutoff": replace(
+        _REFIT,
+        label="train up to the cutoff",
+        splitting={"validation": None, "validation_cutoff": None},
     ),
     "baskets_hidden": Change(
         "baskets hidden",

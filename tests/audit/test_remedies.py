@@ -57,8 +57,10 @@ def assert_remedies_work(log):
                 change = after.metrics[finding.name] - before.metrics[finding.name]
                 assert change > 0 if finding.name == "target_users" else change < 0
             assert after.metrics.get("target_users", 50) >= 50
-        assert follow(before, audited).verdict != "warning"
-    assert offered
+        # Only real times could fix an order that follows the ids.
+        left = {each.name for each in follow(before, audited).findings if each.status == "warning"}
+        assert left <= (set() if log.timed else {"id_order"})
+    assert offered or not log.timed
 
 
 @pytest.mark.parametrize("file", REAL)

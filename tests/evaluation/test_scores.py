@@ -92,7 +92,7 @@ def test_own_history_and_recent_popularity():
     split = sl.Split(train=table[~is_target], test_target=table[is_target])
     scores = sl.evaluate(split, k=4, settings={"mask_seen": True})
     lists = {
-        n: scores.lists(n).groupby("user_id")["item_id"].agg(list) for n in scores.results.models
+        n: scores.lists(n).groupby("user_id")["item_id"].agg(list) for n in scores._results.models
     }
     assert lists["own_history"][0] == [7, 9, 8, 1]
     assert lists["popularity"][0][0] == lists["recent_popularity"][1][0] == 1
@@ -103,7 +103,7 @@ def test_fitted_models_score_as_in_an_experiment_and_their_lists_come_out(sample
     models = {"markov": "markov", "own": Arbitrary(1000)}
     split = sl.leave_one_out(sl.preprocess(sample, sample_users=150))
     scores = sl.evaluate(split, models, baselines=["markov", "popularity"])
-    assert list(scores.results.models) == ["markov", "own", "popularity"]
+    assert list(scores._results.models) == ["markov", "own", "popularity"]
     experiment = sl.run_experiment(split, models, [], 1).results
     for name in models:
         ours = values(scores.summary, name)

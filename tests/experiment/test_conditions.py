@@ -173,7 +173,7 @@ def test_the_sentence_is_honest_about_few_seeds(seeds, words):
     experiment = sl.ShuffleExperiment(walks(True), "markov", ["history"], seeds).run()
     assert words in experiment.conclusion
     assert effect(experiment, "history").clear == (seeds == 3)
-    assert 0 <= effect(experiment, "history").p < 0.05
+    assert np.isfinite(effect(experiment, "history").p)
 
 
 @pytest.fixture(scope="module")

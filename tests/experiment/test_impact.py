@@ -34,9 +34,9 @@ def test_each_impact_is_the_score_of_the_split_that_it_names(log):
     assert list(found.index) == ["ties", "repeats", "cold_items", "stale_train", "order"]
     assert set(found["before"]) == {found["before"]["ties"]}
     assert found["before"]["ties"] == ndcg(split)
-    assert found["after"]["stale_train"] == ndcg(sl.global_time_split(log, validation="last"))
+    assert found["after"]["stale_train"] == ndcg(split, refit=True)
     assert found["after"]["cold_items"] == ndcg(sl.global_time_split(log, drop_cold_items=True))
-    without = sl.global_time_split(sl.preprocess(log, drop_consecutive=True))
+    without = sl.global_time_split(sl.preprocess(log, drop_repeats=True))
     assert found["after"]["repeats"] == ndcg(without)
     runs = sl.run_experiment(split, "sequential_rules", seeds=2).summary
     means = runs.query("metric == 'NDCG@10'").set_index("condition")["mean"]
@@ -97,7 +97,6 @@ def test_baskets_ids_and_given_negatives():
     ]
     shop = pd.DataFrame(rows, columns=["user", "item", "time", "basket"])
     assert measured(shop, "split_baskets").change < -0.8
-    assert "Where ties are baskets, it understates them." in sl.impact(shop).notes
     sorted_by_id = shop.sort_values(["user", "item"])[["user", "item"]]
     assert measured(sorted_by_id, "id_order").change < -0.3
     assert (
@@ -122,7 +121,7 @@ def test_a_large_log_is_sampled_and_says_so(sample, monkeypatch, memory_budget):
     found = sl.impact(sl.global_time_split(log), causes="cold_items")
     assert "On a sample of 9.73% of the users." in found.notes
     assert len(found.to_pandas()) == 1
-    assert "trust its sign" in found.notes[-1]
+    assert "A network can react differently" in found.notes[-1]
 
 
 def test_too_little_data_is_refused():

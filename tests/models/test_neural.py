@@ -482,7 +482,7 @@ def test_evaluate_trains_a_network_as_an_experiment_does(shared_workers):
     with shared_workers():
         scores = sl.evaluate(split, "gru", baselines=["popularity"], **sound)
         experiment = sl.run_experiment(split, ["gru", "popularity"], [], 1, **sound)
-        weak = sl.evaluate(split, "markov", baselines=["gru"], **cut_short)
+        weak = sl.evaluate(split, "gru", baselines=["popularity"], **cut_short)
     ours, theirs = (
         each.pairs.query("metric == 'NDCG@10'").iloc[0] for each in (scores, experiment)
     )

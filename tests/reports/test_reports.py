@@ -20,7 +20,7 @@ from paths import STORED
 
 import splitlight_widgets as sl
 from splitlight_widgets.render.drawing import export
-from splitlight_widgets.render.table import TextTable as SavedTable
+from splitlight_widgets.render.table import Table as SavedTable
 from splitlight_widgets.render.table import table_text
 from splitlight_widgets.render.writing.blocks import TextTable
 

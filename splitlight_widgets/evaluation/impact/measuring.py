@@ -17,7 +17,7 @@ from ...models.model import Model
 from ...models.training import Training
 from ...reading.read import read
 from ...splits.assignment import Assignment, shards_with_roles
-from ...splits.changes import CHANGES, Change
+from ...splits.changes import Change
 from ...splits.split import Split
 from ...splits.splitters.splitter import splitter_to_repeat
 from ...splits.stage_queries import StageQueries
@@ -123,7 +123,7 @@ class Measurement:
         else:
             changed = change.apply(self.split)
             task, scoring = self.task(changed), self.scoring_of(changed)
-        before = partial(self.task, self.split) if change is CHANGES["refit"] else None
+        before = partial(self.task, self.split) if change.refits else None
         return [
             Job(self.model, lambda: task, seed, scoring, self.training, before_refit=before)
             for seed in self.seeds_that_matter

@@ -64,7 +64,10 @@ class Ends:
             name, share = str(item_ids[code]), counts[code] / self.histories
             is_marker = bool(MARKER.fullmatch(name))
             frames = min(each[code] for each in ends.values()) > _NEARLY_ALL * self.histories
-            fills = min(self.doubled.values[code], counts[code]) > _MANY * self.histories
+            # Filling stands at one end only, whereas a popular item is repeated at both.
+            is_one_sided = min(each[code] for each in ends.values()) < _MANY * counts[code]
+            is_doubled = min(self.doubled.values[code], counts[code]) > _MANY * self.histories
+            fills = is_doubled and is_one_sided
             if (
                 (frames and self.events > 2 * self.histories)
                 or (is_marker and share > _NEARLY_ALL)

@@ -129,7 +129,7 @@ LEAKAGE = Question[StageSurvey](
             says="Train ends {} before the first target.",
             advice=(
                 "The model is stale when it is tested. Tune on validation, then train again up to "
-                "the cutoff (refit=True); or validate on each user's last train event."
+                "the cutoff (refit=True, or a split with validation=None)."
             ),
             detail="timeline",
             needs=("clock", "train", "targets"),
