@@ -137,28 +137,32 @@ class RulesKnownThen:
 class RulesKnownThenWithOwn(RulesKnownThen):
     """Score as ``RulesKnownThen`` does, but add a history of its own to what each query knows.
 
-    ``own`` has one for each query, in their order. It holds none of the events known by then.
+    ``own`` has one for each query, in their order. ``known`` counts its first events, which are
+    known by then anyway.
     """
 
-    def __init__(self, own: Histories) -> None:
-        self._waiting = own
+    def __init__(self, own: Histories, known: Ints) -> None:
+        self._all_own, self._all_known, self._scored = own, known, 0
 
     def score(self, histories: Histories) -> Any:
-        self._own = self._waiting.take(slice(len(histories)))
-        self._waiting = self._waiting.take(slice(len(histories), None))
+        block = slice(self._scored, self._scored + len(histories))
+        self._own, self._scored = self._all_own.take(block), block.stop
+        self._first_new = self._own.starts + self._all_known[block]
         return super().score(histories)
 
     def _counts_at(self, times: Ints) -> Ints:
-        counts = super()._counts_at(times)
-        np.add.at(counts, (self._own.owners, self._own.flat), 1)
+        counts, own = super()._counts_at(times), self._own
+        is_new = own.places >= self._first_new[own.owners]
+        np.add.at(counts, (own.owners[is_new], own.flat[is_new]), 1)
         return counts
 
     def _rules_at(self, inputs: Any, times: Ints) -> Any:
         from scipy.sparse import csr_array
 
         before, following = Train(self._own, None).examples()
-        pairs, query = np.arange(len(before.owners)), before.owners
-        earlier, later = _Pairs(before, following).sides(pairs)
+        new = np.flatnonzero(following.places >= self._first_new[following.owners])
+        earlier, later = _Pairs(before, following).sides(new)
+        pairs, query = np.arange(len(new)), following.owners[new]
 
         def by_pair(side: Any) -> Any:
             """Weigh each pair by how much of this side of it is in its own query's input."""

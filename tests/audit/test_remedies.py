@@ -57,9 +57,9 @@ def assert_remedies_work(log):
                 change = after.metrics[finding.name] - before.metrics[finding.name]
                 assert change > 0 if finding.name == "target_users" else change < 0
             assert after.metrics.get("target_users", 50) >= 50
-        # Only real times could fix an order that follows the ids.
+        # Only real times could fix an order that follows the ids, and only a split baskets.
         left = {each.name for each in follow(before, audited).findings if each.status == "warning"}
-        assert left <= (set() if log.timed else {"id_order"})
+        assert left <= (set() if log.timed else {"id_order", "basket_ties"})
     assert offered or not log.timed
 
 

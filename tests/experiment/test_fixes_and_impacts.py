@@ -93,14 +93,12 @@ def test_the_control_knows_as_many_events_with_the_querys_own(monkeypatch, block
     monkeypatch.setattr("splitlight_widgets.evaluation.scoring.ranking.BLOCK_CELLS", block_cells)
     split = sl.leave_one_out(calibration.drawn(3, repeats=True, block=2, items=30, users=60))
     train, targets, gains = split.train.to_pandas(), split.test_target.to_pandas(), []
-    lots = leakage._lots(split._assignment, 0)[pd.factorize(train["user_id"])[0]]
-    line = train.iloc[np.argsort(lots, kind="stable")]
+    line = train.iloc[np.argsort(leakage._line_up(split._assignment, 0))]
+    assert not line["timestamp"].is_monotonic_increasing
     for query, target in zip(split.queries().itertuples(), targets["item_id"], strict=True):
         past = train[train["timestamp"] < query.timestamp]
         own = past[past["user_id"] == query.user_id]
-        known = line[: len(past)]
-        if not own.index.isin(known.index).all():
-            known = pd.concat([line[: len(past) - len(own)], own])
+        known = pd.concat([line.drop(own.index)[: len(past) - len(own)], own]).sort_index()
         assert known.index.nunique() == len(past)
         history = [item for item in query.history if item in set(train["item_id"])]
         scores = naive.sequential_rules(known.groupby("user_id")["item_id"].agg(list), history)
@@ -115,6 +113,7 @@ def test_the_control_knows_as_many_events_with_the_querys_own(monkeypatch, block
 def test_leakage_is_seldom_clear_where_times_carry_nothing():
     found = calibration.leakage(range(30))
     assert found["clear"].sum() <= 4
+    assert abs(found["excess"].mean()) < 0.015
     assert found["change"].mean() < -0.05  # Less data does lower the score.
 
 

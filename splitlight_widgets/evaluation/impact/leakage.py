@@ -14,7 +14,7 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Ints, Mask, among, ranks, spans, stable_order
+from ...arrays import Ints, Mask, among, ranks, stable_order
 from ...log.random_keys import Hashes, history_keys, id_hashes, uniform
 from ...models.model import Model
 from ...models.sequential_rules import RulesKnownThen, RulesKnownThenWithOwn
@@ -27,6 +27,7 @@ from .causes import KNOWING_THE_PAST, SMALLER_TRAIN
 from .measuring import PROXY, Effect, Measurement, mean_score
 
 _FIRST_SLICES, _MOST_SLICES, _SETTLED = 4, 64, 0.02
+_USERS_WHO_TRADE = 50
 
 # A model that cannot be fitted for each target has two sides: with too little and with too much.
 Sides = list[list[UserScores]]
@@ -93,37 +94,50 @@ def _exactly(measurement: Measurement) -> tuple[Sides, Sides]:
     return [scores[: len(seeds)]], [scores[len(seeds) :]]
 
 
-def _in_random_order(split: Assignment, task: Task, seed: int) -> tuple[object, Task]:
-    """Return the proxy and the task for the control, in which a time is a count of events.
+def _line_up(split: Assignment, seed: int) -> Ints:
+    """Return each train event's place in a line in which the users come at random.
 
-    Train's users are lined up at random, and each event's time is its place in that line. A query
-    that knew n events takes the first n. If its own history is not among them, that history takes
-    the place of as many of the others.
+    Each user takes the times of another one with about as many events. So the start of the line
+    has histories that are cut short as often as those of the real past. Whole ones would hold more
+    pairs of items per event, which would pass for leakage.
     """
-    train, queries, events = task.train, task.test, split.log._events
+    events, rows = split.log._events, split.rows("train")
+    lengths, lots = events.count(rows), uniform(history_keys(events, seed, "smaller train"))
+    lengths, lots = lengths[lengths > 0], lots[lengths > 0]
+    starts, by_length = lengths.cumsum() - lengths, np.lexsort((lots, lengths))
+    donor = np.empty(len(lengths), dtype=np.int64)
+    for alike in np.array_split(by_length, max(1, len(lengths) // _USERS_WHO_TRADE)):
+        ring = alike[np.argsort(lots[alike])]
+        donor[ring] = np.roll(ring, 1)
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    progress = (np.arange(len(owner)) - starts[owner]) * lengths[donor[owner]] // lengths[owner]
+    times = events.time[rows][starts[donor[owner]] + progress]
+    return np.argsort(np.lexsort((lots[owner], times)))
+
+
+def _in_random_order(split: Assignment, task: Task, seed: int) -> tuple[object, Task]:
+    """Return the proxy and the task for the control, in which a time is a place in the line.
+
+    A query that knew n events takes the first n. Those of its own past that come later take the
+    place of as many of the others.
+    """
+    train, queries, places = task.train, task.test, _line_up(split, seed)
     assert train.times is not None
     assert queries.inputs.asked_at is not None
-    is_in_train = events.count(split.rows("train")) > 0
-    order = np.argsort(_lots(split, seed)[is_in_train], kind="stable")
-    places = np.empty(len(train.items), dtype=np.int64)
-    places[spans(train.starts[order], train.lengths[order])] = np.arange(len(places))
-
+    is_in_train = split.log._events.count(split.rows("train")) > 0
     row = pd.Index(_user_hashes(split)[is_in_train]).get_indexer(pd.Index(queries.user))
     own = train.take(row)
     is_past = train.times[own.places] < queries.inputs.asked_at[own.owners]
     lengths = np.where(row < 0, 0, np.bincount(own.owners[is_past], minlength=len(own)))
-    known = np.searchsorted(np.sort(train.times), queries.inputs.asked_at)
-    added = np.where(places[own.starts] + lengths <= known, 0, lengths)
+    own = replace(own, lengths=lengths)
 
-    turn = stable_order(ranks(known - added))
-    asked = replace(queries, inputs=replace(queries.inputs, asked_at=known - added))
-    model = RulesKnownThenWithOwn(replace(own, lengths=added).take(turn))
+    others = np.searchsorted(np.sort(train.times), queries.inputs.asked_at) - lengths
+    others_ahead = places[own.places] - (own.places - own.starts[own.owners])
+    in_line = np.bincount(own.owners[others_ahead < others[own.owners]], minlength=len(own))
+    turn = stable_order(ranks(others + in_line))
+    asked = replace(queries, inputs=replace(queries.inputs, asked_at=others + in_line))
+    model = RulesKnownThenWithOwn(own.take(turn), in_line[turn])
     return model, replace(task, train=replace(train, times=places), test=asked.take(turn))
-
-
-def _lots(split: Assignment, seed: int) -> Floats:
-    """Draw a number for each user, by which the users are lined up."""
-    return uniform(history_keys(split.log._events, seed, "smaller train"))
 
 
 def _user_hashes(split: Assignment) -> Hashes:
@@ -155,9 +169,8 @@ def _as_many_from_all_times(split: Assignment, time: float, users: Hashes, seed:
     """Keep the past of these users, and fill up with other users to the size of the whole past."""
     events, past = split.log._events, _the_past(split, time, users, seed)
     is_own = np.repeat(np.isin(_user_hashes(split), users), events.lengths)
-    others = np.flatnonzero(split.rows("train") & ~is_own)
-    lots = np.repeat(_lots(split, seed), events.lengths)[others]
-    drawn = others[np.argsort(lots, kind="stable")[: np.count_nonzero(past & ~is_own)]]
+    line = np.flatnonzero(split.rows("train"))[np.argsort(_line_up(split, seed))]
+    drawn = line[~is_own[line]][: np.count_nonzero(past & ~is_own)]
     kept: Mask = (past & is_own) | among(np.arange(len(events)), drawn)
     return kept
 
