@@ -38,7 +38,8 @@ _PAGES = {
     "experiment": ShuffleExperiment,
 }
 _WIDGETS: dict[str, Any] = {
-    name: type(widget.__name__, (widget,), {"_in_app": True}) for name, widget in _PAGES.items()
+    name: type(widget.__name__, (widget,), {"_in_app": traitlets.Bool(True).tag(sync=True)})
+    for name, widget in _PAGES.items()
 }
 # A page that is made again for edited splits keeps these of its controls.
 _KEPT = {

@@ -45,11 +45,13 @@ def _moves(change: float, what: str) -> str:
 
 def _with_its_control(row: Mapping[Any, Any], action: str, score: str) -> str:
     """Say in one sentence what leakage does, and how much of that a smaller train does too."""
-    control = _moves(row["change"] - row["excess"], "it")
-    both = f"{action} {_moves(row['change'], score)}, and as small a train from all times {control}"
+    total, control = row["change"], row["change"] - row["excess"]
+    smaller = f"as small a train from all times {_moves(control, 'it')}"
+    both = f"{action} {_moves(total, score)}, and {smaller}"
     if not row["clear"]:
         return f"{both}, so no part is clearly due to knowing the future."
-    points = counted(max(1, round(100 * abs(row["excess"]))), "percentage point")
+    # The three figures of the sentence have to add up as they are rounded.
+    points = counted(max(1, abs(round(100 * total) - round(100 * control))), "percentage point")
     return f"{both}, so knowing the future {'adds' if row['excess'] < 0 else 'takes off'} {points}."
 
 

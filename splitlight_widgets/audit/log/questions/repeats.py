@@ -16,7 +16,8 @@ _MANY_DUPLICATES = 0.01
 _ROWS_IN_CACHE = 1 << 16
 KEEPS_OTHER_TYPES = (
     "This figure counts events of any type, but preprocess keeps those that differ in {}, such as "
-    "a purchase after a view. To be rid of those too, keep one type (event_types=)."
+    "a purchase after a view. To be rid of those too, ignore the types (event_column=False), or "
+    "keep one (event_types=)."
 )
 
 
