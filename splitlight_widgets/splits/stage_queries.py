@@ -160,21 +160,33 @@ class StageQueries:
         return rows, starts, np.searchsorted(owners, self.users, side="right")
 
     @cached_property
-    def _input_places(self) -> Ints:
-        """Return a sorted key for each input event, made of its item and its place in ``inputs``.
+    def _input_keys(self) -> tuple[Ints, Ints, Ints]:
+        """Return sorted keys of the input events, and each query's user's first place and count.
 
+        The keys go by user, item and place, so that the searches for one query stay close together.
         A sentinel at the end keeps every search inside the array.
         """
         rows = self.inputs[0]
-        keys = self.events.item[rows].astype(np.int64) * (len(rows) + 1) + np.arange(len(rows))
-        return np.append(np.sort(keys), np.iinfo(np.int64).max)
+        owners = self.events.user[rows]
+        counts = np.bincount(owners, minlength=len(self.events.user_ids))
+        firsts = counts.cumsum() - counts
+        keys = self._key(
+            firsts[owners], counts[owners], self.events.item[rows], np.arange(len(rows))
+        )
+        keys = np.append(np.sort(keys), np.iinfo(np.int64).max)
+        return keys, firsts[self.users], counts[self.users]
+
+    def _key(self, first: Ints, count: Ints, item: Ints, place: Ints) -> Ints:
+        keys: Ints = first * self.events.item_codes + item * count + (place - first)
+        return keys
 
     def in_input(self, query: Ints, item: Ints) -> Mask:
         """Tell for each pair of a query and an item code whether its input holds that item."""
-        rows, starts, ends = self.inputs
-        base = item.astype(np.int64) * (len(rows) + 1)
-        first = self._input_places[np.searchsorted(self._input_places, base + starts[query])]
-        found: Mask = first < base + ends[query]
+        (_, starts, ends), (keys, firsts, counts) = self.inputs, self._input_keys
+        least = self._key(firsts[query], counts[query], item, starts[query])
+        is_known = (item >= 0) & (item < self.events.item_codes)
+        beyond = least + ends[query] - starts[query]
+        found: Mask = is_known & (keys[np.searchsorted(keys, least)] < beyond)
         return found
 
     @cached_property

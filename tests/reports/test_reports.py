@@ -22,6 +22,7 @@ import splitlight_widgets as sl
 from splitlight_widgets.render.drawing import export
 from splitlight_widgets.render.table import Table as SavedTable
 from splitlight_widgets.render.table import table_text
+from splitlight_widgets.render.writing import markdown
 from splitlight_widgets.render.writing.blocks import TextTable
 
 
@@ -298,3 +299,11 @@ def test_several_logs_get_a_row_each_and_one_paragraph(sample, tmp_path):
     reopened = sl.read_report(report.save(tmp_path / "a.json"))
     assert reopened._facts["version"] == 2
     assert reopened._files("b.html") == report._files("b.html")
+
+
+@pytest.mark.parametrize(
+    ("plain", "written"),
+    [("- a", "\\- a"), ("+ a", "\\+ a"), ("12. a", "12\\. a"), ("-3", "-3"), ("1.5 d", "1.5 d")],
+)
+def test_no_text_begins_a_list_in_markdown(plain, written):
+    assert markdown.text(plain) == written

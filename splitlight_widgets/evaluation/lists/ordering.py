@@ -59,7 +59,9 @@ def decide_order(entries: Entries, owner: Ints, choices: Choices, explained: str
     numeric = {
         name: column
         for name, column in entries.beside.items()
-        if name != explained and not _says_nothing_of_order(name) and values.is_numeric(column)
+        if name != explained
+        and not _says_nothing_of_order(name)
+        and values.is_meant_as_numbers(column, name)
     }
     if not said and not entries.own_order:
         numbers = {name: values.as_numbers(column, name) for name, column in numeric.items()}
@@ -93,10 +95,16 @@ def _only_reading(
     grouped = Order().sorting(owner)
     within = ~changes(owner if grouped is None else owner[grouped])[1:]
 
-    def steps(name: str, rows: Ints | None) -> Floats:
+    def steps_along(column: Floats) -> Floats:
         with np.errstate(invalid="ignore"):  # Two infinite scores differ by NaN, which is no step.
-            found: Floats = np.diff(numbers[name] if rows is None else numbers[name][rows])
-        return np.where(within & ~np.isnan(found), found, 0)
+            found: Floats = np.diff(column)
+        found[~within | np.isnan(found)] = 0
+        return found
+
+    as_given = {n: steps_along(v if grouped is None else v[grouped]) for n, v in numbers.items()}
+
+    def steps(name: str, rows: Ints | None) -> Floats:
+        return as_given[name] if rows is grouped else steps_along(numbers[name][rows])
 
     varying = [name for name in numbers if steps(name, grouped).any()]
     ranks = [name for name in varying if values.names_rank(name)]

@@ -81,6 +81,15 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     )
 
 
+def is_meant_as_numbers(column: pa.ChunkedArray, name: str) -> bool:
+    """Tell whether a column holds numbers, or would but for some cells such as ``n/a``."""
+    if not is_text(column):
+        return is_numeric(column)
+    cells = column[:1000].drop_null().to_pylist()
+    numbers = sum(bool(re.fullmatch(_NUMBER, cell)) for cell in cells)
+    return 2 * numbers > len(cells) or bool(cells and (names_rank(name) or names_score(name)))
+
+
 def is_fractional(column: pa.ChunkedArray) -> bool:
     """Tell whether a column has numbers with fractions, which cannot be ids."""
     if pa.types.is_integer(column.type) or not is_numeric(column):
@@ -93,7 +102,10 @@ def as_numbers(column: pa.ChunkedArray, name: str) -> Floats:
     try:
         values: Floats = _with_points(column).cast(pa.float64(), safe=False).to_numpy()
     except pa.ArrowException as error:
-        raise DataError(f"{name!r} must hold numbers: {error}.") from error
+        raise DataError(
+            f"{name!r} must hold numbers: {error}. Correct that, or say what orders the lists with "
+            "sl.read_lists(..., rank=) or score=."
+        ) from error
     return values
 
 

@@ -149,7 +149,7 @@ class ModelScorer:
                     "validation period has (refit=False keeps to train)."
                 )
         scope: Scope = "all" if among is None else "given"
-        if setup.scoring.negatives:
+        if setup.settings.get("negatives", setup.preset.negatives):
             if given:
                 raise DataError("Given lists cannot follow the setting 'negatives'. Leave it out.")
             among, scope = None, "sampled"
