@@ -85,7 +85,7 @@ def test_the_next_cell_reads_the_last_of_the_edits_made_during_a_running_one(not
         drag(book.page.mouse, point(strip, 0.7), point(strip, 0.8))
         shown = view.get_by_label("From", exact=True).input_value()
         for box in ("popularity", "itemknn", "Mask seen items"):
-            experiment.get_by_label(box).check()
+            experiment.get_by_label(box, exact=True).check()
     assert re.match("2023-0[456]", shown)
     assert book.value("read, w.selection[0].date(), runs") == f"{shown} {shown} 3"
     expect(experiment.get_by_label("Mask seen items")).to_be_checked()

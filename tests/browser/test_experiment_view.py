@@ -26,7 +26,7 @@ def test_from_the_controls_to_a_conclusion(notebook):
     book = notebook("e = sl.ShuffleExperiment(log); e")
     view = book.widget()
     expect(view).to_contain_text("15 runs, timed once started")
-    view.get_by_label("popularity").check()
+    view.get_by_label("popularity", exact=True).check()
     book.settle()
     view.get_by_label("ties").uncheck()
     type_into(view, "Seeds", "3")

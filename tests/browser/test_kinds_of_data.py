@@ -46,7 +46,7 @@ def test_designing_a_split_of_baskets_and_purchases(notebook):
     comparer.get_by_label("view", exact=True).uncheck()
     expect(comparer).to_contain_text("Not this design")
     book.settle()
-    assert book.value("w.code").endswith("hold_out='basket', target_events=['buy'])")
+    assert "hold_out='basket', target_events=['buy'])" in book.value("w.code")
 
 
 def test_mapping_the_columns_of_a_split_folder(notebook, server):

@@ -64,7 +64,8 @@ def conclude(
         return " ".join(filter(None, [f"{first}.", *why, source]))
     overall = f"With 0 for each missing list, it scores {score_text(results.value(model, metric))}."
     where = f"O{fair.where.removeprefix(' o')}, {first}."
-    return f"{where} {overall}" if results.is_partial(model) else where
+    source = _source(results, slicer, model, {}, metric)
+    return " ".join(filter(None, [where, overall if results.is_partial(model) else "", source]))
 
 
 def _undertrained(results: RankedModels, model: str) -> str:
@@ -164,10 +165,11 @@ def _source(
 ) -> str:
     """Name the flag whose targets give most beyond their number, and what holds without them."""
     shares = {name: results.share(rows, model, metric) for name, rows in slicer.flags.items()}
-    excess = {name: shares[name] - rows.mean() for name, rows in slicer.flags.items()}
+    answered = results.models[model].answered[results.asked.query]
+    excess = {name: shares[name] - rows[answered].mean() for name, rows in slicer.flags.items()}
     for flag in sorted(excess, key=lambda name: -excess[name]):
         rows = slicer.flags[flag]
-        inside, outside = (results.slice(each) for each in (rows, ~rows))
+        inside, outside = (results.slice(each & answered) for each in (rows, ~rows))
         if not excess[flag] > _NOTABLE_EXCESS:
             break
         ours, rest = inside.estimate(model, metric), outside.estimate(model, metric)
@@ -175,7 +177,7 @@ def _source(
             continue
         sentence = (
             f"{shares[flag]:.0%} of its score comes from {FLAGS[flag]}, which are "
-            f"{rows.mean():.0%} of all: it scores {score_text(ours.value)} on them and "
+            f"{rows[answered].mean():.0%} of all: it scores {score_text(ours.value)} on them and "
             f"{score_text(rest.value)} on the rest"
         )
         without = results.pairs_in({NO_FLAG: outside}, [metric]) if standings else None
