@@ -6,7 +6,7 @@ from typing import Any
 
 from ..units import DASH
 
-SUMMARY_HEADER = ["Seeds", "Mean", "Range", "Change", "95% CI", "p"]
+SUMMARY_HEADER = ["Seeds", "Mean", "Range", "Change", "95% CI", "Adjusted p"]
 
 
 def signed(change: float) -> str:

@@ -154,6 +154,8 @@ def _effects(experiment: Document) -> Iterator[TextTable]:
         names.insert(0, "split")
     header = [*map(str.capitalize, names), *SUMMARY_HEADER]
     summary = [{key: restored(v) for key, v in row.items()} for row in experiment["summary"]]
+    if any("p_adjusted" not in row for row in summary):  # Earlier releases did not store it.
+        header[-1] = "p"
     for metric in dict.fromkeys(row["metric"] for row in summary):
         found = (row for row in summary if row["metric"] == metric)
         rows = [[*(row[name] for name in names), *summary_cells(row)] for row in found]

@@ -81,6 +81,21 @@ def test_a_finding_gets_its_impact_and_one_click_fixes_it(notebook):
     expect(comparer).to_contain_text("on the test stage")
 
 
+def test_the_code_of_a_fix_keeps_to_the_selected_range(notebook):
+    ends = "small.to_pandas()['timestamp'].quantile([0.3, 0.9]).dt.floor('D')"
+    book = notebook(
+        SMALL, f"p = sl.DatasetProfiler(small, selection=tuple({ends}), still=False); p"
+    )
+    ties = book.widget().locator(".sl-finding", has_text="share their timestamp").first
+    code = ties.locator("code").text_content()
+    button(ties, "Fix").click()
+    expect(book.widget().get_by_label("Added")).to_be_visible()
+    added = "[*p._subjects.values()][1].to_pandas()"
+    assert (
+        book.value(f"{added}.equals({code}.to_pandas()), len({added}) < len(small)") == "True True"
+    )
+
+
 def test_without_the_extra_the_view_says_how_to_get_sasrec(notebook):
     module = "from splitlight_widgets.widgets.shared import advising as a"
     hide = f"{module}; real, a.installed_backend = a.installed_backend, lambda: None"

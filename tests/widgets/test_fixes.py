@@ -129,6 +129,14 @@ def test_impacts_keep_their_stage_and_their_splits_names(tiny, tmp_path):
     assert widget.tables["metrics"].caption.startswith("Validation stage")
 
 
+def test_the_differences_on_a_slice_name_it(tiny):
+    viewer = sl.ScoreViewer(sl.evaluate(sl.leave_one_out(tiny), "markov", baselines=["popularity"]))
+    assert "slice" not in viewer.tables["differences"].caption
+    viewer.slice = "tied"
+    assert "On the slice “tied”" in viewer.tables["differences"].caption
+    assert "On the slice “tied”" in viewer.charts["differences"].subtitle
+
+
 def test_a_range_or_a_clock_labels_only_the_logs_that_it_applies_to(tiny):
     rows = tiny.to_pandas()
     untimed = sl.read(rows[["user_id", "item_id"]])

@@ -149,7 +149,10 @@ function Results() {
                 Only history and ties are tests of order. The other shuffles can move a score on
                 data without any.
               </li>
-              <li>* marks 3 or more seeds and a p under 0.05 / the number of comparisons.</li>
+              <li>
+                * marks 3 or more seeds and a p under 0.05, adjusted for all the comparisons by
+                Holm's method.
+              </li>
             </ul>
           </details>
         )}
