@@ -128,8 +128,10 @@ def test_the_driver_receives_summaries_not_rows(spark, monkeypatch):
 def test_an_untimed_shop_and_list_columns(spark):
     rows = ROWS.drop(columns="timestamp").assign(basket=ROWS["place"] // 50)
     table = spark.createDataFrame(rows).repartition(2)
-    with pytest.raises(sl.DataError, match=r"no times.* order="):
+    with pytest.raises(sl.DataError, match="Pass order='place'"):
         sl.read(table)
+    with pytest.raises(sl.DataError, match=r"no times.* order="):
+        sl.read(table, time=False)
     logs = [sl.read(source, order="place") for source in (table, rows)]
     splits = [sl.leave_one_out(log, hold_out="basket", target_events="buy") for log in logs]
     ours, theirs = (
