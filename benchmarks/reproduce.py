@@ -65,10 +65,13 @@ def table_4(given: argparse.Namespace) -> TextTable:
     return TextTable(header, rows, 2)
 
 
+def causes_on(given: argparse.Namespace, split: sl.Split) -> list[str]:
+    return [each for each in given.causes if (each in OF_GLOBAL_SPLITS) == bool(split.cutoffs)]
+
+
 def with_sasrec(given: argparse.Namespace, name: str, split: sl.Split, seed: int) -> pd.DataFrame:
     """Measure the impacts with one seed of SASRec, or read them if an earlier call did."""
-    is_global = bool(split.cutoffs)
-    causes = [each for each in given.causes if (each in OF_GLOBAL_SPLITS) == is_global]
+    causes = causes_on(given, split)
     kept = given.results / f"{name} {'+'.join(causes)} {seed}.csv"
     if not kept.exists():
         trained = sl.impact(split, causes=causes, model="sasrec", seeds=[seed], workers=1)
@@ -83,6 +86,8 @@ def impacts(given: argparse.Namespace) -> TextTable:
     for name in (name for name in given.logs if name not in TABLE_4):
         log = five_core(given.data, name)
         for split in (sl.leave_one_out(log), sl.global_time_split(log)):
+            if not causes_on(given, split):
+                continue
             runs = pd.concat(with_sasrec(given, name, split, seed) for seed in range(3))
             proxy = sl.impact(split, causes=set(runs["cause"])).to_pandas().set_index("cause")
             for cause, own in runs.groupby("cause", sort=False):

@@ -67,7 +67,7 @@ class NotebookCode:
 
     def _named(self, origin: Interactions | Split) -> str | None:
         key, source = self._origins[origin]
-        if name := not isinstance(source, str) and _variable(source):
+        if not isinstance(source, str) and (name := _variable(source)):
             return name
         mapping = key is not None and _variable(self._given)
         return f"{mapping}[{key!r}]" if mapping and self._given.get(key) is source else None
@@ -86,9 +86,8 @@ def _variable(value: object) -> str | None:
 
 def _is_written(step: Step) -> bool:
     """Tell whether all of a step's arguments can be written down, which a frame cannot."""
-    return IN_MEMORY not in step.arguments.values() and bool(
-        step.arguments or step.function != "read"
-    )
+    lacks_source = step.function == "read" and not step.arguments
+    return not lacks_source and IN_MEMORY not in step.arguments.values()
 
 
 def _rebuilt(log: Interactions) -> str | None:
