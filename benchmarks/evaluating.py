@@ -104,9 +104,10 @@ def measured(tool: Callable[[Path], Job], folder: Path) -> tuple[float, float, l
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--queries", type=int, default=1_000_000)
-    parser.add_argument("--alone", action="store_true", help="without the other tools")
+    parser.add_argument("--beside", nargs="*", default=["rectools", "ranx"], help="other tools")
     given = parser.parse_args()
-    tools = [ours, ours_with_findings, *([] if given.alone else [rectools, ranx])]
+    others = [tool for tool in (rectools, ranx) if tool.__name__ in given.beside]
+    tools = [ours, ours_with_findings, *others]
     fresh = {"mp_context": multiprocessing.get_context("spawn"), "max_tasks_per_child": 1}
     with TemporaryDirectory() as name, ProcessPoolExecutor(1, **fresh) as pool:
         for part, queries in (("warm-up", 1_000), ("timed", given.queries)):
