@@ -101,11 +101,7 @@ def test_the_control_knows_as_many_events_with_the_querys_own(monkeypatch, block
         known = pd.concat([line.drop(own.index)[: len(past) - len(own)], own]).sort_index()
         assert known.index.nunique() == len(past)
         history = [item for item in query.history if item in set(train["item_id"])]
-        scores = naive.sequential_rules(known.groupby("user_id")["item_id"].agg(list), history)
-        counts = known["item_id"].value_counts()
-        order = {i: (round(s, 6), 0 if s else counts[i]) for i, s in scores.items()}
-        rank = sum(each >= order[target] for each in order.values()) if target in order else 99
-        gains.append(1 / np.log2(rank + 1) if rank <= 10 else 0)
+        gains.append(naive.gain_by_sequential_rules(known, history, target))
     after = sl.impact(split, causes="smaller_train").to_pandas()["after"][0]
     assert after == pytest.approx(np.mean(gains))
 

@@ -57,11 +57,7 @@ def test_leakage_scores_each_target_by_a_model_of_its_past(monkeypatch, block_ce
     for query, target in zip(split.queries().itertuples(), targets["item_id"], strict=True):
         past = train[train["timestamp"] < query.timestamp]
         known = [item for item in query.history if item in set(train["item_id"])]
-        scores = naive.sequential_rules(past.groupby("user_id")["item_id"].agg(list), known)
-        counts = past["item_id"].value_counts()
-        order = {i: (round(s, 6), 0 if s else counts[i]) for i, s in scores.items()}
-        rank = sum(each >= order[target] for each in order.values()) if target in order else 99
-        gains.append(1 / np.log2(rank + 1) if rank <= 10 else 0)
+        gains.append(naive.gain_by_sequential_rules(past, known, target))
     assert measured(split, "leakage").after == pytest.approx(np.mean(gains))
 
 

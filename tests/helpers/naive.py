@@ -287,3 +287,12 @@ def sequential_rules(train, history):
         )
         for j in counts
     }
+
+
+def gain_by_sequential_rules(train, history, target):
+    """Return the target's NDCG@10 under rules from these rows. Popularity orders the rest."""
+    scores = sequential_rules(train.groupby("user_id")["item_id"].agg(list), history)
+    counts = train["item_id"].value_counts()
+    order = {i: (round(s, 6), 0 if s else counts[i]) for i, s in scores.items()}
+    rank = sum(each >= order[target] for each in order.values()) if target in order else 99
+    return 1 / math.log2(rank + 1) if rank <= 10 else 0

@@ -269,18 +269,13 @@ def _below_baseline(results: RankedModels, model: str) -> Raised | None:
     return Raised(model, "warning" if clear else "attention", sentence)
 
 
-def _answered_targets(results: RankedModels, model: str) -> Mask:
-    answered: Mask = results.models[model].answered[results.asked.query]
-    return answered
-
-
 def _ranked_higher(results: RankedModels, model: str, by_model: bool) -> Mask:
     """Mark the hits that the model ranks above the best baseline, or that baseline above it."""
     best = results.answered_by(model).best(results.baselines, results.metric)
     ours = results.ranks[model].min(axis=0)
     theirs = np.inf if best is None else results.ranks[best].min(axis=0)
     ahead, behind = (ours, theirs) if by_model else (theirs, ours)
-    marks: Mask = (ahead <= results.k) & (ahead < behind) & _answered_targets(results, model)
+    marks: Mask = (ahead <= results.k) & (ahead < behind) & results.answered_targets(model)
     return marks
 
 
@@ -288,14 +283,14 @@ MODEL_CHECKS = {
     "misread_lists": ModelCheck(
         "Misread lists",
         _misread,
-        _answered_targets,
+        RankedModels.answered_targets,
         "The scores here are those of the lists as they are. Give them the split's own ids "
         "(split.queries()) and the best item first, and evaluate them again.",
     ),
     "sampled_candidates": ModelCheck(
         "Sampled candidates",
         _sampled,
-        _answered_targets,
+        RankedModels.answered_targets,
         "A score among sampled items is far higher than one among all, and can favour another "
         "model. Rank the whole catalogue, or let all models rank the same candidates "
         "(candidates=True).",

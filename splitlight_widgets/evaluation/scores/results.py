@@ -98,6 +98,11 @@ class RankedModels:
         scope = self.models[one].scope
         return one == other or (scope == self.models[other].scope and scope != "own")
 
+    def answered_targets(self, model: str) -> Mask:
+        """Mark the targets of the queries that the model has a list for."""
+        answered: Mask = self.models[model].answered[self.asked.query]
+        return answered
+
     def is_partial(self, model: str) -> bool:
         """Tell whether the model lacks a list for some query."""
         return not self.models[model].answered.all()

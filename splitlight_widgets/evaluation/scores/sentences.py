@@ -165,7 +165,7 @@ def _source(
 ) -> str:
     """Name the flag whose targets give most beyond their number, and what holds without them."""
     shares = {name: results.share(rows, model, metric) for name, rows in slicer.flags.items()}
-    answered = results.models[model].answered[results.asked.query]
+    answered = results.answered_targets(model)
     excess = {name: shares[name] - rows[answered].mean() for name, rows in slicer.flags.items()}
     for flag in sorted(excess, key=lambda name: -excess[name]):
         rows = slicer.flags[flag]
