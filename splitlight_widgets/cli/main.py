@@ -114,7 +114,9 @@ def _evaluate(arguments: Namespace) -> int:
         step("Scoring")
         with list_flags.asking_in_flags(several_models=len(paths) > 1):
             models = list_flags.read_models(paths, arguments)
-            scores = evaluate(split, models, **given(arguments, EVALUATION))
+            how = given(arguments, EVALUATION)
+            how["settings"] = options.nested(how.get("settings", ()))
+            scores = evaluate(split, models, **how)
         step("Writing")
         written = [scores.tables["results"].save(arguments.table)] if arguments.table else []
         if arguments.output:
@@ -155,7 +157,7 @@ def _split(arguments: Namespace) -> int:
 def _experiment(arguments: Namespace) -> int:
     _require_outputs(arguments.output, arguments.data)
     names, design = _names(arguments.data), given(arguments, EXPERIMENT)
-    design["settings"] = dict(design.get("settings", ()))
+    design["settings"] = options.nested(design.get("settings", ()))
     data: dict[str, Interactions | Split] = {}
     with _steps(2 * len(names)) as step:
         for name, path in zip(names, arguments.data, strict=True):

@@ -3,7 +3,7 @@
 import argparse
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -68,6 +68,15 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, json.loads(value.lower().replace("none", "null"))
     except ValueError:
         return name, value
+
+
+def nested(settings: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Gather the values of ``--settings``. A name with a dot is a baseline's."""
+    found: dict[str, Any] = {}
+    for name, value in settings:
+        model, _, own = name.rpartition(".")
+        (found.setdefault(model, {}) if model else found)[own] = value
+    return found
 
 
 def _flag(about: str, kind: Any = str, **more: Any) -> dict[str, Any]:
@@ -158,6 +167,7 @@ EXPERIMENT: Flags = {
         metavar="{true,false}",
     ),
     "refit": {"help": "train again with the validation period", "action": "store_true"},
+    "tune": {"help": "tune the baselines on validation", "action": "store_true"},
     "folder": _flag("keeps each finished run; the same command goes on from there"),
     "workers": _flag("how many runs go at once (one per core, up to 8)", int, metavar="N"),
 }
@@ -172,6 +182,11 @@ EVALUATION: Flags = {
         choices=(True, False),
         metavar="{true,false}",
     ),
+    "tune": {
+        "help": "whether the baselines are tuned on validation (they are)",
+        "action": argparse.BooleanOptionalAction,
+    },
+    "settings": _flag("such as ease.regularization=500", _setting, nargs="+", metavar="NAME=VALUE"),
     "queries": _flag("score all, or those that have lists (all)", choices=("all", "answered")),
     "refit": {
         "help": "whether baselines also learn from the validation period (if the lists knew it)",
@@ -284,7 +299,9 @@ def _parser() -> argparse.ArgumentParser:
     for reporting in (audit, evaluate, experiment):
         reporting.add_argument("-o", "--output", **_OUTPUT)
         reporting.add_argument(
-            "--no-impact", action="store_true", help="leave impacts and remedies out of the report"
+            "--no-impact",
+            action="store_true",
+            help="leave impacts, remedies and ladders out of the report",
         )
 
     app = command("app", "Serve the widgets as a page on this computer.")

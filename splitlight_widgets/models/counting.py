@@ -1,56 +1,78 @@
-"""These baselines are fitted by counting, and draw no random numbers."""
+"""These baselines only count, and have no settings."""
 
-from collections.abc import Callable
-from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from ..arrays import occurrences, pack, ranks, top_floor
+from ..arrays import Ints, pack, ranks
+from .baseline import Baseline, Validate
 from .histories import Histories, Train
+from .top_items import Fallback, Product
 
-Validate = Callable[[float], float]
-
-_NEIGHBOURS = 50
-_DENSE_CELLS = 2**26
-_BLOCK_PRODUCTS = 2**24
-_FEW_CHANGES = 0.05
-
-
-class Baseline:
-    """All baselines derive from this class. An ``order_free`` one ignores the order of events.
-
-    ``memory`` is shared by the fits of one pass. It saves time, and changes no result. A baseline
-    that ``repeats_input`` gets the input's items that train lacks too, and none are masked for it.
-    """
-
-    order_free: ClassVar[bool]
-    needs_clock: ClassVar[bool] = False
-    repeats_input: ClassVar[bool] = False
-    description: ClassVar[str]  # This says in a methods paragraph what it does.
-
-    def __init__(self, memory: dict[str, Any]) -> None:
-        self.memory = memory
+_PERIODS, _RECENT_PERIODS = 50, 5
 
 
 class Popularity(Baseline):
     """Score an item by its number of train events."""
 
-    order_free = True
+    step, order_free = "popularity", True
     description = "the most frequent items in train"
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
-        histories = train.histories
-        self._counts = np.bincount(histories.flat, minlength=len(histories.item_ids)).astype("f4")
+        self._counts = Fallback(train.item_counts)
 
-    def score(self, histories: Histories) -> Any:
-        return np.broadcast_to(self._counts, (len(histories), len(self._counts)))
+    def product(self, histories: Histories) -> Product:
+        return _without_scores(histories, self._counts)
+
+
+class RecentPopularity(Baseline):
+    """Score an item by its events in the tenth of train that precedes the query.
+
+    Train is cut into 50 periods with equal numbers of events, and the last five that have ended
+    are counted. Overall popularity breaks ties. It is not free of order, since a shuffle moves
+    items to other times.
+    """
+
+    step, needs_clock = "popularity", True
+    description = "the most frequent items in the tenth of train before the query"
+
+    def fit(self, train: Train, seed: int, validate: Validate) -> None:
+        histories = train.histories
+        assert histories.times is not None
+        times, width = histories.times[histories.places], len(histories.item_ids)
+        self._ends = np.sort(times)[(np.arange(1, _PERIODS + 1) * len(times) - 1) // _PERIODS]
+        cells = np.searchsorted(self._ends, times) * width + histories.flat
+        counts = np.bincount(cells, minlength=_PERIODS * width).reshape(-1, width)
+        recent = [counts[max(0, n - _RECENT_PERIODS) : n].sum(axis=0) for n in range(_PERIODS + 1)]
+        self._by_periods_past = Fallback(np.array(recent) * width + ranks(train.item_counts))
+
+    def product(self, histories: Histories) -> Product:
+        assert histories.asked_at is not None
+        past = np.searchsorted(self._ends, histories.asked_at)
+        return _without_scores(histories, self._by_periods_past, past)
+
+
+class OwnHistory(Baseline):
+    """Rank the input's own items by frequency and then recency, and the rest by popularity."""
+
+    step, repeats_input = "own items", True
+    description = "the input's own items, by frequency and then by recency"
+
+    def fit(self, train: Train, seed: int, validate: Validate) -> None:
+        self._popularity = Fallback(train.item_counts)
+
+    def product(self, histories: Histories) -> Product:
+        def standing(times: Ints, latest: Ints) -> Ints:
+            return ranks(pack(times, latest)) + 1
+
+        own = histories.distinct_items(standing)
+        return Product(own, identity(own.shape[1]), self._popularity)
 
 
 class Markov(Baseline):
     """Score an item by how often it directly followed the last one. Popularity breaks ties."""
 
-    order_free = False
+    step = "last item"
     description = "the items that most often directly followed the last one"
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
@@ -59,90 +81,26 @@ class Markov(Baseline):
         width = len(train.histories.item_ids)
         inputs, following = train.examples()
         pairs = (inputs.flat, following.flat)
-        # The spare last row serves the histories that are empty.
-        steps = csr_array((np.ones(len(pairs[0]), np.int64), pairs), shape=(width + 1, width))
+        steps = csr_array((np.ones(len(pairs[0]), np.int64), pairs), shape=(width, width))
         steps.sum_duplicates()  # SciPy 1.13.0 does not sum them by itself.
-        popularity = ranks(np.bincount(train.histories.flat, minlength=width))
-        # As ranks, the scores are whole numbers that float32 mostly holds exactly.
-        places = width + ranks(pack(steps.data, popularity[steps.indices]))
-        kind = np.float32 if places.max() < 2**24 else np.float64
-        steps.data = places.astype(kind)
-        self._steps, self._popularity = steps, popularity.astype(kind)
+        # As ranks, the scores are small whole numbers, which float32 holds exactly.
+        places = 1 + ranks(pack(steps.data, train.item_counts[steps.indices]))
+        steps.data = places.astype(np.float32)
+        self._steps, self._popularity = steps, Fallback(train.item_counts)
 
-    def score(self, histories: Histories) -> Any:
-        last = np.full(len(histories), len(histories.item_ids))
-        last[histories.lengths > 0] = histories.last(1).flat
-        scores, steps = np.tile(self._popularity, (len(last), 1)), self._steps[last].tocoo()
-        scores[steps.row, steps.col] = steps.data
-        return scores
+    def product(self, histories: Histories) -> Product:
+        return Product(histories.last(1).matrix(), self._steps, self._popularity)
 
 
-class ItemKNN(Baseline):
-    """Score an item by the sum of its cosine similarities to the items of the history.
+def identity(size: int) -> Any:
+    from scipy.sparse import eye_array
 
-    With U(i) the users of item i, the similarity is ``|U(i) & U(j)| / sqrt(|U(i)| |U(j)|)``. It
-    counts only where j is among the 50 nearest neighbours of the history's item i.
-    """
-
-    order_free = True
-    description = "cosine similarity to the input's items, with 50 neighbours"
-
-    def fit(self, train: Train, seed: int, validate: Validate) -> None:
-        from scipy.sparse import vstack
-
-        had = train.histories.matrix()
-        users, width = had.shape
-        scale = (1 / np.sqrt(had.sum(axis=0))).astype(np.float32)
-        if max(users, width) * width <= _DENSE_CELLS:
-            self._similar = _nearest(_strongest(self._shared_users(had), scale), 0, scale)
-            return
-        by_item = had.T.tocsr()
-        work = np.cumsum(by_item @ np.diff(had.indptr).astype(np.float64)) // _BLOCK_PRODUCTS
-        cuts = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), width]
-        blocks = pairwise(cuts)
-        self._similar = vstack([_nearest(by_item[a:b] @ had, a, scale) for a, b in blocks]).tocsr()
-
-    def score(self, histories: Histories) -> Any:
-        return (histories.matrix() @ self._similar).toarray()
-
-    def _shared_users(self, had: Any) -> Any:
-        """Count the users that every two items share.
-
-        Shuffling ties changes few cells, so the counts of an earlier fit need only correcting.
-        """
-        before, shared = self.memory.get("itemknn", (None, None))
-        if before is not None and before.shape == had.shape:
-            change = had - before
-            if change.nnz < _FEW_CHANGES * had.nnz:
-                return shared + (change.T @ had + before.T @ change)
-        table = had.toarray()
-        shared = table.T @ table
-        self.memory["itemknn"] = had, shared
-        return shared
+    return eye_array(size, format="csr", dtype=np.float32)
 
 
-def _strongest(shared: Any, scale: Any) -> Any:
-    """Drop the counts that cannot be among an item's nearest, which spares a large sort."""
-    from scipy.sparse import coo_array
-
-    closeness = shared * scale
-    rank = min(_NEIGHBOURS + 1, len(scale))  # The item itself takes one place.
-    cells = np.nonzero((closeness >= top_floor(closeness, rank)) & (shared > 0))
-    return coo_array((shared[cells], cells), shape=shared.shape)
-
-
-def _nearest(shared: Any, first_item: int, scale: Any) -> Any:
-    """Turn counts of shared users into the similarities of each item's nearest neighbours.
-
-    The rows of ``shared`` are the items from ``first_item`` on, and ``scale`` is ``|U(i)|^-0.5``.
-    """
+def _without_scores(histories: Histories, order: Fallback, rows: Ints | None = None) -> Product:
+    """Return an empty product, in which the fallback ranks all items."""
     from scipy.sparse import csr_array
 
-    pairs = shared.tocoo()
-    other = pairs.row + first_item != pairs.col
-    rows, columns = pairs.row[other], pairs.col[other]
-    closeness = pairs.data[other] * scale[columns]
-    order = np.lexsort((columns, -closeness, rows))
-    near = order[occurrences(rows[order]) < _NEIGHBOURS]
-    cosine = closeness[near] * scale[rows[near] + first_item]
-    return csr_array((cosine, (rows[near], columns[near])), shape=shared.shape)
+    inputs = csr_array((len(histories), 1), dtype=np.float32)
+    return Product(inputs, csr_array((1, len(histories.item_ids)), dtype=np.float32), order, rows)

@@ -1,14 +1,16 @@
 """These classes hold item sequences in the form in which models see them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, changes, scramble, spans
+from ..arrays import Floats, Ints, changes, pack, runs, scramble, spans, stable_order
+
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +46,45 @@ class Histories:
         """Return a SciPy CSR array with a row per history and a one for each item in it."""
         from scipy.sparse import csr_array
 
+        if self.lengths.sum() > 2 * self._families[1].lengths.sum():
+            return self.distinct_items(lambda times, _: np.ones_like(times))
         width = len(self.item_ids)
         cells = np.sort(self.owners * width + self.flat)
         rows, columns = np.divmod(cells[changes(cells)], width)
         offsets = np.searchsorted(rows, np.arange(len(self) + 1)).astype(np.int32)
         ones = np.ones(len(rows), dtype=np.float32)
         return csr_array((ones, columns.astype(np.int32), offsets), shape=(len(self), width))
+
+    def distinct_items(self, value: Callable[[Ints, Ints], Ints] = lambda times, _: times) -> Any:
+        """Return a CSR array with a row per history and a ``value`` for each distinct item in it.
+
+        That is given how often the history holds the item, and the place of its latest event.
+        Histories that extend one another, as under successive targets, are gone through once.
+        """
+        from scipy.sparse import csr_array
+
+        family, whole = self._families
+        keys = pack(whole.owners, whole.flat)
+        order = stable_order(keys)
+        firsts, counts = runs(changes(keys[order]))
+        times = np.arange(len(order)) - np.repeat(firsts, counts) + 1
+        # An event is the latest of its item in the histories that end before that item's next one.
+        places, room = whole.places[order], len(self.items) + 1
+        following = np.roll(places, -1)
+        following[firsts + counts - 1] = room - 1
+        ends, base = family * room + self.ends, whole.owners[order] * room
+        first = np.searchsorted(ends, base + places, side="right")
+        rows = np.searchsorted(ends, base + following, side="right") - first
+        cells = spans(first, rows).astype(np.int32), np.repeat(whole.flat[order], rows)
+        values = np.repeat(value(times, places).astype(np.float32), rows)
+        return csr_array((values, cells), shape=(len(self), len(self.item_ids)))
+
+    @cached_property
+    def _families(self) -> tuple[Ints, "Histories"]:
+        """Number the runs of histories that extend one another, and give each run's last."""
+        begins = changes(self.starts)
+        begins[1:] |= self.lengths[1:] < self.lengths[:-1]
+        return np.cumsum(begins) - 1, self.take(np.roll(begins, -1))
 
     @property
     def ends(self) -> Ints:
@@ -99,6 +134,19 @@ class Train:
         self.histories = histories
         self._input_shuffler = input_shuffler
         self.gave_examples = False
+        self._kept: dict[str, tuple[object, Any]] = {}
+
+    @cached_property
+    def item_counts(self) -> Ints:
+        return np.bincount(self.histories.flat, minlength=len(self.histories.item_ids))
+
+    def kept(self, name: str, make: Callable[[], Kept], depends_on: object = None) -> Kept:
+        """Return what ``make`` gives, which the next fit reuses if it ``depends_on`` the same."""
+        if name not in self._kept or self._kept[name][0] != depends_on:
+            self._kept.pop(name, None)
+            self._kept[name] = depends_on, make()
+        found: Kept = self._kept[name][1]
+        return found
 
     def examples(self, length: int | None = None) -> tuple[Histories, Histories]:
         """Return inputs and their next items, for the last ``length`` steps of each history.

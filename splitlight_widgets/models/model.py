@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from ..errors import DataError, require_choice
 from ..log.interactions import Interactions
+from .baseline import Settings
 from .baselines import BASELINES
 
 
@@ -96,14 +97,20 @@ class Model:
         return self.neural and self.name in RATING_MODELS
 
     def require_data(self, log: Interactions) -> None:
-        """Raise an error if this model needs timestamps and the log has none."""
-        if self.is_baseline and BASELINES[self.name].needs_clock:
+        """Raise an error if this is a baseline that cannot be fitted on the log."""
+        if not self.is_baseline:
+            return
+        if BASELINES[self.name].needs_clock:
             log._require_clock(self.name)
+        if why := BASELINES[self.name].why_impossible(int((log._item_counts > 0).sum())):
+            raise DataError(
+                f"{self.name} cannot be fitted: {why}. Choose another, such as itemknn."
+            )
 
-    def fresh(self, memory: dict[str, Any] | None = None) -> Any:
+    def fresh(self, settings: Settings) -> Any:
         """Make an unfitted baseline or user's model. Networks are made in their workers."""
         if self.is_baseline:
-            return BASELINES[self.name]({} if memory is None else memory)
+            return BASELINES[self.name](settings)
         return self.own() if inspect.isclass(self.own) else copy.deepcopy(self.own)
 
 

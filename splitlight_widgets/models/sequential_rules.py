@@ -1,227 +1,186 @@
-"""This baseline reads order and is fitted in seconds, so ``impact`` uses it as its proxy."""
+"""These baselines count which items follow which. ``impact`` uses the first as its proxy."""
 
-from collections.abc import Callable
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Ints, among, ranks, stable_order
-from ..shards.threads import chunks
-from .counting import Baseline
+from ..arrays import Floats, Ints, changes, runs, stable_order, whole_groups
+from ..shards.threads import in_threads
+from .baseline import REPEAT_WEIGHT, Baseline, Setting, Validate
+from .counting import identity
 from .histories import Histories, Train
+from .top_items import Fallback, Product
 
-# These settings are not tuned, and are the same for all data.
-_REACH, _PAIR_DECAY, _INPUT_DECAY, _BACKWARD = 10, 0.8, 0.6, 0.3
-_PRIOR_EVENTS, _SOURCE_DAMPING, _TARGET_DAMPING = 5.0, -0.5, -0.3
+PRIOR_EVENTS = 5.0
 
-_EVENTS_AT_ONCE = 2**20
-_DENSE_CELLS, _DENSE_SHARE = 2**26, 0.1
-# Popularity at this scale is rounded away when it is added to a rule's weight.
-_BELOW_ANY_RULE = 2.0**-110
+_PAIRS_AT_ONCE = 2**21
+_MOST_DENSE_CELLS, _DENSE_PAIRS_A_CELL = 2**25, 0.5
+_DECAYS = (0.06, 0.12, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
+_OF_THE_RULES = {
+    "repeat_weight": REPEAT_WEIGHT,
+    "backward": Setting(0.3, (0.0, 0.1, 0.3, 0.6, 1.0)),
+    "pair_decay": Setting(0.8, _DECAYS, start=0.5),
+    "target_damping": Setting(0.3, (0.0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7), start=0.1),
+    "saturation": Setting(0.0, (0.0, 0.3, 1.0, 3.0, 10.0), start=1.0),
+    "tie_weight": Setting(1.0, (0.5, 1.0, 2.0, 4.0)),
+    "window": Setting(10, start=20),
+    "tail": Setting("geometric", start="power"),
+}
 
 
 class SequentialRules(Baseline):
     """Score an item by how often it stood close to the input's last items, mostly after them.
 
-    Each time that j comes d <= 10 events after i in train, ``0.8^(d - 1)`` is added to w(i, j) and
-    0.3 times as much to w(j, i). With n(i) the number of train events of i, the score of j is
-    ``sum(0.6^a * w(i, j) * (n(i) + 5)^-0.5 * (n(j) + 5)^-0.3)`` over the input's last ten items i,
-    where a counts the events after i. Items without a rule follow in the order of popularity.
+    Each time that j comes d <= ``window`` events after i in train, the d-th weight of
+    ``pair_decay`` is added to c(i, j), and ``backward`` times as much to c(j, i). It is multiplied
+    by ``tie_weight`` if the two events share a timestamp. With a ``saturation`` s, c becomes
+    ``log(1 + s c)``. With n(i) the number of train events of i, the rule from i to j weighs
+
+        c(i, j) * (n(i) + 5)^-source_damping * (n(j) + 5)^-target_damping,
+
+    and that from i to itself gains ``repeat_weight`` times its strongest rule. A score sums the
+    rules from the input's last ``length`` items, with the weights of ``input_decay`` from the end.
+    Items without a rule follow in the order of popularity.
     """
 
-    order_free = False
+    step, trials = "recent items", 40
     description = (
-        "decayed counts of item pairs up to ten events apart, in both directions, summed over the "
-        "input's last ten items; it extends the published sequential rules, which use only the "
-        "last item and forward pairs"
+        "decayed counts of nearby pairs of items, in both directions, summed over the input's last "
+        "items; it extends the published sequential rules, which use only the last item and "
+        "forward pairs"
+    )
+    declared = MappingProxyType(
+        {
+            "input_decay": Setting(0.6, _DECAYS, start=0.5),
+            **_OF_THE_RULES,
+            "source_damping": Setting(0.5, (0.0, 0.25, 0.5, 0.75), start=0.25),
+            "length": Setting(10, start=50),
+        }
     )
 
-    def fit(self, train: Train, seed: int, validate: Callable[[float], float]) -> None:
-        counts = np.bincount(train.histories.flat, minlength=len(train.histories.item_ids))
-        pairs = _Pairs(*train.examples())
-        parts = (
-            pairs.weights(np.arange(r.start, r.stop)) for r in chunks(len(pairs), _EVENTS_AT_ONCE)
+    def fit(self, train: Train, seed: int, validate: Validate) -> None:
+        settings = self.settings
+        of_input = ("input_decay", "length")
+        of_rules = [value for name, value in settings.items() if name not in of_input]
+        self._weights = train.kept("rules", lambda: self._rules(train), of_rules)
+        self._popularity = Fallback(train.item_counts)
+
+    def product(self, histories: Histories) -> Product:
+        settings = self.settings
+        length, decay = settings.get("length", 1), settings.get("input_decay", 1.0)
+        inputs = last_items(histories, decaying(length, decay, settings["tail"]).astype("f4"))
+        return Product(inputs, self._weights, self._popularity)
+
+    def _rules(self, train: Train) -> Any:
+        from scipy.sparse import diags_array
+
+        settings = self.settings
+        of_pairs = [settings[name] for name in ("window", "pair_decay", "tail", "tie_weight")]
+        by_distance = decaying(*of_pairs[:3])
+        forward, backward = train.kept(
+            "pairs", lambda: _pair_counts(train, by_distance, settings["tie_weight"]), of_pairs
         )
-        weights = sum(parts, start=pairs.weights(np.arange(0)))
-        damped = counts + _PRIOR_EVENTS
-        weights.data *= np.repeat(damped**_SOURCE_DAMPING, np.diff(weights.indptr))
-        weights.data *= (damped**_TARGET_DAMPING)[weights.indices]
-        # The rules of popular items fill most of their rows, which add up faster as dense ones.
-        sizes = np.diff(weights.indptr)
-        fullest = np.argsort(-sizes, kind="stable")[: _DENSE_CELLS // len(counts)]
-        self._is_dense = among(np.arange(len(sizes)), fullest) & (sizes > _DENSE_SHARE * len(sizes))
-        # A few dense rows are not worth a second product.
-        if sizes[self._is_dense].sum() < _DENSE_SHARE * weights.nnz:
-            self._is_dense[:] = False
-        weights.data = weights.data.astype(np.float32)  # The array's own astype would sort it.
-        self._dense, self._sparse = weights[self._is_dense].toarray(), weights[~self._is_dense]
-        self._popularity = (ranks(counts) * _BELOW_ANY_RULE).astype(np.float32)
-
-    def score(self, histories: Histories) -> Any:
-        inputs = _last_items(histories).astype(np.float32)
-        scores = _dense_product(inputs[:, ~self._is_dense], self._sparse)
-        if len(self._dense):
-            scores += inputs[:, self._is_dense] @ self._dense
-        scores += self._popularity
-        return scores
+        weights = forward + settings["backward"] * backward
+        is_dense = isinstance(weights, np.ndarray)
+        values = weights if is_dense else weights.data
+        if settings["saturation"]:
+            values *= settings["saturation"]
+            np.log1p(values, out=values)
+        events = train.item_counts + PRIOR_EVENTS
+        source = (events ** -settings.get("source_damping", 0.0)).astype(np.float32)
+        target = (events ** -settings["target_damping"]).astype(np.float32)
+        values *= source[:, None] if is_dense else np.repeat(source, np.diff(weights.indptr))
+        values *= target if is_dense else target[weights.indices]
+        if not (repeat := settings["repeat_weight"]):
+            return weights
+        if is_dense:
+            weights[np.diag_indices_from(weights)] += repeat * weights.max(axis=1)
+            return weights
+        strongest = np.maximum.reduceat(np.append(values, values[:1] * 0), weights.indptr[:-1])
+        return weights + diags_array(repeat * strongest * (np.diff(weights.indptr) > 0))
 
 
-class RulesKnownThen:
-    """Score as ``SequentialRules`` would if it were fitted for each query on the events before it.
+class LastItemRules(SequentialRules):
+    """Score as ``SequentialRules`` does, from the input's last item alone."""
 
-    Train needs its times, and the queries must come in the order of theirs.
+    step, trials = "last item", 24
+    description = "the rules of sequential rules, from the input's last item alone"
+    declared = MappingProxyType(_OF_THE_RULES)
+
+
+def decaying(count: int, decay: float, tail: str) -> Floats:
+    """Return ``count`` weights that begin with 1 and ``decay``.
+
+    The n-th is ``decay^(n - 1)`` in a geometric tail, and ``n^log2(decay)`` in a power tail.
     """
-
-    def fit(self, train: Train, seed: int, validate: Callable[[float], float]) -> None:
-        histories = train.histories
-        assert histories.times is not None
-        self._pairs, self._width = _Pairs(*train.examples()), len(histories.item_ids)
-        pair_times = histories.times[train.examples()[1].places]
-        self._pair_order = stable_order(ranks(pair_times))
-        self._pair_times = pair_times[self._pair_order]
-        order = np.argsort(histories.times)
-        self._times, self._items = histories.times[order], histories.items[order]
-        # The weights and counts hold what is known at the time of the latest query so far.
-        self._weights, self._counts = self._pairs.weights(np.arange(0)), np.zeros(self._width, "i4")
-        # Recent weights are kept apart, since adding to all the weights copies them.
-        self._recent = self._weights
-        self._pairs_known = self._events_known = 0
-        damped = np.arange(np.bincount(self._items).max() + 1) + _PRIOR_EVENTS
-        self._as_source, self._as_target = damped**_SOURCE_DAMPING, damped**_TARGET_DAMPING
-
-    def score(self, histories: Histories) -> Any:
-        assert histories.asked_at is not None
-        counts, inputs = self._counts_at(histories.asked_at), _last_items(histories).tocoo()
-        inputs.data *= self._as_source[counts[inputs.row, inputs.col]]
-        found = self._rules_at(inputs.tocsr(), histories.asked_at).tocoo()
-        scores = np.where(counts > 0, (counts - len(self._as_target)).astype(np.float32), -np.inf)
-        scores[found.row, found.col] = found.data * self._as_target[counts[found.row, found.col]]
-        return scores
-
-    def _counts_at(self, times: Ints) -> Ints:
-        """Count each item's events before each of these times, with a row per time."""
-        new = slice(self._events_known, int(np.searchsorted(self._times, times[-1])))
-        counts = np.zeros((len(times), self._width), dtype=np.int32)
-        first_to_know = np.searchsorted(times, self._times[new], side="right")
-        np.add.at(counts, (first_to_know, self._items[new]), 1)
-        counts[0] += self._counts
-        for row in range(1, len(times)):  # This is several times as fast as cumsum down the rows.
-            counts[row] += counts[row - 1]
-        self._counts, self._events_known = counts[-1].copy(), new.stop
-        return counts
-
-    def _rules_at(self, inputs: Any, times: Ints) -> Any:
-        """Sum the weights of each input's rules, from the pairs that precede its time."""
-        new = slice(self._pairs_known, int(np.searchsorted(self._pair_times, times[-1])))
-        earlier, later = self._pairs.sides(self._pair_order[new])
-
-        def known(by_pair: Any) -> Any:
-            asked_at = np.repeat(times, np.diff(by_pair.indptr))
-            by_pair.data *= self._pair_times[new].take(by_pair.indices) < asked_at
-            by_pair.eliminate_zeros()
-            return by_pair
-
-        found = inputs @ self._recent + known(inputs @ earlier.T) @ later
-        found += _BACKWARD * known(inputs @ later.T) @ earlier
-        found += inputs @ self._weights
-        added = _both_ways(earlier, later)
-        self._recent, self._pairs_known = self._recent + added, new.stop
-        if self._recent.nnz**2 > self._weights.nnz * added.nnz:
-            self._weights, self._recent = (
-                self._weights + self._recent,
-                self._pairs.weights(times[:0]),
-            )
-        return found
+    places = np.arange(count)
+    weights: Floats = float(decay) ** (places if tail == "geometric" else np.log2(places + 1))
+    return weights
 
 
-class RulesKnownThenWithOwn(RulesKnownThen):
-    """Score as ``RulesKnownThen`` does, but add a history of its own to what each query knows.
-
-    ``own`` has one for each query, in their order. ``known`` counts its first events, which are
-    known by then anyway.
-    """
-
-    def __init__(self, own: Histories, known: Ints) -> None:
-        self._all_own, self._all_known, self._scored = own, known, 0
-
-    def score(self, histories: Histories) -> Any:
-        block = slice(self._scored, self._scored + len(histories))
-        self._own, self._scored = self._all_own.take(block), block.stop
-        self._first_new = self._own.starts + self._all_known[block]
-        return super().score(histories)
-
-    def _counts_at(self, times: Ints) -> Ints:
-        counts, own = super()._counts_at(times), self._own
-        is_new = own.places >= self._first_new[own.owners]
-        np.add.at(counts, (own.owners[is_new], own.flat[is_new]), 1)
-        return counts
-
-    def _rules_at(self, inputs: Any, times: Ints) -> Any:
-        from scipy.sparse import csr_array
-
-        before, following = Train(self._own, None).examples()
-        new = np.flatnonzero(following.places >= self._first_new[following.owners])
-        earlier, later = _Pairs(before, following).sides(new)
-        pairs, query = np.arange(len(new)), following.owners[new]
-
-        def by_pair(side: Any) -> Any:
-            """Weigh each pair by how much of this side of it is in its own query's input."""
-            weights = inputs[query].multiply(side).sum(axis=1)
-            return csr_array((weights, (query, pairs)), shape=(len(times), len(pairs)))
-
-        own = by_pair(earlier) @ later + _BACKWARD * by_pair(later) @ earlier
-        own.eliminate_zeros()
-        return super()._rules_at(inputs, times) + own
+def last_items(histories: Histories, weights: Any) -> Any:
+    """Return a sparse row per history, with these weights on its last, second last, ... item."""
+    lengths, width = np.minimum(histories.lengths, len(weights)), len(histories.item_ids)
+    return from_the_end(histories.items, histories.ends, lengths, weights, width)
 
 
-class _Pairs:
-    """This pairs each train event that follows another with the up to ten events before it."""
-
-    def __init__(self, inputs: Histories, following: Histories) -> None:
-        self._earlier, self._later, self._width = inputs.flat, following.flat, len(inputs.item_ids)
-        self._depth = inputs.places - np.repeat(inputs.starts, inputs.lengths) + 1
-
-    def __len__(self) -> int:
-        return len(self._later)
-
-    def sides(self, events: Ints) -> tuple[Any, Any]:
-        """Return two sparse rows for each event: the weighted items before it, and its own."""
-        depth = np.minimum(self._depth[events], _REACH)
-        earlier = _decayed(self._earlier, events + 1, depth, _PAIR_DECAY, self._width)
-        return earlier, _decayed(self._later, events + 1, np.ones_like(events), 1, self._width)
-
-    def weights(self, events: Ints) -> Any:
-        return _both_ways(*self.sides(events))
-
-
-def _both_ways(earlier: Any, later: Any) -> Any:
-    """Return the weights w(i, j) of these pairs, with the smaller backward weights added."""
-    backward = later.T.tocsr() @ earlier
-    return backward.T.tocsr() + _BACKWARD * backward
-
-
-def _dense_product(left: Any, right: Any) -> Any:
-    """Multiply two sparse arrays by summing rows in the dense result, which is quicker."""
-    from scipy.sparse import csr_array
-
-    rows = right[left.indices]
-    rows.data *= np.repeat(left.data, np.diff(rows.indptr))
-    shape = left.shape[0], right.shape[1]
-    return csr_array((rows.data, rows.indices, rows.indptr[left.indptr]), shape=shape).toarray()
-
-
-def _last_items(histories: Histories) -> Any:
-    """Return a sparse row per history, with decaying weights on its last ten items."""
-    lengths, width = np.minimum(histories.lengths, _REACH), len(histories.item_ids)
-    return _decayed(histories.items, histories.ends, lengths, _INPUT_DECAY, width)
-
-
-def _decayed(items: Ints, ends: Ints, lengths: Ints, decay: float, width: int) -> Any:
-    """Return a sparse row per span, in which the n-th last item weighs ``decay^(n - 1)``."""
+def from_the_end(items: Ints, ends: Ints, lengths: Ints, weights: Any, width: int) -> Any:
+    """Return a sparse row per span of ``items``, in which the n-th last has the n-th weight."""
     from scipy.sparse import csr_array
 
     offsets = np.append(0, lengths.cumsum()).astype(np.int32)
     back = np.arange(offsets[-1], dtype=np.int32) - np.repeat(offsets[:-1], lengths)
     columns = items[np.repeat(ends - 1, lengths) - back].astype(np.int32, copy=False)
-    weights = (float(decay) ** np.arange(_REACH))[back]
-    return csr_array((weights, columns, offsets), shape=(len(ends), width))
+    return csr_array((weights[back], columns, offsets), shape=(len(ends), width))
+
+
+def _pair_counts(train: Train, by_distance: Floats, tie_weight: float) -> tuple[Any, Any]:
+    """Sum the weights of the pairs from each item to each later one, and give the transpose too.
+
+    Both are dense arrays if the pairs fill much of a small table, and CSR arrays otherwise.
+    """
+    from scipy.sparse import csr_array, vstack
+
+    inputs, following = train.examples()
+    later, window, width = following.flat, len(by_distance), len(inputs.item_ids)
+    depth = np.minimum(inputs.places - np.repeat(inputs.starts, inputs.lengths) + 1, window)
+    tied = np.minimum(_tied_before(train.histories, following), depth) if tie_weight != 1 else 0
+    # An event's row of weights depends only on how many events precede it, and how many tie.
+    distance, count = np.arange(window, 0, -1), np.arange(window + 1)[:, None]
+    factors = np.where(distance <= count, tie_weight, 1)
+    kinds = ((distance <= count) * by_distance[::-1])[:, None] * factors
+    kind, kinds = depth * (window + 1) + tied, kinds.reshape(-1, window).astype(np.float32)
+    earlier = sliding_window_view(np.pad(inputs.flat.astype(np.int32), (window, 0)), window)[1:]
+    is_dense = width**2 <= min(_MOST_DENSE_CELLS, depth.sum() / _DENSE_PAIRS_A_CELL)
+    order = stable_order(later)
+    ordered = later[order]
+
+    def summed(part: slice) -> Any:
+        """Give a row for each item whose events these are, with the items that came before it."""
+        events = order[part]
+        first = ordered[part.start] if part.start else 0
+        stop = ordered[part.stop] if part.stop < len(order) else width
+        offsets = np.searchsorted(ordered[part], np.arange(first, stop + 1)) * window
+        cells = kinds[kind[events]].ravel(), earlier[events].ravel(), offsets.astype(np.int32)
+        pairs = csr_array(cells, shape=(stop - first, width))
+        if is_dense:
+            return pairs.toarray()
+        pairs.eliminate_zeros()
+        return identity(stop - first) @ pairs  # This sums equal pairs without sorting them.
+
+    parts = in_threads(summed, whole_groups(ordered, max(1, _PAIRS_AT_ONCE // window)))
+    if is_dense:
+        backward = np.concatenate(parts)
+        return np.ascontiguousarray(backward.T), backward
+    forward = vstack(parts, format="csr").T.tocsr()
+    return forward, forward.T.tocsr()
+
+
+def _tied_before(histories: Histories, following: Histories) -> Any:
+    """Count for each event of ``following`` the events just before it that have its time."""
+    if histories.times is None:
+        return 0
+    starts, lengths = runs(changes(histories.times))
+    return following.places - np.repeat(starts, lengths)[following.places]

@@ -21,6 +21,7 @@ Kind = Literal[
     "curves",
     "ranks",
     "intervals",
+    "ladder",
     "specifications",
 ]
 
@@ -70,6 +71,8 @@ class Figure:
     - intervals: each ``y`` has ``ci_low``, ``ci_high`` and a ``note``, and its series is its
       heading. Its dot is filled if ``strong``. Here ``compared`` lists the values of ``y``, which
       give the colours.
+    - ladder: the columns are those of intervals, but each ``y`` is a bar in the colour of its
+      series. If it has a ``part``, the bar is pale beyond that value.
     - specifications: each ``x`` is a ``split`` with an estimate ``y`` between ``ci_low`` and
       ``ci_high``. The split has a row for the ``value`` of each ``choice``.
     - ranks: ``x`` is the rank; ``text`` labels each point and ``note`` each ``y``.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -27,6 +27,7 @@ from ..evaluation.experiment.conclusions import conclude
 from ..evaluation.experiment.robustness import Robustness
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.impact.impact import Impact, impact_chart, measure
+from ..evaluation.scores.of_a_log import LogLadder
 from ..evaluation.scores.scores import Scores
 from ..render.figure import Figure
 from ..splits.assignment import SUBSETS, Assignment
@@ -74,9 +75,9 @@ def logs_of(document: Document) -> list[Document]:
 
 
 def complete(contents: Contents, with_impacts: bool) -> Document:
-    """Return the whole document with its figures and, if ``with_prices``, impacts and remedies.
+    """Return the whole document with its figures and, if ``with_impacts``, impacts and ladders.
 
-    A log's own impact is measured only if it has no splits.
+    A log's own impact is measured only if it has no splits, and its ladder only without scores.
     """
     document = describe(contents)
     impacts: dict[str, Impact] = {}
@@ -98,7 +99,18 @@ def complete(contents: Contents, with_impacts: bool) -> Document:
             found = measure(result._subject, audit=result if has_remedies else None)
             if len(found._table):
                 impacts[part["name"]], part["impact"] = found, storable(_impact(found))
-    return document | figures(_charts(contents, impacts))
+    ladders: list[tuple[str, str, Figure]] = []
+    for number, (part, dataset) in enumerate(
+        zip(logs_of(document), contents.datasets.values(), strict=True)
+    ):
+        if with_impacts and not contents.scores:
+            with suppress(DataError):  # There may be too little data for a ladder.
+                ladder = LogLadder(dataset.profile.log, tune=True)
+                steps = {"metric": ladder.metric, "steps": _records(ladder.steps)}
+                part["ladder"] = storable({"sentence": ladder.sentence, **steps})
+                chart = replace(ladder.chart, title=f"What it takes to score on {part['name']}")
+                ladders.append(("ladder", f"ladder_{number + 1}", chart))
+    return document | figures([*ladders, *_charts(contents, impacts)])
 
 
 def _impact(found: Impact) -> Document:
@@ -187,6 +199,8 @@ def _scores(scores: Scores, contents: Contents) -> Document:
         "findings": [asdict(finding) for finding in scores.findings],
         "conclusion": scores.conclusion,
         "notes": scores.notes,
+        "ladder": _records(scores.ladder),
+        "settings": _records(scores.settings),
         "summary": _records(scores.summary),
         "pairs": _records(scores.pairs),
         "slices": _records(scores._slicer.scores("flags", [metric])),

@@ -10,6 +10,7 @@ from ..evaluation.experiment.arms import Arm
 from ..evaluation.experiment.conditions import CONDITIONS
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.runner.outcomes import ORIGINAL
+from ..evaluation.runner.tuning import Choice, Tuner, value_text, written
 from ..evaluation.scores.scores import Scores
 from ..evaluation.scores.sentences import candidates_differ, ranked_among
 from ..log.interactions import Interactions
@@ -176,7 +177,7 @@ def _scores(scores: Scores) -> Iterator[str]:
         for name in results.own or results.baselines
     )
     baselines = [name.replace("_", " ") for name in results.baselines if results.own]
-    beside = f" with untuned baselines ({', '.join(baselines)})" if baselines else ""
+    beside = f" with the baselines {listed(baselines)}" if baselines else ""
     done = f"We {'compared' if beside else 'scored'} {listed(list(models))}{beside}"
     if differing := candidates_differ(results):
         yield f"{done}. {differing}"
@@ -188,7 +189,7 @@ def _scores(scores: Scores) -> Iterator[str]:
         masking = setup.masking.describe(setup.scoring.mask_seen)
         yield f"For the models that we fitted, {masking[0].lower()}{masking[1:]}"
         yield _refit(setup.refit)
-        yield from _baselines(trained)
+        yield from _baselines(trained, [setup.tuner(results.lineup.candidates)])
     yield _cold(int((setup.item_counts[results.asked.target_items] == 0).sum()))
     if len(results.asked) < len(whole := results.setup.asked):
         yield f"All were scored on the same {len(results.asked):,} of the {len(whole):,} queries."
@@ -200,11 +201,46 @@ def _scores(scores: Scores) -> Iterator[str]:
     )
 
 
-def _baselines(models: Iterable[Model]) -> Iterator[str]:
-    """Say what the baselines do whose names do not say it, or could be mistaken."""
-    names = dict.fromkeys(model.name for model in models if model.is_baseline)
+def _baselines(models: Iterable[Model], tuners: Sequence[Tuner]) -> Iterator[str]:
+    """Say what the baselines do whose names do not say it, and how they came by their settings.
+
+    Under several splits that were each tuned, the chosen values are left to a table.
+    """
+    names = list(dict.fromkeys(model.name for model in models if model.is_baseline))
+    tuner = tuners[0]
+    if tuned := [name for name in names if tuner.choice(name).searched]:
+        assert tuner.validation is not None
+        on = tuner.validation.describe() if len(tuners) == 1 else "each split's validation queries"
+        yield (
+            f"The baselines were tuned by {tuner.metric} on {on}, with a search that moves one "
+            "setting at a time while the score rises."
+        )
+    elif any(BASELINES[name].declared for name in names):
+        yield "The baselines were not tuned."
     for name in (name for name in names if name not in ("popularity", "markov")):
-        yield f"The baseline {name.replace('_', ' ')} ranks by {BASELINES[name].description}."
+        said, choice = f"The baseline {name.replace('_', ' ')} ranks by", tuner.choice(name)
+        yield f"{said} {BASELINES[name].description}."
+        if name in tuned and len(tuners) > 1:
+            yield f"Its search had at most {BASELINES[name].trials} trials."
+        elif choice.settings:
+            yield _settings(choice)
+
+
+def _settings(choice: Choice) -> str:
+    """Give a baseline's settings in a sentence, each with the range that was searched."""
+
+    def ends(values: Sequence[object]) -> str:
+        word = " or " if len(values) == 2 else " to "
+        return f"{value_text(values[0])}{word}{value_text(values[-1])}"
+
+    parts = [
+        written({name: value})
+        + (f" ({ends(tried)})" if (tried := choice.searched.get(name)) else "")
+        for name, value in choice.settings.items()
+    ]
+    if not choice.searched:
+        return f"It has {listed(parts)}."
+    return f"The best of {counted(choice.trials, 'trial')} had {listed(parts)}."
 
 
 def _refit(refit: bool) -> str:
@@ -275,7 +311,7 @@ def _experiment(results: FinishedRuns) -> Iterator[str]:
             for name, arm in study.arms.items()
         }
         yield from _shared(clauses, "; ")
-    yield from _baselines(study.models.values())
+    yield from _baselines(study.models.values(), [arm.tuner for arm in study.arms.values()])
     described = []
     for name, arm in study.arms.items():
         subject = f"The split {name}" if len(study.arms) > 1 else "Their split"

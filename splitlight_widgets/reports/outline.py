@@ -43,6 +43,12 @@ def outline(document: Document) -> Iterator[Block]:
     yield from (Heading("Methods"), Paragraph(document["methods"]))
     if len(logs) > 1:
         yield from dataset_tables(document).values()
+    if climbed := [log for log in logs if "ladder" in log]:
+        yield Heading("Is the data sequential?")
+        for log in climbed:
+            whose = f"{log['name']}: " if len(logs) > 1 else ""
+            yield Paragraph(f"{whose}{log['ladder']['sentence']}")
+        yield from _pictures(document, "ladder")
     if measured := [part for part in (*logs, *splits) if "impact" in part]:
         yield from (Heading("What each fault does to a score"), impact_table(measured))
         yield from _pictures(document, "impact")

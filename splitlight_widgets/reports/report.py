@@ -132,7 +132,8 @@ def report(
         scores: From :func:`evaluate`, or a :class:`ScoreViewer`.
         stage, reference: As for :func:`audit_split`.
         thresholds: As for :func:`profile`.
-        impact: Whether saving works out each finding's impact and remedy, which takes seconds.
+        impact: Whether saving works out each finding's impact and remedy, and each log's ladder.
+            That takes about half a minute.
 
     >>> log = sl.sample()
     >>> audit = sl.report(log, {"LOO": sl.leave_one_out(log)})

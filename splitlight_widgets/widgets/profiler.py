@@ -18,6 +18,7 @@ from ..audit.log.timeline import PERIOD_SECONDS
 from ..audit.profiling import DISTRIBUTIONS, Profile
 from ..audit.remedy import Remedy
 from ..audit.result import side_by_side
+from ..evaluation.scores.ladder import no_ladder
 from ..log.interactions import Interactions
 from ..preprocessing.selection import Window, within
 from ..render.figure import Figure, Shaded
@@ -58,6 +59,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
 
     _kind = "profiler"
     _costly_tabs = frozenset({"rows"})
+    _costly_charts = frozenset({"impact", "ladder"})
 
     tab = choice(
         "summary", "distributions", "timeline", "repeats", "ties", "kinds", "impact", "rows"
@@ -195,7 +197,13 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
             **with_a_clock(self._makers_about_time, self.profiles),
             **kind_charts.makers(logs),
             "impact": self._impact_chart,
+            "ladder": self._ladder_chart,
         }
+
+    def _ladder_chart(self) -> Figure:
+        """Return the tuned ladder of the reference log, and wait for it if need be."""
+        found = self._advisor.ladder(self.profiles[self.reference], tune=True)
+        return no_ladder(found) if isinstance(found, str) else found.chart
 
     def _table_makers(self) -> TableMakers:
         def metrics() -> Payload:

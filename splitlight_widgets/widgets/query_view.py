@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..errors import DataError
 from ..evaluation.scores.scores import Scores
-from ..evaluation.scoring.settings import NO_ITEM
 from ..log.ids import find_id
+from ..models.top_items import NO_ITEM
 from ..render.drawing.marks import shortened
 from ..splits.stage_queries import StageQueries
 from ..units import DASH

@@ -30,8 +30,9 @@ from .shared.lazy import ChartMakers, TableMakers
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
 from .split_tables import PAGE_ROWS, page_table
+from .tuning import BackgroundTuning
 
-_SCORED = ("selected_split", "files", "readings", "queries")
+_SCORED = ("selected_split", "files", "readings", "queries", "tune", "_tuned")
 
 
 class ScoreViewer(AuditWidget):
@@ -41,7 +42,8 @@ class ScoreViewer(AuditWidget):
         scores: What :func:`evaluate` gives. Given a split, or several by name, the view offers
             the files of lists under the working folder; given nothing, it asks for a split first.
         controls: First values for ``tab``, ``metric``, ``by``, ``slice``, ``finding``, ``page``,
-            ``query``, ``selected_split``, ``files``, ``readings``, ``queries`` and ``still``.
+            ``query``, ``selected_split``, ``files``, ``readings``, ``queries``, ``tune`` and
+            ``still``.
     """
 
     _kind = "scores"
@@ -59,7 +61,9 @@ class ScoreViewer(AuditWidget):
     files: Any = traitlets.List(traitlets.CUnicode()).tag(sync=True)
     readings: Any = traitlets.Dict(traitlets.Dict()).tag(sync=True)
     queries = choice("all", "answered")
+    tune = traitlets.Bool(True).tag(sync=True)
 
+    _tuning_panel = traitlets.Unicode("null").tag(sync=True)
     _files_panel = panel("the files", *_SCORED)
     _setup_panel = panel("the scores", *_SCORED, "by")
     _conclusion_panel = panel("the conclusion", *_SCORED, "metric")
@@ -74,7 +78,10 @@ class ScoreViewer(AuditWidget):
     ) -> None:
         self._given = scores if isinstance(scores, Scores) else None
         self._evaluators: dict[Split, Evaluator] = {}
-        self._latest: tuple[object, Scores] | None = None
+        self._latest: tuple[tuple[object, ...], Scores] | None = None
+        self._tuned: frozenset[Evaluator] = frozenset()
+        self._tuning = BackgroundTuning(self._send_tuning)
+        self._is_seen = False  # Nothing is tuned in the background until a view is drawn.
         self._files = ListFiles(Path.cwd())
         self._offered: list[str] = []
         self._known_files: list[str] = []  # These stay in the list if they are renamed or deleted.
@@ -97,23 +104,80 @@ class ScoreViewer(AuditWidget):
 
     @property
     def scores(self) -> Scores:
-        """Return the scores that the view shows, and score the files again if they have changed."""
-        if self._given:
-            return self._given
-        if self._latest is None or self._latest[0] != self._state:
-            if self.comm:
-                self._progress = "Scoring the lists and the baselines"
-            models = self._files.models(self._evaluator, self.files, self.readings)
-            self._latest = self._state, self._evaluator.score(models, queries=self.queries)
-        return self._latest[1]
+        """Return the scores that the view shows, once the baselines are tuned.
+
+        The files are scored again if they have changed.
+        """
+        self._settle()
+        return self._shown
 
     @property
     def rows(self) -> pd.DataFrame:
         """Return the rows behind ``finding``, or else the targets of ``slice``, or all targets."""
+        return self._rows_of(self.scores)
+
+    def _rows_of(self, scores: Scores) -> pd.DataFrame:
         if self.finding:
-            return self.scores.rows(self.finding)
-        targets, chosen = self.scores.per_target, self._slices.get(self.slice)
+            return scores.rows(self.finding)
+        targets, chosen = scores.per_target, self._slices.get(self.slice)
         return targets if chosen is None else targets[chosen]
+
+    @property
+    def _shown(self) -> Scores:
+        """Return the scores so far. Until tuning has ended, those are of quick, fixed baselines."""
+        if self._given:
+            return self._given
+        state = self._state, self._is_tuned, self.tune
+        if self._latest is None or self._latest[0] != state:
+            if self.comm:
+                self._progress = "Scoring the lists and the baselines"
+            is_preview = self.tune and not self._is_tuned
+            self._latest = state, self._scoring(self._is_tuned, is_preview)()
+        return self._latest[1]
+
+    @property
+    def _is_tuned(self) -> bool:
+        return bool(self.tune and self._evaluator in self._tuned)
+
+    def _scoring(self, tune: bool, is_preview: bool = False) -> Callable[[], Scores]:
+        """Return a function that scores the files as they are now, in whichever thread."""
+        models = self._files.models(self._evaluator, self.files, self.readings)
+        score = self._evaluator.score
+        return partial(score, models, queries=self.queries, tune=tune, is_preview=is_preview)
+
+    def _tuning_work(self) -> Callable[[], None]:
+        evaluator, score = self._evaluator, self._scoring(tune=True)
+
+        def work() -> None:
+            score().ladder  # noqa: B018 - its fits are kept, so that the view need not wait
+            self._tuned |= {evaluator}
+            self._update()
+
+        return work
+
+    def _settle(self) -> None:
+        if not self._given and self.tune and not self._is_tuned:
+            self._tuning.stop()
+            self._tuning_work()()
+
+    def _update(self, all_tabs: bool = False, **acknowledgement: int) -> None:
+        super()._update(all_tabs, **acknowledgement)
+        if self._given or self._chooser:
+            return
+        if self._is_seen and self.tune and not self._is_tuned:
+            self._tuning.start(self._evaluator, self._tuning_work())
+        else:
+            self._tuning.stop()
+        self._send_tuning()
+
+    def _send_tuning(self) -> None:
+        if self.comm:
+            state = {"text": self._tuning.text, "running": self._tuning.running}
+            self._tuning_panel = self._as_json(state)
+
+    def close(self) -> None:
+        self._tuning.stop()
+        super().close()
 
     def to_pandas(self) -> pd.DataFrame:
         """Return the summary table of the scores, which is ``scores.summary``."""
@@ -133,7 +197,7 @@ class ScoreViewer(AuditWidget):
     @property
     def _slices(self) -> dict[str, Mask]:
         """Return a mask over the targets for each slice of the chosen division, by its label."""
-        divided = self.scores._slicer.divide(self._by)
+        divided = self._shown._slicer.divide(self._by)
         return {score_charts.slice_label(self._by, label): rows for label, rows in divided.items()}
 
     @property
@@ -142,7 +206,7 @@ class ScoreViewer(AuditWidget):
 
         A newly selected split may lack what the previous one was sliced by.
         """
-        return self.by if self._given or self.by in self.scores._slicer.offered else "flags"
+        return self.by if self._given or self.by in self._shown._slicer.offered else "flags"
 
     @traitlets.validate("files", "readings", "queries")
     def _usable_files(self, proposal: Any) -> Any:
@@ -173,28 +237,28 @@ class ScoreViewer(AuditWidget):
                 case "selected_split":
                     one_of(proposal, self._splits)
                 case "metric":
-                    one_of(proposal, self.scores._results.accuracy)
+                    one_of(proposal, self._shown._results.accuracy)
                 case "by":
-                    self.scores._slicer.divide(proposal.value)
+                    self._shown._slicer.divide(proposal.value)
                 case "finding" if proposal.value:
                     one_of(proposal, LABELS)
                 case "slice" if proposal.value:
                     one_of(proposal, self._slices)
                 case "query" if proposal.value:
-                    query_view.number_of(self.scores._results.asked, proposal.value)
+                    query_view.number_of(self._shown._results.asked, proposal.value)
         except DataError as error:
             raise traitlets.TraitError(str(error)) from None
         return proposal.value
 
     def _chart_makers(self) -> ChartMakers:
-        makers = self.scores._chart_makers(self.metric, self._by)
+        makers = self._shown._chart_makers(self.metric, self._by)
         if "differences" in makers and (sliced := self._sliced_pairs()) is not None:
             subject = self._on_the_slice
             makers["differences"] = lambda: score_charts.differences(sliced(), self.metric, subject)
         return makers
 
     def _table_makers(self) -> TableMakers:
-        makers = self.scores._table_makers(self.metric, self._by)
+        makers = self._shown._table_makers(self.metric, self._by)
         makers["results"] = partial(self._at_the_chosen_k, makers["results"])
         if (sliced := self._sliced_pairs()) is not None:
             subject = self._on_the_slice
@@ -204,11 +268,11 @@ class ScoreViewer(AuditWidget):
     @property
     def _on_the_slice(self) -> str:
         """Return the words on the chosen slice and the caveats, for a subtitle or caption."""
-        return f"On the slice “{self.slice}”. {caveats(self.scores._results)}".strip()
+        return f"On the slice “{self.slice}”. {caveats(self._shown._results)}".strip()
 
     def _sliced_pairs(self) -> Any:
         """Return a function that compares pairs of models on the chosen slice, if there is one."""
-        scores = self.scores
+        scores = self._shown
 
         def pairs() -> pd.DataFrame:
             found = scores._results.pairs_in(scores._slicer.slices(self._by), [self.metric])
@@ -218,17 +282,17 @@ class ScoreViewer(AuditWidget):
         return pairs if self.slice and self.slice in self._slices else None
 
     def _charts_of_tab(self) -> list[str]:
-        return ["sources" if self.tab == "slices" else self.tab]
+        return {"slices": ["sources"], "results": ["ladder"]}.get(self.tab, [self.tab])
 
     def _picture(self) -> tuple[str, list[str]]:
-        findings = (f"• {each.message}" for each in self.scores.findings[:3])
-        return "results", [self.scores._conclusion_on(self.metric), *findings]
+        findings = (f"• {each.message}" for each in self._shown.findings[:3])
+        return "results", [self._shown._conclusion_on(self.metric), *findings]
 
     def _table(self, name: str) -> Payload:
         return asdict(self._table_makers()[name]())
 
     def _build_setup(self) -> Payload:
-        scores = self.scores
+        scores = self._shown
         ways = dict.fromkeys([*scores._slicer.offered, self._by])
         return {
             "metrics": scores._results.accuracy,
@@ -237,9 +301,9 @@ class ScoreViewer(AuditWidget):
         }
 
     def _build_conclusion(self) -> Payload:
-        results = self.scores._results
+        results = self._shown._results
         return {
-            "text": self.scores._conclusion_on(self.metric),
+            "text": self._shown._conclusion_on(self.metric),
             "notes": notes(results),
             "readings": readings(results) if self._given else [],  # Each file shows its own.
         }
@@ -257,23 +321,32 @@ class ScoreViewer(AuditWidget):
         }
 
     def _act(self, action: str, about: Payload) -> None:
-        """Update the view if a file has appeared, vanished or changed.
+        """Begin tuning, or update the view if a file has appeared, vanished or changed.
 
-        The view asks for this when the user turns to the list of files.
+        The view asks for the latter when the user turns to the list of files.
         """
-        is_outdated = self._latest is not None and self._latest[0] != self._state
-        if is_outdated or self._files.offered() != self._offered:
+        is_outdated = self._latest is not None and self._latest[0][0] != self._state
+        if action == "tune":
+            self._is_seen = True
+            self._update()
+        elif is_outdated or self._files.offered() != self._offered:
             self._built = {} if is_outdated else {**self._built, "files": ([], 0.0)}
             self._update()
 
     def _build_results(self) -> Payload:
-        scores = self.scores
+        scores = self._shown
+        ladder = scores._ladder.sentence(self.metric) if scores._results.own else ""
         verdict = payloads.judgement("", scores.findings, {}) if scores._results.own else None
-        return {"verdict": verdict, "table": self._table("results"), **self._figures("results")}
+        return {
+            "verdict": verdict,
+            "table": self._table("results"),
+            "ladder": ladder,
+            **self._figures("ladder", "results"),
+        }
 
     def _at_the_chosen_k(self, make: Callable[[], blocks.TextTable]) -> blocks.TextTable:
         """Keep the results at the K of the chosen metric, without columns that repeat others."""
-        table, asked, k = make(), self.scores._results.asked, self.metric.partition("@")[2]
+        table, asked, k = make(), self._shown._results.asked, self.metric.partition("@")[2]
         shown = [name for name in table.header if name.endswith(f"@{k}")]
         if len(asked) == len(asked.query):
             shown = [name for name in shown if not name.startswith(("Recall", "MAP"))]
@@ -289,13 +362,13 @@ class ScoreViewer(AuditWidget):
         return {"slices": list(self._slices), "table": table, **self._figures("differences")}
 
     def _build_rows(self) -> Payload:
-        rows, findings = self.rows, self.scores.findings
+        rows, findings = self._rows_of(self._shown), self._shown.findings
         pages = max(1, -(-len(rows) // PAGE_ROWS))
         start = (min(self.page, pages) - 1) * PAGE_ROWS
         part = rows.iloc[start : start + PAGE_ROWS]
         table = page_table(part)
         if "change_chance" in part:
-            table = query_view.with_ranks(table, part, self.scores._leading(self.metric))
+            table = query_view.with_ranks(table, part, self._shown._leading(self.metric))
         names = dict.fromkeys([*(each.name for each in findings), *filter(None, [self.finding])])
         return {
             "slices": list(self._slices),
@@ -309,4 +382,4 @@ class ScoreViewer(AuditWidget):
         }
 
     def _build_query(self) -> Payload:
-        return query_view.payload(self.scores, self.query, self.scores._leading(self.metric))
+        return query_view.payload(self._shown, self.query, self._shown._leading(self.metric))

@@ -70,7 +70,7 @@ class ShuffleExperiment(AuditWidget):
     rank_agreement, rules, pairs = map(_of_experiment, ("rank_agreement", "rules", "pairs"))
 
     models, shuffles, seeds, preset = (_designing() for _ in range(4))
-    predict, holdout, curation, settings, refit, candidates = (_designing() for _ in range(6))
+    predict, holdout, curation, settings, refit, candidates, tune = (_designing() for _ in range(7))
     tab = choice("results", "curves", "ranking", "protocols", "rules", "runs")
     metric = choice(*metrics.NAMES)
     selected_model = traitlets.Unicode().tag(sync=True)
@@ -103,12 +103,23 @@ class ShuffleExperiment(AuditWidget):
         workers: int | None = None,
         refit: bool = False,
         candidates: bool = True,
+        tune: bool = False,
         **controls: Any,
     ) -> None:
         if name := min(controls.keys() & SETTING_NAMES, default=""):
             raise TypeError(f"{name} is a setting: pass settings={{{name!r}: {controls[name]!r}}}.")
         design = Design(
-            model, shuffles, seeds, preset, predict, holdout, curation, settings, refit, candidates
+            model,
+            shuffles,
+            seeds,
+            preset,
+            predict,
+            holdout,
+            curation,
+            settings,
+            refit,
+            candidates,
+            tune,
         )
         self._keeping = folder, workers
         super().__init__(data, design._asdict() | controls)

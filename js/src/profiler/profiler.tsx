@@ -1,6 +1,6 @@
 // The view of splitlight_widgets/widgets/profiler.py.
 
-import { Added, AskForAdvice, Impact } from "../shared/advice";
+import { Added, AskForAdvice, Impact, Ladder } from "../shared/advice";
 import { writeTime } from "../shared/charts/dates";
 import { Download } from "../shared/charts/download";
 import { Figure, Row } from "../shared/charts/figure";
@@ -132,6 +132,7 @@ function Summary() {
         <Cards matrix={matrix} names={cards} relative={relative} />
         <Download chart="cards" title="the cards" />
       </div>
+      <Ladder log={useTrait<string>("reference")} named={logs.length > 1} />
       {logs.map(
         ({ name, published }) =>
           published &&

@@ -3,10 +3,11 @@
 import { useEffect } from "preact/hooks";
 import { Figure } from "../shared/charts/figure";
 import type { Plot } from "../shared/charts/plot";
-import { Choice, named, type Options, Select, Tabs } from "../shared/controls";
+import { Choice, named, type Options, Select, Tabs, Toggle } from "../shared/controls";
 import { RowViews, Verdicts } from "../shared/findings";
 import { useActions, usePanel, useTrait } from "../shared/kernel/model";
 import type { Figures, TextTable, Verdict } from "../shared/kernel/payloads";
+import { usePolling, useRequest } from "../shared/kernel/requests";
 import { type Page, RowCount } from "../shared/pager";
 import { Header } from "../shared/shell";
 import { Table } from "../shared/table";
@@ -32,8 +33,10 @@ export function ScoreViewer() {
     <RowViews.Provider value={openRows}>
       <Header title="Scores" subject={useTrait<string>("selected_split")}>
         <Select trait="metric" label="Metric" options={named(metrics)} />
+        {has_files && <Toggle trait="tune" label="Tune baselines" />}
       </Header>
       {has_files && <Files />}
+      {has_files && <Tuning />}
       <p class="sl-conclusion">{text}</p>
       <Tabs
         tabs={[
@@ -54,13 +57,41 @@ export function ScoreViewer() {
   );
 }
 
+/** Asks for tuning once the view is drawn, and says how far it has come. */
+function Tuning() {
+  const request = useRequest();
+  const { ask } = useActions();
+  const tuning = usePanel<{ text: string; running: boolean } | null>("tuning");
+  useEffect(() => void request({ action: "tune" }), []);
+  usePolling(tuning?.running ?? true);
+  return tuning?.text ? (
+    <div class="sl-muted" role="status">
+      {tuning.text}
+      {tuning.running && "… The scores below are for fixed settings. "}
+      {tuning.running && (
+        <button type="button" class="sl-link" onClick={() => ask({ tune: false })}>
+          Stop
+        </button>
+      )}
+    </div>
+  ) : null;
+}
+
 function Results() {
-  const panel = usePanel<Shown & { verdict: Verdict | null }>("results");
+  const panel = usePanel<Shown & { verdict: Verdict | null; ladder: string }>("results");
+  const lead = "ladder" in panel.figures ? "ladder" : "results";
   return (
     <>
-      <Table table={panel.table} label="Results" />
+      <Figure of={panel} name={lead} />
+      {panel.ladder && <div class="sl-muted">{panel.ladder}</div>}
       {panel.verdict && <Verdicts verdicts={[panel.verdict]} meanings={MEANINGS} />}
-      <Figure of={panel} name="results" />
+      <Table table={panel.table} label="Results" />
+      {lead === "ladder" && (
+        <details>
+          <summary>All models, with their intervals</summary>
+          <Figure of={panel} name="results" />
+        </details>
+      )}
     </>
   );
 }

@@ -19,6 +19,7 @@ type Cause = {
 type Advice = Figures & {
   state: "asleep" | "working" | "done";
   causes: Record<string, Record<string, Cause>>;
+  ladders: Record<string, Figures & { sentence: string; tuned: boolean }>;
   added: string[];
   trains: boolean;
   notes: string[];
@@ -35,7 +36,8 @@ export function AskForAdvice() {
   const request = useRequest();
   const advice = useAdvice();
   const causes = Object.values(advice?.causes ?? {}).flatMap((each) => Object.values(each));
-  usePolling(advice?.state === "working" || causes.some(({ training }) => training));
+  const tuning = Object.values(advice?.ladders ?? {}).some(({ tuned }) => !tuned);
+  usePolling(advice?.state === "working" || tuning || causes.some(({ training }) => training));
   const marker = useRef<HTMLSpanElement>(null);
   useEffect(() => {
     const observer = new IntersectionObserver((seen) => {
@@ -118,6 +120,28 @@ export function Added() {
           </button>
         </span>
       ))}
+    </div>
+  );
+}
+
+/** What it takes to score on a log. It comes with fixed settings first, and then tuned. */
+export function Ladder({ log, named }: { log: string; named: boolean }) {
+  const advice = useAdvice();
+  const ladder = advice?.ladders[log];
+  if (!ladder) {
+    return advice?.state === "working" ? (
+      <div class="sl-muted" role="status">
+        Fitting baselines, to see whether order matters…
+      </div>
+    ) : null;
+  }
+  return (
+    <div class="sl-ladder">
+      <p class="sl-conclusion">
+        {named && `${log}: `}
+        {ladder.sentence} {!ladder.tuned && <span class="sl-muted">Tuning the baselines…</span>}
+      </p>
+      <Figure of={ladder} name="ladder" />
     </div>
   );
 }

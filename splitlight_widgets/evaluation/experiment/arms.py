@@ -11,6 +11,7 @@ import numpy as np
 from ...errors import DataError
 from ...log.interactions import Interactions
 from ...log.random_keys import id_hashes
+from ...models.baselines import baseline_settings
 from ...models.histories import Train, Unseen
 from ...models.model import Model
 from ...models.neural.batches import Batches
@@ -25,6 +26,7 @@ from ...splits.stage_queries import StageQueries
 from ...units import counted
 from ..runner.outcomes import ORIGINAL
 from ..runner.presets import Preset, scorings, settle_for
+from ..runner.tuning import Tuner
 from ..scoring.masking import Masking, decide_masking
 from ..scoring.settings import Scoring, Target
 from ..scoring.tasks import LEAST_QUERIES, Task, make_task, ratings_of
@@ -94,7 +96,8 @@ class Arm:
 
     ``variants`` holds, by condition, the original and one variant for each curation factor. Arms
     that differ only in scoring share their variants and fits, and ``validated_by`` is the one
-    scoring that validates those fits.
+    scoring that validates those fits. The ``tuner`` gives a baseline the same settings under every
+    condition.
     """
 
     variants: Mapping[str, Variant]
@@ -102,6 +105,7 @@ class Arm:
     training: Training
     cloze_training: Training
     masking: Masking
+    tuner: Tuner
     validated_by: Scoring | None = None
 
     @property
@@ -176,6 +180,7 @@ def make_arms(
     curation: Sequence[str],
     refit: bool,
     candidates: bool,
+    tune: bool,
 ) -> dict[str, Arm]:
     """Make an arm for each log or split under each scoring.
 
@@ -193,14 +198,16 @@ def make_arms(
     arms = {}
     for name, own in variants.items():
         original = own[ORIGINAL]
-        first = None
+        first, tuner = None, None
         for label, plain in scorings(settings).items():
             asked = original.assignment, preset, plain, masking[name]
             scoring, training = settle_for(*asked, target=original.target)
             _, cloze_training = settle_for(*asked, cloze=True, target=original.target)
             first = first or scoring
+            given = baseline_settings(plain)
+            tuner = tuner or Tuner(original.assignment, scoring, f"NDCG@{scoring.k}", given, tune)
             arms[f"{name}, {label}" if label else name] = Arm(
-                own, scoring, training, cloze_training, masking[name], first
+                own, scoring, training, cloze_training, masking[name], tuner, first
             )
     return arms
 

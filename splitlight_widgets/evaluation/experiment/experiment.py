@@ -251,6 +251,7 @@ def run_experiment(
     metric: str = "NDCG",
     refit: bool = False,
     candidates: bool = True,
+    tune: bool = False,
 ) -> Experiment:
     """Train models on the original and on shuffled or differently curated data, and wait.
 
@@ -266,7 +267,8 @@ def run_experiment(
         predict: The next ``"item"``, or the ``"rating"`` of each user's last ``holdout`` events.
         curation: Also try ``"repeats"`` and ``"cold"`` items the other way than the data has them.
         settings: Changes to the preset, such as ``{"k": 20, "negatives": 100, "epochs": 30}``.
-            ``k``, ``negatives`` and ``sampling`` may be lists, which takes no further fit.
+            ``k``, ``negatives`` and ``sampling`` may be lists, which takes no further fit. A
+            baseline's settings go under its name: ``{"ease": {"regularization": 500}}``.
         folder: Where each finished run is kept, and found again. The runs of your own model are
             found by its name and its ``version`` attribute.
         workers: How many runs go at once. By default one per core, up to 8.
@@ -274,12 +276,24 @@ def run_experiment(
         refit: After validating, train again on all that precedes the test period.
         candidates: Whether to rank among any negatives that came with a split, unless the preset or
             the settings sample their own.
+        tune: Whether baselines are tuned on each split's validation, as in :func:`evaluate`. They
+            keep those settings under every condition.
 
     >>> experiment = sl.run_experiment(sl.sample(), "markov", ["history"], seeds=3)
     >>> experiment.summary.query("metric == 'NDCG@10'")[["condition", "clear"]].values.tolist()
     [['original', False], ['history', True]]
     """
     design = Design(
-        model, shuffles, seeds, preset, predict, holdout, curation, settings, refit, candidates
+        model,
+        shuffles,
+        seeds,
+        preset,
+        predict,
+        holdout,
+        curation,
+        settings,
+        refit,
+        candidates,
+        tune,
     )
     return Experiment(data, design, folder, workers, metric).run()

@@ -32,6 +32,7 @@ class Design(NamedTuple):
     settings: Mapping[str, Any] | None
     refit: bool = False
     candidates: bool = True
+    tune: bool = False
 
 
 class Planner:
@@ -53,8 +54,9 @@ class Planner:
 
     def plan(self, asked: Design) -> tuple[Design, Study]:
         """Check a design, and return it in plain JSON values together with its study."""
-        models, shuffles, seeds, preset, predict, holdout, curation, settings, refit, _ = asked
+        models, shuffles, seeds, preset, predict, holdout, curation, settings, refit, *_ = asked
         require_choice("candidates", asked.candidates, (True, False))
+        require_choice("tune", asked.tune, (True, False))
         require_choice("refit", refit, (True, False))
         require_choice("preset", preset, PRESETS)
         require_choice("predict", predict, ("item", "rating"))
@@ -74,6 +76,7 @@ class Planner:
             },
             "refit": bool(refit),
             "candidates": bool(asked.candidates),
+            "tune": bool(asked.tune),
         }
         design: dict[str, Any] = data_design | {
             "models": list(picked),
@@ -96,6 +99,7 @@ class Planner:
         settings: dict[str, Any],
         refit: bool,
         candidates: bool,
+        tune: bool,
     ) -> dict[str, Arm]:
         if predict == "rating" and curation:
             raise DataError("curation= is about predicting items. Leave it out for ratings.")
@@ -105,7 +109,9 @@ class Planner:
         if predict == "rating" and len(scorings(settings)) > 1:
             raise DataError("Ratings are not ranked, so they take no list of k or negatives.")
         held = holdout if predict == "rating" else None
-        return make_arms(self.data, PRESETS[preset], settings, held, curation, refit, candidates)
+        return make_arms(
+            self.data, PRESETS[preset], settings, held, curation, refit, candidates, tune
+        )
 
 
 def _by_name(data: Data | Mapping[str, Data]) -> dict[str, Interactions | Split]:

@@ -113,4 +113,5 @@ class Session(Observer):
             before_refit if arm.original.refit else None,
             spoilt=conditions[0] in SHUFFLES,
             key=(fit.split, fit.model, conditions, seed) if model.is_baseline else None,
+            settings=arm.tuner.settings_of(model),
         )

@@ -169,6 +169,13 @@ class Study:
         }
         if arm.variant(run.condition).candidates_digest:
             identity["candidates"] = arm.variant(run.condition).candidates_digest
+        if model.is_baseline and (settings := arm.tuner.stored(model.name)):
+            identity["settings"] = settings
+            if arm.tuner.tunes:
+                identity["tuned_on"] = [
+                    arm.original.digest,
+                    (arm.validated_by or arm.scoring).stored,
+                ]
         if arm.validated_by not in (None, arm.scoring) and not model.is_baseline:
             identity["validated_by"] = arm.validated_by and arm.validated_by.stored
         return identity

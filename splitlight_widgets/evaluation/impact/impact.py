@@ -14,6 +14,7 @@ from ...audit.result import WITHHELD, Result
 from ...audit.split_audit import audit_split
 from ...errors import DataError, require_choice
 from ...log.interactions import Interactions, require_events
+from ...models.baselines import baseline_settings
 from ...models.model import named_models
 from ...models.training import Training
 from ...reading.read import LogLike, as_log
@@ -24,6 +25,7 @@ from ...render.writing import blocks
 from ...shards.progress import progress
 from ...splits.assignment import Assignment
 from ...splits.changes import Change
+from ...splits.sampling import sampled
 from ...splits.split import Split
 from ...splits.splitters.per_user import LeaveOneOut
 from ...units import DASH, show
@@ -31,6 +33,7 @@ from ..number_text import score_text, signed
 from ..runner.outcomes import Epoch
 from ..runner.presets import PRESETS, seed_list, settle_for
 from ..runner.runner import Runner
+from ..runner.tuning import Tuner
 from ..scoring.masking import masking_of
 from ..scoring.metrics import accuracy_metric
 from ..scoring.settings import Scoring
@@ -39,7 +42,7 @@ from ..statistics import LEVEL, holm
 from . import presenting as charts
 from .causes import AMONG_ALL_ITEMS, CAUSES, OF_THE_CLOCK, REFERENCES
 from .leakage import leakage_and_control
-from .measuring import PROXY, Effect, Measurement, sampled
+from .measuring import PROXY, Effect, Measurement
 from .presenting import ONLY_A_PROXY, sentence, whose
 
 _LARGEST = 3
@@ -180,6 +183,7 @@ def impact(
     settings: Mapping[str, Any] | None = None,
     candidates: bool = True,
     workers: int | None = None,
+    tune: bool = False,
 ) -> Impact:
     """Change one thing at a time, and see what a model's score does.
 
@@ -194,13 +198,13 @@ def impact(
         metric: ``"NDCG"``, ``"HR"``, ``"MRR"``, ``"Recall"``, ``"Precision"`` or ``"MAP"``, with or
             without a cutoff such as ``"@20"``.
         seeds: Of shuffles and of training: by default 5 for a baseline, and otherwise 3.
-        preset, settings, candidates, workers: As for :func:`run_experiment`.
+        preset, settings, candidates, workers, tune: As for :func:`run_experiment`.
 
     >>> effects = sl.impact(sl.global_time_split(sl.sample()), causes=["cold_items", "order"])
     >>> effects.to_pandas()[["cause", "clear"]].values.tolist()
     [['cold_items', True], ['order', True]]
     """
-    return measure(data, causes, model, metric, seeds, preset, settings, candidates, workers)
+    return measure(data, causes, model, metric, seeds, preset, settings, candidates, workers, tune)
 
 
 def measure(
@@ -213,6 +217,7 @@ def measure(
     settings: Mapping[str, Any] | None = None,
     candidates: bool = True,
     workers: int | None = None,
+    tune: bool = False,
     on_epoch: Callable[[Epoch], None] = lambda _: None,
     audit: Result[Any] | None = None,
 ) -> Impact:
@@ -225,6 +230,7 @@ def measure(
         require_choice("causes", cause, CAUSES)
     require_choice("preset", preset, PRESETS)
     require_choice("candidates", candidates, (True, False))
+    require_choice("tune", tune, (True, False))
     runner, models = Runner(workers), named_models(model)
     if len(models) > 1:
         raise DataError("model= takes one model. Call impact() for each.")
@@ -261,6 +267,7 @@ def measure(
         candidates,
         runner,
         on_epoch,
+        Tuner(split, scoring, metric, baseline_settings(changed), tune),
     )
     with runner:
         effects, fixes, skipped = _effects(measurement, audits, wanted, is_asked=causes is not None)
@@ -268,6 +275,8 @@ def measure(
     if measurement.scored_share < 1:
         share = measurement.scored_share
         notes.append(f"The targets of {show(share, 'share')} of the users are scored.")
+    if chosen.is_baseline:
+        notes += measurement.tuner.notes([chosen.name])
     if name == PROXY and chosen.is_baseline:
         notes += [ONLY_A_PROXY] if effects else []
     elif len(listed) == 1 and not chosen.is_baseline:

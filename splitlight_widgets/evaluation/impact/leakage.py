@@ -16,8 +16,8 @@ import pandas as pd
 
 from ...arrays import Ints, Mask, among, ranks, stable_order
 from ...log.random_keys import Hashes, history_keys, id_hashes, uniform
+from ...models.known_then import RulesKnownThen, RulesKnownThenWithOwn
 from ...models.model import Model
-from ...models.sequential_rules import RulesKnownThen, RulesKnownThenWithOwn
 from ...splits.assignment import Assignment
 from ..runner.runner import Job
 from ..scoring.ranks import Ranks
@@ -39,7 +39,8 @@ def leakage_and_control(measurement: Measurement) -> dict[str, Effect]:
     """Return the effects ``leakage`` and ``smaller_train``, the first tested against the other."""
     before, how = measurement.scores(measurement.as_it_is), ""
     base = mean_score(before)
-    if measurement.model.is_baseline and measurement.model.name == PROXY:
+    model = measurement.model
+    if model.is_baseline and model.name == PROXY and measurement.tuner.is_fixed(PROXY):
         (past, control), caveat = _exactly(measurement), ""
     else:
         slices, past, caveat = _closing_in(measurement, base)

@@ -5,24 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Mask
-from ...log.events import Events
-from ...log.interactions import Interactions
 from ...log.random_keys import history_keys, uniform
 from ...models.model import Model
 from ...models.training import Training
-from ...reading.read import read
-from ...splits.assignment import Assignment, shards_with_roles
+from ...splits.assignment import Assignment
 from ...splits.changes import Change
-from ...splits.split import Split
-from ...splits.splitters.splitter import splitter_to_repeat
 from ...splits.stage_queries import StageQueries
 from ..runner.outcomes import Epoch, Outcome
 from ..runner.runner import Job, Runner
+from ..runner.tuning import Tuner
 from ..scoring.settings import Scoring
 from ..scoring.tasks import LEAST_QUERIES, Task, TooFewTargetsError, make_task
 from ..statistics import UserScores, compare
@@ -69,6 +64,7 @@ class Measurement:
     among_candidates: bool
     runner: Runner
     on_epoch: Callable[[Epoch], None]
+    tuner: Tuner
 
     @cached_property
     def scoring(self) -> Scoring:
@@ -130,7 +126,10 @@ class Measurement:
         ]
 
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
-        return self.runner.outcomes(jobs, self.on_epoch)
+        settings = self.tuner.settings_of(self.model)
+        return self.runner.outcomes(
+            [replace(job, settings=settings) for job in jobs], self.on_epoch
+        )
 
     def scores(self, outcomes: Sequence[Outcome]) -> list[UserScores]:
         return [each.ranks.by_user(self.metric) for each in outcomes if each.ranks]
@@ -147,43 +146,3 @@ class Measurement:
 
 def mean_score(runs: Sequence[UserScores]) -> float:
     return fmean(run.value for run in runs)
-
-
-MOST_EVENTS = 1_500_000
-
-
-def sampled(data: Interactions | Split) -> tuple[Interactions | Assignment, float]:
-    """Return the data in memory, and the share of the users that it keeps.
-
-    Large data is cut down to a sample of the users, whose histories stay whole.
-    """
-    whole = data._assignment if isinstance(data, Split) else None
-    log = data._assignment.log if isinstance(data, Split) else data
-    share = min(1.0, MOST_EVENTS * (3 if whole and whole.has_copies else 1) / max(len(log), 1))
-    if share == 1 and log._shards.in_memory:
-        return whole or log, share
-    if whole is None or splitter_to_repeat(whole):
-        small = _in_memory(replace(log, _shards=log._shards.view(_some_users, share)))
-        splitter = whole and splitter_to_repeat(whole)
-        return splitter.apply(small)._assignment if splitter else small, share
-    log._require_in_memory()
-    rows = _drawn(log._events, share)
-    small = log._select(rows)
-    return replace(whole, log=small, shards=shards_with_roles(small, whole.roles[rows])), share
-
-
-def _drawn(events: Events, share: float) -> Mask:
-    return np.repeat(uniform(history_keys(events, 0, "impact")) < share, events.lengths)
-
-
-def _some_users(shard: Events, share: float) -> Events:
-    return shard[_drawn(shard, share)]
-
-
-def _in_memory(log: Interactions) -> Interactions:
-    if log._shards.in_memory:
-        return log._select(slice(None))
-    roles: dict[str, Any] = {
-        role: log._roles.get(role, False) for role in ("event", "session", "basket")
-    }
-    return read(log.to_pandas(), name=log.name, **roles)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ...arrays import Ints, Mask, among, changes, order_by, runs, spans
 from ...log.ids import codes_in
+from ...models.top_items import NO_ITEM
 from ...splits.stage_queries import StageQueries
 from ...units import counted
-from ..scoring.settings import NO_ITEM
 from ..scoring.top_lists import TopLists
 from .joining import join, no_match
 from .names import NamedItems

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Ints, Mask
+from ...models.top_items import NO_ITEM
 from ...splits.stage_queries import StageQueries
 from ..scoring.ranking import places
-from ..scoring.settings import NO_ITEM
 from ..scoring.top_lists import TopLists
 from ..statistics import LEVEL
 

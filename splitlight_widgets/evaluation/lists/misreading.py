@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Mask, changes, pack, seen_before, spans
 from ...log.ids import codes_in, encode_ids
+from ...models.top_items import NO_ITEM
 from ...splits.stage_queries import StageQueries
 from ..scoring.metrics import ACCURACY, Hits
 from ..scoring.ranking import places
-from ..scoring.settings import NO_ITEM
 from ..scoring.top_lists import TopLists
 from .answers import Answers
 from .ordering import places_of

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from ...errors import DataError, quoted, require_whole, suggestion
+from ...models.baselines import BASELINES, baseline_settings
 from ...models.training import Training
 from ...splits.assignment import Assignment
 from ..scoring.masking import Masking
@@ -140,9 +141,12 @@ def settle_for(
     values = asdict(training) | asdict(
         Scoring(negatives=preset.negatives, mask_seen=masking.advised)
     )
+    of_baselines = baseline_settings(changes)
     for name, value in changes.items():
+        if name in of_baselines:
+            continue
         if name not in values:
-            raise DataError(f"{name!r} is not a setting.{suggestion(name, values)}")
+            raise DataError(f"{name!r} is not a setting.{suggestion(name, [*values, *BASELINES])}")
         values[name] = value
     scoring = Scoring(**{field.name: values.pop(field.name) for field in fields(Scoring)})
     return scoring, Training(**values)

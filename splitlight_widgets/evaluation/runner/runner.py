@@ -11,9 +11,10 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 from ...errors import DataError, require_whole
+from ...models.baseline import Settings
 from ...models.model import INSTALL_HINT, Model, installed_backend
 from ...models.training import Training
 from ...shards.progress import Stopped, stop_if_unwanted
@@ -37,7 +38,8 @@ class Job:
 
     A network that is refitted takes its number of epochs from the task ``before_refit``. Data
     that is ``spoilt`` was shuffled or cut short on purpose, so a network need not beat popularity
-    on it. Jobs with the same ``key`` give the same result, and only the first is done.
+    on it. Jobs with the same ``key`` give the same result, and only the first is done. A
+    baseline's ``settings`` may take tuning, so they are given a function that raises to stop it.
     """
 
     model: Model
@@ -51,10 +53,14 @@ class Job:
     spoilt: bool = False
     keeps_lists: bool = False
     key: Hashable = None
+    settings: Callable[[Callable[[], None]], Settings] = lambda _: {}
 
 
 class Observer:
     """An observer hears how jobs go, from any thread. A job's number is its place in the list."""
+
+    def waiting(self) -> None:
+        """This is called now and then in the caller's own thread, while others do the jobs."""
 
     def began(self, job: int) -> None:
         pass
@@ -88,7 +94,6 @@ class Runner:
         self._started: list[Worker] = []
         self._idle: list[Worker] = []
         self._lock, self._stopping = threading.Lock(), threading.Event()
-        self._memory: dict[str, Any] = {}
         self._done: dict[Hashable, Outcomes] = {}
         self._doing: dict[Hashable, threading.Lock] = {}
 
@@ -100,12 +105,18 @@ class Runner:
             worker.close()
 
     def outcomes(
-        self, jobs: Sequence[Job], on_epoch: Callable[[Epoch], None] = lambda _: None
+        self,
+        jobs: Sequence[Job],
+        on_epoch: Callable[[Epoch], None] = lambda _: None,
+        on_wait: Callable[[], None] = lambda: None,
     ) -> list[Outcome]:
         """Do jobs of one condition each, and raise an error for the first that fails."""
         found: dict[int, Outcome] = {}
 
         class Collector(Observer):
+            def waiting(self) -> None:
+                on_wait()
+
             def trained(self, job: int, epoch: Epoch) -> None:
                 on_epoch(epoch)
 
@@ -167,6 +178,7 @@ class Runner:
             for thread in threads:
                 while thread.is_alive():
                     stop_if_unwanted()
+                    observer.waiting()
                     thread.join(_SECONDS_BETWEEN_LOOKS)
         except BaseException:
             self._stop()
@@ -219,9 +231,10 @@ class Runner:
             keeps_lists=job.keeps_lists,
             rescorings=job.rescorings,
             must_beat_popularity=not job.spoilt,
+            threads=self._lanes,
         )
         if not model.neural:
-            return trial.perform(model.fresh(self._memory), report)
+            return trial.perform(model.fresh(job.settings(lambda: report(None))), report)
         if job.training.patience is None:  # Validation then stops nothing, so it can be rare.
             trial = replace(trial, validate_every=max(1, job.training.epochs // _CURVE_POINTS))
         before_refit = job.before_refit() if job.before_refit else None

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import DataError
-from ...models.counting import Baseline
+from ...models.baseline import Baseline
 from ...models.histories import Histories, Train
 from ...models.training import DivergedError
 from ..scoring.metrics import jaccard
-from ..scoring.ranking import Evaluation, rank, rate
+from ..scoring.ranking import Evaluation, rank, rank_baseline, rate
 from ..scoring.settings import Scoring
 from ..scoring.tasks import Queries, Task
 from .outcomes import Epoch, Outcome
@@ -41,6 +41,7 @@ class Trial:
     keeps_lists: bool = False
     rescorings: tuple[Scoring, ...] = ()
     must_beat_popularity: bool = True
+    threads: int | None = None  # A baseline is scored in so many.
 
     @property
     def shuffle_in_training(self) -> str | None:
@@ -134,15 +135,20 @@ class Trial:
     ) -> Evaluation:
         ratings = self.task.train.ratings
 
-        def score(inputs: Histories) -> Any:
+        def given(inputs: Histories) -> Histories:
             report(None)
-            if shuffler is not None:
-                inputs = inputs.permuted(shuffler, keep_last=ratings is not None)
-            return model.score(inputs)
+            if shuffler is None:
+                return inputs
+            return inputs.permuted(shuffler, keep_last=ratings is not None)
 
-        if isinstance(model, Baseline) and model.repeats_input:
-            unmasked = replace(self.scoring, mask_seen=False)
-            return rank(score, queries, unmasked, self.seed, whole_inputs=True)
+        def score(inputs: Histories) -> Any:
+            return model.score(given(inputs))
+
+        if isinstance(model, Baseline):
+            in_turn = shuffler is not None
+            return rank_baseline(
+                model, queries, self.scoring, self.seed, given, self.threads, in_turn
+            )
         if ratings is None:
             return rank(score, queries, self.scoring, self.seed)
         return rate(score, queries, np.unique(ratings))

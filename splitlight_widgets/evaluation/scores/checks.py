@@ -13,11 +13,11 @@ from ...audit.metric import STATUSES, Finding, Status, worst
 from ...audit.split.questions.negatives import NEGATIVES
 from ...audit.split_audit import SplitAudit
 from ...errors import require_choice
+from ...models.top_items import NO_ITEM
 from ...units import counted, listed, show
 from ..lists.chance import at_chance
 from ..lists.misreading import misreading
 from ..number_text import score_text
-from ..scoring.settings import NO_ITEM
 from ..scoring.top_lists import TopLists
 from .list_checks import LIST_CHECKS, ListCheck
 from .results import RankedModels, pair
@@ -313,7 +313,7 @@ MODEL_CHECKS = {
         "Below a baseline",
         _below_baseline,
         lambda results, model: _ranked_higher(results, model, by_model=False),
-        "Report the baseline, which is untuned. The rows are the targets that it ranks higher.",
+        "Report that baseline beside your model. The rows are the targets that it ranks higher.",
     ),
 }
 LABELS = {

@@ -1,7 +1,7 @@
 """This module decides which runs ``evaluate`` needs, and what their models are trained on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,21 +9,27 @@ import numpy as np
 
 from ...arrays import LATEST, Ints
 from ...errors import DataError
+from ...models.baselines import BASELINES, baseline_settings
 from ...models.model import Model
-from ...shards.progress import progress
+from ...models.top_items import NO_ITEM
+from ...shards.progress import progress, stop_if_unwanted
 from ...splits.assignment import Assignment
+from ...splits.changes import CHANGES
 from ...splits.refitting import end_of_the_past, refitted
 from ...splits.stage_queries import StageQueries
 from ..lists.answers import Answers
 from ..runner.outcomes import Outcome
 from ..runner.presets import Preset, settle_for
 from ..runner.runner import Job, Runner
+from ..runner.tuning import Tuner
 from ..scoring.masking import Masking, masking_of
-from ..scoring.settings import NO_ITEM, Scoring
+from ..scoring.ranks import Ranks
+from ..scoring.settings import Scoring
 from ..scoring.tasks import Task, make_task
 from ..scoring.top_lists import TopLists
 from .candidates import Candidates
 
+_LEAST_TIES = 0.001  # This is a share of the events.
 _LEAST_NEW_ITEMS, _LEAST_NEW_SHARE, _FAR_MORE = 3, 0.002, 2
 
 
@@ -37,7 +43,12 @@ class Setup:
     preset: Preset
     settings: Mapping[str, Any]
     workers: int | None
+    metric: str
     refit: bool = False
+    tune: bool = False
+    # Setups that differ in refit share these, since tuning never learns from validation.
+    tuners: dict[tuple[bool, int | None], Tuner] = field(default_factory=dict)
+    _shuffled: dict[Model, Ranks] = field(default_factory=dict, init=False)
     _kept: dict[tuple[Model, Candidates | None], list[TopLists]] = field(
         default_factory=dict, init=False
     )
@@ -71,6 +82,46 @@ class Setup:
         np.minimum.at(first, whole._events.item, whole._events.time)
         return first
 
+    @property
+    def how_set(self) -> str:
+        """This phrase says where the baselines' settings come from."""
+        return "tuned on validation" if self.tune and self.tuner(None).validation else "untuned"
+
+    def tuner(self, among: Candidates | None) -> Tuner:
+        """Return the tuner. In the place of given candidates, it samples as many negatives."""
+        negatives = self.scoring.negatives
+        if among is not None:
+            negatives = max(self.depth, int(np.median(among.counts(len(self.asked)))))
+        if (self.tune, negatives) not in self.tuners:
+            self.tuners[self.tune, negatives] = Tuner(
+                self.asked.assignment,
+                replace(self.scoring, negatives=negatives),
+                self.metric,
+                baseline_settings(self.settings),
+                self.tune,
+                free=self.asked.stage == "test",
+                threads=self.workers,
+            )
+        return self.tuners[self.tune, negatives]
+
+    def on_validation(self, names: Sequence[str], among: Candidates | None) -> dict[str, float]:
+        """Give each of these baselines' score on validation, or NaN if there is none."""
+        tuner = self.tuner(among)
+        return {name: tuner.validated(name, stop_if_unwanted).value for name in names}
+
+    def with_ties_shuffled(self, models: Sequence[Model]) -> dict[Model, Ranks]:
+        """Give the ranks of these baselines after one shuffle of the ties, if there are any."""
+        split = self.asked.assignment
+        new = [model for model in models if model not in self._shuffled]
+        if new and split.source._events.tied.mean() >= _LEAST_TIES:
+            shuffled = CHANGES["ties"].apply(split)
+            task = make_task(refitted(shuffled) if self.refit else shuffled, stage=self.asked.stage)
+            jobs = [self._jobs(model, task, None)[0] for model in new if len(task.test)]
+            for job, outcome in zip(jobs, self._run(jobs, None), strict=True):
+                assert outcome.ranks is not None
+                self._shuffled[job.model] = outcome.ranks
+        return self._shuffled
+
     def lists(self, models: Sequence[Model], among: Candidates | None) -> list[list[TopLists]]:
         """Give the runs of each model."""
         new = [model for model in dict.fromkeys(models) if (model, among) not in self._kept]
@@ -81,26 +132,38 @@ class Setup:
                 model.require_data(self.asked.assignment.log)
             candidates = False if among is None else among.pairs
             task = make_task(self.trained_on, stage=self.asked.stage, candidates=candidates)
-            jobs = [job for model in new for job in self._jobs(model, task)]
-            with progress() as say, Runner(self.workers) as runner:
-                say(f"Fitting {', '.join(model.name for model in new)}", None)
-                outcomes = runner.outcomes(jobs)
-            for job, outcome in zip(jobs, outcomes, strict=True):
+            jobs = [job for model in new for job in self._jobs(model, task, among)]
+            for job, outcome in zip(jobs, self._run(jobs, among), strict=True):
                 self._kept.setdefault((job.model, among), []).append(self._top(task, outcome))
         return [self._kept[model, among] for model in models]
+
+    def _run(self, jobs: Sequence[Job], among: Candidates | None) -> list[Outcome]:
+        """Do the jobs, and report how far tuning has come."""
+        tuner, names = self.tuner(among), list(dict.fromkeys(job.model.name for job in jobs))
+        kinds = {BASELINES[job.model.name] for job in jobs if job.model.is_baseline}
+        budget = sum(kind.trials for kind in kinds if kind.declared and self.tune)
+        before = tuner.trials_done
+        with progress() as say, Runner(self.workers) as runner:
+
+            def report() -> None:
+                if done := tuner.trials_done - before:
+                    say(f"Tuning the baselines: {done} of at most {budget} trials", done / budget)
+                else:
+                    say(f"Fitting {', '.join(names)}", None)
+
+            return runner.outcomes(jobs, on_wait=report)
 
     def _settled(self, cloze: bool) -> tuple[Scoring, Any]:
         settings = {**self.settings, "k": self.depth}
         return settle_for(self.asked.assignment, self.preset, settings, self.masking, cloze)
 
-    def _jobs(self, model: Model, task: Task) -> list[Job]:
+    def _jobs(self, model: Model, task: Task, among: Candidates | None) -> list[Job]:
         scoring, training = self._settled(model.cloze)
         seeds = self.seeds[:1] if model.is_baseline and not scoring.negatives else self.seeds
         before = (lambda: make_task(self.asked.assignment)) if self.refit else None
-        return [
-            Job(model, lambda: task, seed, scoring, training, before_refit=before, keeps_lists=True)
-            for seed in seeds
-        ]
+        job = Job(model, lambda: task, 0, scoring, training, before_refit=before, keeps_lists=True)
+        settings = self.tuner(among).settings_of(model)
+        return [replace(job, seed=seed, settings=settings) for seed in seeds]
 
     def _top(self, task: Task, outcome: Outcome) -> TopLists:
         assert outcome.lists is not None

@@ -3,26 +3,25 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
 
 from ...arrays import Mask
-from ...errors import DataError, quoted, require_choice
-from ...models.baselines import BASELINES
+from ...errors import DataError, require_choice
 from ...models.model import BUILT_IN, Model, named_models
 from ...splits.stage_queries import StageQueries
 from ...units import listed
 from ..lists.answers import Answers, answers_of
 from ..lists.read_lists import Lists, read_lists
 from ..scoring.top_lists import TopLists
+from .baseline_choice import choose_baselines
 from .candidates import Candidates, Scope, can_be_kept_to, own_candidates, scope_of
 from .fitting import Setup, knows_validation_period
 from .given_models import about, by_name, is_fitted_here, runs_of
 
 WhichQueries = Literal["all", "answered"]
-
-_MOST_UNASKED_CELLS = 3 * 10**9  # So many queries times items take seconds for each baseline.
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +92,10 @@ class ModelScorer:
     """
 
     def __init__(self, setup: Setup, least_k: int, refit: bool | None) -> None:
-        self._setups = {each: replace(setup, refit=each) for each in (False, True)}
+        self._setups = {
+            (again, tune): replace(setup, refit=again, tune=tune)
+            for again, tune in product((False, True), repeat=2)
+        }
         self.asked, self._depth, self._least_k, self._refit = (
             setup.asked,
             setup.depth,
@@ -118,12 +120,16 @@ class ModelScorer:
         baselines: Iterable[str] | None,
         candidates: bool | None,
         queries: WhichQueries,
+        tune: bool,
+        is_preview: bool,
     ) -> Lineup:
         """Read the given lists, fit the other models and the baselines, and line them all up."""
         require_choice("candidates", candidates, (None, True, False))
         require_choice("queries", queries, ("all", "answered"))
+        require_choice("tune", tune, (True, False))
         named = by_name(models)
-        chosen, notes = self._baselines(baselines)
+        setup = self._setups[bool(self._refit), tune]
+        chosen, notes = choose_baselines(setup, baselines, is_preview)
         fitted: dict[str, Model] = {}
         given: dict[str, list[GivenRun]] = {}
         for name, model in named.items():
@@ -139,14 +145,14 @@ class ModelScorer:
             raise DataError("There is nothing to score. Pass lists as {'name': lists}.")
 
         among, scopes = self._candidates(candidates, given)
-        setup = self._setups[bool(self._refit)]
         if self._refit is None and (fitted or rivals):
             rank_all = {name: runs for name, runs in given.items() if scopes[name] == "all"}
             if knew := [name for name, runs in rank_all.items() if self._knew_validation(runs)]:
-                setup = self._setups[True]
-                notes.append(
+                setup = self._setups[True, tune]
+                notes.insert(
+                    0,
                     f"That is because the lists of {listed(knew)} hold items that only the "
-                    "validation period has (refit=False keeps to train)."
+                    "validation period has (refit=False keeps to train).",
                 )
         scope: Scope = "all" if among is None else "given"
         if setup.settings.get("negatives", setup.preset.negatives):
@@ -167,23 +173,6 @@ class ModelScorer:
 
     def _knew_validation(self, runs: Sequence[GivenRun]) -> bool:
         return any(knows_validation_period(run.answers, self._depth) for run in runs)
-
-    def _baselines(self, wanted: Iterable[str] | None) -> tuple[list[str], list[str]]:
-        """Return the names of the baselines to fit, and a note if there is a reason to fit none."""
-        asked, counts = self.asked, self._setups[bool(self._refit)].item_counts
-        if wanted is not None:
-            names = [wanted] if isinstance(wanted, str) else list(dict.fromkeys(wanted or ()))
-            for name in names:
-                require_choice("baselines", name, BUILT_IN)
-            return names, []
-        if not counts.any():
-            return [], ["Train has no rows, so there are no baselines."]
-        if len(asked) * np.count_nonzero(counts) > _MOST_UNASKED_CELLS:
-            names = ["popularity", "sequential_rules"]
-            note = "With so many queries and items, baselines take minutes. Ask for some with"
-            return [], [f"{note} baselines=[{quoted(names)}]."]
-        timed = asked.assignment.log.timed
-        return [name for name in BASELINES if timed or not BASELINES[name].needs_clock], []
 
     def _candidates(
         self, wanted: bool | None, given: Mapping[str, Sequence[GivenRun]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import LATEST, Mask
 from ...audit.metric import Limits
-from ..scoring.settings import NO_ITEM
+from ...models.top_items import NO_ITEM
 from ..scoring.top_lists import TopLists
 from .results import RankedModels
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Ints, Mask, changes, pack, seen_before
+from ...models.top_items import NO_ITEM
 from ...shards.threads import in_threads
 from ...splits.stage_queries import StageQueries
 from ...units import ratio
@@ -18,7 +19,7 @@ from ..scoring import metrics
 from ..scoring.metrics import ACCURACY
 from ..scoring.ranking import places
 from ..scoring.ranks import Ranks, Targets
-from ..scoring.settings import NO_ITEM, USER_GROUPS
+from ..scoring.settings import USER_GROUPS
 from ..scoring.top_lists import TopLists
 from ..statistics import (
     LEVEL,
@@ -88,6 +89,12 @@ class RankedModels:
     @property
     def baselines(self) -> list[str]:
         return [name for name, each in self.models.items() if each.baseline]
+
+    @property
+    def built_in_baselines(self) -> dict[str, str]:
+        """This gives the kind of each model that is a built-in baseline, under whatever name."""
+        models = {name: each.model for name, each in self.models.items()}
+        return {name: model.name for name, model in models.items() if model and model.is_baseline}
 
     @property
     def k(self) -> int:

@@ -14,8 +14,10 @@ from ...audit.result import as_html
 from ...audit.split.future import with_futures
 from ...audit.split_audit import SplitAudit, audit_split
 from ...errors import DataError, require_choice, require_whole
+from ...models.top_items import NO_ITEM
 from ...render.chart import Chart
 from ...render.figure import Figure
+from ...render.lazy import Lazy
 from ...render.table import Table
 from ...render.writing import blocks
 from ...splits.assignment import STAGES, Stage
@@ -23,7 +25,6 @@ from ...splits.split import Split, require_split
 from ...splits.stage_queries import StageQueries
 from ..runner.presets import PRESETS, seed_list
 from ..scoring.metrics import accuracy_metric
-from ..scoring.settings import NO_ITEM
 from ..statistics import oriented
 from . import charts as score_charts
 from . import sentences as score_sentences
@@ -31,6 +32,7 @@ from . import tables as score_tables
 from .checks import Checks
 from .fitting import Setup
 from .gathering import GivenRun, ModelScorer, WhichQueries
+from .ladder import Ladder
 from .results import RankedModels
 from .slices import Slicer
 
@@ -52,6 +54,10 @@ class Scores:
         return Slicer(self._results, self._audit)
 
     @cached_property
+    def _ladder(self) -> Ladder:
+        return Ladder(self._results)
+
+    @cached_property
     def _checks(self) -> Checks:
         return Checks(self._results, self._audit)
 
@@ -63,6 +69,28 @@ class Scores:
         """
         return self._results.summary.copy()
 
+    @property
+    def ladder(self) -> pd.DataFrame:
+        """This table has the best baseline for each kind of knowledge, as chosen on validation.
+
+        The columns are ``step``, ``model``, ``value``, ``ci_low``, ``ci_high``, and the value with
+        the ``ties_shuffled``.
+        """
+        return self._ladder.table(self._results.metric)
+
+    @property
+    def settings(self) -> pd.DataFrame:
+        """This table has each baseline's ``setting`` and ``value``, and the values ``searched``."""
+        results = self._results
+        tuner = results.setup.tuner(results.lineup.candidates)
+        choices = {name: tuner.choice(kind) for name, kind in results.built_in_baselines.items()}
+        rows = [
+            (name, setting, value, choice.searched.get(setting, ()))
+            for name, choice in choices.items()
+            for setting, value in choice.settings.items()
+        ]
+        return pd.DataFrame(rows, columns=["model", "setting", "value", "searched"], dtype=object)
+
     def by(self, column: Any = "flags") -> pd.DataFrame:
         """Return the summary of each ``slice``, with its ``targets`` and ``share`` of the score.
 
@@ -70,7 +98,8 @@ class Scores:
 
         Args:
             column: ``"flags"``, for every flag and the targets with ``"no flag"``; one flag, such
-                as ``"tied"``; ``"event"``, ``"popularity"``, ``"history_length"``, ``"gap"`` or
+                as ``"tied"``; ``"transition"``, for what train knows of the step from the input's
+                last item; ``"event"``, ``"popularity"``, ``"history_length"``, ``"gap"`` or
                 ``"time"``; a column of the log; a value for each target; or a Series whose index
                 is named for the user, the item or the query.
         """
@@ -137,7 +166,8 @@ class Scores:
         return self._conclusion_on(self._results.metric)
 
     def _conclusion_on(self, metric: str) -> str:
-        return score_sentences.conclude(self._results, self._slicer, self._checks.warnings, metric)
+        said = score_sentences.conclude(self._results, self._slicer, self._checks.warnings, metric)
+        return said if self._results.own else f"{self._ladder.sentence(metric)} {said}".strip()
 
     @property
     def notes(self) -> list[str]:
@@ -146,19 +176,23 @@ class Scores:
 
     @property
     def charts(self) -> Mapping[str, Chart]:
-        """The charts are named ``results``, ``sources``, ``slices`` and ``differences``."""
+        """They are ``ladder``, ``results``, ``sources``, ``slices`` and ``differences``."""
         makers = self._chart_makers(self._results.metric)
-        return {name: Chart(make()) for name, make in makers.items()}
+        return Lazy(makers, Chart)
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        """The tables are named ``results``, ``slices`` and ``differences``."""
+        """The tables are named ``results``, ``ladder``, ``slices`` and ``differences``."""
         makers = self._table_makers(self._results.metric)
-        return {name: Table(make()) for name, make in makers.items()}
+        return Lazy(makers, Table)
 
     def to_pandas(self) -> pd.DataFrame:
         """Return the same table as ``summary``."""
         return self.summary
+
+    @property
+    def _has_ladder(self) -> bool:
+        return bool(self._results.built_in_baselines)
 
     def _leading(self, metric: str) -> list[str]:
         """Name the best models and the best baseline, as a chart of slices has room for few."""
@@ -186,6 +220,8 @@ class Scores:
             "sources": lambda: score_charts.sources(sliced(self._leading(metric)), by, targets),
             "slices": lambda: score_charts.slices(sliced(self._leading(metric)), by),
         }
+        if self._has_ladder:
+            makers = {"ladder": lambda: self._ladder.chart(metric), **makers}
         if len(results.models) > 1:
             makers["differences"] = lambda: score_charts.differences(
                 self._tested(results.pairs, metric), metric, caveats
@@ -196,10 +232,12 @@ class Scores:
         self, metric: str, by: str = "flags"
     ) -> dict[str, Callable[[], blocks.TextTable]]:
         results, caveats = self._results, score_sentences.caveats(self._results)
+        ladder = {"ladder": lambda: self._ladder.text_table(metric)} if self._has_ladder else {}
         return {
             "results": lambda: score_tables.results(
                 results.summary, results.pairs, results.baselines, caveats, results.has_a_best
             ),
+            **ladder,
             "slices": lambda: score_tables.slices(
                 self._slicer.scores(by, [metric], self._leading(metric)), by
             ),
@@ -248,7 +286,7 @@ class Evaluator:
             raise DataError(f"The split has no {stage} targets, so there is nothing to score.")
         if "k" in (settings or ()):
             raise DataError("The cutoff is no setting here. Pass it as k=.")
-        how = seed_list(seeds), PRESETS[preset], settings or {}, workers
+        how = seed_list(seeds), PRESETS[preset], settings or {}, workers, self._metric
         self._gatherer = ModelScorer(Setup(asked, self._cutoffs[-1], *how), self._cutoffs[0], refit)
 
     def join(self, lists: Any) -> GivenRun:
@@ -261,8 +299,11 @@ class Evaluator:
         baselines: Iterable[str] | None = None,
         candidates: bool | None = None,
         queries: WhichQueries = "all",
+        tune: bool = True,
+        is_preview: bool = False,
     ) -> Scores:
-        lineup = self._gatherer.gather(models, baselines, candidates, queries)
+        """Score some models. A preview leaves out the baselines that take more than a moment."""
+        lineup = self._gatherer.gather(models, baselines, candidates, queries, tune, is_preview)
         return Scores(self._split, RankedModels(lineup, self._cutoffs, self._metric))
 
 
@@ -281,14 +322,18 @@ def evaluate(
     settings: Mapping[str, Any] | None = None,
     refit: bool | None = None,
     workers: int | None = None,
+    tune: bool = True,
 ) -> Scores:
     """Score recommendations for ``split.queries()``, beside baselines, and audit the scores.
 
     Args:
         models: By name: lists as :func:`read_lists` takes or gives them, or several runs of them;
             the name of a built-in model; or a model with ``fit`` and ``score``.
-        baselines: By default ``"popularity"``, ``"recent_popularity"``, ``"own_history"``,
-            ``"markov"``, ``"itemknn"`` and ``"sequential_rules"``.
+        baselines: By default all that suit the size of the data, of ``"popularity"``,
+            ``"recent_popularity"``, ``"own_history"``, ``"markov"``, ``"itemknn"``, ``"ease"``,
+            ``"ials"``, ``"last_item_rules"`` and ``"sequential_rules"``.
+        tune: Whether the baselines' settings are searched on validation, which is held out of
+            train if the split has none. Those in ``settings={"ease": {...}}`` stay as given.
         k: One cutoff, or several.
         metric: What the conclusion is about, such as ``"Recall"`` or ``"Recall@20"``.
         candidates: Whether to rank among the negatives that came with the split, or else among
@@ -307,4 +352,4 @@ def evaluate(
     [['mine', 'markov', True]]
     """
     evaluator = Evaluator(split, k, stage, metric, seeds, preset, settings, refit, workers)
-    return evaluator.score(models, baselines, candidates, queries)
+    return evaluator.score(models, baselines, candidates, queries, tune)

@@ -4,11 +4,14 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from ...arrays import Mask
+from ...models.baselines import BASELINES
 from ...units import counted, listed, show
 from ..number_text import p_phrase, score_text
 from .list_checks import future_share_from_train
 from .results import RankedModels, pair
 from .slices import FLAGS, NO_FLAG, Slicer
+from .transitions import TRANSITIONS
 
 SLICES_DESCRIBE = "A slice shows where a score comes from, and does not prove a cause."
 
@@ -61,7 +64,8 @@ def conclude(
         why = [_undertrained(results, name) for name in (model, *standings)]
         standings = {o: row for o, row in standings.items() if results.are_comparable(model, o)}
         source = _source(results, slicer, model, standings, metric)
-        return " ".join(filter(None, [f"{first}.", *why, source]))
+        gain = _gain(results, slicer, model, standings, metric)
+        return " ".join(filter(None, [f"{first}.", *why, gain, source]))
     overall = f"With 0 for each missing list, it scores {score_text(results.value(model, metric))}."
     where = f"O{fair.where.removeprefix(' o')}, {first}."
     source = _source(results, slicer, model, {}, metric)
@@ -160,6 +164,31 @@ def _relation(row: Any) -> str:
     return "clearly above" if row["difference"] > 0 else "clearly below"
 
 
+def _gain(
+    results: RankedModels, slicer: Slicer, model: str, standings: dict[str, Any], metric: str
+) -> str:
+    """Say on which transitions a model gains most over the best baseline, or loses most to it."""
+    best = next((name for name in standings if results.models[name].baseline), None)
+    if not results.own or best is None or not standings[best]["clear"]:
+        return ""
+
+    def part(name: str, rows: Mask) -> float:
+        value = results.value(name, metric)
+        return value and value * results.share(rows, name, metric)
+
+    difference = standings[best]["difference"]
+    shares = {
+        label: (part(model, rows) - part(best, rows)) / difference
+        for label, rows in slicer.transitions.items()
+    }
+    label = max(shares, key=shares.__getitem__)
+    how_much = "All" if shares[label] >= 0.995 else f"{shares[label]:.0%}"
+    return (
+        f"{how_much} of its {'gain over' if difference > 0 else 'loss to'} that baseline is on "
+        f"{TRANSITIONS[label]} ({slicer.transitions[label].mean():.0%} of the targets)."
+    )
+
+
 def _source(
     results: RankedModels, slicer: Slicer, model: str, standings: dict[str, Any], metric: str
 ) -> str:
@@ -189,6 +218,18 @@ def _source(
     return ""
 
 
+def _tuning(results: RankedModels) -> str:
+    """Say where the baselines' settings come from, if any of them has settings."""
+    if not any(BASELINES[kind].declared for kind in results.built_in_baselines.values()):
+        return ""
+    tuner = results.setup.tuner(results.lineup.candidates)
+    if not tuner.tunes:
+        return "The baselines are not tuned."
+    if tuner.validation is None:
+        return "The baselines are not tuned, since there is too little data to validate on."
+    return f"The baselines are tuned on {tuner.validation.describe()}."
+
+
 def notes(results: RankedModels) -> list[str]:
     """Say what a reader has to know about the numbers, apart from how lists were read."""
     asked, setup, lineup = results.asked, results.setup, results.lineup
@@ -208,6 +249,7 @@ def notes(results: RankedModels) -> list[str]:
         lines.append(f"For the models fitted here, {masking[0].lower()}{masking[1:]}")
         lines += ["They are trained on validation too."] if setup.refit else []
     lines += lineup.notes
+    lines += filter(None, [_tuning(results)])
     if once := _with_one_seed(results):
         lines.append(
             f"Seeds were not varied, so the tests leave out the luck of training {listed(once)}."

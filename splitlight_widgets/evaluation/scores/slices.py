@@ -16,6 +16,7 @@ from ...reading.lists.histories import LISTED_QUERY, LISTED_ROW, SPAN_COLUMNS
 from ...units import Unit, instant, show
 from ..lists.values import names_query_id
 from .results import ESTIMATE, RankedModels, Slice
+from .transitions import transitions
 
 NO_FLAG = "no flag"
 # These phrases name each flag's targets in a sentence.
@@ -67,6 +68,10 @@ class Slicer:
         found = self.targets.select_dtypes(bool)
         return {name: found[name].to_numpy() for name in FLAGS if name in found}
 
+    @cached_property
+    def transitions(self) -> dict[str, Mask]:
+        return transitions(self._results.asked, self._results.setup.trained_on)
+
     @property
     def offered(self) -> list[str]:
         """These are the names of the flags, measures and columns that can divide these targets."""
@@ -74,7 +79,7 @@ class Slicer:
         measures = [name for name in MEASURES if self._log.timed or MEASURES[name][1] == "count"]
         events = ["event"] if "event" in self._log._roles else []
         columns = (c for c in self._log._extras if c not in (*self._log._roles.values(), *_MADE_UP))
-        return list(dict.fromkeys(["flags", *flags, *events, *measures, *columns]))
+        return list(dict.fromkeys(["flags", *flags, "transition", *events, *measures, *columns]))
 
     def divide(self, by: Any) -> dict[Any, Mask]:
         """Return a mask of the targets for each slice that has any, by label."""
@@ -83,6 +88,8 @@ class Slicer:
         elif by == "flags":
             flagged = np.logical_or.reduce(list(self.flags.values()))
             found = {**self.flags, NO_FLAG: ~flagged}
+        elif by == "transition":
+            found = self.transitions
         else:
             found = _by_value(self._column(by), MEASURES.get(by, ("", "number"))[1])
         return {label: rows for label, rows in found.items() if rows.any()}

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Mask, occurrences, order_by
 from ...errors import require_choice
-from .settings import NO_ITEM, USER_GROUPS
+from ...models.top_items import NO_ITEM
+from .settings import USER_GROUPS
 
 
 class Score(NamedTuple):

@@ -1,28 +1,33 @@
 """These functions score a fitted model, a block of queries at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, among, changes, occurrences, order_by, ranks, top_floor
+from ...arrays import (
+    Floats,
+    Ints,
+    changes,
+    distinct,
+)
 from ...errors import DataError
+from ...models.baseline import Baseline
 from ...models.histories import Histories, Unseen
+from ...models.top_items import BLOCK_CELLS, Scores, best_items
 from ...models.training import DivergedError
-from ...shards.threads import chunks
+from ...shards.threads import chunks, in_threads
 from . import metrics
 from .metrics import Score
 from .ranks import Ranks
-from .settings import NO_ITEM, Scoring
+from .settings import Scoring
 from .tasks import Queries
 
 Scorer = Callable[[Histories], Any]
-Scores = NDArray[np.floating[Any]]
 
-BLOCK_CELLS = 2**21
 _LEAST_BLOCK = 8
+_BASELINE_BLOCK, _MOST_BLOCK_INPUTS = 2**12, 2**23
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,50 @@ def rank(
     """
     rng = np.random.default_rng([seed, 0, 1])
     blocks = [_rank_block(score, each, scoring, rng, whole_inputs) for each in _blocks(queries)]
+    return _evaluation(blocks, queries, scoring)
+
+
+def rank_baseline(
+    baseline: Baseline,
+    queries: Queries,
+    scoring: Scoring,
+    seed: int,
+    given: Callable[[Histories], Histories],
+    threads: int | None = None,
+    in_turn: bool = False,
+) -> Evaluation:
+    """Do as ``rank`` does, in several threads and, where it can be done, without dense scores.
+
+    Each block's inputs pass through ``given``, which may also raise an error to stop the work.
+    If that draws random numbers, the blocks have to come ``in_turn``.
+    """
+    whole_inputs = baseline.repeats_input
+    scoring = replace(scoring, mask_seen=False) if whole_inputs else scoring
+
+    def score(inputs: Histories) -> Any:
+        return baseline.score(given(inputs))
+
+    if in_turn or scoring.negatives or queries.negatives is not None:
+        return rank(score, queries, scoring, seed, whole_inputs)
+
+    def top(rows: slice) -> tuple[Ints, Ints]:
+        block = queries.take(rows)
+        inputs = block.whole_inputs if whole_inputs else block.inputs
+        masked = inputs if scoring.mask_seen else None
+        if (product := baseline.product(given(inputs))) is not None:
+            lists = product.top(scoring.k, masked, block.targets)[0]
+        else:
+            parts = (_all_scores(score, each.inputs, scoring) for each in _blocks(block))
+            tops = zip(parts, _blocks(block), strict=True)
+            lists = np.concatenate([best_items(s, scoring.k, each.targets)[0] for s, each in tops])
+        return lists, lists
+
+    distinct = min(queries.inputs.lengths.mean(), len(queries.inputs.item_ids)) + 1
+    size = int(min(_BASELINE_BLOCK, _MOST_BLOCK_INPUTS / distinct + 1))
+    return _evaluation(in_threads(top, chunks(len(queries), size), threads), queries, scoring)
+
+
+def _evaluation(blocks: list[tuple[Ints, Ints]], queries: Queries, scoring: Scoring) -> Evaluation:
     lists, judged = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
     rows, targets = queries.rows
     ranked = places(judged, queries.targets.owners[rows], queries.targets.flat[rows])
@@ -103,22 +152,27 @@ def _scores(score: Scorer, inputs: Histories, width: int) -> Scores:
     return scores
 
 
+def _all_scores(score: Scorer, inputs: Histories, scoring: Scoring) -> Scores:
+    """Score every item for each input, with minus infinity for those that are masked."""
+    scores = _scores(score, inputs, len(inputs.item_ids))
+    if scoring.mask_seen:
+        scores[inputs.owners, inputs.flat] = -np.inf
+    return scores
+
+
 def _rank_block(
     score: Scorer, block: Queries, scoring: Scoring, rng: np.random.Generator, whole_inputs: bool
 ) -> tuple[Ints, Ints]:
     """Return each query's top K among all items, and among those that it is judged on."""
     inputs = block.whole_inputs if whole_inputs else block.inputs
-    width = len(inputs.item_ids)
-    scores = _scores(score, inputs, width)
-    if scoring.mask_seen:
-        scores[inputs.owners, inputs.flat] = -np.inf
+    width, scores = len(inputs.item_ids), _all_scores(score, inputs, scoring)
 
     def cells_of(rows: Ints, items: Ints) -> Ints:
         cells: Ints = (rows * width + items)[items < width]
         return cells
 
     targets = cells_of(block.targets.owners, block.targets.flat)
-    lists = _best(scores, targets, scoring.k)
+    lists = best_items(scores, scoring.k, block.targets)[0]
     if block.negatives is not None:
         negatives = block.negatives.owners, block.negatives.flat
     elif scoring.negatives is not None and scoring.sampling == "popularity":
@@ -127,23 +181,8 @@ def _rank_block(
         negatives = _negatives(block.had, scoring.negatives, rng)
     else:
         return lists, lists
-    cells, among_few = np.append(targets, cells_of(*negatives)), np.full_like(scores, -np.inf)
-    among_few.ravel()[cells] = scores.ravel()[cells]
-    return lists, _best(among_few, targets, scoring.k)
-
-
-def _best(scores: Scores, targets: Ints, k: int) -> Ints:
-    """Return the ``k`` best items of each row. A target comes last among equal scores."""
-    count, width = scores.shape
-    k = min(k, width)
-    cells = np.flatnonzero(scores >= np.maximum(top_floor(scores, k), np.finfo(scores.dtype).min))
-    order = order_by(cells // width, 2 * ranks(-scores.take(cells)) + among(cells, targets))
-    rows, items = np.divmod(cells[order], width)
-    place = occurrences(rows)
-    top = place < k
-    lists = np.full((count, k), NO_ITEM, dtype=np.int32)
-    lists[rows[top], place[top]] = items[top]
-    return lists
+    cells = distinct(np.append(targets, cells_of(*negatives)))
+    return lists, best_items(scores, scoring.k, block.targets, cells)[0]
 
 
 def _popular_negatives(block: Queries, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

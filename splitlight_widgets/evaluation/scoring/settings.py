@@ -8,7 +8,6 @@ from ...errors import DataError, require_choice, require_whole
 Target = Literal["item", "rating"]
 
 USER_GROUPS = 32
-NO_ITEM = -1  # This marks an empty place in a list.
 
 
 @dataclass(frozen=True)

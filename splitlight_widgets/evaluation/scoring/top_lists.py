@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Ints, Mask
+from ...models.top_items import NO_ITEM
 from ...shards.threads import chunks, in_threads
 from ...splits.stage_queries import StageQueries
-from .settings import NO_ITEM
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """This module makes Vega-Lite for estimates with their confidence intervals."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..figure import Figure
@@ -105,3 +107,25 @@ def intervals(chart: Figure) -> Drawing:
         pixel = expr(f"scale('x', {chart.rule[0]})")
         layers.insert(0, dashed_rules([{}], pixel, 0, expr("height")))
     return {"layer": layers, "height": foot + 4, **at_least(left + right + 100)}, table
+
+
+def ladder(chart: Figure) -> Drawing:
+    """Draw the rows of ``intervals`` as bars, each with its interval as a line over its end."""
+    data = chart.data
+    plain = replace(chart, data=data.assign(heading="", strong=True), series="heading")
+    spec, table = intervals(plain)
+    line, dot, *texts = spec["layer"]
+    table["colour"] = data[chart.series].tolist()
+    table["part"] = numbers(
+        data["part"].fillna(data[chart.x.field]).clip(upper=data[chart.x.field])
+    )
+    x, colour = dot["encoding"]["x"], line["encoding"].pop("color")
+    bar = {"type": "rect", "y": expr("datum.middle - 7"), "y2": expr("datum.middle + 7")}
+    from_zero = {"x2": {"datum": 0}, "fill": colour}
+    whole = {"x": x, "tooltip": dot["encoding"]["tooltip"], **from_zero}
+    bars = [
+        {"transform": dot["transform"], "mark": {**bar, "opacity": 0.3}, "encoding": whole},
+        {"mark": {**bar, "opacity": 0.7}, "encoding": whole | {"x": x | {"field": "part"}}},
+    ]
+    bars[1]["transform"] = dot["transform"]
+    return spec | {"layer": [*bars, line, *texts]}, table

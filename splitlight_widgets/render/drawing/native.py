@@ -266,5 +266,6 @@ _BUILDERS: dict[Kind, Callable[[Figure], Parts]] = {
     "curves": _curves,
     "ranks": _ranks,
     "intervals": _intervals,
+    "ladder": _intervals,
     "specifications": _specifications,
 }

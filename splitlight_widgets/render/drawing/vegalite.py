@@ -25,6 +25,7 @@ _PAINTERS: dict[Kind, Callable[[Figure], Drawing]] = {
     "curves": seeds.curves,
     "ranks": seeds.ranks,
     "intervals": error_bars.intervals,
+    "ladder": error_bars.ladder,
     "specifications": specifications.specifications,
 }
 

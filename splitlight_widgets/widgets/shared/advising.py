@@ -13,6 +13,7 @@ from ...audit.result import Result
 from ...errors import DataError
 from ...evaluation.impact.impact import Impact, impact_chart, impact_table
 from ...evaluation.number_text import score_text
+from ...evaluation.scores.of_a_log import LogLadder
 from ...models.model import installed_backend
 from ...render.figure import Figure
 from ...render.writing import blocks
@@ -63,7 +64,7 @@ class AdvisingWidget(AuditWidget):
 
     @cached_property
     def _advisor(self) -> Advisor:
-        return Advisor(self._send_advice)
+        return Advisor(self._send_advice, climbs="ladder" in self._costly_charts)
 
     @property
     def impacts(self) -> Mapping[str, Impact]:
@@ -156,11 +157,25 @@ class AdvisingWidget(AuditWidget):
         return {
             "state": "working" if None in found else "done" if self._is_advising else "asleep",
             "causes": {name: self._causes(each) for name, each in advisor.results.items()},
+            "ladders": self._ladders(),
             "added": self._added,
             "trains": bool(installed_backend()),
             "notes": list(dict.fromkeys(note for each in notes for note in each)),
             "table": asdict(impact_table(measured, named)) if measured else None,
             **figures({"impact": impact_chart(measured, named)} if measured else {}),
+        }
+
+    def _ladders(self) -> Payload:
+        """Return the ladder of each log that has one so far, by name."""
+        found = {name: self._advisor.ladders.get(r) for name, r in self._advisor.scored.items()}
+        return {
+            name: {
+                "sentence": each.sentence,
+                "tuned": each.is_tuned,
+                **figures({"ladder": each.chart}),
+            }
+            for name, each in found.items()
+            if isinstance(each, LogLadder)
         }
 
     def _causes(self, result: Result[Any]) -> Payload:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ...audit.remedy import Remedy
@@ -11,6 +12,7 @@ from ...errors import DataError
 from ...evaluation.impact.causes import CAUSES
 from ...evaluation.impact.impact import Impact, measure
 from ...evaluation.runner.outcomes import Epoch
+from ...evaluation.scores.of_a_log import LogLadder
 from ...shards.progress import Stopped, listening, until
 from ...units import counted
 
@@ -24,11 +26,13 @@ _Work = tuple[Callable[[Result[Any]], None], Result[Any]]
 class Advisor:
     """An advisor finds the remedies and impacts of one widget's findings in background threads.
 
-    A newer request ends an older one. ``changed`` is called from those threads.
+    A newer request ends an older one. ``changed`` is called from those threads. One that
+    ``climbs`` also works out each log's ladder, first with fixed settings and at last tuned.
     """
 
-    def __init__(self, changed: Callable[[], None]) -> None:
-        self._changed = changed
+    def __init__(self, changed: Callable[[], None], climbs: bool) -> None:
+        self._changed, self._climbs = changed, climbs
+        self.ladders: dict[Result[Any], LogLadder | str] = {}  # Text says why there is none.
         self.results: dict[str, Result[Any]] = {}  # These are shown, and get remedies.
         self.scored: dict[str, Result[Any]] = {}  # These get impacts.
         self.remedies: dict[Result[Any], dict[str, Remedy | None]] = {}
@@ -54,7 +58,13 @@ class Advisor:
             r: found for r, found in self.remedies.copy().items() if r in results.values()
         }
         work = [(self._find_remedies, each) for each in results.values()]
+        self.ladders = {
+            r: found for r, found in self.ladders.copy().items() if r in scored.values()
+        }
+        logs = list(scored.values()) if self._climbs else []
+        work += [(partial(self._climb, tune=False), each) for each in logs]
         work += [(self._measure, each) for each in scored.values()]
+        work += [(partial(self._climb, tune=True), each) for each in logs]
         threading.Thread(
             target=self._work, args=(work, self._outdated, patience), daemon=True
         ).start()
@@ -74,6 +84,20 @@ class Advisor:
                 except DataError as error:
                     found = str(error)
         self.impacts[result] = self._by_remedies[key] = found
+        return found
+
+    def ladder(
+        self, result: Result[Any], tune: bool, workers: int | None = None
+    ) -> LogLadder | str:
+        """Return the ladder of a log, or why it has none. Work it out if it is new."""
+        found = self.ladders.get(result)
+        if found is None or (tune and isinstance(found, LogLadder) and not found.is_tuned):
+            try:
+                found = LogLadder(result._survey.log, tune, workers)
+            except DataError as error:
+                found = str(error)
+            if tune or result not in self.ladders:
+                self.ladders[result] = found
         return found
 
     def train(self, result: Result[Any], cause: str) -> None:
@@ -111,6 +135,9 @@ class Advisor:
         self.remedies[result] = {
             each.cause: result._remedy_for(each.cause) for each in result.findings
         }
+
+    def _climb(self, result: Result[Any], tune: bool) -> None:
+        self.ladder(result, tune, workers=1)
 
     def _measure(self, result: Result[Any]) -> None:
         self.impact(result, workers=1)

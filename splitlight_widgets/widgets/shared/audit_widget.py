@@ -22,12 +22,13 @@ from ...log.interactions import Interactions
 from ...render.chart import Chart
 from ...render.drawing.export import export
 from ...render.figure import Figure
+from ...render.lazy import Lazy
 from ...render.table import Table, table_text
 from ...render.writing import blocks
 from ...shards.progress import Stopped, listening, until
 from ..chooser import Chooser, Chosen, in_controls
 from .cell_progress import CellProgress, in_notebook
-from .lazy import ChartMakers, Lazy, TableMakers
+from .lazy import ChartMakers, TableMakers
 from .payloads import Payload, figures
 from .plain_words import for_the_app
 from .runtime import bundled, runtime
@@ -51,6 +52,7 @@ class AuditWidget(anywidget.AnyWidget):
     _kind: ClassVar[str]
     # These tabs are not built before they are opened.
     _costly_tabs: ClassVar[frozenset[str]] = frozenset()
+    _costly_charts: ClassVar[frozenset[str]] = frozenset({"impact"})
     # On large data no tab is built before it is opened, and all work shows a progress message.
     _is_large = False
     _still: Still | None = None
@@ -157,13 +159,18 @@ class AuditWidget(anywidget.AnyWidget):
     @property
     def charts(self) -> Mapping[str, Chart]:
         """Return every chart by name, for the current values of the controls."""
-        # Measuring an impact takes seconds, so only that chart waits until it is asked for.
-        made = {name: self._chart(name) for name in self._chart_makers() if name != "impact"}
+        self._settle()
+        # Impacts and ladders take seconds, so only those charts wait until they are asked for.
+        names = list(self._chart_makers())
+        made = {name: self._chart(name) for name in names if name not in self._costly_charts}
 
-        def chart(name: str) -> Chart:
-            return Chart(made.get(name) or self._chart(name))
+        def figure(name: str) -> Figure:
+            return made.get(name) or self._chart(name)
 
-        return Lazy({name: partial(chart, name) for name in self._chart_makers()})
+        return Lazy({name: partial(figure, name) for name in names}, Chart)
+
+    def _settle(self) -> None:
+        """Wait for any work that would change the charts and tables, such as tuning."""
 
     def _chart_makers(self) -> ChartMakers:
         raise NotImplementedError
@@ -171,11 +178,12 @@ class AuditWidget(anywidget.AnyWidget):
     @property
     def tables(self) -> Mapping[str, Table]:
         """Return every table by name, for the current values of the controls."""
+        self._settle()
 
-        def table(name: str) -> Table:
-            return Table(self._with_remark(self._table_makers()[name](), name))
+        def table(name: str) -> blocks.TextTable:
+            return self._with_remark(self._table_makers()[name](), name)
 
-        return Lazy({name: partial(table, name) for name in self._table_makers()})
+        return Lazy({name: partial(table, name) for name in self._table_makers()}, Table)
 
     def _with_remark(self, table: blocks.TextTable, name: str) -> blocks.TextTable:
         """Say in the caption what the controls would say, since the table leaves them behind."""

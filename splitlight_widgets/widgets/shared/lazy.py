@@ -1,45 +1,19 @@
-"""Widgets offer their charts and tables by name, and make each only when it is asked for."""
+"""Widgets declare their charts and tables as functions that make them, by name."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 from ...audit.result import Result
-from ...errors import quoted, suggestion
 from ...render.figure import Figure
 from ...render.writing import blocks
 from ...units import listed
 from .payloads import Payload
 
-Made = TypeVar("Made")
 Audited = TypeVar("Audited", bound=Result[Any])
 ChartMakers = dict[str, Callable[[], Figure]]
 TableMakers = dict[str, Callable[[], blocks.TextTable]]
-
-
-class Lazy(Mapping[str, Made]):
-    """This mapping makes a value anew each time that its name is looked up."""
-
-    def __init__(self, makers: Mapping[str, Callable[[], Made]]) -> None:
-        self._makers = makers
-
-    def __getitem__(self, name: str) -> Made:
-        if name not in self._makers:
-            raise KeyError(f"{name!r} is none of {quoted(self)}.{suggestion(name, self)}")
-        return self._makers[name]()
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._makers
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._makers)
-
-    def __len__(self) -> int:
-        return len(self._makers)
-
-    def __repr__(self) -> str:
-        return f"By name: {quoted(self)}"
 
 
 def with_a_clock(
