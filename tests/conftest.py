@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from logs import ODD
 
 import splitlight_widgets as sl
+from splitlight_widgets.models.baselines import BASELINES
 
 settings.register_profile(
     "seeded",
@@ -156,3 +157,19 @@ def root(tmp_path_factory, sample):
     (folder / "parts").mkdir()
     (folder / "parts" / "a.csv").symlink_to(base / "secret.csv")
     return folder
+
+
+BUDGETS = {kind: kind.trials for kind in BASELINES.values()}
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _short_search():
+    """Most tests are about other things than tuning, so for them it ends after two trials."""
+    for kind in BUDGETS:
+        kind.trials = 2
+
+
+@pytest.fixture
+def full_search(monkeypatch):
+    for kind, trials in BUDGETS.items():
+        monkeypatch.setattr(kind, "trials", trials)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..shards.threads import in_threads
 from .baseline import REPEAT_WEIGHT, Baseline, Setting, Validate
+from .blas import ONE_BLAS_THREAD
 from .counting import identity
 from .histories import Histories, Train
 from .top_items import NO_ITEM, Fallback, Product
@@ -29,15 +30,15 @@ class ItemKNN(Baseline):
     nearest one, and it counts as often as the input holds it.
     """
 
-    step, order_free, trials = "set of items", True, 20
+    step, order_free, trials = "set of items", True, 16
     description = "the sum of the similarities to the input's items, by their shared users"
     declared = MappingProxyType(
         {
             "repeat_weight": REPEAT_WEIGHT,
-            "target_damping": Setting(0.5, (0.0, 0.15, 0.3, 0.5, 0.7, 0.9), start=0.3),
+            "target_damping": Setting(0.5, (0.0, 0.1, 0.25, 0.5, 0.7, 0.9), start=0.25),
             "source_damping": Setting(0.5, (0.0, 0.25, 0.5, 0.75, 1.0)),
-            "neighbours": Setting(50, (5, 15, 50, 150, 500), start=150),
-            "shrinkage": Setting(0.0, (0.0, 10.0, 50.0, 250.0)),
+            "neighbours": Setting(50, (5, 15, 50, 150, 500), start=500),
+            "shrinkage": Setting(0.0, (0.0, 3.0, 10.0, 50.0, 250.0), start=3.0),
         }
     )
 
@@ -99,7 +100,8 @@ def gram(had: Any) -> Any:
     if not _is_dense(had):
         return (had.T @ had).toarray()
     table = had.toarray()
-    return table.T @ table
+    with ONE_BLAS_THREAD:
+        return table.T @ table
 
 
 def _shared_users(had: Any) -> Iterator[tuple[slice, Any]]:

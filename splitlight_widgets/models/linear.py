@@ -1,6 +1,5 @@
 """These baselines fit the table of users and items by least squares, and give dense scores."""
 
-import threading
 from importlib.util import find_spec
 from types import MappingProxyType
 from typing import Any
@@ -10,14 +9,13 @@ import psutil
 
 from ..errors import DataError
 from .baseline import Baseline, Setting, Validate
+from .blas import ONE_BLAS_THREAD
 from .histories import Histories, Train
 from .item_knn import gram
 
-_EASE_BYTES_A_PAIR = 20
+_EASE_BYTES_A_PAIR = 14
 _MOST_QUICK_ITEMS = 6_000
 _MOST_QUICK_EVENTS, _MOST_QUICK_CELLS = 2_000_000, 10**9
-# The number of BLAS threads belongs to the whole process, so one fit at a time may change it.
-_BLAS_THREADS = threading.Lock()
 
 
 class EASE(Baseline):
@@ -30,7 +28,7 @@ class EASE(Baseline):
     step, order_free, is_dense, trials = "set of items", True, True, 4
     description = "a linear autoencoder of the input's items (Steck, 2019)"
     declared = MappingProxyType(
-        {"regularization": Setting(250.0, (4.0, 15.0, 60.0, 250.0, 1e3, 4e3, 16e3))}
+        {"regularization": Setting(500.0, (3.0, 10.0, 40.0, 150.0, 500.0, 2e3, 8e3))}
     )
 
     @classmethod
@@ -47,26 +45,21 @@ class EASE(Baseline):
         return _why_slow_to_rank(items, queries)
 
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
-        from scipy.linalg.lapack import dpotrf, dpotri
+        from scipy.linalg.lapack import spotrf, spotri
 
-        # BLAS's rounding depends on its number of threads. The inverse is worked out in float64,
-        # so that this is lost when the weights become float32.
-        matrix = train.kept("gram", lambda: gram(train.histories.matrix())).astype(np.float64)
-        matrix[np.diag_indices_from(matrix)] += self.settings["regularization"]
-        factor, failure = dpotrf(matrix.T, overwrite_a=True)
-        if failure:
-            raise DataError("EASE cannot invert its matrix. Raise its regularization.")
-        half = dpotri(factor, overwrite_c=True)[0].T.astype(np.float32)
-        del matrix, factor
-        self._weights = half + half.T
+        with ONE_BLAS_THREAD:
+            matrix = train.kept("gram", lambda: gram(train.histories.matrix())).copy()
+            matrix[np.diag_indices_from(matrix)] += self.settings["regularization"]
+            factor, failure = spotrf(matrix.T, overwrite_a=True)
+            if failure:
+                raise DataError("EASE cannot invert its matrix. Raise its regularization.")
+            half = spotri(factor, overwrite_c=True)[0].T
+        self._weights = np.add(half, half.T, order="C")
         self._weights /= -np.diag(half)
         np.fill_diagonal(self._weights, 0)
 
     def score(self, histories: Histories) -> Any:
-        inputs = histories.matrix()
-        if inputs.nnz * 20 > np.prod(inputs.shape):  # BLAS is about 20 times as fast a step.
-            return inputs.toarray() @ self._weights
-        return inputs @ self._weights
+        return histories.matrix() @ self._weights
 
 
 class IALS(Baseline):
@@ -76,14 +69,14 @@ class IALS(Baseline):
     query's vector is solved from its input, so users whom train lacks are scored too.
     """
 
-    step, order_free, is_dense, trials = "set of items", True, True, 4
+    step, order_free, is_dense, trials = "set of items", True, True, 3
     description = "a matrix factorisation for implicit feedback (Hu, Koren and Volinsky, 2008)"
     declared = MappingProxyType(
         {
             "alpha": Setting(10.0, (1.0, 3.0, 10.0, 40.0, 160.0)),
             "regularization": Setting(30.0, (1.0, 6.0, 30.0, 150.0)),
             "factors": Setting(64),
-            "iterations": Setting(8),
+            "iterations": Setting(6),
         }
     )
 
@@ -100,20 +93,20 @@ class IALS(Baseline):
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         from implicit.cpu.als import AlternatingLeastSquares
         from scipy.sparse import csr_matrix
-        from threadpoolctl import threadpool_limits
 
-        had = csr_matrix(train.kept("matrix", train.histories.matrix))
-        with _BLAS_THREADS, threadpool_limits(1, "blas"):  # implicit has threads of its own.
-            self._model = AlternatingLeastSquares(**self.settings, random_state=0)
+        # Its threads would spin while they wait for a core, and other baselines use the others.
+        with ONE_BLAS_THREAD:
+            self._model = AlternatingLeastSquares(**self.settings, random_state=0, num_threads=1)
+            had = csr_matrix(train.kept("matrix", train.histories.matrix))
             self._model.fit(had, show_progress=False)
-        self._model.num_threads = 1  # Blocks of queries are scored in threads already.
 
     def score(self, histories: Histories) -> Any:
         from scipy.sparse import csr_matrix
 
         rows = np.arange(len(histories))
-        vectors = self._model.recalculate_user(rows, csr_matrix(histories.matrix()))
-        return vectors @ self._model.item_factors.T
+        with ONE_BLAS_THREAD:
+            vectors = self._model.recalculate_user(rows, csr_matrix(histories.matrix()))
+            return vectors @ self._model.item_factors.T
 
 
 def _why_slow_to_rank(items: int, queries: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Ints, changes, runs, stable_order, whole_groups
-from ..shards.threads import in_threads
+from ..shards.threads import chunks, in_threads
 from .baseline import REPEAT_WEIGHT, Baseline, Setting, Validate
 from .counting import identity
 from .histories import Histories, Train
@@ -15,7 +15,7 @@ from .top_items import Fallback, Product
 
 PRIOR_EVENTS = 5.0
 
-_PAIRS_AT_ONCE = 2**21
+_PAIRS_AT_ONCE, _ROWS_IN_CACHE = 2**21, 16
 _MOST_DENSE_CELLS, _DENSE_PAIRS_A_CELL = 2**25, 0.5
 _DECAYS = (0.06, 0.12, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
 _OF_THE_RULES = {
@@ -82,24 +82,32 @@ class SequentialRules(Baseline):
         forward, backward = train.kept(
             "pairs", lambda: _pair_counts(train, by_distance, settings["tie_weight"]), of_pairs
         )
-        weights = forward + settings["backward"] * backward
-        is_dense = isinstance(weights, np.ndarray)
-        values = weights if is_dense else weights.data
-        if settings["saturation"]:
-            values *= settings["saturation"]
-            np.log1p(values, out=values)
-        events = train.item_counts + PRIOR_EVENTS
+        events, repeat = train.item_counts + PRIOR_EVENTS, settings["repeat_weight"]
         source = (events ** -settings.get("source_damping", 0.0)).astype(np.float32)
         target = (events ** -settings["target_damping"]).astype(np.float32)
-        values *= source[:, None] if is_dense else np.repeat(source, np.diff(weights.indptr))
-        values *= target if is_dense else target[weights.indices]
-        if not (repeat := settings["repeat_weight"]):
+
+        def damp(counts: Any, of_source: Any, of_target: Any) -> None:
+            if settings["saturation"]:
+                counts *= settings["saturation"]
+                np.log1p(counts, out=counts)
+            counts *= of_source
+            counts *= of_target
+
+        if isinstance(forward, np.ndarray):
+            weights = np.empty_like(forward)
+            for rows in chunks(len(events), _ROWS_IN_CACHE):
+                np.add(forward[rows], settings["backward"] * backward[rows], out=weights[rows])
+                damp(weights[rows], source[rows, None], target)
+            if repeat:
+                weights[np.diag_indices_from(weights)] += repeat * weights.max(axis=1)
             return weights
-        if is_dense:
-            weights[np.diag_indices_from(weights)] += repeat * weights.max(axis=1)
-            return weights
-        strongest = np.maximum.reduceat(np.append(values, values[:1] * 0), weights.indptr[:-1])
-        return weights + diags_array(repeat * strongest * (np.diff(weights.indptr) > 0))
+        rules = forward + settings["backward"] * backward
+        sizes = np.diff(rules.indptr)
+        damp(rules.data, np.repeat(source, sizes), target[rules.indices])
+        if not repeat:
+            return rules
+        strongest = np.maximum.reduceat(np.append(rules.data, np.float32(0)), rules.indptr[:-1])
+        return rules + diags_array(repeat * strongest * (sizes > 0))
 
 
 class LastItemRules(SequentialRules):

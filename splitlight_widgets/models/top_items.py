@@ -17,7 +17,7 @@ Scores = NDArray[np.floating[Any]]
 NO_ITEM = -1  # This marks an empty place in a list.
 BLOCK_CELLS = 2**21  # So many dense scores are worked on at once.
 
-_LEAST_COMPILED_CELLS = 5 * 10**6  # Fewer dense scores take less time than loading Numba does.
+_LEAST_COMPILED_CELLS = 200_000  # Fewer dense scores are not worth loading Numba for.
 _BELOW_ANY_SCORE = np.float32(2.0**-110)
 
 

@@ -16,6 +16,7 @@ import splitlight_widgets as sl
 from splitlight_widgets.models.baselines import BASELINES
 from splitlight_widgets.models.counting import Popularity
 from splitlight_widgets.models.model import BUILT_IN, Model
+from splitlight_widgets.models.top_items import Fallback
 
 NUMBERS = ["difference", "ci_low", "ci_high", "p", "p_adjusted", "clear"]
 
@@ -98,8 +99,8 @@ def test_a_new_baseline_is_one_class_and_one_line(monkeypatch, small):
     class Rarest(Popularity):
         description = "the rarest items"
 
-        def score(self, histories):
-            return -super().score(histories)
+        def fit(self, train, seed, validate):
+            self._counts = Fallback(-train.item_counts)
 
     monkeypatch.setitem(BASELINES, "rarest", Rarest)
     monkeypatch.setitem(BUILT_IN, "rarest", Model("rarest", "rarest"))  # An import makes this.

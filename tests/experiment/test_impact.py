@@ -10,7 +10,7 @@ from toy_models import walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.evaluation.impact import leakage
-from splitlight_widgets.evaluation.impact import measuring as sampling
+from splitlight_widgets.splits import sampling
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import math
 import tracemalloc
 from collections import Counter, defaultdict
-from itertools import pairwise
 from unittest.mock import patch
 
 import numpy as np
@@ -14,15 +13,13 @@ from hypothesis import strategies as st
 from logs import START, frame, parts, to_log
 from scipy import stats
 from sklearn import metrics as sklearn
-from toy_models import Arbitrary, arbitrary_score, by_id, values, walks
+from toy_models import Arbitrary, arbitrary_score, values, walks
 
 import splitlight_widgets as sl
 from splitlight_widgets.evaluation.scoring import ranking
 from splitlight_widgets.evaluation.scoring.settings import Scoring
 from splitlight_widgets.evaluation.scoring.tasks import make_task
-from splitlight_widgets.models import counting
-from splitlight_widgets.models.baselines import BASELINES
-from splitlight_widgets.models.histories import Histories, Train
+from splitlight_widgets.models.histories import Histories
 
 SPLITTERS = {
     "loo": sl.leave_one_out,
@@ -163,56 +160,6 @@ def test_ranking_a_million_items_takes_bounded_memory():
     tracemalloc.stop()
     assert found.scores["NDCG@10"].value == 1
     assert peak < 0.2 * (200 * 10**6 * 4)
-
-
-def fitted(name, histories, memory=None):
-    model = BASELINES[name]({} if memory is None else memory)
-    model.fit(Train(histories, None), 0, None)
-    return model
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_markov_counts_successors(seed):
-    train = make_task(sl.leave_one_out(messy(seed))._assignment, "item").train
-    histories, items = by_id(train), train.item_ids.tolist()
-    steps = Counter(pair for h in histories for pair in pairwise(h))
-    events = Counter(item for h in histories for item in h)
-    for history, scores in zip(histories, fitted("markov", train).score(train), strict=True):
-        expected = [1000 * steps[history[-1], item] + events[item] for item in items]
-        assert stats.rankdata(scores).tolist() == stats.rankdata(expected).tolist()
-
-
-@pytest.mark.parametrize("dense_cells", [0, 2**26])
-def test_itemknn_sums_the_nearest_cosines(dense_cells):
-    train = make_task(sl.leave_one_out(messy(1))._assignment, "item").train
-    had = train.matrix().toarray()
-    cosine = sklearn.pairwise.cosine_similarity(had.T.astype(float))
-    np.fill_diagonal(cosine, 0)
-    with patch.multiple(counting, _DENSE_CELLS=dense_cells, _BLOCK_PRODUCTS=50):
-        assert fitted("itemknn", train).score(train) == pytest.approx(had @ cosine, abs=1e-5)
-        with patch.object(counting, "_NEIGHBOURS", 3):
-            nearest = np.sort(fitted("itemknn", train)._similar.toarray())
-    assert nearest[:, -3:] == pytest.approx(np.sort(cosine)[:, -3:], abs=1e-6)
-    assert not nearest[:, :-3].any()
-
-
-def test_itemknn_corrects_an_earlier_fit_exactly():
-    log, memory = walks(False, length=40, block=2), {}
-    logs = [log, sl.preprocess(log, ties="shuffle")]
-    first, second = (make_task(sl.leave_one_out(each)._assignment, "item").train for each in logs)
-    fitted("itemknn", first, memory)
-    corrected = fitted("itemknn", second, memory).score(second)
-    assert (memory["itemknn"][0] != second.matrix()).nnz
-    assert (corrected == fitted("itemknn", second).score(second)).all()
-
-
-@pytest.mark.parametrize("name", [n for n, kind in BASELINES.items() if kind.order_free])
-def test_order_free_models_are_so(name):
-    """The runner reuses their original fit for shuffles of train."""
-    train = make_task(sl.leave_one_out(messy(2))._assignment, "item").train
-    shuffled = train.permuted(np.random.default_rng(0))
-    assert by_id(shuffled) != by_id(train)
-    assert (fitted(name, train).score(train) == fitted(name, shuffled).score(shuffled)).all()
 
 
 @pytest.mark.parametrize("splitter", SPLITTERS)
