@@ -15,17 +15,20 @@ from .reading.read import read
 from .reading.sample import sample
 from .splits.cutoffs.suggestion import suggest_split
 from .splits.exchange.loading import read_split
+from .splits.exchange.several import save_splits
 from .splits.split import Split
 from .splits.splitters.at_random import random_split
 from .splits.splitters.global_time import global_time_split
 from .splits.splitters.per_user import leave_one_out
 
 if TYPE_CHECKING:
+    from .evaluation.by_split.evaluate import evaluate
+    from .evaluation.by_split.scores_by_split import ScoresBySplit
     from .evaluation.experiment.experiment import Experiment, run_experiment
-    from .evaluation.experiment.protocols import protocols
     from .evaluation.impact.impact import Impact, impact
     from .evaluation.lists.read_lists import Lists, read_lists
-    from .evaluation.scores.scores import Scores, evaluate
+    from .evaluation.protocols import protocols
+    from .evaluation.scores.scores import Scores
     from .render.chart import Chart
     from .render.table import Table
     from .reports.report import Report, read_report, report
@@ -50,6 +53,7 @@ __all__ = [
     "Report",
     "ScoreViewer",
     "Scores",
+    "ScoresBySplit",
     "ShuffleExperiment",
     "Split",
     "SplitAudit",
@@ -72,6 +76,7 @@ __all__ = [
     "report",
     "run_experiment",
     "sample",
+    "save_splits",
     "suggest_split",
 ]
 
@@ -80,10 +85,12 @@ __all__ = [
 _LATER = {
     "Chart": "render.chart",
     **dict.fromkeys(("Experiment", "run_experiment"), "evaluation.experiment.experiment"),
-    **dict.fromkeys(("Scores", "evaluate"), "evaluation.scores.scores"),
+    "Scores": "evaluation.scores.scores",
+    "ScoresBySplit": "evaluation.by_split.scores_by_split",
+    "evaluate": "evaluation.by_split.evaluate",
     **dict.fromkeys(("Lists", "read_lists"), "evaluation.lists.read_lists"),
     **dict.fromkeys(("Impact", "impact"), "evaluation.impact.impact"),
-    "protocols": "evaluation.experiment.protocols",
+    "protocols": "evaluation.protocols",
     "Table": "render.table",
     "ScoreViewer": "widgets.score_viewer",
     **dict.fromkeys(("Report", "read_report", "report"), "reports.report"),

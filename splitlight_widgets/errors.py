@@ -15,6 +15,10 @@ class DataError(ValueError):
     model: str | None = None  # This names the model that the error is about, if it is about one.
 
 
+class TooSmallError(DataError):
+    """There is too little data for what was asked. A grid of protocols goes on without it."""
+
+
 def quoted(values: Iterable[object]) -> str:
     """Join the ``repr`` of each value with commas, for use in a message."""
     return ", ".join(repr(value) for value in values)

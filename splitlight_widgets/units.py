@@ -69,6 +69,14 @@ def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def telling_apart(names: Sequence[str]) -> list[str]:
+    """Drop the parts, between commas, that all these names have, as protocols' names do."""
+    parts = [name.split(", ") for name in names]
+    shared = set.intersection(*map(set, parts)) if len(names) > 1 else set()
+    shorter = [", ".join(part for part in own if part not in shared) for own in parts]
+    return shorter if all(shorter) and len(set(shorter)) == len(set(names)) else list(names)
+
+
 def counted(count: int, noun: str) -> str:
     """Write a count with its noun, as in "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -13,8 +13,8 @@ from tqdm import tqdm
 from ..audit.metric import STATUSES, Status
 from ..audit.thresholds import resolve_limits
 from ..errors import KEYWORD, DataError
+from ..evaluation.by_split.evaluate import evaluate
 from ..evaluation.experiment.experiment import run_experiment
-from ..evaluation.scores.scores import evaluate
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import preprocess
 from ..reading.read import read

@@ -117,14 +117,31 @@ def estimate_share(runs: Runs) -> Estimate:
     value, users = float(table.values.mean()), table.influence.shape[1]
     if users < 2:
         return Estimate(value, math.nan, math.nan)
-    error, spread = _sum(_of_users(table), _of_seeds(table)), max(0.0, value * (1 - value))
+    error = _sum(_of_users(table), _of_seeds(table))
+    return wilson(value, error.squared_half_width if error.variance else 0.0, users)
+
+
+def wilson(value: float, squared_half_width: float, users: float) -> Estimate:
+    """Give Wilson's interval of a score whose symmetric interval would have this half-width."""
+    spread = max(0.0, value * (1 - value))
     # This is z² / n in Wilson's formula.
-    pull = _critical(users - 1) ** 2 / users
-    if error.variance and spread:
-        pull = error.squared_half_width / spread
+    pull = critical(users - 1) ** 2 / users
+    if squared_half_width and spread:
+        pull = squared_half_width / spread
     middle, half_width = value + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
     low, high = (middle - half_width) / (1 + pull), (middle + half_width) / (1 + pull)
     return Estimate(value, min(value, max(0.0, low)), max(value, min(1.0, high)))
+
+
+def mean_of(folds: Runs) -> UserScores:
+    """Average the scores of several folds. A user who is in several has one influence on that."""
+    users = distinct(np.concatenate([fold.users for fold in folds]))
+    weights, influence = np.zeros((2, len(users)))
+    for fold in folds:
+        places = np.searchsorted(users, fold.users)
+        weights[places] += fold.weights / len(folds)
+        influence[places] += fold.influence / len(folds)
+    return UserScores(sum(fold.value for fold in folds) / len(folds), users, weights, influence)
 
 
 def compare(
@@ -153,7 +170,7 @@ def compare(
         errors += [_of_seeds(one), _of_seeds(other)]
     if shuffled and (seeds := len(one.values)) > 1:
         luck = max(0.0, _of_seeds(one).variance - _of_seeds(other).variance) * seeds
-        errors.append(_Error(luck, luck * _critical(seeds - 1) ** 2))
+        errors.append(_Error(luck, luck * critical(seeds - 1) ** 2))
     error, p = _sum(*errors), 0.0 if mean else 1.0
     if error.variance:
         # The degrees of freedom are those at which a t-test has just this half-width.
@@ -229,7 +246,7 @@ def _variance(influence: Floats) -> float:
 def _of_users(table: _SeedRuns) -> _Error:
     """Return the error that comes from the sample of users, with the seeds averaged."""
     variance = _variance(table.influence.mean(axis=0))
-    return _Error(variance, variance * _critical(table.influence.shape[1] - 1) ** 2)
+    return _Error(variance, variance * critical(table.influence.shape[1] - 1) ** 2)
 
 
 def _of_seeds(table: _SeedRuns) -> _Error:
@@ -245,7 +262,7 @@ def _of_seeds(table: _SeedRuns) -> _Error:
         return _Error(0.0, 0.0)
     between = float(table.values.var(ddof=1)) / seeds
     known = _variance(table.influence - table.influence.mean(axis=0)) / (seeds - 1) / seeds
-    squared = between * _critical(seeds - 1) ** 2 - known * _critical(users - 1) ** 2
+    squared = between * critical(seeds - 1) ** 2 - known * critical(users - 1) ** 2
     return _Error(max(0.0, between - known), max(0.0, squared))
 
 
@@ -254,7 +271,7 @@ def _sum(*errors: _Error) -> _Error:
     return _Error(*(sum(part) for part in zip(*errors, strict=True)))
 
 
-def _critical(degrees_of_freedom: float) -> float:
+def critical(degrees_of_freedom: float) -> float:
     """Return the critical value of Student's t for a two-sided 95% interval."""
     from scipy.special import stdtrit
 

@@ -21,7 +21,7 @@ STEPS = ("popularity", "own items", "set of items", "last item", "recent items")
 class Setting:
     """A setting has a ``fixed`` value, and a ``grid`` of neighbouring values for tuning to try.
 
-    Tuning tries the fixed settings first, and then searches from ``start``, if that is given.
+    Tuning searches from the fixed settings or from their ``start`` values, whichever do better.
     """
 
     fixed: Any
@@ -31,7 +31,7 @@ class Setting:
     def checked(self, name: str, value: Any) -> Any:
         """Return a user's value in the type of the fixed one, or raise an error."""
         if isinstance(self.fixed, str):
-            require_choice(name, value, (self.fixed, self.start))
+            require_choice(name, value, self.grid)
         elif isinstance(self.fixed, int):
             require_whole(name, value, least=1)
         elif not isinstance(value, Real) or not 0 <= float(value) < math.inf:

@@ -17,7 +17,7 @@ PRIOR_EVENTS = 5.0
 
 _PAIRS_AT_ONCE, _ROWS_IN_CACHE = 2**21, 16
 _MOST_DENSE_CELLS, _DENSE_PAIRS_A_CELL = 2**25, 0.5
-_DECAYS = (0.06, 0.12, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
+_DECAYS = (0.06, 0.12, 0.25, 0.35, 0.5, 0.6, 0.8, 1.0)
 _OF_THE_RULES = {
     "repeat_weight": REPEAT_WEIGHT,
     "backward": Setting(0.3, (0.0, 0.1, 0.3, 0.6, 1.0)),
@@ -26,7 +26,7 @@ _OF_THE_RULES = {
     "saturation": Setting(0.0, (0.0, 0.3, 1.0, 3.0, 10.0), start=1.0),
     "tie_weight": Setting(1.0, (0.5, 1.0, 2.0, 4.0)),
     "window": Setting(10, start=20),
-    "tail": Setting("geometric", start="power"),
+    "tail": Setting("geometric", ("geometric", "power"), start="power"),
 }
 
 

@@ -67,7 +67,7 @@ class Figure:
     - lanes: each period of each ``y`` ends at ``until`` and has a count of ``events``.
     - matrix: each cell has a ``text`` and a ``status``, and each row is in a ``group``.
     - dots: each seed has a row; ``mean`` and the ``note`` beside it repeat for each ``y``.
-    - curves: each ``seed`` of a series gets a line.
+    - curves: each ``seed`` of a series gets a line, in a band if it has ``ci_low`` and ``ci_high``.
     - intervals: each ``y`` has ``ci_low``, ``ci_high`` and a ``note``, and its series is its
       heading. Its dot is filled if ``strong``. Here ``compared`` lists the values of ``y``, which
       give the colours.

@@ -24,7 +24,7 @@ from ..documents import storable
 from ..errors import DataError
 from ..evaluation.experiment import charts as experiment_charts
 from ..evaluation.experiment.conclusions import conclude
-from ..evaluation.experiment.robustness import Robustness
+from ..evaluation.experiment.model_ranks import robustness
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.impact.impact import Impact, impact_chart, measure
 from ..evaluation.scores.of_a_log import LogLadder
@@ -272,7 +272,7 @@ def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[st
         if len(experiment.study.models) > 1:
             yield "experiment", "ranking", experiment_charts.ranking(experiment, metric)
         if experiment.study.has_protocols:
-            found = Robustness(experiment, metric)
-            yield "experiment", "protocols", experiment_charts.protocols(found)
+            found = robustness(experiment, metric)
+            yield "experiment", "protocols", found.chart()
     for name, made in contents.scores.charts.items() if contents.scores else ():
         yield "scores", f"score_{name}", made._figure

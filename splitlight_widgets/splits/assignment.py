@@ -57,6 +57,10 @@ class SplitStep(Step):
         """Tell whether any single event can be a target, whatever its type, basket or session."""
         return True
 
+    def training_window(self, cutoff: int, ticks_per_second: int) -> tuple[int, int] | None:
+        """Return the ticks after which and up to which a model may learn, if those are limited."""
+        return None
+
     def protocol(self, cutoffs: Cutoffs) -> str:
         """Describe the split in a phrase that follows "is" in a methods sentence.
 

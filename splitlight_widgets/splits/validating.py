@@ -28,7 +28,13 @@ def held_out_of_train(split: Assignment) -> Assignment:
     splitter = splitter_to_repeat(split) or _likely_splitter(split)
     if not isinstance(splitter, GlobalTimeSplit):
         return splitter.apply(train)._assignment
-    cut = {"quantile": None, "cutoff": None, "validation": None, "validation_cutoff": None}
+    cut: dict[str, str | None] = {
+        "quantile": None,
+        "cutoff": None,
+        "validation": None,
+        "validation_cutoff": None,
+    }
+    cut |= {"train_period": None, "model_age": None}
     if splitter.test_period is not None:
         end = train._events.datetimes(train._events.time).max()
         cut["cutoff"] = (end - pd.Timedelta(seconds=splitter.test_period)).isoformat()

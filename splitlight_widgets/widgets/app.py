@@ -43,7 +43,7 @@ _WIDGETS: dict[str, Any] = {
 }
 # A page that is made again for edited splits keeps these of its controls.
 _KEPT = {
-    "scores": ("files", "readings", "queries", "metric", "tab"),
+    "scores": ("files", "readings", "queries", "claimed", "negatives", "tune", "metric", "tab"),
     "experiment": (*Design._fields, "metric", "tab"),
 }
 
@@ -113,7 +113,7 @@ class Bar(AuditWidget):
         if old and name == "experiment":  # The runs on splits that were not edited still apply.
             new.experiment._store.outcomes |= old.experiment._store.outcomes
             new._update()
-        if old and name == "scores" and old.scores.split is not new.scores.split:
+        if old and name == "scores" and old._shown.split is not new._shown.split:
             self._older_lists = set(new.files)
         if old:
             old.close()
@@ -183,7 +183,9 @@ class Bar(AuditWidget):
         chosen: dict[str, Any] = {}
         if experiment and len(experiment.results):
             chosen["experiment"] = experiment
-        if "scores" in self._widgets and self._widget("scores").files:
+        if "scores" in self._widgets and (
+            self._widget("scores").files or self._widget("scores").claimed
+        ):
             chosen["scores"] = self._widgets["scores"].scores
         if self._chosen.splits or "splits" in self._widgets:
             comparer = self._widget("splits")

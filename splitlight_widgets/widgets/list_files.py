@@ -12,8 +12,8 @@ from ..errors import DataError
 from ..evaluation.lists.choices import UnclearListsError
 from ..evaluation.lists.read_lists import read_lists
 from ..evaluation.lists.sources import column_names, file_labels
+from ..evaluation.scores.evaluator import Evaluator
 from ..evaluation.scores.gathering import GivenRun
-from ..evaluation.scores.scores import Evaluator
 from .chooser import Chooser, in_controls
 from .shared.payloads import Payload
 

@@ -11,13 +11,16 @@ import traitlets
 
 from ..arrays import Mask
 from ..errors import DataError, require_choice
+from ..evaluation.by_split.scores_by_split import ScoresBySplit
+from ..evaluation.claims.reading import claims_in_text
 from ..evaluation.lists.choices import KEYWORDS
 from ..evaluation.scores import charts as score_charts
 from ..evaluation.scores import tables as score_tables
 from ..evaluation.scores.checks import LABELS
-from ..evaluation.scores.scores import Evaluator, Scores
+from ..evaluation.scores.evaluator import Evaluator
+from ..evaluation.scores.scores import Scores
 from ..evaluation.scores.sentences import caveats, notes, readings
-from ..render.table import only
+from ..render.table import as_shown, only
 from ..render.writing import blocks
 from ..splits.split import Split
 from ..splits.splitters.per_user import leave_one_out
@@ -32,7 +35,16 @@ from .shared.traits import FromData, choice, one_of, panel
 from .split_tables import PAGE_ROWS, page_table
 from .tuning import BackgroundTuning
 
-_SCORED = ("selected_split", "files", "readings", "queries", "tune", "_tuned")
+_SCORED = (
+    "selected_split",
+    "files",
+    "readings",
+    "queries",
+    "tune",
+    "_tuned",
+    "claimed",
+    "negatives",
+)
 
 
 class ScoreViewer(AuditWidget):
@@ -42,15 +54,15 @@ class ScoreViewer(AuditWidget):
         scores: What :func:`evaluate` gives. Given a split, or several by name, the view offers
             the files of lists under the working folder; given nothing, it asks for a split first.
         controls: First values for ``tab``, ``metric``, ``by``, ``slice``, ``finding``, ``page``,
-            ``query``, ``selected_split``, ``files``, ``readings``, ``queries``, ``tune`` and
-            ``still``.
+            ``query``, ``selected_split``, ``files``, ``readings``, ``queries``, ``tune``,
+            ``claimed``, ``negatives``, ``metrics`` and ``still``.
     """
 
     _kind = "scores"
     _costly_tabs = frozenset({"slices", "differences", "rows", "query"})
     _splits = FromData[dict[str, Split]]()
 
-    tab = choice("results", "slices", "differences", "rows", "query")
+    tab = choice("results", "splits", "slices", "differences", "rows", "query")
     metric = traitlets.Unicode().tag(sync=True)
     by = traitlets.Unicode("flags").tag(sync=True)
     slice = traitlets.Unicode().tag(sync=True)
@@ -62,24 +74,31 @@ class ScoreViewer(AuditWidget):
     readings: Any = traitlets.Dict(traitlets.Dict()).tag(sync=True)
     queries = choice("all", "answered")
     tune = traitlets.Bool(True).tag(sync=True)
+    claimed = traitlets.Unicode().tag(sync=True)
+    negatives = traitlets.CInt(None, allow_none=True, min=10).tag(sync=True)
+    metrics: Any = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
     _tuning_panel = traitlets.Unicode("null").tag(sync=True)
     _files_panel = panel("the files", *_SCORED)
     _setup_panel = panel("the scores", *_SCORED, "by")
     _conclusion_panel = panel("the conclusion", *_SCORED, "metric")
     _results_panel = panel("the results", *_SCORED, "metric")
+    _splits_panel = panel("all splits", "metric", "metrics")
     _slices_panel = panel("the slices", *_SCORED, "metric", "by")
     _differences_panel = panel("the differences", *_SCORED, "metric", "by", "slice")
     _rows_panel = panel("the rows", *_SCORED, "metric", "by", "slice", "finding", "page")
     _query_panel = panel("the query", *_SCORED, "metric", "query")
 
     def __init__(
-        self, scores: Scores | Split | Mapping[str, Split] | None = None, **controls: Any
+        self,
+        scores: Scores | ScoresBySplit | Split | Mapping[str, Split] | None = None,
+        **controls: Any,
     ) -> None:
-        self._given = scores if isinstance(scores, Scores) else None
+        self._several = scores if isinstance(scores, ScoresBySplit) else None
+        self._finished = scores if isinstance(scores, Scores) else None
         self._evaluators: dict[Split, Evaluator] = {}
         self._latest: tuple[tuple[object, ...], Scores] | None = None
-        self._tuned: frozenset[Evaluator] = frozenset()
+        self._tuned: frozenset[object] = frozenset()
         self._tuning = BackgroundTuning(self._send_tuning)
         self._is_seen = False  # Nothing is tuned in the background until a view is drawn.
         self._files = ListFiles(Path.cwd())
@@ -93,6 +112,10 @@ class ScoreViewer(AuditWidget):
 
     def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
         split = data.split if isinstance(data, Scores) else data
+        if self._several:
+            split = {name: self._several[name].split for name in self._several}
+            shown = self._several._table_makers(self._several._metric)["results"]().shown
+            controls = {"tab": "splits", "metrics": list(shown)} | controls
         splits = {split._assignment.log.name: split} if isinstance(split, Split) else split
         if not isinstance(splits, Mapping) or not splits:
             raise DataError("Pass what sl.evaluate(split, {'name': lists}) gives, or a split.")
@@ -102,19 +125,30 @@ class ScoreViewer(AuditWidget):
         metric = self._given._results.metric if self._given else "NDCG@10"
         return {"selected_split": next(iter(self._splits)), "metric": metric} | controls
 
+    def _empty_tabs(self) -> set[str]:
+        return set() if self._several else {"splits"}
+
     @property
-    def scores(self) -> Scores:
+    def _given(self) -> Scores | None:
+        """Return the finished scores of the selected split, if the viewer was given such."""
+        if self._several is None:
+            return self._finished
+        return self._several[self.selected_split or next(iter(self._several))]
+
+    @property
+    def scores(self) -> Any:
         """Return the scores that the view shows, once the baselines are tuned.
 
         The files are scored again if they have changed.
         """
         self._settle()
-        return self._shown
+        return self._several or self._shown
 
     @property
     def rows(self) -> pd.DataFrame:
         """Return the rows behind ``finding``, or else the targets of ``slice``, or all targets."""
-        return self._rows_of(self.scores)
+        self._settle()
+        return self._rows_of(self._shown)
 
     def _rows_of(self, scores: Scores) -> pd.DataFrame:
         if self.finding:
@@ -137,20 +171,25 @@ class ScoreViewer(AuditWidget):
 
     @property
     def _is_tuned(self) -> bool:
-        return bool(self.tune and self._evaluator in self._tuned)
+        return bool(self.tune and self._subject in self._tuned)
+
+    @property
+    def _subject(self) -> object:
+        """Return what the baselines are tuned for."""
+        return self._evaluator, self.negatives
 
     def _scoring(self, tune: bool, is_preview: bool = False) -> Callable[[], Scores]:
         """Return a function that scores the files as they are now, in whichever thread."""
         models = self._files.models(self._evaluator, self.files, self.readings)
-        score = self._evaluator.score
-        return partial(score, models, queries=self.queries, tune=tune, is_preview=is_preview)
+        how = self.queries, tune, self.negatives, claims_in_text(self.claimed), is_preview
+        return partial(self._evaluator.score, models, None, None, *how)
 
     def _tuning_work(self) -> Callable[[], None]:
-        evaluator, score = self._evaluator, self._scoring(tune=True)
+        subject, score = self._subject, self._scoring(tune=True)
 
         def work() -> None:
             score().ladder  # noqa: B018 - its fits are kept, so that the view need not wait
-            self._tuned |= {evaluator}
+            self._tuned |= {subject}
             self._update()
 
         return work
@@ -160,12 +199,18 @@ class ScoreViewer(AuditWidget):
             self._tuning.stop()
             self._tuning_work()()
 
+    def _refresh(self, changes: Payload, say: Callable[[str, float], None], all_tabs: bool) -> None:
+        """Go back to the scores' own metric if the chosen one has gone with a pasted table."""
+        if self.metric not in self._shown._results.accuracy:
+            self._edit({"metric": self._shown._results.metric})
+        super()._refresh(changes, say, all_tabs)
+
     def _update(self, all_tabs: bool = False, **acknowledgement: int) -> None:
         super()._update(all_tabs, **acknowledgement)
         if self._given or self._chooser:
             return
         if self._is_seen and self.tune and not self._is_tuned:
-            self._tuning.start(self._evaluator, self._tuning_work())
+            self._tuning.start(self._subject, self._tuning_work())
         else:
             self._tuning.stop()
         self._send_tuning()
@@ -181,7 +226,8 @@ class ScoreViewer(AuditWidget):
 
     def to_pandas(self) -> pd.DataFrame:
         """Return the summary table of the scores, which is ``scores.summary``."""
-        return self.scores.summary
+        summary: pd.DataFrame = self.scores.summary
+        return summary
 
     @property
     def _evaluator(self) -> Evaluator:
@@ -192,7 +238,7 @@ class ScoreViewer(AuditWidget):
     def _state(self) -> object:
         """Return everything that the files' scores depend on, to tell when they are outdated."""
         stamps = [(file, self._files.stamp(file, self.readings)) for file in self.files]
-        return self._evaluator, stamps, self.queries
+        return self._evaluator, stamps, self.queries, self.claimed, self.negatives
 
     @property
     def _slices(self) -> dict[str, Mask]:
@@ -229,6 +275,22 @@ class ScoreViewer(AuditWidget):
             raise traitlets.TraitError(str(error)) from None
         return proposal.value
 
+    @traitlets.validate("claimed", "negatives", "metrics")
+    def _usable_claims(self, proposal: Any) -> Any:
+        """Validate a pasted table, the sampling that it is set beside, and a table's metrics."""
+        name, value = proposal.trait.name, proposal.value
+        try:
+            if name == "metrics":
+                for metric in value:
+                    require_choice(name, metric, self._shown._results.summary["metric"].unique())
+            elif value and self._given:
+                raise DataError(f"{name}= needs a viewer of a split. Pass it to evaluate instead.")
+            elif value and name == "claimed":
+                claims_in_text(value)
+        except DataError as error:
+            raise traitlets.TraitError(str(error)) from None
+        return value
+
     @traitlets.validate("metric", "selected_split", "finding", "slice", "by", "query")
     def _usable(self, proposal: Any) -> Any:
         """Validate the controls whose options depend on the splits or the scores."""
@@ -255,7 +317,7 @@ class ScoreViewer(AuditWidget):
         if "differences" in makers and (sliced := self._sliced_pairs()) is not None:
             subject = self._on_the_slice
             makers["differences"] = lambda: score_charts.differences(sliced(), self.metric, subject)
-        return makers
+        return makers | self._of_all_splits(ScoresBySplit._chart_makers)
 
     def _table_makers(self) -> TableMakers:
         makers = self._shown._table_makers(self.metric, self._by)
@@ -263,7 +325,17 @@ class ScoreViewer(AuditWidget):
         if (sliced := self._sliced_pairs()) is not None:
             subject = self._on_the_slice
             makers["differences"] = lambda: score_tables.differences(sliced(), self.metric, subject)
+        if self._several:
+            makers["split_results"] = makers["results"]
+            makers |= self._of_all_splits(ScoresBySplit._table_makers)
+            main = makers["results"]
+            makers["results"] = lambda: replace(main(), shown=self.metrics or [self.metric])
         return makers
+
+    def _of_all_splits(self, makers: Callable[[ScoresBySplit, str], dict[str, Any]]) -> Any:
+        """Return the charts or tables of all splits, whose differences are named "protocols"."""
+        found = makers(self._several, self.metric) if self._several else {}
+        return {"protocols" if name == "differences" else name: found[name] for name in found}
 
     @property
     def _on_the_slice(self) -> str:
@@ -282,14 +354,22 @@ class ScoreViewer(AuditWidget):
         return pairs if self.slice and self.slice in self._slices else None
 
     def _charts_of_tab(self) -> list[str]:
-        return {"slices": ["sources"], "results": ["ladder"]}.get(self.tab, [self.tab])
+        return {"slices": ["sources"], "results": ["ladder"], "splits": ["protocols"]}.get(
+            self.tab, [self.tab]
+        )
 
     def _picture(self) -> tuple[str, list[str]]:
+        if self._several and self.tab == "splits":
+            return "results", [self._several._conclusion_on(self.metric)]
         findings = (f"• {each.message}" for each in self._shown.findings[:3])
         return "results", [self._shown._conclusion_on(self.metric), *findings]
 
     def _table(self, name: str) -> Payload:
-        return asdict(self._table_makers()[name]())
+        return asdict(as_shown(self._table_makers()[name]()))
+
+    def _tables(self, *names: str) -> Payload:
+        makers = self._table_makers()
+        return {name: asdict(as_shown(makers[name]())) for name in names if name in makers}
 
     def _build_setup(self) -> Payload:
         scores = self._shown
@@ -298,6 +378,7 @@ class ScoreViewer(AuditWidget):
             "metrics": scores._results.accuracy,
             "ways": [[by, score_charts.by_label(by)] for by in ways],
             "has_files": not self._given,
+            "splits": list(self._several or ()),
         }
 
     def _build_conclusion(self) -> Payload:
@@ -336,10 +417,12 @@ class ScoreViewer(AuditWidget):
     def _build_results(self) -> Payload:
         scores = self._shown
         ladder = scores._ladder.sentence(self.metric) if scores._results.own else ""
-        verdict = payloads.judgement("", scores.findings, {}) if scores._results.own else None
+        is_judged = scores._results.own or scores._claims
+        verdict = payloads.judgement("", scores.findings, {}) if is_judged else None
         return {
             "verdict": verdict,
-            "table": self._table("results"),
+            "table": self._table("split_results" if self._several else "results"),
+            "more": self._tables("claims", "settings"),
             "ladder": ladder,
             **self._figures("ladder", "results"),
         }
@@ -352,7 +435,18 @@ class ScoreViewer(AuditWidget):
             shown = [name for name in shown if not name.startswith(("Recall", "MAP"))]
             equal = "With one target a query, Recall equals HR, and MAP equals MRR."
             table = replace(table, caption=f"{table.caption} {equal}".strip())
-        return only(table, shown)
+        return only(table, table.shown or shown)
+
+    def _build_splits(self) -> Payload:
+        assert self._several is not None
+        return {
+            "text": self._several._conclusion_on(self.metric),
+            "notes": self._several._remarks,
+            "verdict": payloads.judgement("", self._several.findings, {}),
+            "offered": self._shown._results.summary["metric"].unique().tolist(),
+            "shown": self._tables("results", "protocols", "model_age"),
+            **self._figures("protocols", "model_age"),
+        }
 
     def _build_slices(self) -> Payload:
         return {"table": self._table("slices"), **self._figures("sources", "slices")}
@@ -374,7 +468,7 @@ class ScoreViewer(AuditWidget):
             "slices": list(self._slices),
             "findings": [[name, LABELS[name]] for name in names],
             "message": next((each.message for each in findings if each.name == self.finding), ""),
-            "queries": part["query_id"].astype(str).tolist(),
+            "queries": part["query_id"].astype(str).tolist() if "query_id" in part else [],
             "count": len(rows),
             "page": min(self.page, pages),
             "pages": pages,

@@ -15,8 +15,8 @@ import traitlets
 from ..errors import DataError
 from ..evaluation.experiment.conclusions import conclude
 from ..evaluation.experiment.experiment import Experiment
+from ..evaluation.experiment.model_ranks import robustness
 from ..evaluation.experiment.planner import Data, Design
-from ..evaluation.experiment.robustness import Robustness
 from ..evaluation.experiment.rule_counts import RULES
 from ..evaluation.experiment.session import Session
 from ..evaluation.experiment.study import Study
@@ -313,7 +313,7 @@ class ShuffleExperiment(AuditWidget):
         if not self._study.has_protocols:
             return None
         results, metric = self.experiment._so_far, self.experiment._full_metric
-        found = Robustness(results, metric, tuple(self.compared))
+        found = robustness(results, metric, tuple(self.compared))
         words = {"text": f"{found.conclusion}." if len(found.table) else ""}
         return self._figures("protocols") | words | {"compared": [found.model, found.other]}
 

@@ -102,7 +102,8 @@ def test_the_validation_stage_is_not_tuned_on_when_it_is_scored(log):
     assert "held out of train" in " ".join(scores.notes)
 
 
-def test_the_chosen_settings_give_the_same_score_everywhere(log):
+def test_the_chosen_settings_give_the_same_score_everywhere():
+    log = log_with_order("first", users=500)
     split = sl.leave_one_out(log)
     tuned, fixed = (sl.evaluate(split, baselines=RULES, tune=each) for each in (True, False))
     assert value(tuned) > value(fixed)

@@ -33,7 +33,7 @@ def value(scores, model, metric="NDCG@10"):
 def test_two_models_compare_alike_in_evaluate_and_in_an_experiment(small, target):
     split = sl.global_time_split(small, quantile=0.8, target=target)
     models = ["own_history", "recent_popularity", "itemknn"]
-    ours = sl.evaluate(split, models, baselines=[]).pairs
+    ours = sl.evaluate(split, models, baselines=[], tune=False).pairs
     theirs = sl.run_experiment(split, models, [], 2).pairs
     both = ours.merge(theirs, on=["model", "other", "metric"], validate="1:1")
     assert len(both) == len(ours) == 18

@@ -75,7 +75,9 @@ def test_sequential_rules_follow_their_definition(items):
     log = calibration.drawn(1, repeats=True, items=items, users=40)
     split = sl.leave_one_out(log)
     train = list(histories(split.train).values())
-    lists = sl.evaluate(split, "sequential_rules", baselines=[], k=3).lists("sequential_rules")
+    lists = sl.evaluate(split, "sequential_rules", baselines=[], tune=False, k=3).lists(
+        "sequential_rules"
+    )
     for query in split.queries().itertuples():
         known = [item for item in query.history if any(item in each for each in train)]
         plain = naive.sequential_rules(train, known)
@@ -224,7 +226,9 @@ def test_scoring_never_holds_all_queries_by_all_items():
 
 def test_seventy_percent_of_the_score_on_beauty_comes_from_ties(real):
     log = real("beauty/interactions.csv.gz", "clean")
-    scores = sl.evaluate(sl.leave_one_out(log), "sequential_rules", baselines=["popularity"])
+    scores = sl.evaluate(
+        sl.leave_one_out(log), "sequential_rules", baselines=["popularity"], tune=False
+    )
     assert "NDCG@10 0.0548" in scores.conclusion
     assert (
         "70% of its score comes from targets tied with their input, which are 43%"
@@ -232,5 +236,5 @@ def test_seventy_percent_of_the_score_on_beauty_comes_from_ties(real):
     )
     for target, expected in (("last", 0.0230), ("first", 0.0139)):
         split = sl.global_time_split(log, target=target)
-        found = sl.evaluate(split, "sequential_rules", baselines=[]).summary
+        found = sl.evaluate(split, "sequential_rules", baselines=[], tune=False).summary
         assert round(values(found)["NDCG@10"], 4) == expected

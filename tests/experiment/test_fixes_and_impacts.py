@@ -14,7 +14,7 @@ from splitlight_widgets.evaluation.impact import leakage
 
 def ndcg(data):
     split = data if isinstance(data, sl.Split) else sl.leave_one_out(data)
-    scores = sl.evaluate(split, "sequential_rules", baselines=[])
+    scores = sl.evaluate(split, "sequential_rules", baselines=[], tune=False)
     return pytest.approx(scores.summary.set_index("metric")["value"]["NDCG@10"])
 
 

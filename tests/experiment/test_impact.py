@@ -24,7 +24,7 @@ def measured(data, cause, **options):
 
 
 def ndcg(split, **options):
-    scores = sl.evaluate(split, "sequential_rules", baselines=[], **options)
+    scores = sl.evaluate(split, "sequential_rules", baselines=[], tune=False, **options)
     return pytest.approx(scores.summary.set_index("metric")["value"]["NDCG@10"])
 
 

@@ -11,35 +11,39 @@ import { usePolling, useRequest } from "../shared/kernel/requests";
 import { type Page, RowCount } from "../shared/pager";
 import { Header } from "../shared/shell";
 import { Table } from "../shared/table";
+import { AllSplits, type AllSplitsPanel, MEANINGS } from "./all-splits";
+import { Claims } from "./claims";
 import { Files } from "./files";
 import { Query } from "./query";
 
-type Setup = { metrics: string[]; ways: Options; has_files: boolean };
+type Setup = { metrics: string[]; ways: Options; has_files: boolean; splits: string[] };
 type Conclusion = { text: string; notes: string[]; readings: string[] };
 type Shown = Figures & { table: TextTable };
 
-const MEANINGS = {
-  ok: "no problem found in the lists.",
-  attention: "usable, with caveats.",
-  warning: "these scores can mislead.",
-};
-
 export function ScoreViewer() {
-  const { metrics, has_files } = usePanel<Setup>("setup");
+  const { metrics, has_files, splits } = usePanel<Setup>("setup");
+  const selected = useTrait<string>("selected_split");
+  const isOfAll = useTrait<string>("tab") === "splits";
+  const ofAll = usePanel<AllSplitsPanel | null>("splits");
   const { text, notes, readings } = usePanel<Conclusion>("conclusion");
   const { ask } = useActions();
   const openRows = (_: string, finding: string) => ask({ tab: "rows", finding, page: 1 });
   return (
     <RowViews.Provider value={openRows}>
-      <Header title="Scores" subject={useTrait<string>("selected_split")}>
+      <Header title="Scores" subject={splits.length ? "" : selected}>
+        {splits.length > 0 && !isOfAll && (
+          <Select trait="selected_split" label="Split" options={named(splits)} />
+        )}
         <Select trait="metric" label="Metric" options={named(metrics)} />
         {has_files && <Toggle trait="tune" label="Tune baselines" />}
       </Header>
       {has_files && <Files />}
+      {has_files && <Claims />}
       {has_files && <Tuning />}
-      <p class="sl-conclusion">{text}</p>
+      <p class="sl-conclusion">{isOfAll ? ofAll?.text : text}</p>
       <Tabs
         tabs={[
+          ["splits", "All splits", AllSplits],
           ["results", "Results", Results],
           ["slices", "Slices", Slices],
           ["differences", "Differences", Differences],
@@ -48,8 +52,8 @@ export function ScoreViewer() {
         ]}
       />
       <div class="sl-muted" role="note">
-        {notes.join(" ")}
-        {readings.map((line) => (
+        {(isOfAll ? (ofAll?.notes ?? []) : notes).join(" ")}
+        {(isOfAll ? [] : readings).map((line) => (
           <div key={line}>{line}</div>
         ))}
       </div>
@@ -78,14 +82,23 @@ function Tuning() {
 }
 
 function Results() {
-  const panel = usePanel<Shown & { verdict: Verdict | null; ladder: string }>("results");
+  const panel = usePanel<
+    Shown & { verdict: Verdict | null; ladder: string; more: Record<string, TextTable> }
+  >("results");
   const lead = "ladder" in panel.figures ? "ladder" : "results";
   return (
     <>
       <Figure of={panel} name={lead} />
       {panel.ladder && <div class="sl-muted">{panel.ladder}</div>}
       {panel.verdict && <Verdicts verdicts={[panel.verdict]} meanings={MEANINGS} />}
+      {panel.more.claims && <Table table={panel.more.claims} label="Claims" />}
       <Table table={panel.table} label="Results" />
+      {panel.more.settings && (
+        <details>
+          <summary>The baselines' settings</summary>
+          <Table table={panel.more.settings} label="Settings" />
+        </details>
+      )}
       {lead === "ladder" && (
         <details>
           <summary>All models, with their intervals</summary>
@@ -190,7 +203,9 @@ function Rows() {
         {!finding && <SliceChoice slices={panel.slices} />}
       </div>
       {panel.message && <div>{panel.message}</div>}
-      {panel.count > 0 && <Table table={panel.table} label="Rows" onPick={open} />}
+      {panel.count > 0 && (
+        <Table table={panel.table} label="Rows" onPick={panel.queries.length ? open : undefined} />
+      )}
       <RowCount {...panel} />
     </>
   );

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import DataError
+from ...errors import DataError, TooSmallError
 from ...log.interactions import Interactions
 from ...log.random_keys import id_hashes
 from ...models.baselines import baseline_settings
@@ -18,6 +18,7 @@ from ...models.neural.batches import Batches
 from ...models.training import Training
 from ...splits.assignment import Assignment, shards_with_roles
 from ...splits.changes import CHANGES
+from ...splits.exchange.several import skip_notes
 from ...splits.fingerprint import fingerprint
 from ...splits.refitting import refitted
 from ...splits.split import Split
@@ -181,17 +182,20 @@ def make_arms(
     refit: bool,
     candidates: bool,
     tune: bool,
-) -> dict[str, Arm]:
-    """Make an arm for each log or split under each scoring.
+) -> tuple[dict[str, Arm], list[str]]:
+    """Make an arm for each log or split under each scoring, and a note on any that is too small.
 
     With a ``holdout``, the task is to predict ratings.
     """
     samples = any(each.get("negatives", preset.negatives) for each in scorings(settings).values())
     candidates = candidates and not samples and holdout is None
-    variants = {
-        name: _variants(each, preset, holdout, curation, refit, candidates)
-        for name, each in data.items()
-    }
+    variants, too_small = {}, {}
+    for name, each in data.items():
+        try:
+            variants[name] = _variants(each, preset, holdout, curation, refit, candidates)
+        except TooSmallError as error:
+            too_small[name] = error
+    skipped = skip_notes(too_small, variants)
     masking = decide_masking(
         {name: [v.assignment.source for v in own.values()] for name, own in variants.items()}
     )
@@ -209,7 +213,7 @@ def make_arms(
             arms[f"{name}, {label}" if label else name] = Arm(
                 own, scoring, training, cloze_training, masking[name], tuner, first
             )
-    return arms
+    return arms, skipped
 
 
 def _variants(
@@ -244,13 +248,13 @@ def _variants(
 
 def _require_enough(task: Task, name: str) -> None:
     if not (task.train.lengths > 1).any() or len(task.train.item_ids) < 2:
-        raise DataError(
+        raise TooSmallError(
             f"{name} leaves nothing to learn from: train needs two items and a history of two "
             "events. Use longer histories, or hold out less."
         )
     for queries, kind in ((task.test, "test"), (task.nonrepeats, "non-repeat test")):
         if queries is not None and len(queries) < LEAST_QUERIES:
-            raise DataError(
+            raise TooSmallError(
                 f"{name} gives {counted(len(queries), f'{kind} prediction')}, and an experiment "
                 f"needs at least {LEAST_QUERIES}. Use more users, or hold out more."
             )

@@ -11,7 +11,6 @@ from ..number_text import score_text, signed, tau_text
 from ..runner.outcomes import ORIGINAL
 from .conditions import CONDITIONS
 from .model_ranks import agreement, ranks
-from .robustness import UNDECIDED, Robustness
 from .rule_counts import RULES
 from .study import Study
 from .summary import FinishedRuns, with_metric
@@ -101,22 +100,3 @@ def ranking(results: FinishedRuns, metric: str) -> Figure:
     x = Axis("rank", "Rank", "count")
     title = f"Models ranked by mean {metric}"
     return Figure("ranks", data, title, x, Axis("setting"), "model", about, height=90)
-
-
-def protocols(found: Robustness) -> Figure:
-    """Chart one model's lead over another, from a row of data for each protocol and choice."""
-    table, rows = found.table.sort_values("lead", kind="stable"), []
-    columns = ["split", "lead", "ci_low", "ci_high", "winner"]
-    for choice in found.influence:
-        for place, row in enumerate(table[columns].itertuples(index=False), start=1):
-            if (value := found.choices[choice].get(row[0])) is not None:
-                rows.append((place, *row, choice, value))
-    data = pd.DataFrame(rows, columns=["place", *columns, "choice", "value"])
-    title = f"{found.model} minus {found.other} under each protocol"
-    about = (
-        f"{found.metric}, as a share of the higher score, with 95% intervals. Beneath are each "
-        "protocol's choices; the one that moves the difference most comes first."
-    )
-    x, y = Axis("place", "Protocol", "count"), Axis("lead", "Difference", "share")
-    compared = [f"{found.model} wins", f"{found.other} wins", UNDECIDED]
-    return Figure("specifications", data, title, x, y, "winner", about, 150, compared=compared)

@@ -11,7 +11,7 @@ from ..number_text import p_phrase, score_text, signed
 from ..runner.outcomes import ORIGINAL
 from ..scoring.masking import masked_or_not
 from .conditions import CONDITIONS, SHUFFLES, TESTS_OF_ORDER
-from .robustness import Robustness
+from .model_ranks import robustness
 from .study import Study
 from .summary import LEAST_SEEDS, NO_RANKS, FinishedRuns
 
@@ -20,7 +20,7 @@ _ENOUGH_SEEDS = 5
 
 def conclude(results: FinishedRuns, metric: str) -> str:
     """Say what the runs show, and which networks are too poorly trained to show anything."""
-    sentences = [_finding(results, metric), *_caveats(results)]
+    sentences = [_finding(results, metric), *_caveats(results), *results.study.skipped]
     trained = results.study.trained
     if len(results.study.seeds) == 1 and trained and len(results.study.models) > 1:
         sentences.append(
@@ -128,7 +128,7 @@ def _nothing_compared(results: FinishedRuns, metric: str) -> str:
             f"is {row['mean']:.2f} ({counted(row['seeds'], 'seed')}), where 1 means the same items"
         )
     if all(run.condition == ORIGINAL for run in results.study.runs):
-        if results.study.has_protocols and len((found := Robustness(results, metric)).table):
+        if results.study.has_protocols and len((found := robustness(results, metric)).table):
             return found.conclusion
         best = _best(table, metric) + _lead(results, metric)
         return f"{best}; choose a shuffle to see whether order matters"
@@ -152,7 +152,7 @@ def _lead(results: FinishedRuns, metric: str) -> str:
     """Say how the best model on a single split stands against the second."""
     if len(results.study.models) < 2 or len(results.study.arms) > 1:
         return ""
-    found = Robustness(results, metric)
+    found = robustness(results, metric)
     if found.table.empty or {found.model, found.other} & {m for _, m, _ in results.caveats}:
         return ""
     row = found.table.iloc[0]

@@ -18,8 +18,8 @@ from ..scoring import metrics
 from . import charts as experiment_charts
 from . import model_ranks
 from .conclusions import conclude
+from .model_ranks import robustness
 from .planner import Data, Design, Planner
-from .robustness import Robustness
 from .rule_counts import RULES, RuleCounter
 from .session import Session
 from .store import Store
@@ -200,9 +200,7 @@ class Experiment:
         if len(self._study.models) > 1:
             makers["ranking"] = partial(experiment_charts.ranking, results, metric)
         if self._study.has_protocols:
-            makers["protocols"] = lambda: experiment_charts.protocols(
-                Robustness(results, metric, compared)
-            )
+            makers["protocols"] = lambda: robustness(results, metric, compared).chart()
         return makers | {name: partial(self._rules_chart, name) for name in RULES}
 
     def __repr__(self) -> str:

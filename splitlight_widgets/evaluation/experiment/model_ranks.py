@@ -4,6 +4,8 @@ from itertools import combinations, permutations
 
 import pandas as pd
 
+from ..robustness import Protocol, Robustness
+from ..runner.outcomes import ORIGINAL
 from ..statistics import oriented
 from .summary import FinishedRuns, with_metric
 
@@ -47,6 +49,25 @@ def agreement(results: FinishedRuns, metric: str) -> pd.DataFrame:
             ]
             rows.append((*one, *other, tau, ", ".join(flips)))
     return pd.DataFrame(rows, columns=[*_SETTING, "other_split", "other_condition", "tau", "flips"])
+
+
+def robustness(results: FinishedRuns, metric: str, compared: tuple[str, ...] = ()) -> Robustness:
+    """Compare two models across the splits, by default the two with the best mean rank."""
+    study, found = results.study, results.of_metric(metric)
+    means = found[found["condition"] == ORIGINAL]
+    places = means.groupby("split")["mean"].rank(ascending=metric == "RMSE")
+    leading = places.groupby(means["model"], sort=False).mean().sort_values(kind="stable")
+    known = (name for name in compared if name in study.models)
+    model, other, *_ = dict.fromkeys([*known, *leading.index, *study.models])
+    both = oriented(with_metric(results.pairs, metric))
+    rows = both[
+        (both["model"] == model) & (both["other"] == other) & (both["condition"] == ORIGINAL)
+    ]
+    higher = means[means["model"].isin([model, other])].groupby("split")["mean"].max()
+    protocols = {n: Protocol(arm.original.assignment, arm.scoring) for n, arm in study.arms.items()}
+    doubted = bool({name for _, name, _ in results.caveats} & {model, other})
+    pairs = rows.assign(scale=rows["split"].map(higher))
+    return Robustness(pairs, model, other, metric, protocols, doubted)
 
 
 def wins(results: FinishedRuns, metric: str) -> pd.DataFrame:

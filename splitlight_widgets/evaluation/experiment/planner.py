@@ -9,11 +9,12 @@ from ...errors import DataError, require_choice, require_whole
 from ...log.interactions import Interactions
 from ...models.model import BUILT_IN, named_models
 from ...reading.read import LogLike, as_log
+from ...splits.exchange.several import made_splits
 from ...splits.split import Split
+from ..protocols import Protocols
 from ..runner.presets import PRESETS, scorings, seed_list
 from .arms import Arm, make_arms
 from .conditions import CURATION, SHUFFLES
-from .protocols import Protocols
 from .study import Study
 
 Data = LogLike | Split
@@ -40,10 +41,10 @@ class Planner:
 
     def __init__(self, data: Data | Mapping[str, Data]) -> None:
         self.named = isinstance(data, Mapping)
-        self.data = _by_name(data)
+        self.data, self._unmade = _by_name(data)
         self._scoring = data.scoring if isinstance(data, Protocols) else {}
         self.models = dict(BUILT_IN)
-        self._arms: tuple[object, dict[str, Arm]] = (None, {})
+        self._arms: tuple[object, dict[str, Arm], list[str]] = (None, {}, [])
         self._study: tuple[object, Study] | None = None
 
     @property
@@ -84,9 +85,11 @@ class Planner:
             "seeds": len(listed) if listed == list(range(len(listed))) else listed,
         }
         if self._arms[0] != data_design:
-            self._arms = data_design, self._make_arms(**data_design)
+            self._arms = data_design, *self._make_arms(**data_design)
         if not self._study or self._study[0] != (design, picked):
-            self._study = (design, picked), Study(self._arms[1], picked, design["shuffles"], listed)
+            _, arms, too_small = self._arms
+            study = Study(arms, picked, design["shuffles"], listed, [*self._unmade, *too_small])
+            self._study = (design, picked), study
         self.models |= picked
         return Design(**design), self._study[1]
 
@@ -100,7 +103,7 @@ class Planner:
         refit: bool,
         candidates: bool,
         tune: bool,
-    ) -> dict[str, Arm]:
+    ) -> tuple[dict[str, Arm], list[str]]:
         if predict == "rating" and curation:
             raise DataError("curation= is about predicting items. Leave it out for ratings.")
         has_splits = any(isinstance(each, Split) for each in self.data.values())
@@ -114,18 +117,23 @@ class Planner:
         )
 
 
-def _by_name(data: Data | Mapping[str, Data]) -> dict[str, Interactions | Split]:
+def _by_name(
+    data: Data | Mapping[str, Data],
+) -> tuple[Mapping[str, Interactions | Split], list[str]]:
+    """Return the logs and splits by name, and a note on each protocol that is too small."""
     if isinstance(data, Split):
-        return {data._assignment.log.name: data}
+        return {data._assignment.log.name: data}, []
+    if isinstance(data, Protocols):
+        return made_splits(data)
     if not isinstance(data, Mapping):
         log = as_log(data)
-        return {log.name: log}
+        return {log.name: log}, []
     if not data:
         raise DataError("There is no data. Pass a log, a split, or several as {'name': split}.")
+    named = {str(name): each for name, each in data.items()}
     return {
-        str(name): each if isinstance(each, Split) else as_log(each, str(name))
-        for name, each in data.items()
-    }
+        n: each if isinstance(each, Split) else as_log(each, n) for n, each in named.items()
+    }, []
 
 
 def _chosen(keyword: str, names: object, known: Sequence[str]) -> list[str]:

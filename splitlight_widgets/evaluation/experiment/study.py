@@ -60,6 +60,7 @@ class Study:
     models: Mapping[str, Model]
     shuffles: Sequence[str]
     seeds: Sequence[int]
+    skipped: Sequence[str] = ()  # These sentences name the splits that were too small.
 
     def __post_init__(self) -> None:
         if self.predicts_ratings:

@@ -173,8 +173,7 @@ class Tuner:
         }
         start = fixed | {name: each.start for name, each in free.items() if each.start is not None}
         grids = {name: tuple(each.grid) for name, each in free.items() if each.grid}
-        value(fixed)
-        best = max(fixed, _climb(value, start, grids), key=value)
+        best = _climb(value, max(fixed, start, key=value), grids)
         searched = {
             name: grids.get(name) or (each.fixed, each.start)
             for name, each in free.items()

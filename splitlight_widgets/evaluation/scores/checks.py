@@ -1,6 +1,6 @@
 """These checks find faults in a model's lists and reasons to doubt its score, with their rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -49,8 +49,11 @@ class ModelCheck:
 class Checks:
     """This runs the checks on the user's models, and gives the findings and their rows."""
 
-    def __init__(self, results: RankedModels, audit: SplitAudit) -> None:
+    def __init__(
+        self, results: RankedModels, audit: SplitAudit, of_claims: Mapping[str, list[Raised]]
+    ) -> None:
         self._results, self._asked, self._audit = results, results.asked, audit
+        self._of_claims = of_claims
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -85,6 +88,7 @@ class Checks:
         results = self._results
         of_models = {
             name: [raised for model in results.own if (raised := check.run(results, model))]
+            + self._of_claims.get(name, [])
             for name, check in MODEL_CHECKS.items()
         }
         return of_models | {name: self._of_lists(check) for name, check in LIST_CHECKS.items()}
@@ -108,7 +112,7 @@ class Checks:
             whole = self._results.setup.asked
             return rows.assign(query_id=whole.ids[whole.query[rows.index]])
         chosen = np.zeros(len(self._asked.query), dtype=bool)
-        for raised in self._raised[name]:
+        for raised in (each for each in self._raised[name] if each.model in self._results.own):
             chosen |= MODEL_CHECKS[name].targets(self._results, raised.model)
         return targets()[chosen]
 
@@ -280,6 +284,13 @@ def _ranked_higher(results: RankedModels, model: str, by_model: bool) -> Mask:
 
 
 MODEL_CHECKS = {
+    "impossible_claim": ModelCheck(
+        "Impossible claims",
+        lambda *_: None,  # Only the review of claims raises this.
+        RankedModels.answered_targets,
+        "A number may be misprinted, or come from another protocol or definition. The lists "
+        "would settle it.",
+    ),
     "misread_lists": ModelCheck(
         "Misread lists",
         _misread,

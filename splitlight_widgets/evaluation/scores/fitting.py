@@ -46,6 +46,7 @@ class Setup:
     metric: str
     refit: bool = False
     tune: bool = False
+    tuned_like: "Setup | None" = None  # The baselines take the settings of this earlier fold.
     # Setups that differ in refit share these, since tuning never learns from validation.
     tuners: dict[tuple[bool, int | None], Tuner] = field(default_factory=dict)
     _shuffled: dict[Model, Ranks] = field(default_factory=dict, init=False)
@@ -89,6 +90,8 @@ class Setup:
 
     def tuner(self, among: Candidates | None) -> Tuner:
         """Return the tuner. In the place of given candidates, it samples as many negatives."""
+        if self.tuned_like is not None:
+            return replace(self.tuned_like, settings=self.settings, tune=self.tune).tuner(among)
         negatives = self.scoring.negatives
         if among is not None:
             negatives = max(self.depth, int(np.median(among.counts(len(self.asked)))))

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -85,6 +84,19 @@ class Lineup:
         return Lineup(self.setup, self.asked.only(kept), models, candidates, self.notes)
 
 
+@dataclass(frozen=True)
+class Request:
+    """This says how one set of models is lined up. ``depth`` is the greatest cutoff."""
+
+    baselines: Iterable[str] | None
+    candidates: bool | None
+    queries: WhichQueries
+    tune: bool
+    negatives: int | None
+    depth: int
+    is_preview: bool
+
+
 class ModelScorer:
     """This lines up one set of models after another. Its setups keep the built-in ones' lists.
 
@@ -92,16 +104,8 @@ class ModelScorer:
     """
 
     def __init__(self, setup: Setup, least_k: int, refit: bool | None) -> None:
-        self._setups = {
-            (again, tune): replace(setup, refit=again, tune=tune)
-            for again, tune in product((False, True), repeat=2)
-        }
-        self.asked, self._depth, self._least_k, self._refit = (
-            setup.asked,
-            setup.depth,
-            least_k,
-            refit,
-        )
+        self.asked, self._setup, self._least_k, self._refit = setup.asked, setup, least_k, refit
+        self._setups: dict[tuple[object, ...], Setup] = {}
 
     @cached_property
     def _given_candidates(self) -> Candidates | None:
@@ -114,22 +118,14 @@ class ModelScorer:
         lists = read_lists(source)
         return GivenRun(lists, *answers_of(lists, self.asked))
 
-    def gather(
-        self,
-        models: Any,
-        baselines: Iterable[str] | None,
-        candidates: bool | None,
-        queries: WhichQueries,
-        tune: bool,
-        is_preview: bool,
-    ) -> Lineup:
+    def gather(self, models: Any, request: Request) -> Lineup:
         """Read the given lists, fit the other models and the baselines, and line them all up."""
+        candidates, queries, depth = request.candidates, request.queries, request.depth
         require_choice("candidates", candidates, (None, True, False))
         require_choice("queries", queries, ("all", "answered"))
-        require_choice("tune", tune, (True, False))
-        named = by_name(models)
-        setup = self._setups[bool(self._refit), tune]
-        chosen, notes = choose_baselines(setup, baselines, is_preview)
+        require_choice("tune", request.tune, (True, False))
+        named, setup = by_name(models), self._setup_for(request, bool(self._refit))
+        chosen, notes = choose_baselines(setup, request.baselines, request.is_preview)
         fitted: dict[str, Model] = {}
         given: dict[str, list[GivenRun]] = {}
         for name, model in named.items():
@@ -147,8 +143,8 @@ class ModelScorer:
         among, scopes = self._candidates(candidates, given)
         if self._refit is None and (fitted or rivals):
             rank_all = {name: runs for name, runs in given.items() if scopes[name] == "all"}
-            if knew := [name for name, runs in rank_all.items() if self._knew_validation(runs)]:
-                setup = self._setups[True, tune]
+            if knew := [name for name, runs in rank_all.items() if _knew_validation(runs, depth)]:
+                setup = self._setup_for(request, refit=True)
                 notes.insert(
                     0,
                     f"That is because the lists of {listed(knew)} hold items that only the "
@@ -157,7 +153,9 @@ class ModelScorer:
         scope: Scope = "all" if among is None else "given"
         if setup.settings.get("negatives", setup.preset.negatives):
             if given:
-                raise DataError("Given lists cannot follow the setting 'negatives'. Leave it out.")
+                raise DataError(
+                    "Given lists cannot be ranked among sampled negatives. Leave negatives= out."
+                )
             among, scope = None, "sampled"
         trained = fitted | rivals
         found = zip(trained.items(), setup.lists(list(trained.values()), among), strict=True)
@@ -166,13 +164,20 @@ class ModelScorer:
             for (name, model), runs in found
         }
         for name, runs in given.items():
-            lined_up[name] = self._of_lists(runs, scopes[name], among, bool(candidates))
+            lined_up[name] = self._of_lists(runs, scopes[name], among, request)
         lined_up = {name: lined_up[name] for name in (*named, *rivals)}
         lineup = Lineup(setup, self.asked, lined_up, among, notes)
         return self._on_chosen_queries(lineup, queries)
 
-    def _knew_validation(self, runs: Sequence[GivenRun]) -> bool:
-        return any(knows_validation_period(run.answers, self._depth) for run in runs)
+    def _setup_for(self, request: Request, refit: bool) -> Setup:
+        key = refit, request.tune, request.depth, request.negatives
+        if key not in self._setups:
+            sampling = {} if request.negatives is None else {"negatives": request.negatives}
+            settings = {**self._setup.settings, **sampling}
+            self._setups[key] = replace(
+                self._setup, refit=refit, tune=request.tune, depth=request.depth, settings=settings
+            )
+        return self._setups[key]
 
     def _candidates(
         self, wanted: bool | None, given: Mapping[str, Sequence[GivenRun]]
@@ -201,14 +206,14 @@ class ModelScorer:
         return among if is_used else None, found
 
     def _of_lists(
-        self, runs: Sequence[GivenRun], scope: Scope, among: Candidates | None, is_asked_for: bool
+        self, runs: Sequence[GivenRun], scope: Scope, among: Candidates | None, request: Request
     ) -> ScoredModel:
         """Make a scored model of the given runs.
 
         A ranking of all items is kept to the candidates if that leaves enough of it, or if the
         caller asked for candidates.
         """
-        depth = self._depth
+        depth, is_asked_for = request.depth, bool(request.candidates)
         if among is not None and scope == "all":
             fits = is_asked_for or all(can_be_kept_to(run.answers, among, depth) for run in runs)
             scope = "given" if fits else "all"
@@ -247,3 +252,7 @@ class ModelScorer:
                 )
             kept = kept & answered
         return replace(lineup, notes=notes).only(kept)
+
+
+def _knew_validation(runs: Sequence[GivenRun], depth: int) -> bool:
+    return any(knows_validation_period(run.answers, depth) for run in runs)

@@ -8,7 +8,7 @@ from ...splits.sampling import sampled
 from ...splits.splitters.per_user import LeaveOneOut
 from ...units import show
 from ..scoring.tasks import LEAST_QUERIES
-from .scores import Evaluator
+from .evaluator import Evaluator
 
 _MOST_QUERIES = 50_000
 

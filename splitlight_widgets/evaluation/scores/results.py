@@ -1,7 +1,7 @@
 """This module ranks every target under every model, and derives the scores and tests."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
@@ -43,7 +43,7 @@ class Slice:
     def __init__(self, asked: StageQueries, ranks: dict[str, Floats], rows: Ints) -> None:
         query = asked.query[rows]
         targets = Targets(asked.users[query], query)
-        self.rows = rows
+        self.rows, self.targets = rows, targets
         self.runs = {
             model: [Ranks(targets, {"rank": run[rows]}) for run in runs]
             for model, runs in ranks.items()
@@ -192,29 +192,11 @@ class RankedModels:
         return self.pairs_in({"": self.whole}, [metric]).drop(columns="slice")
 
     def pairs_in(self, slices: dict[Any, Slice], wanted: Sequence[str]) -> pd.DataFrame:
-        """Test every two models on each slice.
+        """Test every two models on each slice."""
+        scores = {label: each.by_user for label, each in slices.items()}
+        return tested_pairs(scores, list(self.models), self.own, wanted, self.is_fair)
 
-        The comparisons of the user's models on one metric share the level. Those among baselines
-        were not asked about, and share a level of their own.
-        """
-        rows = []
-        for label, each in slices.items():
-            for metric in wanted:
-                runs = {model: each.by_user(model, metric) for model in self.models}
-                rows += [
-                    (a, b, metric, label, *compare(runs[a], runs[b]))
-                    for a, b in combinations(runs, 2)
-                ]
-        table = pd.DataFrame(rows, columns=["model", "other", "metric", "slice", *DIFFERENCE])
-        adjusted, p = np.empty(len(table)), table["p"].to_numpy(np.float64)
-        for family in table.groupby(
-            [table["metric"], table["model"].isin(self.own)]
-        ).indices.values():
-            adjusted[family] = holm(p[family])
-        is_fair = np.array([self._is_fair(*row[:3], row[4]) for row in rows], dtype=bool)
-        return table.assign(p_adjusted=adjusted, clear=(adjusted < LEVEL) & is_fair)
-
-    def _is_fair(self, model: str, other: str, metric: str, difference: float) -> bool:
+    def is_fair(self, model: str, other: str, metric: str, difference: float) -> bool:
         """Tell whether a difference between two models can count as a win.
 
         It counts only among the same candidates, between soundly trained models, and if it does not
@@ -255,6 +237,32 @@ class RankedModels:
         ]
         queries = np.bincount(user)
         return estimate([UserScores.of_totals(np.arange(len(queries)), t, queries) for t in totals])
+
+
+def tested_pairs(
+    slices: Mapping[Any, Callable[[str, str], Sequence[UserScores]]],
+    models: Sequence[str],
+    own: Sequence[str],
+    wanted: Sequence[str],
+    is_fair: Callable[[str, str, str, float], bool],
+) -> pd.DataFrame:
+    """Test every two models on each slice, which gives a model's runs on a metric.
+
+    The comparisons of the user's ``own`` models on one metric share the level. Those among
+    baselines were not asked about, and share a level of their own.
+    """
+    rows = []
+    for label, by_user in slices.items():
+        for metric in wanted if len(models) > 1 else ():
+            runs = {model: by_user(model, metric) for model in models}
+            pairs = combinations(runs, 2)
+            rows += [(a, b, metric, label, *compare(runs[a], runs[b])) for a, b in pairs]
+    table = pd.DataFrame(rows, columns=["model", "other", "metric", "slice", *DIFFERENCE])
+    adjusted, p = np.empty(len(table)), table["p"].to_numpy(np.float64)
+    for family in table.groupby([table["metric"], table["model"].isin(own)]).indices.values():
+        adjusted[family] = holm(p[family])
+    counts = np.array([is_fair(*row[:3], row[4]) for row in rows], dtype=bool)
+    return table.assign(p_adjusted=adjusted, clear=(adjusted < LEVEL) & counts)
 
 
 def _looked_up(by_code: Ints, run: TopLists, k: int, otherwise: int) -> Ints:

@@ -1,9 +1,9 @@
 """This module scores the user's own results on a split, and says where the scores come from."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from html import escape
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,25 +13,21 @@ from ...audit.metric import Finding, Status, worst
 from ...audit.result import as_html
 from ...audit.split.future import with_futures
 from ...audit.split_audit import SplitAudit, audit_split
-from ...errors import DataError, require_choice, require_whole
+from ...errors import require_choice
 from ...models.top_items import NO_ITEM
 from ...render.chart import Chart
 from ...render.figure import Figure
 from ...render.lazy import Lazy
 from ...render.table import Table
 from ...render.writing import blocks
-from ...splits.assignment import STAGES, Stage
-from ...splits.split import Split, require_split
-from ...splits.stage_queries import StageQueries
-from ..runner.presets import PRESETS, seed_list
-from ..scoring.metrics import accuracy_metric
+from ...splits.split import Split
+from ..claims.reading import Claim
 from ..statistics import oriented
 from . import charts as score_charts
 from . import sentences as score_sentences
 from . import tables as score_tables
 from .checks import Checks
-from .fitting import Setup
-from .gathering import GivenRun, ModelScorer, WhichQueries
+from .claim_review import ClaimReview
 from .ladder import Ladder
 from .results import RankedModels
 from .slices import Slicer
@@ -42,8 +38,14 @@ _CHARTED_MODELS = 3
 class Scores:
     """This holds models' scores on one split, beside baselines. Each part is computed on demand."""
 
-    def __init__(self, split: Split, results: RankedModels) -> None:
-        self.split, self._results = split, results
+    def __init__(
+        self,
+        split: Split,
+        results: RankedModels,
+        claims: Sequence[Claim] = (),
+        metrics: Sequence[str] = (),
+    ) -> None:
+        self.split, self._results, self._claims, self._metrics = split, results, claims, metrics
 
     @cached_property
     def _audit(self) -> SplitAudit:
@@ -59,7 +61,11 @@ class Scores:
 
     @cached_property
     def _checks(self) -> Checks:
-        return Checks(self._results, self._audit)
+        return Checks(self._results, self._audit, self._review.raised if self._claims else {})
+
+    @cached_property
+    def _review(self) -> ClaimReview:
+        return ClaimReview(self._claims, self._results, self._ladder)
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -90,6 +96,20 @@ class Scores:
             for setting, value in choice.settings.items()
         ]
         return pd.DataFrame(rows, columns=["model", "setting", "value", "searched"], dtype=object)
+
+    @property
+    def claims(self) -> pd.DataFrame:
+        """This table has each claimed ``value``, with the 95% interval that the claims allow.
+
+        ``above`` is the highest step of the ladder that it exceeds. A gap of ``sure_gap`` to a
+        model like it is significant however their hits overlap.
+        """
+        return self._review.table.copy()
+
+    @property
+    def claim_pairs(self) -> pd.DataFrame:
+        """This table judges each ``gap`` of two claims: beyond noise, within it or undecidable."""
+        return self._review.pairs.copy()
 
     def by(self, column: Any = "flags") -> pd.DataFrame:
         """Return the summary of each ``slice``, with its ``targets`` and ``share`` of the score.
@@ -158,6 +178,11 @@ class Scores:
 
     def rows(self, finding: str) -> pd.DataFrame:
         """Return the queries, listed items or targets behind the finding of this name."""
+        if finding == "impossible_claim" or (
+            finding == "sampled_candidates" and not self._results.own
+        ):
+            doubted = [each.model for each in self._review.raised[finding]]
+            return self.claims[self.claims["model"].isin(doubted)]
         return self._checks.rows(finding, lambda: self.per_target)
 
     @property
@@ -167,7 +192,18 @@ class Scores:
 
     def _conclusion_on(self, metric: str) -> str:
         said = score_sentences.conclude(self._results, self._slicer, self._checks.warnings, metric)
-        return said if self._results.own else f"{self._ladder.sentence(metric)} {said}".strip()
+        review = self._review.paragraph(metric) if self._claims else ""
+        if self._results.own:
+            return f"{said} {review}".strip()
+        return review or f"{self._ladder.sentence(metric)} {said}".strip()
+
+    @property
+    def _undermining(self) -> list[str]:
+        return score_sentences.undermining(self._results, self._checks.warnings)
+
+    @property
+    def _has_settings(self) -> bool:
+        return len(self.settings) > 0
 
     @property
     def notes(self) -> list[str]:
@@ -182,7 +218,10 @@ class Scores:
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        """The tables are named ``results``, ``ladder``, ``slices`` and ``differences``."""
+        """They are ``results``, ``slices`` and ``differences``.
+
+        There are also ``ladder``, ``settings`` and ``claims``, where there are any.
+        """
         makers = self._table_makers(self._results.metric)
         return Lazy(makers, Table)
 
@@ -220,8 +259,12 @@ class Scores:
             "sources": lambda: score_charts.sources(sliced(self._leading(metric)), by, targets),
             "slices": lambda: score_charts.slices(sliced(self._leading(metric)), by),
         }
+
+        def claims() -> pd.DataFrame | None:
+            return self._review.table if self._claims else None
+
         if self._has_ladder:
-            makers = {"ladder": lambda: self._ladder.chart(metric), **makers}
+            makers = {"ladder": lambda: self._ladder.chart(metric, claims()), **makers}
         if len(results.models) > 1:
             makers["differences"] = lambda: score_charts.differences(
                 self._tested(results.pairs, metric), metric, caveats
@@ -232,19 +275,25 @@ class Scores:
         self, metric: str, by: str = "flags"
     ) -> dict[str, Callable[[], blocks.TextTable]]:
         results, caveats = self._results, score_sentences.caveats(self._results)
-        ladder = {"ladder": lambda: self._ladder.text_table(metric)} if self._has_ladder else {}
-        return {
-            "results": lambda: score_tables.results(
-                results.summary, results.pairs, results.baselines, caveats, results.has_a_best
-            ),
-            **ladder,
-            "slices": lambda: score_tables.slices(
-                self._slicer.scores(by, [metric], self._leading(metric)), by
-            ),
-            "differences": lambda: score_tables.differences(
-                self._tested(results.pairs, metric), metric, caveats
-            ),
-        }
+
+        def of_results() -> blocks.TextTable:
+            found = results.summary, results.pairs, results.baselines, caveats, results.has_a_best
+            return replace(score_tables.results(*found), shown=self._metrics)
+
+        makers: dict[str, Callable[[], blocks.TextTable]] = {"results": of_results}
+        if self._claims:
+            makers["claims"] = self._review.text_table
+        if self._has_ladder:
+            makers["ladder"] = lambda: self._ladder.text_table(metric)
+        makers["slices"] = lambda: score_tables.slices(
+            self._slicer.scores(by, [metric], self._leading(metric)), by
+        )
+        makers["differences"] = lambda: score_tables.differences(
+            self._tested(results.pairs, metric), metric, caveats
+        )
+        if self._has_settings:
+            makers["settings"] = lambda: score_tables.settings(self.settings)
+        return makers
 
     def __repr__(self) -> str:
         table = Table(self._table_makers(self._results.metric)["results"]())
@@ -255,101 +304,3 @@ class Scores:
         table = Table(self._table_makers(self._results.metric)["results"]())
         words = f"<p>{escape(self.conclusion)}</p>{as_html(self.findings)}"
         return f'<div class="tex2jax_ignore mathjax_ignore">{words}</div>{table._repr_html_()}'
-
-
-class Evaluator:
-    """An evaluator scores one set of models after another on a split, and fits baselines once."""
-
-    def __init__(
-        self,
-        split: Split,
-        k: int | Iterable[int] = 10,
-        stage: Stage = "test",
-        metric: str = "NDCG",
-        seeds: int | Iterable[int] = 1,
-        preset: str = "quick",
-        settings: Mapping[str, Any] | None = None,
-        refit: bool | None = None,
-        workers: int | None = None,
-    ) -> None:
-        require_split(split)
-        require_choice("stage", stage, STAGES)
-        require_choice("preset", preset, PRESETS)
-        require_choice("refit", refit, (None, True, False) if stage == "test" else (None, False))
-        listed = [k] if isinstance(k, Integral | str) or not isinstance(k, Iterable) else list(k)
-        for each in listed or [None]:
-            require_whole("k", each, least=1)
-        self._cutoffs = sorted({int(each) for each in listed})
-        self._split, self._metric = split, accuracy_metric(metric, self._cutoffs)
-        asked = StageQueries(split._assignment, stage)
-        if not len(asked):
-            raise DataError(f"The split has no {stage} targets, so there is nothing to score.")
-        if "k" in (settings or ()):
-            raise DataError("The cutoff is no setting here. Pass it as k=.")
-        how = seed_list(seeds), PRESETS[preset], settings or {}, workers, self._metric
-        self._gatherer = ModelScorer(Setup(asked, self._cutoffs[-1], *how), self._cutoffs[0], refit)
-
-    def join(self, lists: Any) -> GivenRun:
-        """Join one run's lists to the queries. ``score`` takes the result as it takes lists."""
-        return self._gatherer.read(lists)
-
-    def score(
-        self,
-        models: Any,
-        baselines: Iterable[str] | None = None,
-        candidates: bool | None = None,
-        queries: WhichQueries = "all",
-        tune: bool = True,
-        is_preview: bool = False,
-    ) -> Scores:
-        """Score some models. A preview leaves out the baselines that take more than a moment."""
-        lineup = self._gatherer.gather(models, baselines, candidates, queries, tune, is_preview)
-        return Scores(self._split, RankedModels(lineup, self._cutoffs, self._metric))
-
-
-def evaluate(
-    split: Split,
-    models: Any = None,
-    *,
-    baselines: Iterable[str] | None = None,
-    k: int | Iterable[int] = 10,
-    stage: Stage = "test",
-    metric: str = "NDCG",
-    candidates: bool | None = None,
-    queries: WhichQueries = "all",
-    seeds: int | Iterable[int] = 1,
-    preset: str = "quick",
-    settings: Mapping[str, Any] | None = None,
-    refit: bool | None = None,
-    workers: int | None = None,
-    tune: bool = True,
-) -> Scores:
-    """Score recommendations for ``split.queries()``, beside baselines, and audit the scores.
-
-    Args:
-        models: By name: lists as :func:`read_lists` takes or gives them, or several runs of them;
-            the name of a built-in model; or a model with ``fit`` and ``score``.
-        baselines: By default all that suit the size of the data, of ``"popularity"``,
-            ``"recent_popularity"``, ``"own_history"``, ``"markov"``, ``"itemknn"``, ``"ease"``,
-            ``"ials"``, ``"last_item_rules"`` and ``"sequential_rules"``.
-        tune: Whether the baselines' settings are searched on validation, which is held out of
-            train if the split has none. Those in ``settings={"ease": {...}}`` stay as given.
-        k: One cutoff, or several.
-        metric: What the conclusion is about, such as ``"Recall"`` or ``"Recall@20"``.
-        candidates: Whether to rank among the negatives that came with the split, or else among
-            those in a model's own lists. By default if some lists keep to the split's.
-        queries: ``"all"``, where a missing list scores 0; or ``"answered"``, which compares every
-            model on the queries that all have a list for.
-        seeds, preset, settings, workers: For the models that are trained here, as in
-            :func:`run_experiment`.
-        refit: Those models and the baselines also learn from the validation period. By default
-            they do if some lists show that their model did.
-
-    >>> split = sl.leave_one_out(sl.sample())
-    >>> mine = {row.query_id: row.history[::-1][:10] for row in split.queries().itertuples()}
-    >>> scores = sl.evaluate(split, {"mine": mine}, baselines=["markov"])
-    >>> scores.pairs.query("metric == 'NDCG@10'")[["model", "other", "clear"]].values.tolist()
-    [['mine', 'markov', True]]
-    """
-    evaluator = Evaluator(split, k, stage, metric, seeds, preset, settings, refit, workers)
-    return evaluator.score(models, baselines, candidates, queries, tune)

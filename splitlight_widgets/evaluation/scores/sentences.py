@@ -47,18 +47,11 @@ def conclude(
     first += f" ({', '.join(about)})" if about else ""
     first += " among self-sampled candidates" if results.models[model].scope == "own" else ""
     rivals = names if results.own else [], results.baselines
-    others = filter(None, (_strongest(fair, model, each, metric) for each in rivals))
+    others = filter(None, (strongest(fair, model, each, metric) for each in rivals))
     standings = {other: pair(fair.pairs_on(metric), model, other, metric) for other in others}
     if standings:
         first += ", " + " and ".join(_standing(fair, row, metric) for row in standings.values())
-    doubts = [
-        _UNDERMINING[name].format(
-            f" of {listed(blamed)}" if len(results.own) > 1 and blamed else ""
-        )
-        for name, blamed in warnings.items()
-        if name in _UNDERMINING
-    ]
-    if doubts:
+    if doubts := undermining(results, warnings):
         first += f"; but {listed(doubts)}"
     if fair is results:
         why = [_undertrained(results, name) for name in (model, *standings)]
@@ -70,6 +63,16 @@ def conclude(
     where = f"O{fair.where.removeprefix(' o')}, {first}."
     source = _source(results, slicer, model, {}, metric)
     return " ".join(filter(None, [where, overall if results.is_partial(model) else "", source]))
+
+
+def undermining(results: RankedModels, warnings: Mapping[str, list[str]]) -> list[str]:
+    """Give a clause for each warning that makes the scores themselves doubtful."""
+    has_several = len(results.own) > 1
+    return [
+        _UNDERMINING[name].format(f" of {listed(blamed)}" if has_several and blamed else "")
+        for name, blamed in warnings.items()
+        if name in _UNDERMINING
+    ]
 
 
 def _undertrained(results: RankedModels, model: str) -> str:
@@ -86,7 +89,7 @@ def _with_one_seed(results: RankedModels) -> list[str]:
     ]
 
 
-def _strongest(results: RankedModels, model: str, rivals: list[str], metric: str) -> str | None:
+def strongest(results: RankedModels, model: str, rivals: list[str], metric: str) -> str | None:
     """Prefer a rival that was ranked among the same items."""
     rivals = [name for name in rivals if name != model]
     return results.best([n for n in rivals if results.are_comparable(n, model)] or rivals, metric)

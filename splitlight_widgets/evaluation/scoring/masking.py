@@ -50,16 +50,21 @@ def decide_masking(versions: Mapping[str, Sequence[Interactions]]) -> dict[str, 
 
     Splits of one source share an answer.
     """
-    sources: list[list[str]] = []
-    for name, logs in versions.items():
-        related = [s for s in sources if any(_same_source(logs[0], versions[n][0]) for n in s)]
-        merged = [name, *(other for source in related for other in source)]
-        sources = [merged, *(source for source in sources if source not in related)]
     answers: dict[str, Masking] = {}
-    for names in sources:
+    for names in by_source({name: logs[0] for name, logs in versions.items()}):
         logs = list({log for name in names for log in versions[name]})
         answers |= dict.fromkeys(names, Masking(max(map(_repeat_rate, logs))))
     return answers
+
+
+def by_source(logs: Mapping[str, Interactions]) -> list[list[str]]:
+    """Group the names of the logs that come from the same data."""
+    sources: list[list[str]] = []
+    for name, log in logs.items():
+        related = [s for s in sources if any(_same_source(log, logs[other]) for other in s)]
+        merged = [*(other for source in related for other in source), name]
+        sources = [*(source for source in sources if source not in related), merged]
+    return sources
 
 
 def _repeat_rate(log: Interactions) -> float:
@@ -75,6 +80,8 @@ def _same_source(one: Interactions, other: Interactions) -> bool:
     """
     if one._raw is other._raw:
         return True
+    if not (one._shards.in_memory and other._shards.in_memory):
+        return False
     smaller, larger = sorted((one, other), key=len)
     return bool(np.isin(_event_hashes(smaller), _event_hashes(larger)).mean() > 0.5)
 

@@ -19,6 +19,7 @@ from .marks import (
     number_format,
     numbers,
     shortened,
+    shortened_apart,
     stack_rows,
     text_layer,
 )
@@ -35,9 +36,7 @@ def grouped(chart: Figure) -> Drawing:
     table: Columns = {
         "colour": series,
         "heading": categories,
-        "label": [shortened(name, label_letters(chart)) for name in series]
-        if several
-        else categories,
+        "label": shortened_apart(series, label_letters(chart)) if several else categories,
         "x": numbers(np.nan_to_num(values)),
         "x2": [0] * len(data),
         "text": [show(value, chart.x.unit) for value in values],

@@ -17,7 +17,7 @@ from .marks import (
     label_letters,
     number_format,
     numbers,
-    shortened,
+    shortened_apart,
     stack_rows,
     text_layer,
 )
@@ -40,7 +40,7 @@ def intervals(chart: Figure) -> Drawing:
     table: Columns = {
         "colour": rows if chart.compared else [""] * len(rows),
         "heading": headings,
-        "label": [shortened(row, label_letters(chart, 34)) for row in rows],
+        "label": shortened_apart(rows, label_letters(chart, 34)),
         "x": numbers(values),
         "low": numbers(low),
         "high": numbers(high),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
-from ...units import Unit, printable
+from ...units import Unit, printable, telling_apart
 from ..figure import Axis, Figure
 from ..scales import ticks
 from .lettering import wrapped
@@ -59,6 +59,16 @@ def shortened(value: object, most: int) -> str:
     """Return a value as printable text of at most ``most`` letters, cutting out its middle."""
     text = printable(str(value))
     return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+
+
+def shortened_apart(values: Sequence[object], most: int) -> list[str]:
+    """Shorten labels so that none becomes another's twin, as long names of protocols would."""
+    labels = list(map(str, values))
+    if max(map(len, labels), default=0) > most:
+        labels = telling_apart(labels)
+    while len({shortened(each, most) for each in labels}) < len({*map(printable, labels)}):
+        most += 2
+    return [shortened(each, most) for each in labels]
 
 
 def gutter(labels: Sequence[str]) -> int:
@@ -179,10 +189,10 @@ def stack_rows(
     Headings wrap to the chart's ``width``, since names of protocols differ only in their ends.
     """
     middles, titles, foot = [], [], 0
+    shown = shortened_apart(headings or (), _LONGEST_HEADING)
     for row in range(count):
         if headings and (not row or headings[row] != headings[row - 1]):
-            heading = shortened(headings[row], _LONGEST_HEADING)
-            lines = wrapped(heading, width or DEFAULT_WIDTH, 12, bold=True) or [""]
+            lines = wrapped(shown[row], width or DEFAULT_WIDTH, 12, bold=True) or [""]
             for line in lines:
                 titles.append({"text": line, "heading": headings[row], "middle": foot + 13})
                 foot += _HEADING_LINE

@@ -4,7 +4,7 @@ import textwrap
 
 from ..figure import Figure
 from ..legends import STATUS_SIGNS
-from .marks import Columns, Drawing, Spec, gutter, shortened, text_layer
+from .marks import Columns, Drawing, Spec, gutter, shortened_apart, text_layer
 from .theme import STATUS_FILLS
 
 _TYPE_SIZES = (12, 10, 8)
@@ -33,12 +33,12 @@ def matrix(chart: Figure) -> Drawing:
 
     texts: dict[str, list[Spec]] = {"heads": [], "headings": [], "labels": []}
     tops: dict[tuple[str, str], int] = {}
-    foot = 0
+    foot, shown = 0, dict(zip(names, shortened_apart(names, 60), strict=True))
     for first in range(0, len(names), across):
         block = names[first : first + across]
         heads = [
             textwrap.wrap(
-                shortened(name, 60),
+                shown[name],
                 letters,
                 max_lines=_MOST_HEADER_LINES,
                 placeholder="…",

@@ -4,6 +4,7 @@ import textwrap
 
 import numpy as np
 
+from ...units import Unit
 from ..figure import Figure
 from .marks import (
     Columns,
@@ -16,7 +17,7 @@ from .marks import (
     label_letters,
     numbers,
     series_lines,
-    shortened,
+    shortened_apart,
     stack_rows,
     text_layer,
     tooltip,
@@ -115,13 +116,14 @@ def curves(chart: Figure) -> Drawing:
         "y": numbers(data[chart.y.field]),
     }
     along = {"tickMinStep": 1, "format": ",d", "tickCount": expr("ceil(width / 70)")}
-    place = {
+    place: Spec = {
         "x": {"field": "x", "type": "quantitative", "title": chart.x.title, "axis": along},
         "y": {"field": "y", "type": "quantitative", "title": chart.y.title}
         | {"scale": {"zero": False}, "axis": {"tickCount": 5, "format": ",~f"}},
     }
     lines = series_lines(chart)
-    tips = tooltip(chart, ("seed", "Seed", "text"), ("x", chart.x.title, "count"))
+    seed: list[tuple[str, str, Unit]] = [] if "ci_low" in data else [("seed", "Seed", "text")]
+    tips = tooltip(chart, *seed, ("x", chart.x.title, "count"))
     layers = [
         {
             "mark": {"type": "line", "strokeWidth": 1.5, "aria": False},
@@ -138,6 +140,12 @@ def curves(chart: Figure) -> Drawing:
             },
         },
     ]
+    if "ci_low" in data:
+        table |= {"low": numbers(data["ci_low"]), "high": numbers(data["ci_high"])}
+        ends = {"x": place["x"], "y": place["y"] | {"field": "low"}, "y2": {"field": "high"}}
+        band = {"type": "area", "opacity": 0.15, "aria": False}
+        fill = lines["color"] | {"legend": None}
+        layers.insert(0, {"mark": band, "encoding": ends | {"fill": fill}})
     apart = dict.fromkeys(("fill", "color", "strokeDash"), "independent")
     return {"layer": layers, "resolve": {"legend": apart}}, table
 
@@ -148,9 +156,8 @@ def ranks(chart: Figure) -> Drawing:
     firsts = data.drop_duplicates(chart.y.field)
     # Names of protocols differ only in a word or two, so they wrap and are not cut.
     letters = max(24, label_letters(chart, 40))
-    labels = [
-        textwrap.wrap(shortened(n, _LONGEST_LABEL), letters) or [""] for n in firsts[chart.y.field]
-    ]
+    rows = shortened_apart(firsts[chart.y.field].tolist(), _LONGEST_LABEL)
+    labels = [textwrap.wrap(row, letters) or [""] for row in rows]
     pitch = max(_RANK_PITCH, _LABEL_LINE * (max(map(len, labels)) + 1))
     middles, _, foot = stack_rows(len(firsts), None, pitch)
     table: Columns = {

@@ -41,6 +41,9 @@ class TextTable:
     holds the row and column of each bold cell. ``keys`` and ``column_keys`` hold the name of each
     row's or column's metric. If the rows cannot be told apart without their headings, then
     ``headings`` names the column that those become in a frame or a CSV file.
+
+    ``groups`` gives each column the name that stands above it and its like, and that its own name
+    begins with. If ``shown`` names some metrics, the others appear only where a user asks for them.
     """
 
     header: Sequence[str]
@@ -51,6 +54,18 @@ class TextTable:
     keys: Sequence[str] = ()
     column_keys: Sequence[str] = ()
     headings: str = ""
+    underlined: Sequence[Sequence[int]] = ()
+    groups: Sequence[str] = ()
+    shown: Sequence[str] = ()
+
+    def is_underlined(self, row: int, column: int) -> bool:
+        return any((row, column) == tuple(cell) for cell in self.underlined)
+
+    @property
+    def short_header(self) -> list[str]:
+        """These are the names of the columns without their groups."""
+        groups = self.groups or [""] * len(self.header)
+        return [name.removeprefix(f"{g} ") for name, g in zip(self.header, groups, strict=True)]
 
     def is_bold(self, row: int, column: int) -> bool:
         return any((row, column) == tuple(cell) for cell in self.bold)

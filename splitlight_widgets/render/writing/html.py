@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
+from itertools import groupby
 
 from ..legends import STATUS_SIGNS
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
@@ -60,6 +61,7 @@ def table(given: TextTable) -> str:
             is_number = column >= given.labels
             kinds = f"number {_STATUSES.get(text[:1], '')}".strip() if is_number else ""
             shown = f"<b>{escape(text)}</b>" if given.is_bold(number, column) else escape(text)
+            shown = f"<u>{shown}</u>" if given.is_underlined(number, column) else shown
             written.append(f'<{tag} class="{kinds}">{shown}</{tag}>')
         return f"<tr>{''.join(written)}</tr>"
 
@@ -72,7 +74,13 @@ def table(given: TextTable) -> str:
         for number, row in enumerate(given.rows)
     )
     body = "\n".join(rows)
+    groups = (
+        f'<th colspan="{len(list(columns))}" style="text-align:center">{escape(name)}</th>'
+        for name, columns in groupby(given.groups)
+    )
+    above = f"<tr>{''.join(groups)}</tr>" if given.groups else ""
     return (
         f'<div class="scroll"><table><caption><span>{escape(given.caption)}</span></caption>'
-        f"<thead>{cells('th', given.header)}</thead><tbody>\n{body}\n</tbody></table></div>"
+        f"<thead>{above}{cells('th', given.short_header)}</thead>"
+        f"<tbody>\n{body}\n</tbody></table></div>"
     )

@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 
+from ..drawing.lettering import wrapped
 from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
 from .table_layout import PADDING, Lines, laid_out, long_names_as_headings, rows_by_page
 
@@ -52,6 +55,7 @@ _MARKS = {"*": "*", "†": r"\dagger"}
 _MARKED = re.compile(r"([\d.]+)([*†])")
 ARTICLE_WIDTH = 345  # The text of the class ``article`` is so many points wide.
 _REPORT_WIDTH = 520  # The report's text is 470 pt wide, and its tables are set in 9 pt, not 10.
+_GROUP_WIDTH = 55  # A group's name wraps to so many points for each of its columns.
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _FIGURE_SIZE = r"width=0.85\linewidth,height=0.8\textheight,keepaspectratio"
 
@@ -79,7 +83,7 @@ def table(given: TextTable, width: int = ARTICLE_WIDTH) -> str:
 def _tabulars(given: TextTable, width: int) -> Iterator[str]:
     """Yield a ``tabular`` for each page that the table takes, since LaTeX cannot break one."""
     given = long_names_as_headings(given)
-    blocks = laid_out(given, width)
+    blocks = laid_out(replace(given, header=given.short_header), width)
     columns = ("l" * given.labels + "r" * len(given.header))[: len(blocks[0].columns)]
 
     def line(number: int, row: Sequence[Lines], places: Sequence[int]) -> str:
@@ -88,19 +92,36 @@ def _tabulars(given: TextTable, width: int) -> Iterator[str]:
             return rf"\addlinespace\multicolumn{{{len(columns)}}}{{l}}{{{heading}}} \\"
         cells = []
         for lines, place, side in zip(row, places, columns, strict=False):
-            written = [_cell(each, given.is_bold(number, place)) for each in lines]
+            emphasis = "underline" if given.is_underlined(number, place) else ""
+            emphasis = "textbf" if given.is_bold(number, place) else emphasis
+            written = [_cell(each, emphasis) for each in lines]
             cells.append(_stacked(written, "b" if number < 0 else "t", side))
         return " & ".join(cells) + r" \\"
 
     for numbers in rows_by_page(blocks):
         body: list[str] = []
         for block in blocks:
-            body += [r"\midrule" if body else r"\toprule", line(-1, block.header, block.columns)]
+            body.append(r"\midrule" if body else r"\toprule")
+            if given.groups:
+                body.append(_groups([given.groups[at] for at in block.columns]))
+            body.append(line(-1, block.header, block.columns))
             body += [r"\midrule", *(line(at, block.rows[at], block.columns) for at in numbers)]
         start = rf"\noindent{_SHRINK}{{\setlength{{\tabcolsep}}{{{PADDING}pt}}%"
         yield "\n".join(
             [start, rf"\begin{{tabular}}{{{columns}}}", *body, r"\bottomrule", r"\end{tabular}}"]
         )
+
+
+def _groups(names: Sequence[str]) -> str:
+    """Write the line that names the groups of columns, with a rule under each."""
+    cells, rules, first = [], [], 1
+    for name, columns in groupby(names):
+        count = len(list(columns))
+        lines = [text(each) for each in wrapped(name, _GROUP_WIDTH * count, 10)]
+        cells.append(rf"\multicolumn{{{count}}}{{c}}{{{_stacked(lines, 'b', 'c')}}}")
+        rules += [rf"\cmidrule(lr){{{first}-{first + count - 1}}}"] if name else []
+        first += count
+    return " & ".join(cells) + r" \\" + "".join(rules)
 
 
 def _stacked(lines: Sequence[str], anchor: str, side: str) -> str:
@@ -111,10 +132,10 @@ def _stacked(lines: Sequence[str], anchor: str, side: str) -> str:
     return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{inside}\end{{tabular}}"
 
 
-def _cell(plain: str, bold: bool) -> str:
+def _cell(plain: str, emphasis: str) -> str:
     """Escape a line of a cell. A significance mark gets no width, so the digits stay aligned."""
     number, mark = marked.groups() if (marked := _MARKED.fullmatch(plain)) else (plain, "")
-    written = rf"\textbf{{{text(number)}}}" if bold else text(number)
+    written = rf"\{emphasis}{{{text(number)}}}" if emphasis else text(number)
     return written + (rf"\rlap{{$^{{{_MARKS[mark]}}}$}}" if mark else "")
 
 

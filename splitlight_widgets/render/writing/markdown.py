@@ -27,12 +27,14 @@ def page(title: str, blocks: Iterable[Block], figures: str) -> str:
 def table(given: TextTable) -> str:
     width = len(given.header)
     rule = ["---" if column < given.labels else "---:" for column in range(width)]
+
+    def written(number: int, at: int, cell: str) -> str:
+        if len(given.rows[number]) < width or given.is_bold(number, at):
+            return f"**{text(cell)}**"
+        return f"<u>{text(cell)}</u>" if given.is_underlined(number, at) else text(cell)
+
     rows = [
-        [
-            f"**{text(cell)}**" if len(row) < width or given.is_bold(number, at) else text(cell)
-            for at, cell in enumerate(row)
-        ]
-        + [""] * (width - len(row))
+        [written(number, at, cell) for at, cell in enumerate(row)] + [""] * (width - len(row))
         for number, row in enumerate(given.rows)
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in (map(text, given.header), rule, *rows))

@@ -12,7 +12,7 @@ from .blocks import TextTable
 PADDING = 4  # Each cell has so many points on either side.
 
 _TYPE_SIZE = 9.6  # Helvetica of this size runs about as wide as LaTeX's own type of 10 pt.
-_LABEL_WIDTHS = (inf, 200, 150, 115)
+_LABEL_WIDTHS = (inf, 200, 150, 115, 85)
 _LONGEST_REPEATED = 30  # A longer name is not repeated in row after row.
 _MOST_LINES = 40  # This many lines fit on a page of ``article``, with a caption.
 
@@ -77,6 +77,8 @@ def _layouts(table: TextTable, width: float) -> Iterator[list[Block]]:
         yield [_block(table, every, width, label_width)]
     for count in range(2, len(values)):
         across = ceil(len(values) / count)
+        if table.groups and across % table.groups.count(table.groups[-1]):
+            continue  # This would part the columns of one group.
         groups = [values[at : at + across] for at in range(0, len(values), across)]
         for label_width in _LABEL_WIDTHS:
             layout = [_block(table, labels + group, width, label_width) for group in groups]

@@ -12,7 +12,7 @@ from .manifest import ALL_ROWS, CANDIDATES, MANIFEST, read_manifest, write_manif
 def save(assignment: Assignment, folder: Path, layout: str, overwrite: bool) -> None:
     """Write the layout's files, all rows, any negatives and the manifest, whole or not at all."""
     require_choice("layout", layout, WRITERS)
-    _require_free(folder, overwrite)
+    require_free(folder, overwrite)
     with staged_folder(folder, first=MANIFEST) as draft:
         WRITERS[layout](assignment, draft)
         write_all_rows(assignment, draft / ALL_ROWS)
@@ -21,7 +21,7 @@ def save(assignment: Assignment, folder: Path, layout: str, overwrite: bool) -> 
         write_manifest(assignment, draft, layout)
 
 
-def _require_free(folder: Path, overwrite: bool) -> None:
+def require_free(folder: Path, overwrite: bool) -> None:
     """Raise a ``DataError`` unless the folder is missing, empty or may be replaced.
 
     Only a folder that holds nothing but a saved split is ever replaced, and only on request.

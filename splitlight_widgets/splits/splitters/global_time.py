@@ -42,6 +42,7 @@ from .stages import StageRows, Stages
 
 Validation = Literal["time", "user", "last"]
 VALIDATIONS: tuple[Validation, ...] = get_args(Validation)
+_DURATIONS = ("test_period", "train_period", "model_age")
 _TARGETS = {
     "last": "each user's last holdout {} as the target",
     "first": "each user's first holdout {} as the target",
@@ -66,6 +67,8 @@ def global_time_split(
     hold_out: Unit = "event",
     target_events: Collection[object] | str | int | None = None,
     test_period: Duration | None = None,
+    train_period: Duration | None = None,
+    model_age: Duration | None = None,
 ) -> Split:
     """Train on the events up to a cutoff and test on those after it.
 
@@ -84,6 +87,8 @@ def global_time_split(
         target_events: Only events of these types are targets; all types serve as input.
         test_period: Test only on a period of this length after the cutoff. Give it in seconds or
             as text like ``"7D"``.
+        train_period, model_age: Train only on a period of this length, which ends so long before
+            the cutoff. The inputs stay whole. ``validation="time"`` then takes its last tenth.
 
     >>> str(sl.global_time_split(sl.sample(), quantile=0.9).cutoffs["test"].date())
     '2023-11-14'
@@ -128,6 +133,12 @@ class GlobalTimeSplit(Splitter):
     hold_out: HoldOut = "event"
     target_events: TargetEvents = None
     test_period: Annotated[float | None, Option("text", "test only this long, such as 7D")] = None
+    train_period: Annotated[float | None, Option("text", "train only this long, such as 90D")] = (
+        None
+    )
+    model_age: Annotated[float | None, Option("text", "train ends so long before the cutoff")] = (
+        None
+    )
 
     def __post_init__(self) -> None:
         self._set(target_events=checked_types(self.hold_out, self.target_events))
@@ -146,8 +157,9 @@ class GlobalTimeSplit(Splitter):
         if self.cutoff is None:
             quantile = 0.9 if self.quantile is None else self.quantile
             self._set(quantile=float(require_share("quantile", quantile)))
-        if self.test_period is not None:
-            self._set(test_period=to_seconds(self.test_period, "test_period"))
+        for name in _DURATIONS:
+            if (duration := getattr(self, name)) is not None:
+                self._set(**{name: to_seconds(duration, name)})
         for name in ("cutoff", "validation_cutoff"):
             if (date := getattr(self, name)) is not None:
                 self._set(**{name: to_timestamp(date, name).isoformat()})
@@ -155,7 +167,7 @@ class GlobalTimeSplit(Splitter):
     @property
     def arguments(self) -> dict[str, Any]:
         """Return the arguments for the recipe, without those that have no effect on this split."""
-        dates = ("quantile", "cutoff", "validation_cutoff", "test_period")
+        dates = ("quantile", "cutoff", "validation_cutoff", *_DURATIONS)
         matters = {name: getattr(self, name) is not None for name in dates}
         matters["validation_share"] = self.validation == "user"
         matters["seed"] = self.validation == "user" or self.target == "random"
@@ -187,6 +199,7 @@ class GlobalTimeSplit(Splitter):
             (moved_under,) = limits_for(keys, count)
 
         per_second = log._ticks_per_second
+        window = self.training_window(cuts["test"], per_second)
 
         def held_out(shard: Events) -> tuple[Mask, Stages]:
             train, test = _cut(shard, np.ones(len(shard), dtype=bool), cuts["test"], holdout)
@@ -194,6 +207,9 @@ class GlobalTimeSplit(Splitter):
                 end = cuts["test"] + math.floor(Fraction(str(self.test_period)) * per_second)
                 test.drop(shard.time > min(end, LATEST), "after the test period")
             stages: Stages = {"test": test}
+            if window:
+                outside = train & ((shard.time <= window[0]) | (shard.time > window[1]))
+                train, test.lost["outside the training period"] = train & ~outside, outside
             if "validation" in cuts:
                 train, stages["validation"] = _cut(shard, train, cuts["validation"], holdout)
             elif self.validation == "user":
@@ -225,6 +241,17 @@ class GlobalTimeSplit(Splitter):
         dates = to_datetimes(np.array(list(cuts.values())), log._ticks_per_second)
         return self.assemble(log, rule, dict(zip(cuts, dates, strict=True)))
 
+    def training_window(self, cutoff: int, ticks_per_second: int) -> tuple[int, int] | None:
+        if self.train_period is None and not self.model_age:
+            return None
+
+        def ticks(seconds: float) -> int:
+            return math.floor(Fraction(str(seconds)) * ticks_per_second)
+
+        end = max(cutoff - ticks(self.model_age or 0), -LATEST)
+        start = -LATEST if self.train_period is None else end - ticks(self.train_period)
+        return max(start, -LATEST), end
+
     def _cuts(self, log: Interactions) -> dict[Stage, int]:
         """Return the last tick before the holdout, for each stage that is cut by time."""
         if self.cutoff is None:
@@ -234,6 +261,9 @@ class GlobalTimeSplit(Splitter):
             test = _tick_within(log, "cutoff", self.cutoff, LATEST)
             share = Fraction(int(events_up_to(log, [test])[0]), len(log))
         end = train_quantiles(log, [test], [share])[0] if self.validation == "time" else None
+        window = self.training_window(test, log._ticks_per_second)
+        if end is not None and window and log._ends:
+            end = window[1] - max(0, window[1] - max(window[0], log._ends[0])) // 10
         if end is not None and self.validation_cutoff is not None:
             end = _tick_within(log, "validation_cutoff", self.validation_cutoff, test)
         return {"test": test} if end is None else {"test": test, "validation": end}
@@ -258,6 +288,10 @@ class GlobalTimeSplit(Splitter):
         seed = f", drawn with seed {self.seed}" if "seed" in self.arguments else ""
         if self.test_period is not None:
             at += f" and a test period of {show(self.test_period, 'duration')}"
+        if self.train_period is not None:
+            at += f", trained on {show(self.train_period, 'duration')}"
+        if self.model_age:
+            at += f", with train ending {show(self.model_age, 'duration')} before the cutoff"
         one = target_phrase(self.hold_out, self.target_events)
         targets = _TARGETS[self.target].format(one)
         if self.target == "all" and not self.holds_out_plain_events:

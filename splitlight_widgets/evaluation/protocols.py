@@ -3,25 +3,38 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ...errors import DataError, quoted, require_choice, require_whole, suggestion
-from ...log.interactions import Interactions, require_events
-from ...log.recipe import Step
-from ...preprocessing.preprocess import Preprocess
-from ...reading.read import LogLike, as_log
-from ...reading.times.date_arguments import to_seconds
-from ...splits.split import Split
-from ...splits.splitters.registry import SPLITTERS
-from ...splits.splitters.splitter import Splitter
-from ..runner.presets import LISTABLE
+from ..errors import DataError, TooSmallError, quoted, require_choice, require_whole, suggestion
+from ..log.interactions import Interactions, require_events
+from ..log.recipe import Step
+from ..preprocessing.preprocess import Preprocess
+from ..reading.read import LogLike, as_log
+from ..reading.times.date_arguments import to_seconds
+from ..splits.split import Split
+from ..splits.splitters.registry import SPLITTERS
+from ..splits.splitters.splitter import Splitter
+from .runner.presets import LISTABLE
 
 _MOST_PROTOCOLS = 500
 # These keywords take a list as one value, so only a list of lists is crossed.
 _TAKE_LISTS = ("event_types", "target_events")
+
+
+class Place(NamedTuple):
+    """This is a split's place in a backtest. Its ``fold`` counts from 1, and is 0 without folds.
+
+    ``group`` names its choices other than the cutoff and the model's ``age`` in seconds, and
+    ``without_fold`` those other than the cutoff.
+    """
+
+    group: str
+    without_fold: str
+    fold: int
+    age: float | None
 
 
 class Protocols(Mapping[str, Split]):
@@ -32,8 +45,9 @@ class Protocols(Mapping[str, Split]):
         log: Interactions,
         recipes: dict[str, tuple[Preprocess, Splitter]],
         scoring: dict[str, Any],
+        places: dict[str, Place],
     ) -> None:
-        self.scoring, self._log, self._recipes = scoring, log, recipes
+        self.scoring, self.places, self._log, self._recipes = scoring, places, log, recipes
         self._logs: dict[str, Interactions] = {}
         self._splits: dict[str, Split] = {}
 
@@ -46,7 +60,8 @@ class Protocols(Mapping[str, Split]):
                     self._logs[step.call()] = step.apply(self._log) if has_effect else self._log
                 self._splits[name] = splitter.apply(self._logs[step.call()])
             except DataError as error:
-                raise DataError(f"{name}: {error}") from error
+                # The choices were checked before, so it is the data that does not allow them.
+                raise TooSmallError(f"{name}: {error}") from error
         return self._splits[name]
 
     def __contains__(self, name: object) -> bool:
@@ -69,14 +84,15 @@ def protocols(
     rolling: int | None = None,
     **choices: Any,
 ) -> Mapping[str, Split]:
-    """Cross choices into named splits, for :class:`SplitComparer` and :func:`run_experiment`.
+    """Cross choices into named splits, for :func:`evaluate`, experiments and the comparer.
 
     Args:
         splitter: ``"leave_one_out"``, ``"global_time_split"`` or ``"random_split"``, or a list.
         rolling: This many cutoffs, one ``test_period`` apart, whose last period ends with the log.
         choices: Keywords of :func:`preprocess` and of the splitters, each with a value or a list
             of them; a splitter takes those that it has. ``k``, ``negatives`` and ``sampling`` go
-            to an experiment's settings.
+            to an experiment's settings. With ``train_period`` or ``model_age``, ``validation`` is
+            by default ``None``.
 
     >>> both = ["leave_one_out", "global_time_split"]
     >>> list(sl.protocols(sl.sample(), splitter=both, quantile=[0.8, 0.9]))
@@ -96,18 +112,31 @@ def protocols(
         raise DataError(f"{name}= is not a keyword of {whose}.{suggestion(name, known)}")
     if rolling is not None:
         choices["cutoff"] = _rolling_cutoffs(source, rolling, choices)
+    if choices.keys() & {"train_period", "model_age"}:
+        choices.setdefault("validation", None)  # Otherwise train would end earlier than is asked.
     options = {name: _values(name, value) for name, value in choices.items()}
     if (count := len(kinds) * np.prod([len(each) for each in options.values()])) > _MOST_PROTOCOLS:
         raise DataError(f"That makes {count:,} protocols. Keep it to {_MOST_PROTOCOLS}.")
     recipes: dict[str, tuple[Preprocess, Splitter]] = {}
+    places: dict[str, Place] = {}
     for kind, *values in product(kinds, *options.values()):
         chosen = dict(zip(options, values, strict=True))
         step, made = Preprocess.of(chosen), kind.of(chosen)
         matter = {*vars(step), *made.arguments, *(vars(made).keys() - {"validation_share"})}
-        words = [kind.label] if len(kinds) > 1 else []
-        words += [f"{n}={v}" for n, v in chosen.items() if len(options[n]) > 1 and n in matter]
-        recipes.setdefault(", ".join(words) or kind.label, (step, made))
-    return Protocols(source, recipes, scoring)
+        words = {"": kind.label} if len(kinds) > 1 else {}
+        words |= {n: f"{n}={v}" for n, v in chosen.items() if len(options[n]) > 1 and n in matter}
+        name = _joined(words) or kind.label
+        recipes.setdefault(name, (step, made))
+        fold = options["cutoff"].index(chosen["cutoff"]) + 1 if rolling and "cutoff" in words else 0
+        of_folds, age = ["cutoff"] if fold else [], getattr(made, "model_age", None)
+        places[name] = Place(
+            _joined(words, "model_age", *of_folds), _joined(words, *of_folds), fold, age
+        )
+    return Protocols(source, recipes, scoring, places)
+
+
+def _joined(words: Mapping[str, str], *left_out: str) -> str:
+    return ", ".join(word for keyword, word in words.items() if keyword not in left_out)
 
 
 def _values(name: str, given: Any) -> list[Any]:
