@@ -174,7 +174,7 @@ class Robustness:
     def _which(self, splits: list[str]) -> str:
         """Say in brackets which splits these are, unless they are none, all or too many to tell."""
         names = self.table["split"].tolist()
-        if not 0 < len(splits) < len(names):
+        if not 0 < len(splits) < len(names) or self._kind[1] == "fold":
             return ""
         if self._kind[1] != "dataset" and (shared := self._shared_by(splits)):
             return f" (all of which {shared})"

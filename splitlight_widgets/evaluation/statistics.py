@@ -22,18 +22,23 @@ from ..arrays import Floats, distinct
 
 LEVEL = 0.05
 
-_LEAST_USERS_FOR_T = 30
+LEAST_USERS_FOR_T = 30
 _ROUNDING = 1e-28  # A variance below this comes from rounding.
 
 
 @dataclass(frozen=True, eq=False)
 class UserScores:
-    """This holds a run's score, and each user's share of the queries and influence on it."""
+    """This holds a run's score, and each user's share of the queries and influence on it.
+
+    If ``user_count`` is given, the rows only stand for so many users: they have the same sums of
+    products with those of the other runs.
+    """
 
     value: float
     users: NDArray[Any]
     weights: Floats
     influence: Floats
+    user_count: int | None = None
 
     @classmethod
     def of_totals(cls, users: NDArray[Any], totals: Floats, queries: NDArray[Any]) -> "UserScores":
@@ -85,6 +90,7 @@ class _SeedRuns(NamedTuple):
 
     values: Floats
     influence: Floats
+    users: int
 
 
 class _Error(NamedTuple):
@@ -101,7 +107,7 @@ class _Error(NamedTuple):
 def estimate(runs: Runs, most: float = math.inf) -> Estimate:
     """Give the t-interval of a score, kept between 0 and ``most``."""
     (table,) = _aligned(runs)
-    value, users = float(table.values.mean()), table.influence.shape[1]
+    value, users = float(table.values.mean()), table.users
     if users < 2:
         return Estimate(value, math.nan, math.nan)
     half_width = _sum(_of_users(table), _of_seeds(table)).half_width
@@ -114,7 +120,7 @@ def estimate_share(runs: Runs) -> Estimate:
     With few hits a symmetric interval is too short on its upper side, and with none it vanishes.
     """
     (table,) = _aligned(runs)
-    value, users = float(table.values.mean()), table.influence.shape[1]
+    value, users = float(table.values.mean()), table.users
     if users < 2:
         return Estimate(value, math.nan, math.nan)
     error = _sum(_of_users(table), _of_seeds(table))
@@ -157,14 +163,14 @@ def compare(
     from scipy.special import stdtr, stdtridf
 
     one, other = _aligned(ours, theirs)
-    mean, users = float(one.values.mean() - other.values.mean()), one.influence.shape[1]
+    mean, users = float(one.values.mean() - other.values.mean()), one.users
     if users < 2 or math.isnan(mean):
         return Difference(mean, math.nan, math.nan, math.nan)
     influence = one.influence.mean(axis=0) - other.influence.mean(axis=0)
-    errors = [_of_users(_SeedRuns(np.array([mean]), influence[None]))]
+    errors = [_of_users(_SeedRuns(np.array([mean]), influence[None], users))]
     if same_model:
         errors.append(
-            _of_seeds(_SeedRuns(one.values - other.values, one.influence - other.influence))
+            _of_seeds(_SeedRuns(one.values - other.values, one.influence - other.influence, users))
         )
     else:
         errors += [_of_seeds(one), _of_seeds(other)]
@@ -180,7 +186,7 @@ def compare(
             degrees = stdtridf(1 - LEVEL / 2, error.half_width / deviation)
         p = 2 * float(stdtr(degrees, -abs(mean) / deviation))
     low, high = mean - error.half_width, mean + error.half_width
-    if users < _LEAST_USERS_FOR_T:
+    if users < LEAST_USERS_FOR_T:
         exact = _sign_flip_p(_contributions(ours, theirs))
         p = exact if error == errors[0] else max(p, exact)
         if (low > 0 or high < 0) != (p < LEVEL):  # The t-interval would contradict the exact test.
@@ -223,6 +229,8 @@ def _aligned(*models: Runs) -> list[_SeedRuns]:
     if not is_shared:
         users = distinct(np.concatenate([run.users for run in runs]))
 
+    count = runs[0].user_count or len(users)
+
     def spread(run: UserScores) -> Floats:
         if is_shared:
             return run.influence
@@ -231,22 +239,21 @@ def _aligned(*models: Runs) -> list[_SeedRuns]:
         )
 
     return [
-        _SeedRuns(np.array([run.value for run in model]), np.array(list(map(spread, model))))
+        _SeedRuns(np.array([run.value for run in model]), np.array(list(map(spread, model))), count)
         for model in models
     ]
 
 
-def _variance(influence: Floats) -> float:
+def _variance(influence: Floats, users: int) -> float:
     """Estimate the variance of a score over n users: ``n / (n - 1) * sum(influence ** 2)``."""
-    users = influence.shape[-1]
     variance = float(np.square(influence).sum()) * users / (users - 1)
     return variance if variance > _ROUNDING else 0.0
 
 
 def _of_users(table: _SeedRuns) -> _Error:
     """Return the error that comes from the sample of users, with the seeds averaged."""
-    variance = _variance(table.influence.mean(axis=0))
-    return _Error(variance, variance * critical(table.influence.shape[1] - 1) ** 2)
+    variance = _variance(table.influence.mean(axis=0), table.users)
+    return _Error(variance, variance * critical(table.users - 1) ** 2)
 
 
 def _of_seeds(table: _SeedRuns) -> _Error:
@@ -257,11 +264,11 @@ def _of_seeds(table: _SeedRuns) -> _Error:
     value, while the whole keeps that of the seeds (Banerjee's interval). Otherwise a few seeds that
     happen to agree would give too short an interval.
     """
-    seeds, users = table.influence.shape
+    seeds, users = len(table.values), table.users
     if seeds < 2 or table.values.var() < _ROUNDING:
         return _Error(0.0, 0.0)
     between = float(table.values.var(ddof=1)) / seeds
-    known = _variance(table.influence - table.influence.mean(axis=0)) / (seeds - 1) / seeds
+    known = _variance(table.influence - table.influence.mean(axis=0), users) / (seeds - 1) / seeds
     squared = between * critical(seeds - 1) ** 2 - known * critical(users - 1) ** 2
     return _Error(max(0.0, between - known), max(0.0, squared))
 

@@ -16,7 +16,7 @@ LAST_ITEM = 2**31 - 1
 
 
 @njit(cache=True, nogil=True)
-def _offer(heap: Ints, bits: int, is_target: bool, item: int) -> None:
+def _offer(heap: Ints, bits: int, is_target: bool, item: np.int64) -> None:
     """Put a candidate in the place of the worst one of a min-heap, if it is better than that."""
     key = (np.int64(bits) << 32) + (0 if is_target else 2**31) + (LAST_ITEM - np.int64(item))
     if key <= heap[0]:

@@ -123,8 +123,8 @@ def decaying(count: int, decay: float, tail: str) -> Floats:
 
     The n-th is ``decay^(n - 1)`` in a geometric tail, and ``n^log2(decay)`` in a power tail.
     """
-    places = np.arange(count)
-    weights: Floats = float(decay) ** (places if tail == "geometric" else np.log2(places + 1))
+    places = np.arange(count, dtype=np.float64)
+    weights: Floats = np.power(decay, places if tail == "geometric" else np.log2(places + 1))
     return weights
 
 

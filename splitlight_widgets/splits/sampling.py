@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Mask
-from ..log.events import Events
+from ..arrays import Mask, changes
+from ..log.events import Events, joined
 from ..log.interactions import Interactions
 from ..log.random_keys import history_keys, uniform
 from ..reading.read import read
-from .assignment import Assignment, shards_with_roles
+from ..shards.memory import InMemory
+from .assignment import Assignment, Roles, SplitShard, shards_with_roles
 from .split import Split
 from .splitters.splitter import splitter_to_repeat
 
@@ -39,6 +40,35 @@ def sampled(
     rows = _drawn(log._events, share)
     small = log._select(rows)
     return replace(whole, log=small, shards=shards_with_roles(small, whole.roles[rows])), share
+
+
+def sampled_with_roles(split: Assignment) -> tuple[Assignment, float]:
+    """Bring a large split into memory as it is, for a sample of its users, with their share."""
+    log = split.log
+    share = min(1.0, MOST_EVENTS / max(len(log), 1))
+    parts, roles = zip(*split.shards.map(_some_with_roles, share).gather(), strict=True)
+    offsets = np.cumsum([0, *(len(each.user_ids) for each in parts)]).tolist()
+    user_ids = parts[0].user_ids.append([each.user_ids for each in parts[1:]])
+    renumbered = [
+        replace(each, user=each.user + offset, user_ids=user_ids)
+        for each, offset in zip(parts, offsets, strict=False)
+    ]
+    small = replace(log, _shards=InMemory.of(joined(renumbered).shards()), _parent=None)
+    return replace(split, log=small, shards=shards_with_roles(small, np.concatenate(roles))), share
+
+
+def _some_with_roles(shard: SplitShard, share: float) -> tuple[Events, Roles]:
+    """Keep some users of a shard, and nothing of the others' ids and columns."""
+    rows = _drawn(shard.events, share)
+    events = shard.events[rows]
+    users, extras = (
+        np.cumsum(changes(events.user), dtype=np.int32) - 1,
+        events.extras.iloc[events.row],
+    )
+    own: dict[str, Any] = {"user_ids": events.owner_ids, "extras": extras.reset_index(drop=True)}
+    return replace(events, user=users, row=np.arange(len(events)), number=0, **own), shard.roles[
+        rows
+    ]
 
 
 def _drawn(events: Events, share: float) -> Mask:

@@ -19,7 +19,6 @@ from ..evaluation.scores import tables as score_tables
 from ..evaluation.scores.checks import LABELS
 from ..evaluation.scores.evaluator import Evaluator
 from ..evaluation.scores.scores import Scores
-from ..evaluation.scores.sentences import caveats, notes, readings
 from ..render.table import as_shown, only
 from ..render.writing import blocks
 from ..splits.split import Split
@@ -332,7 +331,7 @@ class ScoreViewer(AuditWidget):
             makers["results"] = lambda: replace(main(), shown=self.metrics or [self.metric])
         return makers
 
-    def _of_all_splits(self, makers: Callable[[ScoresBySplit, str], dict[str, Any]]) -> Any:
+    def _of_all_splits(self, makers: Callable[[ScoresBySplit, str], dict[str, Any]]) -> Payload:
         """Return the charts or tables of all splits, whose differences are named "protocols"."""
         found = makers(self._several, self.metric) if self._several else {}
         return {"protocols" if name == "differences" else name: found[name] for name in found}
@@ -340,7 +339,7 @@ class ScoreViewer(AuditWidget):
     @property
     def _on_the_slice(self) -> str:
         """Return the words on the chosen slice and the caveats, for a subtitle or caption."""
-        return f"On the slice “{self.slice}”. {caveats(self._shown._results)}".strip()
+        return f"On the slice “{self.slice}”. {self._shown._caveats}".strip()
 
     def _sliced_pairs(self) -> Any:
         """Return a function that compares pairs of models on the chosen slice, if there is one."""
@@ -382,11 +381,10 @@ class ScoreViewer(AuditWidget):
         }
 
     def _build_conclusion(self) -> Payload:
-        results = self._shown._results
         return {
             "text": self._shown._conclusion_on(self.metric),
-            "notes": notes(results),
-            "readings": readings(results) if self._given else [],  # Each file shows its own.
+            "notes": self._shown._scope_notes,
+            "readings": self._shown._readings if self._given else [],  # Each file shows its own.
         }
 
     def _build_files(self) -> Payload | None:

@@ -7,15 +7,15 @@ from ...errors import DataError, TooSmallError
 from ...shards.progress import listening, progress
 from ...splits.assignment import Stage
 from ...splits.exchange.several import made_splits, skip_notes
-from ...splits.split import Split
+from ...splits.split import Split, require_split
 from ...units import counted
 from ..claims.reading import read_claims
+from ..large.scores import on_a_large_split
 from ..protocols import Protocols
 from ..scores.evaluator import Evaluator, scored_metrics
 from ..scores.gathering import WhichQueries
 from ..scores.given_models import is_fitted_here
 from ..scores.scores import Scores
-from ..scoring.metrics import accuracy_metric
 from ..scoring.tasks import LEAST_QUERIES
 from .assigning import claims_by_split, models_by_split
 from .scores_by_split import ScoresBySplit
@@ -81,8 +81,11 @@ def evaluate(
     scoring |= {"queries": queries, "negatives": negatives}
     if isinstance(split, Mapping):
         return _on_each(split, models, claimed, making | {"refit": refit}, scoring)
-    claims = read_claims(claimed)
-    return Evaluator(split, refit=refit, **making).score(models, claims=claims, **scoring)
+    require_split(split)
+    making["refit"], scoring["claims"] = refit, read_claims(claimed)
+    if not split._assignment.log._shards.in_memory:
+        return on_a_large_split(split, models, making, scoring)
+    return Evaluator(split, **making).score(models, **scoring)
 
 
 def _on_each(
@@ -123,6 +126,10 @@ def _on_each(
                 say(f"{name}: {text}", done / len(made))
 
             try:
+                if not split._assignment.log._shards.in_memory:
+                    how = scoring | {"claims": claims.get(name, ())}
+                    found[name] = on_a_large_split(split, own, keywords, how)
+                    continue
                 evaluator = Evaluator(split, **keywords, tuned_like=first_folds.get(fold_of))
                 _require_enough(evaluator, own, scoring["baselines"])
                 with listening(report):

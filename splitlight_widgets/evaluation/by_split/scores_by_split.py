@@ -242,8 +242,9 @@ class ScoresBySplit:
         return makers
 
     def _main_table(self, metric: str) -> TextTable:
-        found = self._of_splits.items()
-        caveats = (f"{name}: {said}" for name, r in found if (said := score_sentences.caveats(r)))
+        caveats = (
+            f"{name}: {each._caveats}" for name, each in self._scores.items() if each._caveats
+        )
         leader, cutoffs = self._leader(metric), self._first._results.cutoffs
         table = main_table(self._parts, self._baselines, self._own, leader, " ".join(caveats))
         usual = [f"{name}@{k}" for k in cutoffs for name in ("HR", "NDCG")]

@@ -2,7 +2,9 @@
 
 import ast
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -13,15 +15,17 @@ from ...arrays import Floats, Ints, Mask, changes, pack, ranks
 from ...errors import DataError
 from ...log.ids import encode_ids
 from ...reading.columns import usual_role
-from ...reading.table import Column
+from ...reading.table import Column, SourceTable
 from ...shards.threads import in_threads
 from ...units import counted
 from .choices import Choices, Several
 from .entries import Entries, Keys, with_plain_items
 from .names import ItemNames, as_keys
 from .ordering import Order, decide_order, places_of
+from .pieces import ListsInPieces
 from .several import parting_column, restarts
 from .sources import entries_of, file_label
+from .tables import of_table
 from .values import hints_at_query
 
 _IN_MEMORY = "lists"  # This stands for a source that is no file, in the calls that errors show.
@@ -86,7 +90,8 @@ def read_lists(
     separator: str | Literal[False] | None = None,
     item_names: Any = None,
     encoding: str | None = None,
-) -> Lists:
+    in_pieces: bool = False,
+) -> Any:
     """Read one model's ranked lists for :func:`evaluate`, and say how where that is not plain.
 
     Lists that fit only one reading need no keyword, and can go to ``evaluate`` as they are. Any
@@ -108,6 +113,7 @@ def read_lists(
         item_names: If the lists hold titles or semantic ids, a dict, a table or a file that has
             each item with its name.
         encoding: The encoding of text files that are not UTF-8.
+        in_pieces: Leave the file or table where it is, for a split on disk or on Spark.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"uid": 1, "item": [7, 8], "rating": [5, 1], "logit": [0.1, 0.9]})
@@ -115,8 +121,10 @@ def read_lists(
     'Queries from uid; items from item; ordered by logit (highest first).'
     """
     keywords = dict(locals())
-    del keywords["source"]
-    if isinstance(source, Lists):
+    del keywords["source"], keywords["in_pieces"]
+    if isinstance(source, ListsInPieces) and not in_pieces:
+        return read_lists(source._source, **source._keywords)
+    if isinstance(source, Lists | ListsInPieces):
         if given := [keyword for keyword, value in keywords.items() if value is not None]:
             raise DataError(f"These lists are already read, so {given[0]}= cannot apply to them.")
         return source
@@ -124,8 +132,19 @@ def read_lists(
         keywords["item_names"] = os.fspath(item_names)
     written = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else _IN_MEMORY
     choices = Choices(written, **keywords)
-    names = None if item_names is None else ItemNames(item_names, encoding)
-    entries = with_plain_items(entries_of(source, choices, names), choices)
+    if in_pieces:
+        return ListsInPieces(source, keywords, choices)
+    return _read(partial(entries_of, source), choices)
+
+
+def lists_of_table(table: SourceTable, choices: Choices) -> Lists:
+    """Read the lists in some rows of a table that was read in pieces."""
+    return _read(partial(of_table, table), choices)
+
+
+def _read(open_entries: Callable[[Choices, ItemNames | None], Entries], choices: Choices) -> Lists:
+    names = None if choices.item_names is None else ItemNames(choices.item_names, choices.encoding)
+    entries = with_plain_items(open_entries(choices, names), choices)
     if not len(entries.items):
         raise DataError("All the lists are empty. Give at least one recommendation.")
     if names is not None:

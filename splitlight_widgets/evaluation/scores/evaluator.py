@@ -49,9 +49,8 @@ class Evaluator:
         if "k" in (settings or ()):
             raise DataError("The cutoff is no setting here. Pass it as k=.")
         how = seed_list(seeds), PRESETS[preset], settings or {}, workers, self._metric
-        self.setup: Setup = Setup(
-            asked, self._cutoffs[-1], *how, tuned_like=tuned_like and tuned_like.setup
-        )
+        earlier = tuned_like.setup if tuned_like else None
+        self.setup: Setup = Setup(asked, self._cutoffs[-1], *how, tuned_like=earlier)
         self._scorer = ModelScorer(self.setup, self._cutoffs[0], refit)
 
     def join(self, lists: Any) -> GivenRun:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import DataError
 from ...models.model import BUILT_IN
+from ..lists.pieces import ListsInPieces
 from ..lists.read_lists import Lists
 from ..lists.sources import file_label, is_record
 
@@ -80,6 +81,8 @@ def _name(model: Any) -> str:
         return model._name
     if isinstance(model, str | os.PathLike):
         return file_label(model)
+    if isinstance(model, ListsInPieces):
+        return _name(model._source)
     if is_fitted_here(model):
         return str(getattr(model, "__name__", type(model).__name__))
     return "model"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ class Ladder:
         """Chart the steps from the bottom up, with the user's models and any claims among them."""
         results, steps = self._results, self.table(metric)
         rows = steps.assign(label=steps["step"], kind=BASELINE).to_dict("records")
-        placed = [
+        placed: list[dict[Any, Any]] = [
             dict(zip(ESTIMATE, results.whole.estimate(name, metric), strict=True))
             | {"model": name, "label": name, "kind": YOURS}
             for name in results.own

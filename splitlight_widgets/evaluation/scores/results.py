@@ -218,25 +218,27 @@ class RankedModels:
             return Estimate(math.nan, math.nan, math.nan)
         numbers = np.where(is_warm, np.cumsum(is_warm) - 1, NO_ITEM).astype(np.int32)
         group = np.cumsum(changes(self.asked.users)) % USER_GROUPS
-        lists = (_looked_up(numbers, run, k, NO_ITEM) for run in runs)
+        lists = (looked_up(numbers, run, k, NO_ITEM) for run in runs)
         scores = [metrics.coverage(each, group, int(is_warm.sum())) for each in lists]
         return estimate([UserScores.of_groups(*each) for each in scores], most=1)
 
     def _popularity(self, runs: Sequence[TopLists], k: int) -> Estimate:
-        """Estimate the mean over queries of the mean train count of the top ``k`` items.
-
-        Only the queries that every run has a list for are counted.
-        """
-        listed = np.array([np.count_nonzero(run.items[:, :k] != NO_ITEM, axis=1) for run in runs])
-        counts = self.setup.item_counts.astype(np.int32)
-        sums = np.array([_looked_up(counts, run, k, 0).sum(axis=1) for run in runs])
-        answered = listed.all(axis=0)
-        user = np.cumsum(changes(self.asked.users[answered])) - 1
-        totals = [
-            np.bincount(user, row).astype("f8") for row in sums[:, answered] / listed[:, answered]
-        ]
-        queries = np.bincount(user)
+        queries, *totals = mean_popularity(runs, self.setup.item_counts, self.asked.users, k)
         return estimate([UserScores.of_totals(np.arange(len(queries)), t, queries) for t in totals])
+
+
+def mean_popularity(runs: Sequence[TopLists], counts: Ints, users: Ints, k: int) -> list[Any]:
+    """Give each user's number of queries, and then for each run their sum of the popularity.
+
+    That is the mean train count of a query's top ``k`` items. Only the queries that every run has a
+    list for are counted.
+    """
+    listed = np.array([np.count_nonzero(run.items[:, :k] != NO_ITEM, axis=1) for run in runs])
+    sums = np.array([looked_up(counts.astype(np.int32), run, k, 0).sum(axis=1) for run in runs])
+    answered = listed.all(axis=0)
+    user = np.cumsum(changes(users[answered])) - 1
+    means = sums[:, answered] / listed[:, answered]
+    return [np.bincount(user), *(np.bincount(user, row).astype("f8") for row in means)]
 
 
 def tested_pairs(
@@ -265,7 +267,7 @@ def tested_pairs(
     return table.assign(p_adjusted=adjusted, clear=(adjusted < LEVEL) & counts)
 
 
-def _looked_up(by_code: Ints, run: TopLists, k: int, otherwise: int) -> Ints:
+def looked_up(by_code: Ints, run: TopLists, k: int, otherwise: int) -> Ints:
     """Look up a value for each top item. Unknown items and empty places get ``otherwise``."""
     padded = np.pad(by_code, (0, len(run.item_ids) - len(by_code) + 1), constant_values=otherwise)
     return padded[run.items[:, :k]]

@@ -208,7 +208,19 @@ class Scores:
     @property
     def notes(self) -> list[str]:
         """These say what was scored, among which items, and how each model's lists were read."""
-        return [*score_sentences.notes(self._results), *score_sentences.readings(self._results)]
+        return [*self._scope_notes, *self._readings]
+
+    @property
+    def _scope_notes(self) -> list[str]:
+        return score_sentences.notes(self._results)
+
+    @property
+    def _readings(self) -> list[str]:
+        return score_sentences.readings(self._results)
+
+    @property
+    def _caveats(self) -> str:
+        return score_sentences.caveats(self._results)
 
     @property
     def charts(self) -> Mapping[str, Chart]:
@@ -233,6 +245,10 @@ class Scores:
     def _has_ladder(self) -> bool:
         return bool(self._results.built_in_baselines)
 
+    @property
+    def _target_count(self) -> int:
+        return len(self._results.asked.query)
+
     def _leading(self, metric: str) -> list[str]:
         """Name the best models and the best baseline, as a chart of slices has room for few."""
         results = self._results
@@ -253,10 +269,12 @@ class Scores:
 
     def _chart_makers(self, metric: str, by: str = "flags") -> dict[str, Callable[[], Figure]]:
         results, sliced = self._results, partial(self._slicer.scores, by, [metric])
-        targets, caveats = len(results.asked.query), score_sentences.caveats(results)
+        caveats = self._caveats
         makers: dict[str, Callable[[], Figure]] = {
             "results": lambda: score_charts.results(results.summary, metric, results.own, caveats),
-            "sources": lambda: score_charts.sources(sliced(self._leading(metric)), by, targets),
+            "sources": lambda: score_charts.sources(
+                sliced(self._leading(metric)), by, self._target_count
+            ),
             "slices": lambda: score_charts.slices(sliced(self._leading(metric)), by),
         }
 
@@ -274,7 +292,7 @@ class Scores:
     def _table_makers(
         self, metric: str, by: str = "flags"
     ) -> dict[str, Callable[[], blocks.TextTable]]:
-        results, caveats = self._results, score_sentences.caveats(self._results)
+        results, caveats = self._results, self._caveats
 
         def of_results() -> blocks.TextTable:
             found = results.summary, results.pairs, results.baselines, caveats, results.has_a_best

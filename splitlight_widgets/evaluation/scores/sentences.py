@@ -106,7 +106,7 @@ def _standing(results: RankedModels, row: Any, metric: str) -> str:
     if results.models[row["model"]].caveat or results.models[other].caveat:
         return f"with no verdict against {who} ({value})"
     test = "" if math.isnan(row["p"]) else f", {p_phrase(row['p_adjusted'])}"
-    return f"{_relation(row)} {who} ({value}{test})"
+    return f"{relation(row)} {who} ({value}{test})"
 
 
 def ranked_among(results: RankedModels, model: str) -> str:
@@ -159,7 +159,7 @@ def readings(results: RankedModels) -> list[str]:
     )
 
 
-def _relation(row: Any) -> str:
+def relation(row: Any) -> str:
     if math.isnan(row["p"]):
         return "on too few users to be tested against"
     if not row["clear"]:
@@ -215,7 +215,7 @@ def _source(
         without = results.pairs_in({NO_FLAG: outside}, [metric]) if standings else None
         for other, before in standings.items():
             assert without is not None
-            if (after := _relation(pair(without, model, other, metric))) != _relation(before):
+            if (after := relation(pair(without, model, other, metric))) != relation(before):
                 return f"{sentence}, where it is {after} {other}."
         return f"{sentence}."
     return ""

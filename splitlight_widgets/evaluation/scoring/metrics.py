@@ -110,8 +110,12 @@ def coverage(lists: Ints, group: Ints, item_count: int) -> Score:
     """Compute the share of train's items that any list holds. Those are numbered first."""
     shown = np.zeros((USER_GROUPS, item_count + 1), dtype=bool)
     shown[group[:, None], np.minimum(lists, item_count)] = True
-    shown = shown[:, :item_count]  # The spare column took empty places and all other items.
-    groups = shown.sum(axis=0)
+    return coverage_of(shown[:, :item_count])  # The spare column took all else.
+
+
+def coverage_of(shown: Mask) -> Score:
+    """Compute the coverage from a table of which groups of users were shown which items."""
+    groups, item_count = shown.sum(axis=0), shown.shape[1]
     covered = int(np.count_nonzero(groups))
     without = covered - shown[:, groups == 1].sum(axis=1)
     return Score(covered / item_count, (without / item_count).tolist())

@@ -64,11 +64,22 @@ class Ranks:
         root = math.sqrt(squared.value)
         return UserScores(root, squared.users, squared.weights, squared.influence / (2 * root or 1))
 
+    def totals(self, metric: str) -> Floats:
+        """Sum a metric over each user's queries."""
+        return self._summed(*self.gains(metric))
+
     def scores(self, k: int) -> dict[str, Score]:
         names = [f"{name}@{k}" for name in OF_RANKS] if "rank" in self.columns else OF_RATINGS
         return {name: Score(self.by_user(name).value) for name in names}
 
     def _mean(self, rows: Ints | slice, values: Floats) -> UserScores:
         targets = self.targets
-        totals = np.bincount(targets.user_number[rows], values, len(targets.users)).astype("f8")
-        return UserScores.of_totals(targets.users, totals, targets.queries_by_user)
+        return UserScores.of_totals(
+            targets.users, self._summed(rows, values), targets.queries_by_user
+        )
+
+    def _summed(self, rows: Ints | slice, values: Floats) -> Floats:
+        targets = self.targets
+        return np.bincount(targets.user_number[rows], values, len(targets.users)).astype(
+            "f8", copy=False
+        )

@@ -48,16 +48,16 @@ def open_table(source: Source, hints: Hints) -> SourceTable:
 
 def open_as_written(source: Source, hints: Hints) -> SourceTable:
     """Open a source with any lists left in their cells."""
-    return parts.join(list(_pieces(source, hints)))
+    return parts.join(list(pieces_as_written(source, hints)))
 
 
 def open_pieces(source: Source, hints: Hints) -> Generator[SourceTable]:
     """Yield a table with a row per event for each file, or several if the hints ask for pieces."""
-    with closing(_pieces(source, hints)) as pieces:
+    with closing(pieces_as_written(source, hints)) as pieces:
         yield from with_a_row_per_event(pieces, hints)
 
 
-def _pieces(source: Source, hints: Hints) -> Generator[SourceTable]:
+def pieces_as_written(source: Source, hints: Hints) -> Generator[SourceTable]:
     """Yield the tables of a source as they are written, with any lists left in their cells."""
     # As a path, an empty string would be the working folder.
     if isinstance(source, str) and not source:

@@ -1,6 +1,6 @@
 """This module reads a Spark table, whose rows stay on the cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +35,12 @@ def read_on_spark(frame: Any, request: Request) -> tuple[Interactions, Span | No
     head = _unnested(_table(frame.limit(_HEAD_ROWS).toArrow()), hints)
     pieces: Shards[SourceTable] = OnSpark(frame, None, _pieces).map(_unnested, hints)
     return read_in_shards(pieces, head, request, Partitioner(_shard_rows, False))
+
+
+def pieces_through_the_driver(frame: Any) -> Generator[SourceTable]:
+    """Yield a Spark table as it is written, in pieces of which the driver holds few at a time."""
+    pieces: OnSpark[SourceTable] = OnSpark(frame, None, _pieces)
+    yield from pieces.streamed()
 
 
 def _unnested(piece: SourceTable, hints: Hints) -> SourceTable:

@@ -28,10 +28,10 @@ def lanes(chart: Figure) -> Drawing:
     lane = data.groupby([chart.series, chart.y.field], sort=False)["events"]
     headings: list[Spec] = []
     labels: list[Spec] = []
-    foot, shown = 0, dict(zip(chart.names, shortened_apart(chart.names, 60), strict=True))
+    foot, titles = 0, dict(zip(chart.names, shortened_apart(chart.names, 60), strict=True))
     for name, subset, total in lane.sum().reset_index().itertuples(index=False):
         if not headings or headings[-1]["name"] != name:
-            headings.append({"name": name, "text": shown[name], "top": foot})
+            headings.append({"name": name, "text": titles[name], "top": foot})
             foot += _HEADING
         foot += _LANE
         labels.append({"text": subset, "total": f"{total:,}", "foot": foot, "name": name})
