@@ -75,3 +75,14 @@ def distinct_items(rows: int) -> pa.Table:
 
 SHAPES = {each.__name__: each for each in (ratings, sessions)}
 SKEWS = {each.__name__: each for each in (one_heavy_user, one_moment, distinct_items)}
+
+
+def news(rows: int = 3_000_000, seed: int = 0) -> pa.Table:
+    """Like a news site: 81,000 readers, and 46,000 articles that are each read for a day or two."""
+    random, users, items = np.random.default_rng(seed), rows * 27 // 1_000, rows * 46 // 3_000
+    lengths = _lengths(random.lognormal(0, 1, users), rows, 3)
+    span = 16 * 86_400
+    published, appeal = np.sort(random.integers(span, size=items)), random.lognormal(0, 2, items)
+    item = random.choice(items, rows, p=(appeal + 0.7) / (appeal + 0.7).sum())
+    time = START + published[item] + random.exponential(43_200, rows).astype(np.int64)
+    return _in_time_order(np.repeat(np.arange(users), lengths), item, time)

@@ -54,8 +54,10 @@ def fill_heaps(
     closed_in, wanted_in = np.full(width, -1), np.full(width, -1)
     for row in range(len(heaps)):
         heap, entries = heaps[row], range(inputs[0][row], inputs[0][row + 1])
+        touched = 0
         for entry in entries:
             source, weight = inputs[1][entry], inputs[2][entry]
+            touched += offsets[source + 1] - offsets[source]
             for at in range(np.uint64(offsets[source]), np.uint64(offsets[source + 1])):
                 sums[np.uint32(columns[at])] += weight * values[at]
         for at in range(masked[1][row], masked[2][row]):
@@ -65,6 +67,12 @@ def fill_heaps(
                 wanted_in[targets[0][at]] = row
         # The second pass takes each sum once, and leaves it at zero for the next row.
         floor = 1
+        if touched > width:  # Going through all items is then the shorter way.
+            for every in range(np.uint64(width)):
+                if bits[every] >= floor:
+                    _offer(heap, bits[every], wanted_in[every] == row, np.int64(every))
+                    floor, closed_in[every] = max(1, heap[0] >> 32), row
+            bits[:], entries = 0, range(entries.stop, entries.stop)
         for entry in entries:
             source = inputs[1][entry]
             for at in range(np.uint64(offsets[source]), np.uint64(offsets[source + 1])):

@@ -1,6 +1,5 @@
 """ItemKNN recommends the items that share most users with those of the input."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 from types import MappingProxyType
 from typing import Any
@@ -9,12 +8,11 @@ import numpy as np
 
 from ..shards.threads import in_threads
 from .baseline import REPEAT_WEIGHT, Baseline, Setting, Validate
-from .blas import ONE_BLAS_THREAD
 from .counting import identity
 from .histories import Histories, Train
 from .top_items import NO_ITEM, Fallback, Product
 
-_BLOCK_PAIRS = 2**22  # So many pairs of items are counted at once, which bounds the memory.
+_BLOCK_PAIRS = 2**21  # So many pairs of items are counted at once, which bounds the memory.
 _MOST_KEPT_PAIRS = 2**25
 _MOST_DENSE_CELLS = 2**26
 _DENSE_ADVANTAGE = 500  # A dense product does about so many steps in the time of one sparse step.
@@ -51,10 +49,12 @@ class ItemKNN(Baseline):
         self._target_scale = 1 / users ** np.float32(self.settings["target_damping"])
         self._no_order = Fallback(np.zeros(len(users), dtype=np.int64))
         if _is_dense(had) or _pairs(had).sum() <= _MOST_KEPT_PAIRS:
-            kept = train.kept("shared users", lambda: list(_shared_users(had)))
-            self._similar = vstack(in_threads(self._nearest, kept), format="csr")
+            kept = train.kept("shared users", lambda: in_threads(_SharedUsers(had), _blocks(had)))
+            nearest = in_threads(self._nearest, kept)
         else:
-            self._similar = vstack(list(map(self._nearest, _shared_users(had))), format="csr")
+            shared_users = _SharedUsers(had)
+            nearest = in_threads(lambda items: self._nearest(shared_users(items)), _blocks(had))
+        self._similar = vstack(nearest, format="csr")
         if weight := self.settings["repeat_weight"]:
             own = weight * self._similar.max(axis=1).toarray().ravel()
             self._similar = (self._similar + diags_array(own)).astype(np.float32).tocsr()
@@ -100,19 +100,35 @@ def gram(had: Any) -> Any:
     if not _is_dense(had):
         return (had.T @ had).toarray()
     table = had.toarray()
-    with ONE_BLAS_THREAD:
-        return table.T @ table
+    return table.T @ table
 
 
-def _shared_users(had: Any) -> Iterator[tuple[slice, Any]]:
-    """Yield blocks of items, each with the users that they share with every other item."""
-    from scipy.sparse import csr_array
-
-    by_item, width = had.T.tocsr(), had.shape[1]
-    whole = gram(had) if _is_dense(had) else None
+def _blocks(had: Any) -> list[slice]:
+    """Divide the items into blocks that each have a bounded number of pairs."""
+    width = had.shape[1]
     work = np.cumsum(np.minimum(_pairs(had), width)) // _BLOCK_PAIRS
-    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), width]):
-        items = slice(start, stop)
-        shared = by_item[items] @ had if whole is None else csr_array(whole[items])
-        shared.data[shared.indices == np.repeat(np.arange(start, stop), np.diff(shared.indptr))] = 0
-        yield items, shared
+    cuts = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), width]
+    return [slice(start, stop) for start, stop in pairwise(cuts)]
+
+
+class _SharedUsers:
+    """Given a block of items, this counts the users that each shares with every other item."""
+
+    def __init__(self, had: Any) -> None:
+        self._had, self._by_item = had, had.T.tocsr()
+        self._whole = gram(had) if _is_dense(had) else None
+
+    def __call__(self, items: slice) -> tuple[slice, Any]:
+        from scipy.sparse import csr_array
+
+        if self._whole is None:
+            shared = self._by_item[items] @ self._had
+        else:  # Few of these counts are zero, so all are kept.
+            counts = self._whole[items]
+            rows, width = counts.shape
+            columns = np.tile(np.arange(width, dtype=np.int32), rows)
+            offsets = np.arange(rows + 1, dtype=np.int32) * width
+            shared = csr_array((counts.ravel(), columns, offsets), shape=counts.shape)
+        own = np.repeat(np.arange(items.start, items.stop, dtype=np.int32), np.diff(shared.indptr))
+        shared.data[shared.indices == own] = 0
+        return items, shared

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, Ints, changes, runs, stable_order, whole_groups
+from ..arrays import Floats, changes, runs, stable_order, whole_groups
 from ..shards.threads import chunks, in_threads
 from .baseline import REPEAT_WEIGHT, Baseline, Setting, Validate
 from .counting import identity
@@ -130,18 +130,17 @@ def decaying(count: int, decay: float, tail: str) -> Floats:
 
 def last_items(histories: Histories, weights: Any) -> Any:
     """Return a sparse row per history, with these weights on its last, second last, ... item."""
-    lengths, width = np.minimum(histories.lengths, len(weights)), len(histories.item_ids)
-    return from_the_end(histories.items, histories.ends, lengths, weights, width)
-
-
-def from_the_end(items: Ints, ends: Ints, lengths: Ints, weights: Any, width: int) -> Any:
-    """Return a sparse row per span of ``items``, in which the n-th last has the n-th weight."""
     from scipy.sparse import csr_array
 
+    lengths = np.minimum(histories.lengths, len(weights))
     offsets = np.append(0, lengths.cumsum()).astype(np.int32)
     back = np.arange(offsets[-1], dtype=np.int32) - np.repeat(offsets[:-1], lengths)
-    columns = items[np.repeat(ends - 1, lengths) - back].astype(np.int32, copy=False)
-    return csr_array((weights[back], columns, offsets), shape=(len(ends), width))
+    columns = histories.items[np.repeat(histories.ends - 1, lengths) - back].astype(
+        np.int32, copy=False
+    )
+    return csr_array(
+        (weights[back], columns, offsets), shape=(len(histories), len(histories.item_ids))
+    )
 
 
 def _pair_counts(train: Train, by_distance: Floats, tie_weight: float) -> tuple[Any, Any]:

@@ -60,7 +60,7 @@ class Product:
     ) -> tuple[Ints, Scores]:
         """Return what ``best_items`` gives for the dense scores without the ``masked`` items."""
         count, width = self.inputs.shape[0], self.weights.shape[1]
-        if not isinstance(self.weights, np.ndarray) and _can_compile() and self._is_worth_it:
+        if not isinstance(self.weights, np.ndarray) and can_compile() and self._is_worth_it:
             return self._fused(min(k, width), masked, targets)
         parts = []
         for rows in chunks(count, max(1, BLOCK_CELLS // width)):
@@ -137,7 +137,7 @@ def best_items(
 
 
 @cache
-def _can_compile() -> bool:
+def can_compile() -> bool:
     """Tell whether Numba is installed. It has no wheels for the newest Pythons on Intel Macs."""
     return find_spec("numba") is not None
 

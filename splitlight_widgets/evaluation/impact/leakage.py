@@ -16,8 +16,11 @@ import pandas as pd
 
 from ...arrays import Ints, Mask, among, ranks, stable_order
 from ...log.random_keys import Hashes, history_keys, id_hashes, uniform
-from ...models.known_then import RulesKnownThen, RulesKnownThenWithOwn
+from ...models.histories import Histories
 from ...models.model import Model
+from ...models.top_items import can_compile
+from ...shards.progress import stop_if_unwanted
+from ...shards.threads import in_threads
 from ...splits.assignment import Assignment
 from ..runner.runner import Job
 from ..scoring.ranks import Ranks
@@ -40,7 +43,8 @@ def leakage_and_control(measurement: Measurement) -> dict[str, Effect]:
     before, how = measurement.scores(measurement.as_it_is), ""
     base = mean_score(before)
     model = measurement.model
-    if model.is_baseline and model.name == PROXY and measurement.tuner.is_fixed(PROXY):
+    is_proxy = model.is_baseline and model.name == PROXY and measurement.tuner.is_fixed(PROXY)
+    if is_proxy and can_compile():
         (past, control), caveat = _exactly(measurement), ""
     else:
         slices, past, caveat = _closing_in(measurement, base)
@@ -82,6 +86,8 @@ def _middle(sides: Sides) -> list[UserScores]:
 
 def _exactly(measurement: Measurement) -> tuple[Sides, Sides]:
     """Score the proxy as if it were fitted for each target: on its past, and on its control."""
+    from ...models.known_then import RulesKnownThen
+
     task, seeds = measurement.task(measurement.split), measurement.seeds_that_matter
     assert task.test.inputs.asked_at is not None
     in_time = replace(task, test=task.test.take(stable_order(ranks(task.test.inputs.asked_at))))
@@ -90,8 +96,13 @@ def _exactly(measurement: Measurement) -> tuple[Sides, Sides]:
         return replace(measurement.job(lambda: on, seed), model=Model(PROXY, PROXY, own=model))
 
     jobs = [job(RulesKnownThen, in_time, seed) for seed in seeds]
-    jobs += [job(*_in_random_order(measurement.split, task, seed), seed) for seed in seeds]
-    scores = measurement.scores(measurement.run(jobs))
+    for seed in seeds:
+        own, known, lined_up = _in_random_order(measurement.split, task, seed)
+        jobs.append(job(RulesKnownThen(own, known), lined_up, seed))
+    # The runner would do these in turn, as it does a user's own models.
+    lanes = measurement.runner.lanes
+    outcomes = in_threads(lambda one: measurement.run([one])[0], jobs, lanes, stop_if_unwanted)
+    scores = measurement.scores(outcomes)
     return [scores[: len(seeds)]], [scores[len(seeds) :]]
 
 
@@ -116,11 +127,11 @@ def _line_up(split: Assignment, seed: int) -> Ints:
     return np.argsort(np.lexsort((lots[owner], times)))
 
 
-def _in_random_order(split: Assignment, task: Task, seed: int) -> tuple[object, Task]:
-    """Return the proxy and the task for the control, in which a time is a place in the line.
+def _in_random_order(split: Assignment, task: Task, seed: int) -> tuple[Histories, Ints, Task]:
+    """Return each query's own past, how much of it is in line by then, and the control's task.
 
-    A query that knew n events takes the first n. Those of its own past that come later take the
-    place of as many of the others.
+    In that task a time is a place in the line. A query that knew n events takes the first n. Those
+    of its own past that come later take the place of as many of the others.
     """
     train, queries, places = task.train, task.test, _line_up(split, seed)
     assert train.times is not None
@@ -137,8 +148,8 @@ def _in_random_order(split: Assignment, task: Task, seed: int) -> tuple[object, 
     in_line = np.bincount(own.owners[others_ahead < others[own.owners]], minlength=len(own))
     turn = stable_order(ranks(others + in_line))
     asked = replace(queries, inputs=replace(queries.inputs, asked_at=others + in_line))
-    model = RulesKnownThenWithOwn(own.take(turn), in_line[turn])
-    return model, replace(task, train=replace(train, times=places), test=asked.take(turn))
+    lined_up = replace(task, train=replace(train, times=places), test=asked.take(turn))
+    return own.take(turn), in_line[turn], lined_up
 
 
 def _user_hashes(split: Assignment) -> Hashes:

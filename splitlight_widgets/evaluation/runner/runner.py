@@ -90,7 +90,7 @@ class Runner:
     def __init__(self, workers: int | None = None, networks: Networks | None = None) -> None:
         if workers is not None:
             require_whole("workers", workers, least=1)
-        self._lanes, self._networks = workers or default_workers(), networks or Networks()
+        self.lanes, self._networks = workers or default_workers(), networks or Networks()
         self._started: list[Worker] = []
         self._idle: list[Worker] = []
         self._lock, self._stopping = threading.Lock(), threading.Event()
@@ -170,7 +170,7 @@ class Runner:
                 self._stop()
 
         # These are daemon threads, so that an experiment in the background holds up no exit.
-        count = min(self._lanes, len(jobs))
+        count = min(self.lanes, len(jobs))
         threads = [threading.Thread(target=lane, daemon=True) for _ in range(count)]
         for thread in threads:
             thread.start()
@@ -231,7 +231,7 @@ class Runner:
             keeps_lists=job.keeps_lists,
             rescorings=job.rescorings,
             must_beat_popularity=not job.spoilt,
-            threads=self._lanes,
+            threads=self.lanes,
         )
         if not model.neural:
             return trial.perform(model.fresh(job.settings(lambda: report(None))), report)
