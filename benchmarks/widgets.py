@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from synthetic import ratings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
-from lab import PANEL, Notebook, chromium, jupyterlab
+from lab import PANEL, Notebook, chromium, jupyterlab, tab, tab_labels
 
 REPEATS = 5
 
@@ -29,8 +29,9 @@ TIMER = """async (root, action) => {
     const frame = () => new Promise(requestAnimationFrame);
     const button = (text) => [...root.querySelectorAll("button, label")]
         .find((each) => (each.ariaLabel ?? each.textContent).trim().startsWith(text));
+    // A group's first tab is opened by pressing the group, whose title lists its tabs.
     const tab = (text) => [...root.querySelectorAll("[role=tab]")]
-        .find((each) => each.textContent === text);
+        .findLast((each) => (each.title || each.textContent).split(", ")[0] === text);
     const enter = (label, value) => {
         const field = button(label).querySelector("input, select");
         field.value = value;
@@ -104,19 +105,21 @@ CHANGES = [
 WIDGETS = ["DatasetProfiler", "CollisionViewer", "SplitComparer"]
 
 
-def measure(notebook: Notebook, number: int) -> None:
+def measure(notebook: Notebook, number: int) -> dict[str, float]:
+    """Print the times of a widget's actions, and return that of each tab's first visit."""
     view, page = notebook.widget(), notebook.page
     view.scroll_into_view_if_needed()
-    firsts = {}
-    for tab in view.get_by_role("tab", selected=False).all_inner_texts():
-        notebook.settle()
-        page.wait_for_timeout(300)
-        firsts[tab] = view.evaluate(TIMER, f"tab({tab!r}).click()")
+    firsts, opened = {}, view.get_by_role("tabpanel").get_attribute("aria-label")
+    for label in tab_labels(view):
+        if label != opened:
+            notebook.settle()
+            page.wait_for_timeout(300)
+            firsts[label] = view.evaluate(TIMER, f"tab({label!r}).click()")
     print(
         "  first visits          " + ", ".join(f"{n} {ms:.0f}" for n, ms in firsts.items()) + " ms"
     )
-    for name, (tab, actions) in CHANGES[number].items():
-        view.get_by_role("tab", name=tab).click()
+    for name, (label, actions) in CHANGES[number].items():
+        tab(view, label)
         times = []
         for turn in range(REPEATS + 1):
             notebook.settle()
@@ -126,6 +129,7 @@ def measure(notebook: Notebook, number: int) -> None:
     state = int(notebook.value(f"len(json.dumps(w{number}.get_state()))"))
     print(f"  {'synced state':<22}{state / 1000:.0f} kB")
     notebook.python(f"w{number}.close(); time.sleep(3)")  # its impacts would slow the next one
+    return firsts
 
 
 def main() -> None:
@@ -147,17 +151,19 @@ def main() -> None:
         setup = "import json, time; start = time.perf_counter(); import splitlight_widgets as sl"
         took = notebook.python(f"{setup}; print(time.perf_counter() - start); path = {path}")
         print(f"import splitlight_widgets: {1000 * float(took):.0f} ms")
-        firsts = []
+        firsts, visits = [], {}
         for number, widget in enumerate(WIDGETS):
             firsts.append(notebook.page.evaluate(FIRST_VIEW, number))
             print(f"{widget}: file to first view {firsts[-1]:.0f} ms")
-            measure(notebook, number)
+            visits[widget] = measure(notebook, number)
         if not given:
             sort = partial(
                 pl.read_parquet(source).sort, "user_id", "timestamp", maintain_order=True
             )
             seconds = statistics.median(timeit.repeat(sort, number=1, repeat=3))
             print(f"Polars, sorting these rows: {1000 * seconds:.0f} ms")
+            subsets = visits["SplitComparer"]["Subsets"] / (1000 * seconds)
+            print(f"SplitComparer's Subsets tab / that sort: {subsets:.2f}")
             return
         plain = float(notebook.python(PANDAS))
         print(f"pandas, reading and a few statistics, no view: {plain:.0f} ms")

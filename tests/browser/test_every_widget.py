@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from lab import PANEL, button, chart, tab
+from lab import PANEL, button, chart, tab, tab_labels
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
@@ -67,8 +67,8 @@ def test_every_tab_fits_700_pixels_and_passes_axe_in_both_themes(notebook):
         for number in (3, 0, 1, 2):
             view, inks = book.widget(number), set()
             assert view.bounding_box()["width"] <= 700
-            for each in view.get_by_role("tab").all():
-                each.click()
+            for label in tab_labels(view):
+                tab(view, label)
                 book.settle()
                 assert view.evaluate(spilling) == []
                 assert book.violations(view, rule) == []
@@ -153,8 +153,8 @@ def test_odd_logs_and_markup_in_ids_show_as_text(notebook):
     book = notebook(one, *cells, height=4000)
     for number in range(3):
         view = book.widget(number)
-        for each in view.get_by_role("tab").all():
-            each.click()
+        for label in tab_labels(view):
+            tab(view, label)
             book.settle()
             expect(view).not_to_contain_text(re.compile("NaN|undefined|could not"))
     chart(book.widget(1), "history").locator(".cells_marks path").hover()

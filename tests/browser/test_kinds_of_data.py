@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from lab import button, chart, tab
+from lab import button, chart, tab, tab_labels
 from paths import CASES
 from playwright.sync_api import expect
 
@@ -16,17 +16,15 @@ def test_an_untimed_log_has_only_the_tabs_that_it_can_fill(notebook):
     path = str(CASES / "sorted_by_item_id.csv")
     book = notebook(*(f"sl.{name}({path!r}, still=False)" for name in widgets), height=3200)
     profiler, viewer, comparer = map(book.widget, range(3))
-    expect(profiler.get_by_role("tab")).to_have_text(
-        ["Summary", "Distributions", "Repeats", "Impact", "Rows"]
-    )
+    assert set(tab_labels(profiler)) == {"Summary", "Distributions", "Repeats", "Impact", "Rows"}
     expect(viewer).to_contain_text("Histories are sorted by item id")
     expect(chart(viewer, "collisions")).to_contain_text("ascending ids")
     assert book.violations(viewer) == []
     expect(comparer.get_by_label("Add a split")).not_to_contain_text("global time")
     for view in (profiler, comparer):
         expect(view).to_contain_text("an order but no clock")
-        for each in view.get_by_role("tab").all():
-            each.click()
+        for label in tab_labels(view):
+            tab(view, label)
             book.settle()
             expect(view.get_by_role("alert")).to_have_count(0)
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pandas as pd
 import pytest
 from figures import all_charts, words
-from lab import PANEL, button, tab
+from lab import PANEL, button, tab, tab_labels
 from logs import ODD
 from playwright.sync_api import expect
 
@@ -38,8 +38,8 @@ def test_every_figure_is_saved_with_the_words_colours_and_shading_of_its_view(no
     seen, file = set(), book.path.with_suffix(".svg")
     for number in range(4):
         view = book.widget(number)
-        for each in view.get_by_role("tab").all():
-            each.click()
+        for label in tab_labels(view):
+            tab(view, label)
             book.settle()
             for figure in view.locator(".sl-figure").all():
                 if (name := (number, figure.get_attribute("data-chart"))) in seen:

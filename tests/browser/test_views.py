@@ -161,6 +161,39 @@ def test_building_a_split_by_dragging(notebook):
     expect(chart(view, "ledger")).not_to_contain_text("mine")
 
 
+def test_tabs_are_grouped_and_a_whole_row_can_be_pressed(notebook):
+    book = notebook("w = sl.SplitComparer(sl.leave_one_out(log), tab='cold', still=False); w")
+    view, keyboard = book.widget(), book.page.keyboard
+    tabs, selected = view.get_by_role("tab"), view.get_by_role("tab", selected=True)
+    expect(selected).to_have_text(["Checks", "Cold start"])
+    tab(view, "Summary")
+    expect(tabs).to_have_text(["Summary", "Impact", "Checks", "Data"])
+    for key in ("End", "ArrowLeft"):
+        keyboard.press(key)
+    expect(selected).to_have_text(["Checks", "Cold start"])
+    for key in ("Tab", "ArrowLeft"):
+        keyboard.press(key)
+    expect(view.get_by_role("tab", name="Leakage")).to_be_focused()
+    assert book.value("w.tab") == "leakage"
+    assert book.violations(view) == []
+
+    term = button(view, "Leaked targets")
+    row = view.get_by_role("row").filter(has=button(book.page, "Leaked targets"))
+    book.page.mouse.click(*point(row, 0.99))
+    expect(term).to_have_attribute("aria-expanded", "true")
+    keyboard.press("Enter")
+    expect(term).to_have_attribute("aria-expanded", "false")
+    book.page.mouse.move(*point(row, 0.99))
+    book.page.mouse.down()
+    book.page.mouse.move(*point(row, 0.3))
+    book.page.mouse.up()
+    assert book.page.evaluate("getSelection().toString()")
+    expect(term).to_have_attribute("aria-expanded", "false")
+
+    book.python("w.tab = 'ledger'")
+    expect(selected).to_have_text(["Data", "Ledger"])
+
+
 def test_a_finding_leads_to_its_rows(notebook):
     broken = """
 import pandas as pd

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -256,7 +257,19 @@ class Notebook:
 
 
 def tab(view, name):
-    view.get_by_role("tab", name=name).click()
+    """Open a tab by its label. A group lists the labels of its tabs in its title."""
+    wanted = view.get_by_role("tab", name=name, exact=True)
+    group = view.locator(".sl-tabs").get_by_title(re.compile(f"(^|, ){re.escape(name)}(,|$)"))
+    expect(wanted.or_(group).first).to_be_visible()
+    if not wanted.count():
+        group.click()
+    wanted.click()
+
+
+def tab_labels(view):
+    """The labels of all tabs from left to right, with those of a group in the group's place."""
+    titles = "tabs => tabs.map((each) => each.title || each.textContent)"
+    return ", ".join(view.locator(".sl-tabs [role=tab]").evaluate_all(titles)).split(", ")
 
 
 def button(view, name):

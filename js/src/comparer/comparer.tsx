@@ -29,15 +29,15 @@ const STATISTICS: Options = [
   ["temporal", "Temporal"],
   ["ranges", "Ranges and overlap"],
 ];
-const TABS: Tab[] = [
-  ["summary", "Summary", Summary],
-  ["subsets", "Subsets", Subsets],
+const CHECKS: Tab[] = [
   ["leakage", "Leakage", Leakage],
   ["cold", "Cold start", Cold],
   ["shift", "Shift", Shift],
   ["ties", "Ties", Ties],
   ["integrity", "Integrity", Integrity],
-  ["impact", "Impact", Impact],
+];
+const DATA: Tab[] = [
+  ["subsets", "Subsets", Subsets],
   ["ledger", "Ledger", Ledger],
   ["rows", "Rows", Rows],
 ];
@@ -47,7 +47,7 @@ export function SplitComparer() {
   const current = useTrait<string>("tab");
   const { set, ask } = useActions();
   const details: Details = {};
-  for (const [tab, label] of TABS.filter(([name]) => name !== current)) {
+  for (const [tab, label] of [...CHECKS, ...DATA].filter(([name]) => name !== current)) {
     details[tab === "subsets" ? "timeline" : tab] = [label.toLowerCase(), () => set({ tab })];
   }
   for (const [shift] of current === "shift" ? [] : SHIFTS) {
@@ -70,7 +70,15 @@ export function SplitComparer() {
         </Header>
         <AskForAdvice />
         <Added />
-        <Tabs tabs={[["design", "Design", Designer], ...TABS]} />
+        <Tabs
+          tabs={[
+            ["design", "Design", Designer],
+            ["summary", "Summary", Summary],
+            ["impact", "Impact", Impact],
+            { label: "Checks", tabs: CHECKS },
+            { label: "Data", tabs: DATA },
+          ]}
+        />
       </RowViews.Provider>
     </DetailViews.Provider>
   );

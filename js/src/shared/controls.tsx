@@ -1,6 +1,6 @@
 // Controls bound to a trait. With `local`, the view applies the change without the kernel.
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useActions, useTrait } from "./kernel/model";
 
 type Bound = { trait: string; label: string; local?: boolean };
@@ -28,30 +28,69 @@ function roam(event: KeyboardEvent) {
 }
 
 export type Tab = [name: string, label: string, content: () => ComponentChildren];
+export type TabGroup = { label: string; tabs: Tab[] };
 
-export function Tabs(props: { tabs: Tab[] }) {
-  const available = useTrait<string[]>("_tabs");
-  const tabs = props.tabs.filter(([name]) => available.includes(name));
+/** Return a group for each entry that has an available tab. A tab that is alone names its group. */
+function availableGroups(entries: (Tab | TabGroup)[], available: string[]): TabGroup[] {
+  return entries.flatMap((entry) => {
+    const group = "tabs" in entry ? entry : { label: entry[1], tabs: [entry] };
+    const tabs = group.tabs.filter(([name]) => available.includes(name));
+    if (tabs.length === 0) return [];
+    return { label: tabs.length > 1 ? group.label : tabs[0][1], tabs };
+  });
+}
+
+function TabButton(props: { label: string; hint?: string; selected: boolean; open(): void }) {
+  return (
+    <button
+      type="button"
+      role="tab"
+      title={props.hint}
+      aria-selected={props.selected}
+      tabIndex={props.selected ? 0 : -1}
+      onClick={props.open}
+    >
+      {props.label}
+    </button>
+  );
+}
+
+/** The open group shows its tabs in a second row, and a group reopens at the tab it was left on. */
+export function Tabs(props: { tabs: (Tab | TabGroup)[] }) {
+  const groups = availableGroups(props.tabs, useTrait<string[]>("_tabs"));
   const [tab, setTab] = useControl<string>({ trait: "tab", local: true });
   const outdated = useTrait<string[]>("_outdated").includes(tab);
   const unbuilt = useTrait<string>(`_${tab}_panel`) === "null";
-  const [, title, Content] = tabs.find(([name]) => name === tab) ?? tabs[0];
+  const isOpen = ([name]: Tab) => name === tab;
+  const group = groups.find(({ tabs }) => tabs.some(isOpen)) ?? groups[0];
+  const [shown, title, Content] = group.tabs.find(isOpen) ?? group.tabs[0];
+  const leftOn = useRef<Record<string, string>>({}).current;
+  leftOn[group.label] = shown;
   return (
     <>
       <div class="sl-tabs" role="tablist" onKeyDown={roam}>
-        {tabs.map(([name, label]) => (
-          <button
-            key={name}
-            type="button"
-            role="tab"
-            aria-selected={name === tab}
-            tabIndex={name === tab ? 0 : -1}
-            onClick={() => setTab(name)}
-          >
-            {label}
-          </button>
+        {groups.map(({ label, tabs }) => (
+          <TabButton
+            key={label}
+            label={label}
+            hint={tabs.length > 1 ? tabs.map((each) => each[1]).join(", ") : undefined}
+            selected={label === group.label}
+            open={() => setTab(leftOn[label] ?? tabs[0][0])}
+          />
         ))}
       </div>
+      {group.tabs.length > 1 && (
+        <div class="sl-subtabs" role="tablist" aria-label={group.label} onKeyDown={roam}>
+          {group.tabs.map(([name, label]) => (
+            <TabButton
+              key={name}
+              label={label}
+              selected={name === shown}
+              open={() => setTab(name)}
+            />
+          ))}
+        </div>
+      )}
       <div class="sl-stack" role="tabpanel" aria-label={title} data-outdated={outdated}>
         {outdated && unbuilt ? <div class="sl-unbuilt" /> : <Content />}
       </div>

@@ -5,6 +5,7 @@ import { Copyable } from "./copy";
 import { DetailLink, RowsLink } from "./findings";
 import type { Cell, Matrix, MetricRow, TextTable } from "./kernel/payloads";
 import { Sign } from "./status";
+import { ButtonRow } from "./table";
 
 const CARDS_IN_A_ROW = 4;
 
@@ -128,7 +129,7 @@ export function MatrixTable(props: Props & { flat?: boolean; label?: string }) {
             )}
             {group.rows.map((row) => (
               <Fragment key={row.name}>
-                <tr>
+                <ButtonRow>
                   <th scope="row">
                     <button type="button" class="sl-term" {...press(row)}>
                       {row.label}
@@ -145,7 +146,7 @@ export function MatrixTable(props: Props & { flat?: boolean; label?: string }) {
                     </td>
                   ))}
                   {roomy && <td class="sl-meaning sl-muted">{row.meaning}</td>}
-                </tr>
+                </ButtonRow>
                 {open === row.name && (
                   <tr>
                     <td colSpan={span}>

@@ -1,4 +1,5 @@
 // Rows of text, which can be copied.
+import type { ComponentChildren } from "preact";
 import { Copyable } from "./copy";
 import type { TextTable } from "./kernel/payloads";
 
@@ -9,12 +10,31 @@ type TableProps = {
   onPick?(row: number): void;
 };
 
+/** A click anywhere on this row presses its button, unless the click ends a selection of text. */
+export function ButtonRow({ children }: { children: ComponentChildren }) {
+  const press = (event: MouseEvent) => {
+    const row = event.currentTarget as HTMLElement;
+    const selection = getSelection();
+    const selects = selection?.type === "Range" && row.contains(selection.focusNode);
+    if (selects || (event.target as Element).closest("button")) return;
+    const button = row.querySelector("button");
+    button?.focus({ preventScroll: true });
+    button?.click();
+  };
+  return (
+    <tr class="sl-button-row" onClick={press}>
+      {children}
+    </tr>
+  );
+}
+
 /**
- * With `onPick`, each row's first cell is a button. With `bySplit`, a column of splits becomes
+ * With `onPick`, each row can be pressed. With `bySplit`, a column of splits becomes
  * headings, since the names of protocols would push the numbers out of sight.
  */
 export function Table({ table, label, bySplit, onPick }: TableProps) {
   const hidden = bySplit && table.header[0] === "Split" ? 1 : 0;
+  const Row = onPick ? ButtonRow : "tr";
   const heading = (text: string) => (
     <tr class="sl-heading">
       <th scope="rowgroup" colSpan={table.header.length - hidden}>
@@ -61,7 +81,7 @@ export function Table({ table, label, bySplit, onPick }: TableProps) {
               ? heading(row[0])
               : [
                   hidden > 0 && row[0] !== table.rows[index - 1]?.[0] && heading(row[0]),
-                  <tr key={index}>{cells(row, index).slice(hidden)}</tr>,
+                  <Row key={index}>{cells(row, index).slice(hidden)}</Row>,
                 ],
           )}
         </tbody>
