@@ -51,5 +51,14 @@ class Comparison:
         current = self.splits.values()
         self._audited = {key: audit for key, audit in self._audited.items() if key[0] in current}
         for key in set(keys.values()) - self._audited.keys():
-            self._audited[key] = SplitAudit(*key, self._limits, self.surveys)
+            self._audited[key] = self._new_audit(*key)
         return {name: self._audited[key] for name, key in keys.items()}
+
+    def _new_audit(self, split: Split, stage: Stage, reference: Reference) -> SplitAudit:
+        """Make an audit that shares its work with those of the stage against other references."""
+        audit = SplitAudit(split, stage, reference, self._limits, self.surveys)
+        for earlier in self._audited.values():
+            if earlier.split is split and earlier.stage == stage:
+                audit._survey.share_work_with(earlier._survey)
+                break
+        return audit

@@ -9,8 +9,9 @@ from ..units import ratio
 from .log.questions.size import SIZE
 from .log.questions.time import TIME
 from .result import Metrics
+from .split.contents import contents
 from .split.questions.leakage import overlap_share
-from .split.stage import StageSurvey, Subset
+from .split.stage import Extent, StageSurvey
 from .survey import LogSurvey
 
 _DECLARED = {metric.name: metric for metric in (*SIZE.metrics, *TIME.metrics)}
@@ -26,16 +27,15 @@ def statistics(log: LogSurvey, names: tuple[str, ...]) -> dict[str, float]:
 
 
 def core_table(split: StageSurvey) -> pd.DataFrame:
-    """Return each subset's numbers of events, users and items, and the ratios between them.
+    """Return each subset's numbers of events, users and items, and the ratios between them."""
+    held = contents(split)
 
-    They come from counts that the audit already has, so that no subset is copied.
-    """
-
-    def row(subset: Subset) -> tuple[float, ...]:
-        events, users, items = subset.events, subset.users, int(subset.present.sum())
+    def row(subset: str) -> tuple[float, ...]:
+        events, users = held.extent(subset).events, held.extent(subset).users
+        items = held.items(subset)
         return events, users, items, *(ratio(events, by) for by in (users * items, users, items))
 
-    return pd.DataFrame([row(split.subset(name)) for name in SUBSETS], _INDEX, list(CORE))
+    return pd.DataFrame([row(subset) for subset in SUBSETS], _INDEX, list(CORE))
 
 
 def temporal_table(split: StageSurvey) -> pd.DataFrame:
@@ -47,12 +47,12 @@ def temporal_table(split: StageSurvey) -> pd.DataFrame:
 def ends_table(split: StageSurvey) -> pd.DataFrame:
     """Return the times of each subset's first and last events."""
 
-    def row(subset: Subset) -> list[object]:
+    def row(subset: Extent) -> list[object]:
         if subset.ends is None or not split.log.timed:
             return [pd.NaT] * 2
         return list(to_datetimes(np.array(subset.ends), split.ticks_per_second))
 
-    return pd.DataFrame([row(split.subset(name)) for name in SUBSETS], _INDEX, ["first", "last"])
+    return pd.DataFrame([row(each) for each in contents(split).extents], _INDEX, ["first", "last"])
 
 
 def as_shares(split: StageSurvey, table: pd.DataFrame) -> pd.DataFrame:
@@ -64,7 +64,7 @@ def as_shares(split: StageSurvey, table: pd.DataFrame) -> pd.DataFrame:
 
 def overlaps(split: StageSurvey) -> pd.DataFrame:
     """Return the share of each subset's time range (rows) that lies in another's (columns)."""
-    spans = [split.subset(subset) for subset in SUBSETS]
+    spans = contents(split).extents
     shares = [[overlap_share(subset, other) for other in spans] for subset in spans]
     table = pd.DataFrame(shares, _INDEX, list(SUBSETS))
     return table if split.log.timed else table * np.nan

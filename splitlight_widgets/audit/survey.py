@@ -20,8 +20,10 @@ class Survey(Generic[Shard]):
     history spans two shards.
     """
 
-    def __init__(self, log: Interactions, shards: Shards[Shard]) -> None:
-        self.log, self.shards, self.ticks_per_second = log, shards, log._ticks_per_second
+    shards: Shards[Shard]
+
+    def __init__(self, log: Interactions) -> None:
+        self.log, self.ticks_per_second = log, log._ticks_per_second
         self._cache: dict[Hashable, Any] = {}
 
     @property
@@ -72,7 +74,8 @@ class LogSurvey(Survey[Events]):
     """This survey runs over the shards of one log."""
 
     def __init__(self, log: Interactions) -> None:
-        super().__init__(log, log._shards)
+        super().__init__(log)
+        self.shards = log._shards
 
     @property
     def of_log(self) -> "LogSurvey":

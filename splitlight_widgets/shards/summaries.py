@@ -12,13 +12,13 @@ from .tally import Tally
 
 Summary = TypeVar("Summary")
 
-_NEUTRAL = {"add": 0, "minimum": LATEST, "maximum": EARLIEST}
+_NEUTRAL = {"add": 0, "bitwise_or": 0, "minimum": LATEST, "maximum": EARLIEST}
 _PENDING_BYTES = 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
 class PerCode:
-    """This summary holds a sum, minimum or maximum for each of ``size`` codes.
+    """This summary holds a sum, minimum, maximum or union of bits for each of ``size`` codes.
 
     A shard with fewer rows than codes hands over one value per row, with the codes in ``at``.
     Otherwise every shard would need an array as large as the whole catalogue. After merging, ``at``
@@ -32,7 +32,7 @@ class PerCode:
 
     @staticmethod
     def of(how: np.ufunc, size: int, codes: Ints, values: Ints) -> "PerCode":
-        """Summarise ``values`` by code with ``how``, which adds or takes a minimum or maximum."""
+        """Summarise ``values`` by code with ``how``, a ufunc that is named in ``_NEUTRAL``."""
         rows = PerCode(how, size, values, codes)
         return rows if len(codes) < size else PerCode.merge([rows])
 

@@ -1,17 +1,14 @@
 """This module defines SplitComparer, whose view is ``js/src/comparer/comparer.tsx``."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import pandas as pd
 import traitlets
 
-from ..audit.charts import cutoff_charts, target_charts
-from ..audit.charts.funnel import funnel
-from ..audit.charts.scorecards import scorecard
-from ..audit.charts.subset_charts import subset_timeline
+from ..audit.charts import cutoff_charts
 from ..audit.comparison import Comparison
 from ..audit.metric import Question
 from ..audit.result import UNTIMED, side_by_side
@@ -32,12 +29,12 @@ from ..reading.read import LogLike
 from ..splits import designs as by_hand
 from ..splits.assignment import STAGES
 from ..splits.split import Split
-from . import split_tables
+from . import split_charts, split_tables
 from .offenders import Offenders
 from .shared import payloads
 from .shared.advising import AdvisingWidget
 from .shared.audit_widget import Say, any_large
-from .shared.lazy import ChartMakers, TableMakers, as_tables, with_a_clock
+from .shared.lazy import ChartMakers, TableMakers, as_tables
 from .shared.notebook_code import NotebookCode
 from .shared.payloads import Payload
 from .shared.traits import FromData, choice, one_of, panel
@@ -86,6 +83,7 @@ class SplitComparer(AdvisingWidget):
     _names_panel = panel("the splits", "designs", "selected_split")
     _overview_panel = panel("the overview")
     _sweep_panel = panel("every cutoff", "_swept", "_swept_log")
+    _cutoffs_panel = panel("the cutoffs", "designs")
     _design_panel = panel("the designs", *_AUDITED)
     _summary_panel = panel("the metrics", *_AUDITED)
     _subsets_panel = panel("the subsets", "designs", "reference", "_wants_temporal")
@@ -254,24 +252,11 @@ class SplitComparer(AdvisingWidget):
         return not self._is_large or self.statistics == "temporal"
 
     def _chart_makers(self) -> ChartMakers:
-        audits = self.audits
-        repeats = ("seen_target_share", "consecutive_target_share")
-        makers: ChartMakers = {
-            "summary": partial(scorecard, audits, "Split audit", "split"),
-            **with_a_clock(partial(_makers_about_time, self.cold_by == "entity"), audits),
-            **{
-                f"{name}_shift": partial(target_charts.shift, audits, name) for name in self._shifts
-            },
-            "repeats": partial(target_charts.metric_bars, audits, "Repeats", *repeats),
-            "ledger": partial(funnel, self.splits),
-            "impact": self._impact_chart,
-        }
+        makers = split_charts.of_audits(self.audits, self._shifts, self.cold_by)
+        makers["impact"] = self._impact_chart
         if self._log is not None and self._log.timed:
-            log, split = self._comparison.surveys.of(self._log), self.splits[self._selected]
-            makers["overview"] = partial(cutoff_charts.overview, self._log.name, log, split)
-            own = self._comparison.surveys.of(split.log)
-            for name in cutoff_charts.SWEEP_CHARTS if self._swept else ():
-                makers[name] = partial(cutoff_charts.sweep_chart, name, own, split)
+            split = self.splits[self._selected]
+            makers |= split_charts.of_design(self._log, split, self._comparison.surveys)
         return makers
 
     def _table_makers(self) -> TableMakers:
@@ -351,19 +336,23 @@ class SplitComparer(AdvisingWidget):
             **self._figures(*cutoff_charts.SWEEP_CHARTS),
         }
 
-    def _build_design(self) -> Payload | None:
+    def _build_cutoffs(self) -> Payload | None:
         if self._log is None:
             return None
         log = self._comparison.surveys.of(self._log)
-        cuts = {
+        return {
             name: {
                 stage: shaded._asdict() | {"quantile": cutoff_charts.quantile_of(split, stage)}
                 for stage, shaded in cutoff_charts.held_out(split, log).items()
             }
             for name, split in self.splits.items()
         }
+
+    def _build_design(self) -> Payload | None:
+        if self._log is None:
+            return None
         shown = _WHILE_DESIGNING if self._log.timed else _WHILE_DESIGNING_UNTIMED
-        return {"cutoffs": cuts, "code": self.code, **self._graded((*shown, *_OF_GROUPS))}
+        return {"code": self.code, **self._graded((*shown, *_OF_GROUPS))}
 
     def _build_summary(self) -> Payload:
         return self._graded()
@@ -383,9 +372,7 @@ class SplitComparer(AdvisingWidget):
         charts = {
             f"{name} {by}": make()
             for by in ("target", "entity")
-            for name, make in with_a_clock(
-                partial(_makers_about_time, by == "entity"), self.audits
-            ).items()
+            for name, make in split_charts.about_time(self.audits, by).items()
             if name in ("cold_items", "cold_users")
         }
         return self._topic(COLD) | payloads.figures(charts)
@@ -406,20 +393,3 @@ class SplitComparer(AdvisingWidget):
 
     def _build_rows(self) -> Payload:
         return Offenders(self.audits[self._selected], self.finding).payload(self.page)
-
-
-def _makers_about_time(distinct: bool, audits: Mapping[str, SplitAudit]) -> ChartMakers:
-    """Return the makers of the charts that need a clock.
-
-    With ``distinct``, the cold-start charts count distinct items or users instead of targets.
-    """
-    ties = ("tied_target_share", "reshuffled_target_share")
-    return {
-        "timeline": partial(subset_timeline, audits),
-        "leaked_over_time": partial(target_charts.over_time, audits, "leaked"),
-        "future_events": partial(target_charts.future_events, audits),
-        "future_time": partial(target_charts.future_time, audits),
-        "cold_items": partial(target_charts.over_time, audits, "cold_item", distinct),
-        "cold_users": partial(target_charts.over_time, audits, "cold_user", distinct),
-        "ties": partial(target_charts.metric_bars, audits, "Ties", *ties),
-    }

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from comparing import messy_frame
 from hypothesis import given
 from hypothesis import strategies as st
 from logs import START, events, frame, parts, shards_of, tuples
@@ -14,6 +15,7 @@ from scipy.stats import ks_2samp, wasserstein_distance
 
 import splitlight_widgets as sl
 from splitlight_widgets.arrays import exact_dot, order_by
+from splitlight_widgets.audit.charts.subset_charts import subset_timeline
 from splitlight_widgets.log.dictionaries import distinct_values
 from splitlight_widgets.shards import durations
 from splitlight_widgets.shards.durations import Durations
@@ -93,6 +95,24 @@ def test_sharding_changes_no_filter_and_no_split(rows, options, validation):
     whole = outcome()
     with shards_of(4):
         assert outcome() == whole
+
+
+@pytest.mark.parametrize("shard_rows", [20, 400])  # fewer and more rows than there are items
+@pytest.mark.parametrize("splitter", [sl.leave_one_out, sl.global_time_split, sl.random_split])
+def test_subsets_are_counted_as_by_pandas(splitter, shard_rows):
+    with shards_of(shard_rows):
+        split = splitter(sl.read(messy_frame(0)))
+    audit = sl.audit_split(split)
+    bars = subset_timeline({"split": audit}).data
+    for name, ours in audit.subsets.iterrows():
+        rows = getattr(split, name).to_pandas()
+        times = rows["timestamp"]
+        counts = [len(rows), rows["user_id"].nunique(), rows["item_id"].nunique()]
+        assert ours[["interactions", "users", "items"]].tolist() == counts
+        assert (ours["first"], ours["last"]) == (times.min(), times.max())
+        lane = bars[bars["subset"] == name.replace("_", " ")]
+        periods = zip(lane["period"], lane["until"], strict=True)
+        assert lane["events"].tolist() == [times.between(*p, "left").sum() for p in periods]
 
 
 def test_rules_are_counted_in_a_catalogue_too_large_for_one_key():

@@ -14,7 +14,7 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 import pytest
-from comparing import messy_frame
+from comparing import assert_same, graded, messy_frame
 from ipywidgets.widgets.widget import _instances
 from logs import START, frame
 from traitlets import TraitError
@@ -188,6 +188,47 @@ def test_the_comparer_follows_stage_and_reference_and_opens_saved_splits(sample,
     assert len(widget.rows) == split.ledger.set_index("outcome")["rows"]["cold item"]
     with pytest.raises(TraitError, match="not known"):
         widget.finding = "cold itme"
+
+
+def splits_of_every_origin(sample):
+    clean = sl.preprocess(sample, min_user=5, min_item=5)
+    made = sl.leave_one_out(clean)
+    given = sl.Split(train=made.train, test_input=made.test_input, test_target=made.test_target)
+    return {"made": made, "given": given, "random": sl.random_split(sl.read(messy_frame(0)))}
+
+
+def test_after_a_change_of_reference_the_audits_equal_new_ones(sample):
+    splits = splits_of_every_origin(sample)
+    widget = sl.SplitComparer(splits)
+    for reference in ("train", "raw", "preprocessed"):
+        widget.reference = reference
+        for name, split in splits.items():
+            ours, new = widget.audits[name], sl.audit_split(split, reference=reference)
+            assert_same(*(graded(a) | {"shares": a.subset_shares} for a in (ours, new)))
+
+
+@pytest.mark.parametrize("tab", ["design", "summary", "subsets", "shift", "rows"])
+def test_a_change_of_reference_passes_only_over_the_reference(sample, tab, monkeypatch):
+    if tab == "design":
+        widget = sl.SplitComparer(sl.preprocess(sample, min_user=5, min_item=5))
+    else:
+        widget = sl.SplitComparer(splits_of_every_origin(sample), tab=tab)
+    raw, others = sample._shards, []
+
+    def noting(method):
+        def noted(shards, work, *shared):
+            if shards is not raw:
+                others.append(work)
+            return method(shards, work, *shared)
+
+        return noted
+
+    for name in ("reduce", "view"):
+        monkeypatch.setattr(InMemory, name, noting(getattr(InMemory, name)))
+    before = widget.to_pandas()
+    widget.reference = "raw"
+    assert not widget.to_pandas().equals(before)
+    assert others == []
 
 
 @pytest.mark.parametrize("widget", [*WIDGETS, sl.ShuffleExperiment])

@@ -20,7 +20,6 @@ import { Settings } from "./settings";
 type Cutoff = { start: number; label: string; quantile: number };
 type Cutoffs = { test?: Cutoff; validation?: Cutoff };
 type Panel = {
-  cutoffs: Record<string, Cutoffs>;
   code: string;
   verdicts: Verdict[];
   matrix: Matrix;
@@ -35,7 +34,7 @@ export function Designer() {
   const { ask } = useActions();
   const design = designs.find((each) => each.name === selected) ?? (designs.at(-1) as Design);
   const labels = useHeldWhilePressed(designs.map((each) => each.name));
-  const cutoffs = panel.cutoffs[design.name] ?? {};
+  const cutoffs = usePanel<Record<string, Cutoffs>>("cutoffs")[design.name] ?? {};
   const change = (to: Design[], name: string) => ask({ designs: to, selected_split: name });
 
   const edit = (changes: Changes) => {

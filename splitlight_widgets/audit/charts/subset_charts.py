@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints
+from ...arrays import Ints, changes, runs
 from ...log.ticks import to_datetimes
 from ...render.figure import Axis, Figure
 from ...splits.assignment import ROLES, SUBSETS, SplitShard, rows_of, subset_label
 from ...units import DAY, HOUR, MINUTE, counted, show
 from ..log.timeline import span_seconds
+from ..split.contents import contents
+from ..split.stage import StageSurvey
 from ..split_audit import SplitAudit
 
 Audits = Mapping[str, SplitAudit]
@@ -28,8 +30,10 @@ def subset_timeline(audits: Audits) -> Figure:
     tables = []
     left_out = 0
     for name, audit in audits.items():
-        counts = audit.split._assignment.shards.reduce(_subset_counts, edges)
-        left_out += sum(map(audit.split._assignment.size, SUBSETS)) - int(counts.sum())
+        survey = audit._survey
+        counts = survey.fact(_events_by_period, tuple(edges.tolist()))
+        extents = contents(survey).extents
+        left_out += sum(extent.events for extent in extents) - int(counts.sum())
         periods = (clipped_periods(audit, subset, edges) for subset in SUBSETS)
         starts, ends = zip(*periods, strict=True)
         columns = {
@@ -69,19 +73,32 @@ def clipped_periods(audit: SplitAudit, subset: str, edges: Ints) -> tuple[Ints, 
     Otherwise a period that spans a cutoff would look like an overlap between subsets.
     """
     starts, ends = edges[:-1], edges[1:]
-    if (ticks := audit._survey.subset(subset).ends) is None:
+    survey = audit._survey
+    # The audit has measured its targets already, which spares the charts of targets a pass.
+    extent = survey.target if subset == f"{audit.stage}_target" else contents(survey).extent(subset)
+    if extent.ends is None:
         return starts, ends
-    first, last = (tick // audit._survey.ticks_per_second for tick in ticks)
+    first, last = (tick // survey.ticks_per_second for tick in extent.ends)
     return (
         np.where((starts < first) & (first < ends), first, starts),
         np.where((starts <= last) & (last < ends), last + 1, ends),
     )
 
 
+def _events_by_period(split: StageSurvey, edges: tuple[int, ...]) -> Ints:
+    return split.assignment.shards.reduce(_subset_counts, np.array(edges))
+
+
 def _subset_counts(shard: SplitShard, edges: Ints) -> Ints:
-    """Count the events with a row per subset and a column per period."""
+    """Count the events with a row per subset and a column per period.
+
+    Neighbouring events mostly have the same period and roles, so whole runs of them are counted.
+    """
     periods = len(edges) - 1
-    period = (shard.events.periods(1) - edges[0]) // (edges[1] - edges[0])
-    cells = (period.clip(-1, periods) + 1) * len(ROLES) + shard.roles
-    counts = np.bincount(cells, minlength=(periods + 2) * len(ROLES)).reshape(-1, len(ROLES))[1:-1]
+    period = shard.events.periods(1) - edges[0]
+    period //= edges[1] - edges[0]
+    starts, sizes = runs(changes(period) | changes(shard.roles))
+    cells = (period[starts].clip(-1, periods) + 1) * len(ROLES) + shard.roles[starts]
+    totals = np.bincount(cells, sizes, (periods + 2) * len(ROLES)).astype(np.int64)
+    counts = totals.reshape(-1, len(ROLES))[1:-1]
     return np.array([counts[:, rows_of(ROLES, subset)].sum(axis=1) for subset in SUBSETS])

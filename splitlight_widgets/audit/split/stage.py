@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays import EARLIEST, Ints, Mask, among, changes, runs
 from ...log.events import Events
 from ...log.interactions import UNDEFINED_ORDER
-from ...shards.base import Shared
+from ...shards.base import Shards, Shared
 from ...shards.summaries import PerCode, Span
 from ...splits.assignment import Assignment, SplitShard, Stage
 from ...splits.listed_histories import history_spans
@@ -122,21 +122,24 @@ class StageShard(SplitShard):
 
 
 @dataclass(frozen=True)
-class Subset:
-    """This summary holds a subset's numbers of events and users, and the span of its ticks.
-
-    ``latest`` holds each item's last tick in the subset.
-    """
+class Extent:
+    """This summary holds a subset's numbers of events and users, and the span of its ticks."""
 
     events: int
     users: int
     span: Span
-    latest: PerCode
 
     @property
     def ends(self) -> tuple[int, int] | None:
         """Return the first and the last tick, or ``None`` if the subset is empty."""
         return self.span.ends
+
+
+@dataclass(frozen=True)
+class Subset(Extent):
+    """This summary adds each item's last tick in the subset to its extent."""
+
+    latest: PerCode
 
     @property
     def last(self) -> Ints:
@@ -154,6 +157,9 @@ class StageSurvey(Survey[StageShard]):
 
     ``source`` surveys the log that was split, and ``reference`` the one to compare with. The
     stage's shards may lack the users without a target, whereas ``assignment.shards`` has everyone.
+
+    Surveys against several references can share one cache. So a fact that depends on the reference
+    must take it as a key.
     """
 
     def __init__(
@@ -164,13 +170,23 @@ class StageSurvey(Survey[StageShard]):
         reference: LogSurvey,
         no_reference: str,
     ) -> None:
-        listed, whole = assignment.lists_histories(stage), not assignment.has_copies
-        traits = assignment.successive or listed, whole, assignment.from_parts, listed
-        super().__init__(assignment.log, assignment.shards.view(_narrowed, stage, *traits))
+        super().__init__(assignment.log)
         self.assignment, self.stage = assignment, stage
         self.source, self.reference = source, reference
         # If ``reference`` is not the one that was asked for, this says why.
         self._no_reference = no_reference
+
+    @cached_property
+    def shards(self) -> Shards[StageShard]:
+        assignment = self.assignment
+        listed, whole = assignment.lists_histories(self.stage), not assignment.has_copies
+        traits = assignment.successive or listed, whole, assignment.from_parts, listed
+        return assignment.shards.view(_narrowed, self.stage, *traits)
+
+    def share_work_with(self, other: "StageSurvey") -> None:
+        """Use the shards and the cache of a survey that differs only in its reference."""
+        assert (self.assignment, self.stage) == (other.assignment, other.stage)
+        self.shards, self._cache = other.shards, other._cache
 
     @property
     def of_log(self) -> LogSurvey:
@@ -195,7 +211,7 @@ class StageSurvey(Survey[StageShard]):
             unmet["reference"] = "The reference has no clock. Pass one that has."
         if self._no_reference:
             unmet["reference"] = self._no_reference
-        if not self.log._ordered and assignment.shards.reduce(_cut_ties):
+        if not self.log._ordered and self.fact(_cuts_through_ties):
             unmet["whole_ties"] = UNDEFINED_ORDER
         return unmet
 
@@ -204,22 +220,20 @@ class StageSurvey(Survey[StageShard]):
         """Return the stage's queries, for what only a split in memory has, such as negatives."""
         return StageQueries(self.assignment, self.stage)
 
-    def count(self, flag: Callable[[StageShard, *Shared], Mask], *shared: *Shared) -> int:
-        """Count the targets that carry a flag."""
-        return self.shards.map(flag, *shared).reduce(lambda rows: int(np.count_nonzero(rows)))
-
-    def subset(self, name: str) -> Subset:
-        """Return the summary of one of the five subsets."""
-        return self.fact(_subset, name)
+    def count(self, flag: Callable[[StageShard, *Shared], Mask], *key: *Shared) -> int:
+        """Count the targets that carry a flag, only once for the same flag and key."""
+        if (flag, key) not in self._cache:
+            self._cache[flag, key] = self.shards.map(flag, *key).reduce(count_marked)
+        return int(self._cache[flag, key])
 
     @property
     def train(self) -> Subset:
-        return self.subset("train")
+        return self.fact(_subset, "train")
 
     @property
     def target(self) -> Subset:
         """Return the summary of the stage's targets."""
-        return self.subset(f"{self.stage}_target")
+        return self.fact(_subset, f"{self.stage}_target")
 
     @property
     def targets(self) -> int:
@@ -237,6 +251,10 @@ class StageSurvey(Survey[StageShard]):
         return self.target.users
 
 
+def count_marked(rows: Mask) -> int:
+    return int(np.count_nonzero(rows))
+
+
 def _narrowed(whole: SplitShard, stage: Stage, *traits: bool) -> StageShard:
     """Make a stage's shard, dropping the users without a target if they hold most of the rows.
 
@@ -245,6 +263,10 @@ def _narrowed(whole: SplitShard, stage: Stage, *traits: bool) -> StageShard:
     shard = StageShard(whole.events, whole.roles, stage, *traits)
     rows = shard.events.of_users_with(shard.is_target)
     return shard.only(rows) if 2 * np.count_nonzero(rows) < len(rows) else shard
+
+
+def _cuts_through_ties(split: StageSurvey) -> bool:
+    return split.assignment.shards.reduce(_cut_ties) > 0
 
 
 def _cut_ties(shard: SplitShard) -> int:

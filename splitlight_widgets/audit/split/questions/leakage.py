@@ -8,7 +8,7 @@ from ....arrays import Ints, Mask
 from ....units import DAY, ratio
 from ...log.questions.repeats import KEEPS_OTHER_TYPES
 from ...metric import Limits, Metric, Question
-from ..stage import StageShard, StageSurvey, Subset
+from ..stage import Extent, StageShard, StageSurvey, count_marked
 
 
 def shared(shard: StageShard) -> Mask:
@@ -31,10 +31,10 @@ def reach(shard: StageShard, last_in_train: Ints) -> Ints:
 
 def _leaked_share(split: StageSurvey) -> float:
     """Return the share of the targets whose future train holds: leaked targets / all targets."""
-    return ratio(split.count(leaked, split.train.last), split.targets)
+    return ratio(split.shards.map(leaked, split.train.last).reduce(count_marked), split.targets)
 
 
-def overlap_share(subset: Subset, other: Subset) -> float:
+def overlap_share(subset: Extent, other: Extent) -> float:
     """Return the share of the subset's time range that lies in the other's.
 
     It is the length of the overlap / the length of the subset's range. A range of one instant
@@ -81,7 +81,7 @@ LEAKAGE = Question[StageSurvey](
             "Leaked targets",
             "share",
             "Targets at or before the last train event of the same item.",
-            _leaked_share,
+            lambda split: split.fact(_leaked_share),
             Limits(0, 0.01),
             says="For {} of targets, train holds events of the same item from the target's own "
             "time or later.",

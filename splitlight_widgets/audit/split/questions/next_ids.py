@@ -13,7 +13,7 @@ from ...log.questions.id_order import (
     next_id_chance,
 )
 from ...metric import Check, Metric, Need, Question, Status
-from ..stage import StageShard, StageSurvey
+from ..stage import StageShard, StageSurvey, count_marked
 
 
 def _last_inputs(shard: StageShard) -> tuple[Ints, Mask]:
@@ -46,7 +46,8 @@ def _share(split: StageSurvey) -> float:
     """Return targets on the next id / all targets, or NaN unless the ids are whole numbers."""
     if not has_whole_ids(split.log._item_ids):
         return math.nan
-    return ratio(split.count(is_next_id, split.source.fact(id_places)), split.targets)
+    marked = split.shards.map(is_next_id, split.source.fact(id_places))
+    return ratio(marked.reduce(count_marked), split.targets)
 
 
 def _check(split: StageSurvey) -> tuple[Status, str] | None:
@@ -54,8 +55,9 @@ def _check(split: StageSurvey) -> tuple[Status, str] | None:
     chance = split.source.fact(next_id_chance)
     if not split.run(_steps, split.source.fact(id_places)).favours_next_id(chance):
         return hidden_by_renumbering(split.source)
+    share = split.fact(_share)
     return "warning", (
-        f"{show(_share(split), 'share')} of targets are simply the last input's id plus one, where "
+        f"{show(share, 'share')} of targets are simply the last input's id plus one, where "
         f"chance is {show(chance, 'share')}."
     )
 
@@ -70,7 +72,7 @@ NEXT_IDS = Question[StageSurvey](
             "Targets on the next id",
             "share",
             "Targets whose id is the last input's plus one. Undefined for text ids.",
-            _share,
+            lambda split: split.fact(_share),
             detail="ties",
             needs=_NEEDS,
             rows="next_id",
@@ -82,7 +84,7 @@ NEXT_IDS = Question[StageSurvey](
             "Order from ids",
             "Over 1% of the untied targets are the next id, 10 times chance and 3 times as many as "
             "are the id before.",
-            _check,
+            lambda split: split.fact(_check),
             ADVICE,
             detail="ties",
             needs=_NEEDS,

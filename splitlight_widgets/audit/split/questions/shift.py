@@ -60,10 +60,10 @@ def positions(log: LogSurvey) -> Tally:
     return Tally(values, lengths.total - lengths.below(values))
 
 
-def _reference_popularity(split: StageSurvey) -> Ints:
+def _reference_popularity(split: StageSurvey, reference: LogSurvey) -> Ints:
     """Return each item's number of events in the reference, by the split's item codes."""
-    ours, theirs = split.log._item_ids, split.reference.log._item_ids
-    counts = split.reference.log._item_counts
+    ours, theirs = split.log._item_ids, reference.log._item_ids
+    counts = reference.log._item_counts
     if ours is theirs:
         return counts
     (our_codes, their_codes), shared = share_ids([ours, theirs])
@@ -73,7 +73,8 @@ def _reference_popularity(split: StageSurvey) -> Ints:
 def target_popularity(split: StageSurvey) -> Tally:
     """Tally, over the targets, how many events the target's item has in the reference."""
     counts = split.targets_by_item
-    return Tally.weighted(split.fact(_reference_popularity)[counts > 0], counts[counts > 0])
+    popularity = split.fact(_reference_popularity, split.reference)
+    return Tally.weighted(popularity[counts > 0], counts[counts > 0])
 
 
 def event_popularity(log: LogSurvey) -> Tally:

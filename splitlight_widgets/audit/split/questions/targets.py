@@ -186,7 +186,7 @@ TARGET_TIES = Question[StageSurvey](
             "Targets a reshuffle changes",
             "share",
             "The expected share of targets that another event replaces when ties are shuffled.",
-            _changed_share,
+            lambda split: split.fact(_changed_share),
             Limits(0.05, 0.5),
             says="Shuffling the ties would replace {} of the targets with other events.",
             advice=(

@@ -71,7 +71,7 @@ TOGETHER = Question[StageSurvey](
             "mixed_target_types",
             "Mixed target types",
             "The targets are of several event types, and none was chosen as the type to predict.",
-            _check_types,
+            lambda split: split.fact(_check_types),
             "A score then averages different tasks. Choose the types to predict (target_events=); "
             "all still serve as input.",
             detail="integrity",
