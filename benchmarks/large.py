@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -22,6 +22,13 @@ import splitlight_widgets as sl
 Result = TypeVar("Result")
 
 PART_ROWS = 10_000_000
+
+
+class Audited(NamedTuple):
+    """This holds the metrics of the profile and the split's audit, and the time of the latter."""
+
+    values: dict[str, float]
+    audit_seconds: float
 
 
 def generate(shape: str, rows: int, folder: Path) -> None:
@@ -39,7 +46,7 @@ def timed(name: str, work: Callable[[], Result]) -> Result:
     return result
 
 
-def audit(read: Callable[[], sl.Interactions]) -> dict[str, float]:
+def audit(read: Callable[[], sl.Interactions]) -> Audited:
     def whole(result: sl.Profile | sl.SplitAudit) -> dict[str, float]:
         print(f"  {result.verdict}, error bounds {result.error_bounds}")
         return dict(result.metrics)
@@ -48,17 +55,19 @@ def audit(read: Callable[[], sl.Interactions]) -> dict[str, float]:
     values = timed("whole profile", lambda: whole(sl.profile(log)))
     clean = timed("5-core", lambda: sl.preprocess(log, min_user=5, min_item=5))
     split = timed("global split", lambda: sl.global_time_split(clean))
-    return values | timed("its audit", lambda: whole(sl.audit_split(split)))
+    start = time.perf_counter()
+    values |= timed("its audit", lambda: whole(sl.audit_split(split)))
+    return Audited(values, time.perf_counter() - start)
 
 
-def on_disk(folder: Path, gigabytes: float, cap: bool) -> dict[str, float]:
+def on_disk(folder: Path, gigabytes: float, cap: bool) -> Audited:
     budget = int(gigabytes * 10**9)
     if cap:
         resource.setrlimit(resource.RLIMIT_DATA, (budget, budget))
     return audit(lambda: sl.read(folder, order="place", memory_budget=budget))
 
 
-def on_spark(folder: Path, master: str) -> dict[str, float]:
+def on_spark(folder: Path, master: str) -> Audited:
     from pyspark.sql import SparkSession
 
     quiet = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
@@ -66,7 +75,7 @@ def on_spark(folder: Path, master: str) -> dict[str, float]:
         return audit(lambda: sl.read(spark.read.parquet(str(folder)), order="place"))
 
 
-def in_memory(folder: Path) -> dict[str, float]:
+def in_memory(folder: Path) -> Audited:
     return audit(lambda: sl.read(folder, order="place"))
 
 
@@ -82,14 +91,15 @@ def main() -> None:
     with TemporaryDirectory() as name:
         in_new_process(generate, given.shape, given.rows, folder := Path(name))
         if given.spark:
-            values = in_new_process(on_spark, folder, given.spark)
+            values, seconds = in_new_process(on_spark, folder, given.spark)
         else:
-            values = in_new_process(on_disk, folder, given.budget, given.cap)
+            values, seconds = in_new_process(on_disk, folder, given.budget, given.cap)
         if given.compare:
             print("In memory:")
-            exact = in_new_process(in_memory, folder)
+            exact, seconds_in_memory = in_new_process(in_memory, folder)
             differing = {n: (v, exact[n]) for n, v in values.items() if str(v) != str(exact[n])}
             print(f"{len(values) - len(differing)} of {len(values)} are equal. Others: {differing}")
+            print(f"The split's audit takes {seconds / seconds_in_memory:.1f}x memory's time.")
 
 
 if __name__ == "__main__":

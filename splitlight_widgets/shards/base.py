@@ -83,6 +83,13 @@ class Shards(ABC, Generic[Shard]):
         Each task must cache its own result. By default this does nothing.
         """
 
+    def also_serving(self, other: "Shards[Other]", copy: "Shards[Other]") -> "Shards[Shard]":
+        """Return these shards, with a ``prepare`` that passes over ``copy`` in place of ``other``.
+
+        The two must be equal. If ``copy`` is stored with these shards, one pass then serves both.
+        """
+        return self
+
     def gather(self, numbers: Sequence[int] | None = None) -> list[Shard]:
         """Return all the shards, or those with the given numbers, as a list in order.
 

@@ -6,7 +6,7 @@ the steps that make it. That is all that an executor would get, so no task can b
 summary.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import reduce
@@ -41,10 +41,32 @@ class Route:
             return Route(self.source, (*self.before, step))
         return Route(self.source, self.before, (*self.after, step))
 
+    def diverted(self, start: "Route", instead: "Route") -> "Route":
+        """If this route begins with ``start``, return the one that begins with ``instead``."""
+        size = len(start.before)
+        begins = self.source is start.source and self.before[:size] == start.before
+        if not begins or start.after is not None or instead.after is not None:
+            return self
+        return Route(instead.source, (*instead.before, *self.before[size:]), self.after)
+
 
 def follow(steps: Steps, shard: Any) -> Any:
     """Apply the steps to a shard, one after another."""
     return reduce(lambda value, step: step(value), steps, shard)
+
+
+def follow_each(routes: Sequence[Steps], shard: Any) -> tuple[Any, ...]:
+    """Apply each list of steps to a shard. Steps that several lists begin with run only once."""
+    results = [shard] * len(routes)
+    by_first_step: dict[Callable[[Any], Any], list[int]] = {}
+    for place, steps in enumerate(routes):
+        if steps:
+            by_first_step.setdefault(steps[0], []).append(place)
+    for step, places in by_first_step.items():
+        ends = follow_each([routes[place][1:] for place in places], step(shard))
+        for place, end in zip(places, ends, strict=True):
+            results[place] = end
+    return tuple(results)
 
 
 class _Pending(BaseException):
@@ -53,8 +75,12 @@ class _Pending(BaseException):
 
 @dataclass
 class Round:
-    """This holds the summaries that were found so far, and the routes to those still wanted."""
+    """This holds the summaries that were found so far, and the routes to those still wanted.
 
+    ``diversions`` maps a route to one from another source that gives the same shards.
+    """
+
+    diversions: Mapping[Route, Route]
     found: dict[tuple[Source, bytes], Any] = field(default_factory=dict)
     wanted: dict[Source, dict[bytes, Route]] = field(default_factory=dict)
 
@@ -62,6 +88,8 @@ class Round:
         """Return the route's summary if known, or else request it and raise ``_Pending``."""
         from pyspark import cloudpickle
 
+        for start, instead in self.diversions.items():
+            route = route.diverted(start, instead)
         key = cloudpickle.dumps((route.before, route.after))  # type: ignore[no-untyped-call]
         if (route.source, key) not in self.found:
             self.wanted.setdefault(route.source, {})[key] = route
@@ -72,14 +100,16 @@ class Round:
 current: ContextVar[Round | None] = ContextVar("round", default=None)
 
 
-def in_shared_passes(tasks: Sequence[Callable[[], object]]) -> None:
+def in_shared_passes(
+    tasks: Sequence[Callable[[], object]], diversions: Mapping[Route, Route]
+) -> None:
     """Run the tasks in rounds, computing the summaries that they wait for in shared passes.
 
     A call from inside one of the tasks does nothing.
     """
     if current.get():
         return
-    shared = Round()
+    shared = Round(diversions)
     for _ in range(_MOST_ROUNDS):
         if not (tasks := [task for task in tasks if not _finishes(task, shared)]):
             return

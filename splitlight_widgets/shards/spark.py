@@ -1,7 +1,9 @@
 """This module keeps shards on Spark, as a frame with a row per shard, using ``mapInArrow``."""
 
+import gc
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, cast
@@ -10,13 +12,14 @@ import pyarrow as pa
 
 from . import base, fusing
 from .base import Other, Shard, Shards
-from .fusing import Route, follow
+from .fusing import Route, follow, follow_each
 from .summaries import fold
 
 Numbered = Iterator[tuple[int, Any]]
 Opener = Callable[[Iterator[pa.RecordBatch]], Numbered]
 
 _SCHEMA = "number long, value binary"
+_SIZE_BYTES = 8
 _FAN_IN = 16  # One task merges this many summaries.
 _COLLECTED = 4  # This few summaries are merged on the driver, without another Spark stage.
 
@@ -38,6 +41,7 @@ class OnSpark(Shards[Shard]):
     ) -> None:
         self._frame, self._count, self._opened = frame, count, opened
         self._made_by = route
+        self._diversions: dict[Route, Route] = {}
 
     @property
     def _route(self) -> Route:
@@ -81,13 +85,21 @@ class OnSpark(Shards[Shard]):
         return OnSpark(self._frame, self._count, changed, self._route.then(change))
 
     def prepare(self, tasks: Sequence[Callable[[], object]]) -> None:
-        fusing.in_shared_passes(tasks)
+        fusing.in_shared_passes(tasks, self._diversions)
+
+    def also_serving(self, other: Shards[Other], copy: Shards[Other]) -> Shards[Shard]:
+        assert isinstance(other, OnSpark)
+        assert isinstance(copy, OnSpark)
+        serving: OnSpark[Shard] = OnSpark(self._frame, self._count, self._opened, self._route)
+        serving._diversions = self._diversions | {other._route: copy._route}
+        return serving
 
     def merged_along(self, routes: Sequence[Route]) -> tuple[Any, ...]:
         """Follow several routes from these shards in one pass, and return each one's summary."""
         steps, opened, count = [(r.before, r.after) for r in routes], self._opened, len(self)
+        befores = [route.before for route in routes]
         if all(after is None for _, after in steps):
-            return self.map(lambda shard: tuple(follow(s, shard) for s, _ in steps))._merged()
+            return self.map(partial(follow_each, befores))._merged()
 
         def dealt(number: int, shard: Shard) -> list[tuple[Any, ...]]:
             """Follow each route up to its exchange, and return the pieces by destination.
@@ -95,8 +107,7 @@ class OnSpark(Shards[Shard]):
             A summary that needs no exchange travels as the only piece for its own shard's number.
             """
             columns = []
-            for before, after in steps:
-                made = follow(before, shard)
+            for made, (_, after) in zip(follow_each(befores, shard), steps, strict=True):
                 alone = [made if n == number else None for n in range(count)]
                 columns.append(alone if after is None else made)
             return list(zip(*columns, strict=True))
@@ -136,6 +147,7 @@ def _written(frame: Any, opened: Opener) -> Any:
     """Return a frame with a row for each shard that ``opened`` yields, pickled and numbered."""
 
     def batches(given: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        _freeze_loaded_modules()
         for number, value in opened(given):
             packed = pa.array([_packed(value)], pa.binary())
             yield pa.record_batch({"number": pa.array([number], pa.int64()), "value": packed})
@@ -143,19 +155,34 @@ def _written(frame: Any, opened: Opener) -> Any:
     return frame.mapInArrow(batches, _SCHEMA)
 
 
-def _packed(value: Any) -> bytes:
-    """Pickle and compress a value.
+@cache
+def _freeze_loaded_modules() -> None:
+    """Hide what an executor's Python process has loaded so far from the garbage collector.
 
-    Moving a byte through the JVM takes several times as long as compressing it.
+    PySpark collects garbage after every task. Walking through all the objects of pandas and Arrow
+    would take as long as the work on a shard.
+    """
+    gc.collect()
+    gc.freeze()
+
+
+def _packed(value: Any) -> bytes:
+    """Pickle and compress a value, and put the pickle's size in front.
+
+    Moving a byte through the JVM takes several times as long as compressing it. With the size
+    known, decompressing needs no buffer that grows.
     """
     packed = pa.BufferOutputStream()
     with pa.CompressedOutputStream(packed, "zstd") as stream:
         pickle.dump(value, stream, protocol=5)
-    return bytes(packed.getvalue())
+        size: int = stream.tell()
+    return b"".join([size.to_bytes(_SIZE_BYTES), packed.getvalue()])
 
 
 def _loaded(packed: Any) -> Any:
-    return pickle.loads(pa.input_stream(pa.py_buffer(packed), "zstd").read_buffer())
+    view = memoryview(packed)
+    size = int.from_bytes(view[:_SIZE_BYTES])
+    return pickle.loads(pa.decompress(view[_SIZE_BYTES:], size, "zstd"))
 
 
 def _unpacked(batches: Iterable[pa.RecordBatch]) -> Numbered:

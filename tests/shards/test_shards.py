@@ -19,6 +19,7 @@ from splitlight_widgets.audit.charts.subset_charts import subset_timeline
 from splitlight_widgets.log.dictionaries import distinct_values
 from splitlight_widgets.shards import durations
 from splitlight_widgets.shards.durations import Durations
+from splitlight_widgets.shards.fusing import follow_each
 from splitlight_widgets.shards.memory import InMemory
 from splitlight_widgets.shards.ranks import Ranked
 from splitlight_widgets.shards.summaries import fold
@@ -129,6 +130,18 @@ def test_a_metric_that_nobody_asks_for_costs_no_pass(sample):
     with patch.object(InMemory, "_merged", autospec=True, side_effect=InMemory._merged) as passes:
         assert profile.metrics["sequence_length_mean"] > profile.metrics["user_gini"]
     assert passes.call_count == 1
+
+
+def test_routes_share_the_steps_that_they_begin_with():
+    calls = []
+
+    def doubled(number):
+        calls.append(number)
+        return 2 * number
+
+    routes = [(doubled, str), (), (doubled, doubled), (abs, doubled), (doubled,)]
+    assert follow_each(routes, -1) == ("-2", -1, -4, 2, -2)
+    assert calls == [-1, -2, 1]
 
 
 def test_threads_stop_after_a_failure():

@@ -142,14 +142,21 @@ def test_an_untimed_shop_and_list_columns(spark):
     assert sl.read(lists).to_pandas()["item_id"].tolist() == [6, 5]
 
 
-def test_a_profile_and_an_audit_take_few_passes(logs, monkeypatch):
-    log = sl.preprocess(logs[0], min_user=2)
-    split, jobs, collected = sl.global_time_split(log), [], on_spark._collected
+def test_a_profile_and_an_audit_take_few_passes(spark, monkeypatch):
+    # Over two years, the search for stray dates takes a pass before that for implausible ones.
+    rows = ROWS.assign(timestamp=10**9 + 100 * (ROWS["timestamp"] - ROWS["timestamp"].min()))
+    logs = [sl.read(source, order="place") for source in (spark.createDataFrame(rows), rows)]
+    log, in_memory = (sl.preprocess(each, min_user=2) for each in logs)
+    jobs, collected = [], on_spark._collected
     monkeypatch.setattr(on_spark, "_collected", lambda frame: jobs.append(1) or collected(frame))
-    for audited in (lambda: sl.audit_split(split), lambda: sl.profile(log)):
+    for splitter in (sl.global_time_split, sl.leave_one_out):
+        split = splitter(log)
         jobs.clear()
-        assert repr(audited())
-        assert 0 < len(jobs) <= 4
+        assert repr(sl.audit_split(split)) == repr(sl.audit_split(splitter(in_memory)))
+        assert len(jobs) == 2
+    jobs.clear()
+    assert repr(sl.profile(log))
+    assert 0 < len(jobs) <= 4
 
 
 def test_spark_3_gets_a_message():

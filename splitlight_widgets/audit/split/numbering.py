@@ -98,7 +98,7 @@ def _mostly_out_of_order(split: StageSurvey) -> bool:
     Only targets whose user is in train are counted. Those are few if the real ids are sparse.
     """
     known = split.targets - split.summary(cold_users).targets
-    return split.run(before_own_train) > _MANY * max(known, _LEAST_IDS)
+    return split.summary(before_own_train) > _MANY * max(known, _LEAST_IDS)
 
 
 def check_numbering(split: StageSurvey) -> tuple[Status, str] | None:

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from ...splits.assignment import SplitShard
+from ...splits.assignment import SplitShard, Stage
 from ...units import counted, instant, ratio, show
 from .questions.cold import cold_users
-from .stage import StageShard, StageSurvey
+from .stage import StageShard, StageSurvey, count_marked
 
 ProtocolName = Literal[
     "global_time", "leave_one_out", "per_user_time", "user_holdout", "random", "unknown"
@@ -38,30 +38,29 @@ class Protocol:
         return f"The rows look like {PROTOCOL_LABELS[self.name]}. {' '.join(self.evidence)}"
 
 
-def _after(shard: SplitShard, subset: str, time: int) -> int:
-    """Count the subset's events that are later than a tick."""
-    return int(np.count_nonzero(shard.rows(subset) & (shard.events.time > time)))
-
-
 def before_own_train(shard: StageShard) -> int:
     """Count the targets that are earlier than their own user's last train event."""
     last_in_train = shard.time_at(shard.last_rows(shard.is_train))
     return int(np.count_nonzero(shard.targets.time < last_in_train))
 
 
-def _targets_against_train(shard: StageShard, ends: int) -> tuple[int, int]:
-    """Count the targets from the tick ``ends`` on, and those before their user's train ends."""
-    return _after(shard, f"{shard.stage}_target", ends - 1), before_own_train(shard)
+def _late(shard: SplitShard, stage: Stage, begins: int, ends: int) -> tuple[int, int]:
+    """Count the train events after the tick ``begins``, and the targets from ``ends`` on."""
+    time = shard.events.time
+    train, targets = shard.rows("train") & (time > begins), time[shard.rows(f"{stage}_target")]
+    return count_marked(train), count_marked(targets >= ends)
 
 
 def protocol(split: StageSurvey) -> Protocol:
     """Infer the split's protocol from the times and users of train and of the targets."""
+    # On Spark, what needs no other summary is asked for first, so that it joins the first pass.
+    misplaced = split.summary(before_own_train)
     train, targets = split.train, split.target
     if train.ends is None or targets.ends is None:
         return Protocol("unknown", ("Train or the targets have no rows.",))
     begins, ends = targets.ends[0], train.ends[1]
-    late_train = split.assignment.shards.reduce(_after, "train", begins) / train.events
-    late_targets, misplaced = split.run(_targets_against_train, ends)
+    train_after, late_targets = split.assignment.shards.reduce(_late, split.stage, begins, ends)
+    late_train = train_after / train.events
     early_targets, out_of_order = 1 - late_targets / split.targets, misplaced / split.targets
     strangers = ratio(split.summary(cold_users).distinct, split.target_users)
     one_each = split.targets == split.target_users

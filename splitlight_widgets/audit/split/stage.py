@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -181,7 +182,10 @@ class StageSurvey(Survey[StageShard]):
         assignment = self.assignment
         listed, whole = assignment.lists_histories(self.stage), not assignment.has_copies
         traits = assignment.successive or listed, whole, assignment.from_parts, listed
-        return assignment.shards.view(_narrowed, self.stage, *traits)
+        narrowed = assignment.shards.view(_narrowed, self.stage, *traits)
+        # A split's shards hold the log's events too, so questions about the log need no own pass.
+        events = assignment.shards.map(attrgetter("events"))
+        return narrowed.also_serving(assignment.log._shards, events)
 
     def share_work_with(self, other: "StageSurvey") -> None:
         """Use the shards and the cache of a survey that differs only in its reference."""

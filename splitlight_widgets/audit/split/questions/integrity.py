@@ -11,7 +11,7 @@ from ...log.questions.clock import ODD_TIMES_ADVICE, check_plausibility
 from ...log.questions.padding import PADDING_ADVICE, PADDING_MEANING, Ends, check_padding
 from ...metric import Check, Question, Status
 from ..numbering import check_numbering
-from ..stage import StageShard, StageSurvey
+from ..stage import StageShard, StageSurvey, count_marked
 
 
 def target_in_input(shard: StageShard) -> Mask:
@@ -32,6 +32,18 @@ def stage_overlap(shard: StageShard) -> Mask:
     """Mark the targets that are also targets of the other stage."""
     other = "validation" if shard.stage == "test" else "test"
     return shard.also_in(f"{other}_target")
+
+
+_FAULTS = (target_in_input, input_after_target, stage_overlap)
+
+
+def _count_faults(shard: StageShard) -> tuple[int, ...]:
+    """Count the targets with each of ``_FAULTS``.
+
+    The check of ``input_after_target`` runs only once the clock is known to be plausible. Counted
+    by itself, it would then take a further pass on Spark.
+    """
+    return tuple(count_marked(flag(shard)) for flag in _FAULTS)
 
 
 def _ends_of(shard: SplitShard, subset: str) -> Ends:
@@ -67,13 +79,13 @@ def _check_repeated_train(split: StageSurvey) -> tuple[Status, str] | None:
 def _any_target(
     flag: Callable[[StageShard], Mask], sentence: str
 ) -> Callable[[StageSurvey], tuple[Status, str] | None]:
-    """Make a check that warns if any target carries the flag.
+    """Make a check that warns if any target carries the flag, which is one of ``_FAULTS``.
 
     The ``{}`` in ``sentence`` is replaced by how many of the targets do.
     """
 
     def check(split: StageSurvey) -> tuple[Status, str] | None:
-        count = split.count(flag)
+        count = split.summary(_count_faults)[_FAULTS.index(flag)]
         if not count:
             return None
         amount = f"{count:,} of {counted(split.targets, 'target')}"
