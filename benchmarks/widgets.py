@@ -89,10 +89,10 @@ CHANGES = [
         "selected range": ("Timeline", enter("Until", "2000-12-01", "2000-12-02")),
     },
     {
-        "resample": ("Gaps", press("Resample")),
-        "events per row": ("Gaps", enter("Events", 60, 20)),
-        "history": ("Gaps", enter("Find user", 1, 2)),
-        "clock": ("Gaps", press("minute", "hour", "day")),
+        "resample": ("Gaps and days", press("Resample")),
+        "events per row": ("Gaps and days", enter("Events", 60, 20)),
+        "history": ("Gaps and days", enter("Find user", 1, 2)),
+        "clock": ("Gaps and days", press("minute", "hour", "day")),
     },
     {
         "stage": ("Summary", press("validation", "test")),

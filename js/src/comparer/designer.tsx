@@ -45,8 +45,12 @@ export function Designer() {
     const name = freeName(splitters[splitter].label, designs);
     change([...designs, { name, splitter }], name);
   };
+  // A lone verdict lists its findings, so above the controls it would move them at every edit.
+  const several = panel.verdicts.length > 1;
+  const verdicts = <Verdicts verdicts={panel.verdicts} meanings={SPLIT_MEANINGS} />;
   return (
     <>
+      {several && <div class="sl-steady">{verdicts}</div>}
       <div class="sl-toolbar">
         <Buttons
           label="Split to edit"
@@ -90,7 +94,7 @@ export function Designer() {
       )}
       <Cutting design={design} edit={edit} cutoffs={cutoffs} />
       <MatrixTable matrix={panel.matrix} flat />
-      <Verdicts verdicts={panel.verdicts} meanings={SPLIT_MEANINGS} />
+      {!several && verdicts}
       <Code code={panel.code} />
     </>
   );
