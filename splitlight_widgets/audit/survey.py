@@ -1,6 +1,7 @@
 """A survey runs kernels over shards of users and caches what they find."""
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
 from typing import Any, Generic, Self, cast
 
 from ..log.events import Events
@@ -20,11 +21,14 @@ class Survey(Generic[Shard]):
     history spans two shards.
     """
 
-    shards: Shards[Shard]
-
     def __init__(self, log: Interactions) -> None:
         self.log, self.ticks_per_second = log, log._ticks_per_second
         self._cache: dict[Hashable, Any] = {}
+
+    @cached_property
+    def shards(self) -> Shards[Shard]:
+        """Return the shards that kernels run on."""
+        raise NotImplementedError
 
     @property
     def of_log(self) -> "LogSurvey":
@@ -73,9 +77,9 @@ class Survey(Generic[Shard]):
 class LogSurvey(Survey[Events]):
     """This survey runs over the shards of one log."""
 
-    def __init__(self, log: Interactions) -> None:
-        super().__init__(log)
-        self.shards = log._shards
+    @cached_property
+    def shards(self) -> Shards[Events]:
+        return self.log._shards
 
     @property
     def of_log(self) -> "LogSurvey":
