@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from comparing import messy_frame
 from hypothesis import given
 from hypothesis import strategies as st
 from logs import START, events, frame, parts, shards_of, tuples
@@ -14,9 +15,11 @@ from scipy.stats import ks_2samp, wasserstein_distance
 
 import splitlight_widgets as sl
 from splitlight_widgets.arrays import exact_dot, order_by
+from splitlight_widgets.audit.charts.subset_charts import subset_timeline
 from splitlight_widgets.log.dictionaries import distinct_values
 from splitlight_widgets.shards import durations
 from splitlight_widgets.shards.durations import Durations
+from splitlight_widgets.shards.fusing import follow_each
 from splitlight_widgets.shards.memory import InMemory
 from splitlight_widgets.shards.ranks import Ranked
 from splitlight_widgets.shards.summaries import fold
@@ -95,6 +98,24 @@ def test_sharding_changes_no_filter_and_no_split(rows, options, validation):
         assert outcome() == whole
 
 
+@pytest.mark.parametrize("shard_rows", [20, 400])  # fewer and more rows than there are items
+@pytest.mark.parametrize("splitter", [sl.leave_one_out, sl.global_time_split, sl.random_split])
+def test_subsets_are_counted_as_by_pandas(splitter, shard_rows):
+    with shards_of(shard_rows):
+        split = splitter(sl.read(messy_frame(0)))
+    audit = sl.audit_split(split)
+    bars = subset_timeline({"split": audit}).data
+    for name, ours in audit.subsets.iterrows():
+        rows = getattr(split, name).to_pandas()
+        times = rows["timestamp"]
+        counts = [len(rows), rows["user_id"].nunique(), rows["item_id"].nunique()]
+        assert ours[["interactions", "users", "items"]].tolist() == counts
+        assert (ours["first"], ours["last"]) == (times.min(), times.max())
+        lane = bars[bars["subset"] == name.replace("_", " ")]
+        periods = zip(lane["period"], lane["until"], strict=True)
+        assert lane["events"].tolist() == [times.between(*p, "left").sum() for p in periods]
+
+
 def test_rules_are_counted_in_a_catalogue_too_large_for_one_key():
     size = 2**21 + 1
     item = np.append(np.arange(size), np.tile([size - 1, 7, size - 2], 8))
@@ -109,6 +130,18 @@ def test_a_metric_that_nobody_asks_for_costs_no_pass(sample):
     with patch.object(InMemory, "_merged", autospec=True, side_effect=InMemory._merged) as passes:
         assert profile.metrics["sequence_length_mean"] > profile.metrics["user_gini"]
     assert passes.call_count == 1
+
+
+def test_routes_share_the_steps_that_they_begin_with():
+    calls = []
+
+    def doubled(number):
+        calls.append(number)
+        return 2 * number
+
+    routes = [(doubled, str), (), (doubled, doubled), (abs, doubled), (doubled,)]
+    assert follow_each(routes, -1) == ("-2", -1, -4, 2, -2)
+    assert calls == [-1, -2, 1]
 
 
 def test_threads_stop_after_a_failure():

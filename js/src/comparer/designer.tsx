@@ -20,7 +20,6 @@ import { Settings } from "./settings";
 type Cutoff = { start: number; label: string; quantile: number };
 type Cutoffs = { test?: Cutoff; validation?: Cutoff };
 type Panel = {
-  cutoffs: Record<string, Cutoffs>;
   code: string;
   verdicts: Verdict[];
   matrix: Matrix;
@@ -35,7 +34,7 @@ export function Designer() {
   const { ask } = useActions();
   const design = designs.find((each) => each.name === selected) ?? (designs.at(-1) as Design);
   const labels = useHeldWhilePressed(designs.map((each) => each.name));
-  const cutoffs = panel.cutoffs[design.name] ?? {};
+  const cutoffs = usePanel<Record<string, Cutoffs>>("cutoffs")[design.name] ?? {};
   const change = (to: Design[], name: string) => ask({ designs: to, selected_split: name });
 
   const edit = (changes: Changes) => {
@@ -46,8 +45,12 @@ export function Designer() {
     const name = freeName(splitters[splitter].label, designs);
     change([...designs, { name, splitter }], name);
   };
+  // A lone verdict lists its findings, so above the controls it would move them at every edit.
+  const several = panel.verdicts.length > 1;
+  const verdicts = <Verdicts verdicts={panel.verdicts} meanings={SPLIT_MEANINGS} />;
   return (
     <>
+      {several && <div class="sl-steady">{verdicts}</div>}
       <div class="sl-toolbar">
         <Buttons
           label="Split to edit"
@@ -91,7 +94,7 @@ export function Designer() {
       )}
       <Cutting design={design} edit={edit} cutoffs={cutoffs} />
       <MatrixTable matrix={panel.matrix} flat />
-      <Verdicts verdicts={panel.verdicts} meanings={SPLIT_MEANINGS} />
+      {!several && verdicts}
       <Code code={panel.code} />
     </>
   );
