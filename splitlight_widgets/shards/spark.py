@@ -55,6 +55,11 @@ class OnSpark(Shards[Shard]):
     def __iter__(self) -> Iterator[Shard]:
         return (self._listed([number])[0] for number in range(len(self)))
 
+    def streamed(self) -> Iterator[Shard]:
+        """Yield the shards by partition, with one partition on the driver at a time."""
+        rows = _written(self._frame, self._opened).toLocalIterator()
+        return (_loaded(row["value"]) for row in rows)
+
     def keep(self) -> Shards[Shard]:
         from pyspark import StorageLevel
 

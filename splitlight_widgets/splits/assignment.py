@@ -112,14 +112,19 @@ class DistinctEvents(NamedTuple):
 
         Duplicates inside one part stay separate events.
         """
-        part = (roles & -roles).astype(np.int64)  # The lowest set bit identifies a row's part.
-        identities = events.identities
+        everything = np.arange(len(events))
+        first_copy, blocks = everything.copy(), events.blocks
+        # A copy has its event's user and time, so a row that ties with no other has none.
+        tied = np.flatnonzero(np.bincount(blocks)[blocks] > 1)
+        part = (roles & -roles)[tied].astype(np.int64)  # The lowest set bit is a row's part.
+        identities = pack(blocks[tied], events.item[tied])
         keys = pack(identities, occurrences(pack(identities, part)))
-        _, first_rows, numbers = np.unique(keys, return_index=True, return_inverse=True)
-        rows = np.sort(first_rows)
-        event = np.searchsorted(rows, first_rows[numbers])
-        merged = np.zeros(len(rows), dtype=np.uint8)
-        np.bitwise_or.at(merged, event, roles)
+        _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        first_copy[tied] = tied[firsts[numbers]]
+        is_first = first_copy == everything
+        rows, event = np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_copy]
+        merged = roles[rows]
+        np.bitwise_or.at(merged, event[tied], roles[tied])
         return cls(rows, event, merged)
 
 

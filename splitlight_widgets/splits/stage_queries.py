@@ -147,6 +147,9 @@ class StageQueries:
     @cached_property
     def inputs(self) -> tuple[Ints, Ints, Ints]:
         """Return the rows that can be input, and each query's start and end among those rows."""
+        if self.whole is not None and self.kept is not None:
+            rows, starts, ends = self.whole.inputs
+            return rows, starts[self.kept], ends[self.kept]
         shown = self.assignment.rows(f"{self.stage}_input")
         if self.has_several_per_user:
             shown = shown | self.assignment.rows(f"{self.stage}_target")
@@ -166,6 +169,9 @@ class StageQueries:
         The keys go by user, item and place, so that the searches for one query stay close together.
         A sentinel at the end keeps every search inside the array.
         """
+        if self.whole is not None and self.kept is not None:
+            keys, firsts, counts = self.whole._input_keys
+            return keys, firsts[self.kept], counts[self.kept]
         rows = self.inputs[0]
         owners = self.events.user[rows]
         counts = np.bincount(owners, minlength=len(self.events.user_ids))

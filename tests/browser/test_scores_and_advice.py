@@ -68,7 +68,7 @@ def test_a_finding_gets_its_impact_and_one_click_fixes_it(notebook):
     expect(button(ties, "Fix")).to_be_enabled()
     assert book.value("len(p.profiles)") == "1"
 
-    comparer.get_by_text("leave-one-out", exact=True).last.click()
+    comparer.locator("summary.sl-banner", has_text="leave-one-out").click()
     button(comparer.locator(".sl-finding", has_text="share a timestamp").first, "Fix").click()
     expect(button(comparer, "ties shuffled, leave-one-out")).to_be_visible()
     assert book.value("c.designs[-1]['preprocess']") == "[{'ties': 'shuffle'}]"

@@ -14,6 +14,7 @@ from comparing import assert_same, graded, messy_frame, of_log, of_split, of_wid
 import splitlight_widgets as sl
 from splitlight_widgets.reading.large import spark_reading
 from splitlight_widgets.shards import spark as on_spark
+from splitlight_widgets.splits import sampling
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 
@@ -163,3 +164,17 @@ def test_spark_3_gets_a_message():
     old = type("DataFrame", (), {"__module__": "pyspark.sql.dataframe", "mapInArrow": None})
     with pytest.raises(sl.DataError, match=r"needs PySpark 4\.0"):
         sl.read(old())
+
+
+def test_a_table_of_lists_scores_as_in_memory(spark, logs, monkeypatch):
+    monkeypatch.setattr(sampling, "MOST_EVENTS", len(ROWS) // 2)
+    splits = [sl.leave_one_out(log) for log in logs]
+    lists = sl.evaluate(sl.leave_one_out(sl.read(ROWS, order="place")), baselines=["markov"])
+    rows = lists.lists("markov").drop(columns="query_id")
+    sources = spark.createDataFrame(rows).repartition(2), rows
+    found = [
+        sl.evaluate(s, {"a": each}, baselines=[]) for s, each in zip(splits, sources, strict=True)
+    ]
+    assert "sample" in " ".join(found[0].notes)
+    for table in (lambda each: each.summary, lambda each: each.by("flags")):
+        pd.testing.assert_frame_equal(*map(table, found))

@@ -35,6 +35,7 @@ export function ButtonRow({ children }: { children: ComponentChildren }) {
 export function Table({ table, label, bySplit, onPick }: TableProps) {
   const hidden = bySplit && table.header[0] === "Split" ? 1 : 0;
   const Row = onPick ? ButtonRow : "tr";
+  const { groups = [] } = table;
   const heading = (text: string) => (
     <tr class="sl-heading">
       <th scope="rowgroup" colSpan={table.header.length - hidden}>
@@ -53,7 +54,9 @@ export function Table({ table, label, bySplit, onPick }: TableProps) {
     }
     const [, number = text, mark] = text.match(/^([\d.]+)([*†])$/) ?? [];
     const bold = table.bold?.some(([r, c]) => r === row && c === column);
-    return [bold ? <b>{number}</b> : number, mark && <span class="sl-mark">{mark}</span>];
+    const second = table.underlined?.some(([r, c]) => r === row && c === column);
+    const plain = second ? <u>{number}</u> : number;
+    return [bold ? <b>{number}</b> : plain, mark && <span class="sl-mark">{mark}</span>];
   };
   const cells = (row: string[], index: number) =>
     row.map((text, column) => (
@@ -65,11 +68,28 @@ export function Table({ table, label, bySplit, onPick }: TableProps) {
     <Copyable table={() => table} label={label} caption={table.caption}>
       <table class="sl-table" aria-label={label}>
         <thead>
+          {groups.length > 0 && (
+            <tr class="sl-groups">
+              {[...new Set(groups)].map((group) =>
+                group ? (
+                  <th
+                    key={group}
+                    scope="colgroup"
+                    colSpan={groups.filter((g) => g === group).length}
+                  >
+                    {group}
+                  </th>
+                ) : (
+                  <td key="" />
+                ),
+              )}
+            </tr>
+          )}
           <tr>
             {table.header
               .map((text, column) => (
                 <th key={column} scope="col" class={align(column)}>
-                  {text}
+                  {groups[column] ? text.slice(groups[column].length + 1) : text}
                 </th>
               ))
               .slice(hidden)}

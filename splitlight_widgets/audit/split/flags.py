@@ -1,6 +1,6 @@
 """This module lists the rows behind a split's findings, each with its flags."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -76,7 +76,22 @@ def behind(split: StageSurvey, rows: str) -> Listing:
     if rows == TRAIN_AMONG_TARGETS:
         inside = split.assignment.shards.map(_train_during, split.target.ends)
         return Listing(split.log._item_ids, inside, lambda s, rows: s.events[rows].to_pandas())
-    known = _StageWide(
+    known = split.fact(_stage_wide)
+    chosen = split.shards.map(_flagged, rows, known)
+    return Listing(split.log._item_ids, chosen, _described, known)
+
+
+def of_targets(split: StageSurvey, names: Iterable[str]) -> dict[str, Mask]:
+    """Mark all of the stage's targets by each of the named flags that its log can have."""
+    known = split.fact(_stage_wide)
+    absent = _absent(known) | (set() if split.log.timed else set(_OF_TIME))
+    wanted = [name for name in names if name not in absent]
+    parts = split.shards.map(lambda shard: [_FLAGS[n](shard, known) for n in wanted]).gather()
+    return {name: np.concatenate([part[at] for part in parts]) for at, name in enumerate(wanted)}
+
+
+def _stage_wide(split: StageSurvey) -> _StageWide:
+    return _StageWide(
         split.train,
         targets.eligible_items(split),
         split.fact(earlier_targets),
@@ -84,8 +99,12 @@ def behind(split: StageSurvey, rows: str) -> Listing:
         split.log._roles,
         split.fact(negatives.flags),
     )
-    chosen = split.shards.map(_flagged, rows, known)
-    return Listing(split.log._item_ids, chosen, _described, known)
+
+
+def _absent(known: _StageWide) -> set[str]:
+    """Name the flags about baskets, sessions or negatives that the split does not have."""
+    absent = {f"split_{role}" for role in ("basket", "session") if role not in known.roles}
+    return absent | (negatives.FLAGS.keys() - known.of_negatives.keys())
 
 
 def earlier_targets(split: StageSurvey) -> Ints:
@@ -116,8 +135,7 @@ def _flagged(shard: StageShard, flag: str, known: _StageWide) -> tuple[StageShar
 def _described(shard: StageShard, rows: Ints, known: _StageWide) -> pd.DataFrame:
     """Return a table of these targets with their positions, gaps and flags."""
     position, gap = shift.places(shard)
-    absent = {f"split_{role}" for role in ("basket", "session") if role not in known.roles}
-    absent |= negatives.FLAGS.keys() - known.of_negatives.keys()
+    absent = _absent(known)
     columns = {
         "position": position,
         "gap": np.where(position > 1, shard.events.seconds(gap), np.nan),

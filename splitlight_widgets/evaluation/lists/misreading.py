@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, Mask, changes, pack, seen_before, spans
+from ...arrays import LATEST, Floats, Ints, Mask, changes, pack, seen_before, spans
 from ...log.ids import codes_in, encode_ids
 from ...models.top_items import NO_ITEM
 from ...splits.stage_queries import StageQueries
@@ -199,10 +199,20 @@ def _numberings(asked: StageQueries, kind: str, ids: pd.Index) -> Iterator[tuple
     everything = np.arange(len(events))
     orders = {}
     for where, rows in (("train", train), ("the log", everything)):
-        in_file = rows[np.argsort(assignment.source_row(rows), kind="stable")]
-        orders[f"in the order of their ids in {where}"] = np.flatnonzero(np.bincount(codes[rows]))
-        orders[f"as they first appear in {where}"] = pd.unique(codes[rows])
-        orders[f"as they first appear in the file of {where}"] = pd.unique(codes[in_file])
-    for (how, numbering), start in product(orders.items(), (0, 1)):
+        own, in_file = (
+            codes[rows],
+            assignment.source_row(rows).astype(np.int64) * len(events) + rows,
+        )
+        orders[f"in the order of their ids in {where}"] = np.flatnonzero(np.bincount(own))
+        orders[f"as they first appear in {where}"] = _by_first_place(own, rows)
+        orders[f"as they first appear in the file of {where}"] = _by_first_place(own, in_file)
+    for (how, numbering), start in product(_distinct(list(orders.items())), (0, 1)):
         if ids.max() <= len(numbering) + start:
             yield f"taking the {kind}s for numbers given from {start} {how}", numbering, start
+
+
+def _by_first_place(codes: Ints, places: Ints) -> Ints:
+    """Return the distinct codes in the order of the least place that each has."""
+    first = np.full(codes.max() + 1, LATEST)
+    np.minimum.at(first, codes, places)
+    return np.argsort(first, kind="stable")[: np.count_nonzero(first < LATEST)]

@@ -14,6 +14,7 @@ from ...audit.split.questions.negatives import NEGATIVES
 from ...audit.split_audit import SplitAudit
 from ...errors import require_choice
 from ...models.top_items import NO_ITEM
+from ...shards.threads import in_threads
 from ...units import counted, listed, show
 from ..lists.chance import at_chance
 from ..lists.misreading import misreading
@@ -85,13 +86,14 @@ class Checks:
 
     @cached_property
     def _raised(self) -> dict[str, list[Raised]]:
-        results = self._results
-        of_models = {
-            name: [raised for model in results.own if (raised := check.run(results, model))]
-            + self._of_claims.get(name, [])
-            for name, check in MODEL_CHECKS.items()
-        }
-        return of_models | {name: self._of_lists(check) for name, check in LIST_CHECKS.items()}
+        def run(name: str) -> list[Raised]:
+            if name in LIST_CHECKS:
+                return self._of_lists(LIST_CHECKS[name])
+            found = (MODEL_CHECKS[name].run(self._results, model) for model in self._results.own)
+            return [*filter(None, found), *self._of_claims.get(name, [])]
+
+        names = [*MODEL_CHECKS, *LIST_CHECKS]
+        return dict(zip(names, in_threads(run, names), strict=True))
 
     def rows(self, name: str, targets: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """Return the queries, listed items or targets behind a finding.

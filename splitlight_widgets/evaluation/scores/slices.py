@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Mask
+from ...audit.split.flags import of_targets
 from ...audit.split_audit import SplitAudit
 from ...errors import DataError, quoted, suggestion
 from ...log.ids import codes_in
@@ -65,8 +66,8 @@ class Slicer:
     @cached_property
     def flags(self) -> dict[str, Mask]:
         """These masks mark the targets of each flag that the log can have."""
-        found = self.targets.select_dtypes(bool)
-        return {name: found[name].to_numpy() for name in FLAGS if name in found}
+        found, numbers = of_targets(self._audit._survey, FLAGS), self._results.asked.target_numbers
+        return {name: marks[numbers] for name, marks in found.items()}
 
     @cached_property
     def transitions(self) -> dict[str, Mask]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...arrays import pack, seen_before
+from ...arrays import distinct, pack
 from ...log.interactions import Interactions
 from ...splits.assignment import Assignment
 from ...units import show
@@ -69,7 +69,8 @@ def by_source(logs: Mapping[str, Interactions]) -> list[list[str]]:
 
 def _repeat_rate(log: Interactions) -> float:
     """Return the share of the events whose user had the same item before."""
-    return float(seen_before(pack(log._events.user, log._events.item)).mean())
+    pairs = pack(log._events.user, log._events.item)
+    return (len(pairs) - len(distinct(pairs))) / len(pairs)
 
 
 def _same_source(one: Interactions, other: Interactions) -> bool:

@@ -24,6 +24,8 @@ export interface TextTable {
   rows: string[][];
   labels: number;
   caption?: string;
+  underlined?: number[][];
+  groups?: string[];
   bold?: [row: number, column: number][];
 }
 
