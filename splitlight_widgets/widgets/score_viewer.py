@@ -415,7 +415,7 @@ class ScoreViewer(AuditWidget):
     def _build_results(self) -> Payload:
         scores = self._shown
         ladder = scores._ladder.sentence(self.metric) if scores._results.own else ""
-        is_judged = scores._results.own or scores._claims
+        is_judged = scores._results.own or (scores._claims and scores.findings)
         verdict = payloads.judgement("", scores.findings, {}) if is_judged else None
         return {
             "verdict": verdict,
@@ -442,7 +442,7 @@ class ScoreViewer(AuditWidget):
             "notes": self._several._remarks,
             "verdict": payloads.judgement("", self._several.findings, {}),
             "offered": self._shown._results.summary["metric"].unique().tolist(),
-            "shown": self._tables("results", "protocols", "model_age"),
+            "shown": self._tables("results", "folds", "protocols", "model_age"),
             **self._figures("protocols", "model_age"),
         }
 

@@ -38,7 +38,7 @@ def value(scores, model="sequential_rules"):
         ("random", "No baseline scores significantly above popularity"),
         ("none", "Order adds nothing significant"),
         ("first", "Order matters, but earlier items add nothing significant"),
-        ("longer", "Order matters, and more than the last item does"),
+        ("longer", "Order matters, also before the last item"),
     ],
 )
 def test_the_ladder_tells_kinds_of_order_apart(kind, opening):

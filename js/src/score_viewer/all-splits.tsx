@@ -29,7 +29,7 @@ export function AllSplits() {
     ask({
       metrics: panel.offered.filter((each) => (each === metric ? on : chosen.includes(each))),
     });
-  const { results, protocols, model_age } = panel.shown;
+  const { results, folds, protocols, model_age } = panel.shown;
   return (
     <RowViews.Provider value={null}>
       <Table table={results} label="Main table" />
@@ -51,6 +51,7 @@ export function AllSplits() {
       )}
       <Figure of={panel} name="model_age" />
       <Figure of={panel} name="protocols" />
+      {folds && <Table table={folds} label="Folds" />}
       {protocols && (
         <details>
           <summary>The paired differences</summary>

@@ -25,8 +25,9 @@ class Folds:
     Each fold weighs the same. A model that lacks a fold has no mean.
     """
 
-    def __init__(self, folds: Sequence[RankedModels]) -> None:
-        self.folds = folds
+    def __init__(self, by_name: Mapping[str, RankedModels]) -> None:
+        self.names, self.folds = list(by_name), list(by_name.values())
+        folds = self.folds
         self.models = [name for name in folds[0].models if all(name in f.models for f in folds)]
 
     def by_user(self, model: str, metric: str) -> list[UserScores]:
@@ -52,15 +53,16 @@ class Folds:
         summary = pd.DataFrame(rows, columns=["model", "metric", *ESTIMATE])
         return Part(summary, pairs.drop(columns="slice"), all(f.has_a_best for f in self.folds))
 
-    def sentence(self, candidates: Sequence[str], metric: str) -> str:
+    def sentence(self, candidates: Sequence[str], metric: str, label: str) -> str:
         """Say how the best of these models does on average, beside its strongest rival."""
         rows = self.part.summary[self.part.summary["metric"] == metric].set_index("model")
         order = rows["value"].sort_values(ascending=False, kind="stable").index.tolist()
         if (model := next((name for name in order if name in candidates), None)) is None:
             return ""
+        which = label.replace(f"{MEAN},", " with").removeprefix(MEAN)
         value, low, high = rows.loc[model, ESTIMATE]
         said = (
-            f"Over {counted(len(self.folds), 'fold')}, {model} has a mean {metric} of "
+            f"Over {counted(len(self.folds), 'fold')}{which}, {model} has a mean {metric} of "
             f"{score_text(value)} (95% CI {score_text(low)} to {score_text(high)})"
         )
         if (other := next((name for name in order if name != model), None)) is None:
@@ -91,7 +93,7 @@ class Backtest:
         ):
             if len(names) > 1:
                 label = ", ".join(filter(None, [MEAN, self._places[names[0]].without_fold]))
-                found[label] = Folds([self._results[name] for name in names])
+                found[label] = Folds({name: self._results[name] for name in names})
         return found
 
     def ageing(self, metric: str) -> pd.DataFrame:
@@ -106,7 +108,7 @@ class Backtest:
             if len(ages) < 2 or not shared:
                 continue
             by_age = {
-                age or 0.0: Folds([self._results[folds[fold]] for fold in shared])
+                age or 0.0: Folds({folds[fold]: self._results[folds[fold]] for fold in shared})
                 for age, folds in sorted(ages.items(), key=lambda each: each[0] or 0.0)
             }
             youngest = next(iter(by_age.values()))
@@ -126,6 +128,17 @@ class Backtest:
         return table.assign(p_adjusted=adjusted, clear=adjusted < LEVEL)
 
 
+def folds_table(summary: pd.DataFrame, metric: str, own: Sequence[str]) -> TextTable:
+    """Lay out each fold and mean, for the user's models and the best others."""
+    rows = summary[summary["metric"] == metric]
+    values = rows.pivot(index="split", columns="model", values="value").loc[rows["split"].unique()]
+    best = values.mean().sort_values(ascending=False, kind="stable").index
+    values = values[list(dict.fromkeys([*own, *best]))[: len(own) + _CHARTED_MODELS]]
+    cells = [[str(name), *map(score_text, row)] for name, row in values.iterrows()]
+    bold = list(enumerate((values.fillna(-1).to_numpy().argmax(axis=1) + 1).tolist()))
+    return TextTable(["Fold", *values.columns], cells, 1, f"{metric}, with the best in bold.", bold)
+
+
 def ageing_sentence(ageing: pd.DataFrame, model: str, metric: str) -> str:
     """Say what a model loses at the greatest age, and from which age a loss is significant."""
     own = ageing[ageing["model"] == model]
@@ -143,7 +156,8 @@ def ageing_sentence(ageing: pd.DataFrame, model: str, metric: str) -> str:
     )
     said += f" with {last['protocol']}" if last["protocol"] else ""
     if not last["clear"]:
-        return f"{said}, which is not significant."
+        allowed = " once the other ages are allowed for" if last["p"] < LEVEL else ""
+        return f"{said}, which is not significant{allowed}."
     since = show(own.loc[own["clear"], "days"].iloc[0] * DAY, "duration")
     return f"{said}; the change is significant from {since} on."
 

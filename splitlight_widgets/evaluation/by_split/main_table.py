@@ -39,8 +39,7 @@ def main_table(
     rivals = {"the best baseline": list(baselines)} if own and baselines else {}
     if len(own) > 1:
         rivals["the best other model"] = [name for name in models if name != leader]
-    whose = f" of {leader}" if len(own) > 1 else ""
-    labels = [*models, *(f"Gain{whose} over {rival}" for rival in rivals)]
+    labels = [*models, *["Improvement", "Over any other"][: len(rivals)]]
     metrics = next(iter(parts.values())).summary["metric"].unique().tolist()
     columns = {
         name: [_column(part, metric, models, baselines, leader, rivals) for metric in metrics]
@@ -57,7 +56,10 @@ def main_table(
     cells = [cell for row in table.rows for cell in row[1:]]
     caption = score_tables.legend("The best is in bold, and the second is underlined", cells)
     gaps = "A dash marks a model that has no result there." if DASH in cells else ""
-    return replace(table, caption=" ".join(filter(None, [caption, gaps, notes])))
+    gain = (
+        f"The improvement is that of {leader} over {', and over '.join(rivals)}." if rivals else ""
+    )
+    return replace(table, caption=" ".join(filter(None, [caption, gain, gaps, notes])))
 
 
 def _column(

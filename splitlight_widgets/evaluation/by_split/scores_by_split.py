@@ -24,7 +24,7 @@ from ..scores import sentences as score_sentences
 from ..scores import tables as score_tables
 from ..scores.results import pair
 from ..scores.scores import Scores
-from .backtest import Backtest, ageing_chart, ageing_sentence, ageing_table
+from .backtest import Backtest, ageing_chart, ageing_sentence, ageing_table, folds_table
 from .main_table import Part, main_table
 
 _MOST_NAMED = 4
@@ -152,7 +152,10 @@ class ScoresBySplit:
 
     @property
     def tables(self) -> Mapping[str, Table]:
-        """They are the main table ``results``, ``differences``, ``settings`` and ``model_age``."""
+        """They are the main table ``results``, ``differences`` and ``settings``.
+
+        A backtest has its means in the main table, and also ``folds`` and ``model_age``.
+        """
         return Lazy(self._table_makers(self._metric), Table)
 
     def to_pandas(self) -> pd.DataFrame:
@@ -213,8 +216,8 @@ class ScoresBySplit:
         said = (
             [f"{found.conclusion}."] if found else [f"{leader} has no rival to be compared with."]
         )
-        for folds in list(self._backtest.means.values())[:1]:
-            said.append(folds.sentence(self._own or self._baselines, metric))
+        for label, folds in list(self._backtest.means.items())[:1]:
+            said.append(folds.sentence(self._own or self._baselines, metric, label))
         said.append(ageing_sentence(self._backtest.ageing(metric), leader, metric))
         doubts = dict.fromkeys(
             doubt for each in self._scores.values() for doubt in each._undermining
@@ -235,6 +238,8 @@ class ScoresBySplit:
         makers: dict[str, Callable[[], TextTable]] = {"results": lambda: self._main_table(metric)}
         if found := self._robustness(metric):
             makers["differences"] = lambda: _differences(found)
+        if self._backtest.means:
+            makers["folds"] = lambda: folds_table(self.summary, metric, self._own)
         if len(ageing := self._backtest.ageing(metric)):
             makers["model_age"] = lambda: ageing_table(ageing, metric)
         if any(each._has_settings for each in self._scores.values()):
@@ -246,7 +251,9 @@ class ScoresBySplit:
             f"{name}: {each._caveats}" for name, each in self._scores.items() if each._caveats
         )
         leader, cutoffs = self._leader(metric), self._first._results.cutoffs
-        table = main_table(self._parts, self._baselines, self._own, leader, " ".join(caveats))
+        in_means = {name for folds in self._backtest.means.values() for name in folds.names}
+        parts = {name: part for name, part in self._parts.items() if name not in in_means}
+        table = main_table(parts, self._baselines, self._own, leader, " ".join(caveats))
         usual = [f"{name}@{k}" for k in cutoffs for name in ("HR", "NDCG")]
         return replace(table, shown=self._first._metrics or list(dict.fromkeys([*usual, metric])))
 

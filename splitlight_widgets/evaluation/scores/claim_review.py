@@ -108,7 +108,7 @@ class ClaimReview:
             ]
             for model, metric, value, low, high, sure, above in self.table.itertuples(index=False)
         ]
-        header = ["Model", "Metric", "Highest step below", "Claimed", "95% CI", "Sure gap"]
+        header = ["Model", "Metric", "Above the step", "Claimed", "95% CI", "Sure gap"]
         caption = (
             "Claimed scores, which were not measured here. A gap of the sure size is significant "
             "however two models' hits overlap."

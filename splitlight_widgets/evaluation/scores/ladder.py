@@ -69,7 +69,7 @@ class Ladder:
         if not self._is_above(_IN_ORDER, unordered, metric):
             return f"Order adds nothing significant: {shares}."
         if self._is_above(["recent items"], ["last item"], metric):
-            return f"Order matters, and more than the last item does: {shares}."
+            return f"Order matters, also before the last item: {shares}."
         return f"Order matters, but earlier items add nothing significant to the last: {shares}."
 
     def chart(self, metric: str, claims: pd.DataFrame | None = None) -> Figure:

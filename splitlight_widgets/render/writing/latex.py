@@ -56,6 +56,7 @@ _MARKED = re.compile(r"([\d.]+)([*†])")
 ARTICLE_WIDTH = 345  # The text of the class ``article`` is so many points wide.
 _REPORT_WIDTH = 520  # The report's text is 470 pt wide, and its tables are set in 9 pt, not 10.
 _GROUP_WIDTH = 55  # A group's name wraps to so many points for each of its columns.
+_LEAST_SCALE = 0.8  # Groups of columns stay side by side if that takes type no smaller than this.
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _FIGURE_SIZE = r"width=0.85\linewidth,height=0.8\textheight,keepaspectratio"
 
@@ -83,7 +84,8 @@ def table(given: TextTable, width: int = ARTICLE_WIDTH) -> str:
 def _tabulars(given: TextTable, width: int) -> Iterator[str]:
     """Yield a ``tabular`` for each page that the table takes, since LaTeX cannot break one."""
     given = long_names_as_headings(given)
-    blocks = laid_out(replace(given, header=given.short_header), width)
+    room = width / _LEAST_SCALE if given.groups else width
+    blocks = laid_out(replace(given, header=given.short_header), room)
     columns = ("l" * given.labels + "r" * len(given.header))[: len(blocks[0].columns)]
 
     def line(number: int, row: Sequence[Lines], places: Sequence[int]) -> str:
