@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from splitlight_widgets.audit.all_questions import LOG_QUESTIONS, SPLIT_QUESTIONS
+from splitlight_widgets.audit.change.questions import CHANGE
 from splitlight_widgets.audit.metric import Question
 
 PAGE = Path(__file__).with_name("metrics.md")
@@ -32,6 +33,7 @@ def page() -> str:
     lines = [INTRODUCTION.rstrip()]
     for call, questions in (
         ("profile(log)", LOG_QUESTIONS),
+        ("profile(log, against=...)", (CHANGE,)),
         ("audit_split(split)", SPLIT_QUESTIONS),
     ):
         lines.append(f"\n## `{call}`")

@@ -7,6 +7,11 @@ from typing import Any
 
 from .errors import DataError
 
+REPORT_FORMAT = "splitlight_widgets.report"
+# A report on several logs has a version of its own, because an older release would show only the
+# first of them.
+REPORT_VERSIONS = OF_ONE_LOG, OF_SEVERAL = 1, 2
+
 
 def storable(document: dict[str, Any]) -> dict[str, Any]:
     """Return a copy that JSON can hold, with Python's numbers in place of NumPy's.

@@ -1,21 +1,33 @@
 """This module audits one log."""
 
+import math
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import require_choice
+from ..errors import DataError, require_choice
 from ..log.events import Events, stacked
-from ..log.interactions import Interactions
+from ..log.interactions import Interactions, require_events
+from ..log.ledger import by_step
 from ..log.listing import Listing
 from ..log.ticks import to_datetimes
 from ..reading.read import LogLike, as_log
+from ..reading.times.date_arguments import DateLike, to_timestamp
 from ..shards.tally import Tally
-from ..units import Unit
+from ..units import DAY, Unit
 from .all_questions import LOG_QUESTIONS
+from .change.earlier import Earlier, from_document, from_file, is_report
+from .change.questions import CHANGE
+from .change.record import Record, whole_record
+from .change.rows import behind_change, newly_dropped
+from .change.update import Update, totals_of
+from .change.worse import OF_THE_EXTENT, OF_THE_PERIODS
 from .log.events_behind import behind
 from .log.published import compare_with_published
 from .log.questions.repeats import repeats_per_user
@@ -27,12 +39,13 @@ from .log.questions.time import (
     lifetime_per_user,
     user_lifetimes,
 )
-from .metric import Finding, Limits
+from .metric import Finding, Limits, Question
 from .remedies import find_remedy
 from .remedy import Remedy
 from .result import Result
 from .survey import LogSurvey
 from .thresholds import Thresholds, resolve_limits
+from .waiving import Accept, resolve_accepted
 
 
 @dataclass(frozen=True)
@@ -73,9 +86,63 @@ def describe(tally: Tally) -> dict[str, float]:
 class Profile(Result[LogSurvey]):
     """A profile holds a log's metrics, findings and verdict, each computed on first use."""
 
-    def __init__(self, log: Interactions, limits: Mapping[str, Limits | None]) -> None:
-        super().__init__(f"Profile of {log.name}", LogSurvey(log), LOG_QUESTIONS, limits)
+    def __init__(
+        self,
+        log: Interactions,
+        limits: Mapping[str, Limits | None],
+        accept: frozenset[str] = frozenset(),
+        earlier: Earlier | None = None,
+        until: int | None = None,
+    ) -> None:
+        self._update = Update(log, earlier, until) if earlier else None
+        questions: tuple[Question[Any], ...] = LOG_QUESTIONS
+        if earlier:
+            questions = (CHANGE, *questions)
+        survey = self._update or LogSurvey(log)
+        super().__init__(f"Profile of {log.name}", survey, questions, limits, accept)
         self.log = log
+
+    @cached_property
+    def new_findings(self) -> tuple[Finding, ...]:
+        """Return the findings that are new or worse than in ``against``. Without it, all are."""
+        update = self._update
+        if update is None:
+            return self.findings
+        passed_over = OF_THE_PERIODS if update.period else frozenset()
+        if update.boundary is not None and not update.accumulates:
+            passed_over |= {name for name in OF_THE_EXTENT if not self._has_own_limits(name)}
+        worse = {each.name for each in self._worse_than(update.earlier.grades)} - passed_over
+        worse |= {check.name for check in CHANGE.checks}
+        return tuple(finding for finding in self.findings if finding.name in worse)
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """Return each measure's ``new`` value, its value ``before``, and its normal range.
+
+        The range runs from ``low`` to ``high``. Without ``against`` the table is empty.
+        """
+        judged = self._update.judgements.values() if self._update else ()
+        rows = [
+            (j.measure.label, j.measure.unit, j.value, j.before, j.low, j.high, j.is_unusual)
+            for j in judged
+        ]
+        columns = ["measure", "unit", "new", "before", "low", "high", "unusual"]
+        return pd.DataFrame(rows, columns=columns).set_index("measure")
+
+    @property
+    def _record(self) -> Record | None:
+        """Return what a later log is compared with, or ``None`` if this one has no clock."""
+        return self._update.carried if self._update else self._survey.fact(whole_record)
+
+    def _as_earlier(self) -> Earlier:
+        """Return what a stored report would tell a later audit about this log."""
+        record = self._record
+        span = (record.first, record.last) if record else None
+        return Earlier(self.log.name, self._grades(), totals_of(self._survey), record, span)
+
+    def _caveats(self) -> list[str]:
+        compared = [self._update.summary_line()] if self._update else []
+        return [*compared, *super()._caveats()]
 
     @cached_property
     def published(self) -> str | None:
@@ -89,7 +156,11 @@ class Profile(Result[LogSurvey]):
         return [*filter(None, [self.published]), *super()._summary_lines()]
 
     def _find_remedy(self, finding: Finding) -> Remedy | None:
-        return find_remedy(self, finding, lambda log: Profile(log, self._limits))
+        update = self._update
+        compared = (update.earlier, update.until) if update else (None, None)
+        return find_remedy(
+            self, finding, lambda log: Profile(log, self._limits, self._accept, *compared)
+        )
 
     @property
     def quantiles(self) -> pd.DataFrame:
@@ -126,28 +197,80 @@ class Profile(Result[LogSurvey]):
     def rows(self, finding: str) -> pd.DataFrame:
         """Return the events behind the finding or metric of this name.
 
-        If it is about the log as a whole, all events are returned.
+        If it is about the log as a whole, all events are returned. For ``more_dropped_rows`` they
+        are the rows that reading dropped.
         """
+        dropped = self._dropped_behind(finding)
+        if dropped is not None:
+            return by_step([(self.log._steps[0], dropped)])
         return self._listing(finding).to_pandas()
+
+    def _dropped_behind(self, finding: str) -> pd.DataFrame | None:
+        """Return the dropped rows that a finding is about, if it is about any that are held."""
+        is_about_them = finding == "more_dropped_rows"
+        return newly_dropped(self._update) if self._update and is_about_them else None
 
     def _listing(self, finding: str) -> Listing:
         """Return the events behind a finding or metric as a listing, without loading them all."""
         require_choice("finding", finding, self._entries)
-        return self._survey.fact(behind, self._entries[finding].rows)
+        entry = self._entries[finding]
+        if self._update and entry in CHANGE.checks:
+            return self._update.fact(behind_change, entry.rows)
+        return self._survey.fact(behind, entry.rows)
 
 
-def profile(log: LogLike, *, thresholds: Thresholds | None = None) -> Profile:
+def profile(
+    log: LogLike,
+    *,
+    thresholds: Thresholds | None = None,
+    against: Any = None,
+    until: DateLike | None = None,
+    accept: Accept = None,
+) -> Profile:
     """Audit a log.
 
     Args:
         thresholds: Limits to grade by instead of the defaults: a mapping such as
             ``{"collision_rate": (0.05, 0.3)}``, or the path of a TOML or JSON file.
+        against: Compare with an earlier state of the log: the path of its JSON report, a report,
+            a profile or a log. ``new_findings`` then holds what is new or worse.
+        until: With ``against``, the last day on which the log should have events. By default it
+            is inferred from how the earlier log ended.
+        accept: Names of findings or causes to waive. They move from ``findings`` to ``waived``.
 
     >>> found = sl.profile(sl.sample())
     >>> round(found.metrics["collision_rate"], 2), found.findings[0].name
     (0.23, 'collision_rate')
     """
-    return Profile(as_log(log), resolve_limits(thresholds))
+    limits, accepted, own = resolve_limits(thresholds), resolve_accepted(accept), as_log(log)
+    earlier = resolve_earlier(against, own.name, limits)
+    return Profile(own, limits, accepted, earlier, resolve_until(until, against))
+
+
+def resolve_earlier(
+    against: Any, log_name: str, limits: Mapping[str, Limits | None]
+) -> Earlier | None:
+    """Return what ``against`` tells of the earlier log. A log is audited by the same limits."""
+    if against is None or isinstance(against, Earlier):
+        return against
+    if isinstance(against, str | os.PathLike) and is_report(Path(against).expanduser()):
+        return from_file(Path(against).expanduser(), log_name)
+    if isinstance(against, Profile):
+        return against._as_earlier()
+    if hasattr(type(against), "_for_comparing"):  # This is a Report, which cannot be imported here.
+        return from_document(against._for_comparing(), Path("the earlier report"), log_name)
+    log = as_log(against, "against")
+    require_events(log)
+    return Profile(log, limits)._as_earlier()
+
+
+def resolve_until(until: DateLike | None, against: Any) -> int | None:
+    """Return the number of the UTC day that ``until`` names."""
+    if until is None:
+        return None
+    if against is None:
+        raise DataError("until= belongs to a comparison. Pass against= too, or leave it out.")
+    return math.floor(to_timestamp(until, "until").timestamp() / DAY)
 
 
 def _user_table(shard: Events) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from ..splits.changes import CHANGES, Change
 from ..splits.splitters.global_time import GlobalTimeSplit
 from ..splits.splitters.splitter import Splitter
 from .causes import preprocessing
+from .log.questions.returns import quantity_column
 from .log.questions.size import sequence_lengths
 from .metric import STATUSES, Finding
 from .remedy import Remedy
@@ -22,6 +23,13 @@ from .survey import LogSurvey
 _NOTICEABLY_LESS = 0.9
 _LEAST_USERS, _LEAST_KEPT = 50, 0.1
 _EARLIER = (0.9, 0.8, 0.7, 0.5)
+_OF_DUPLICATES = (
+    "duplicate_rows",
+    "more_duplicates",
+    "shared_interactions",
+    "target_in_input",
+    "stage_overlap",
+)
 
 Keywords = dict[str, Any]
 
@@ -129,7 +137,7 @@ def _filters(log: LogSurvey, finding: Finding) -> Iterator[Change]:
     types = ["", "_of_any_type"] if "event" in log.log._roles else [""]
     if finding.cause == "ties":
         yield CHANGES["ties"]
-    if name in ("duplicate_rows", "shared_interactions", "target_in_input", "stage_overlap"):
+    if name in _OF_DUPLICATES:
         yield from (CHANGES[f"duplicates{each}_dropped"] for each in types)
     if finding.cause == "repeats":
         if name.startswith("consecutive"):
@@ -138,6 +146,9 @@ def _filters(log: LogSurvey, finding: Finding) -> Iterator[Change]:
     if name == "dominant_user":
         second_longest = int(sequence_lengths(log).values[-2:].min())
         yield replace(CHANGES["dominant_user_dropped"], preprocessing={"max_user": second_longest})
+    if name == "negative_quantity":
+        keywords = {"drop_negative": quantity_column(log)}
+        yield replace(CHANGES["returns_dropped"], preprocessing=keywords)
     if name == "sequence_length_mean" and finding.status == "warning":
         yield CHANGES["short_dropped"]
 

@@ -12,6 +12,7 @@ from ..errors import suggestion
 from ..render.legends import STATUS_SIGNS
 from ..units import DASH, show
 from .causes import Allowance, allowances
+from .change.worse import Grade, is_worse
 from .log.questions.clock import is_no_clock
 from .metric import (
     STATUSES,
@@ -78,7 +79,9 @@ class Result(Generic[Subject]):
         survey: Subject,
         questions: Sequence[Question[Subject]],
         limits: Mapping[str, Limits | None],
+        accept: frozenset[str] = frozenset(),
     ) -> None:
+        self._accept = accept
         self._title, self._survey, self._questions, self._limits = title, survey, questions, limits
         self._declared = {metric.name: metric for each in questions for metric in each.metrics}
         self._entries: dict[str, Entry] = {e.name: e for each in questions for e in each.entries}
@@ -88,7 +91,17 @@ class Result(Generic[Subject]):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """Return a finding for everything that is not ok, with warnings first."""
+        """Return a finding for everything that is not ok and not waived, with warnings first."""
+        return tuple(finding for finding in self._raised if finding.name not in self._accept)
+
+    @property
+    def waived(self) -> tuple[Finding, ...]:
+        """Return the findings that ``accept`` has waived. They do not count for the verdict."""
+        return tuple(finding for finding in self._raised if finding.name in self._accept)
+
+    @cached_property
+    def _raised(self) -> tuple[Finding, ...]:
+        """Return all findings, whether they are waived or not."""
         self._prepare()
         found = [finding for question in self._questions for finding in self._answer(question)]
         return tuple(sorted(found, key=lambda finding: -STATUSES.index(finding.status)))
@@ -116,6 +129,27 @@ class Result(Generic[Subject]):
         if bounds := self.error_bounds:
             table["error_bound"] = [bounds.get(name, 0.0) for name in table.index]
         return table
+
+    def _grades(self) -> dict[str, Grade]:
+        """Return the grade of each metric and check, for a later audit to be compared with."""
+        statuses = {finding.name: finding.status for finding in self._raised}
+        return {
+            name: Grade(statuses.get(name, "ok"), self.metrics.get(name, math.nan))
+            for name in self._entries
+        }
+
+    def _worse_than(self, earlier: Mapping[str, Grade]) -> list[Finding]:
+        """Return the findings that are new or worse, of those that the earlier audit judged."""
+        grades, worse = self._grades(), []
+        for finding in (each for each in self.findings if each.name in earlier):
+            name, limits = finding.name, self._limits.get(finding.name)
+            if is_worse(grades[name], earlier[name], limits, self._has_own_limits(name)):
+                worse.append(finding)
+        return worse
+
+    def _has_own_limits(self, name: str) -> bool:
+        """Tell whether the user has set the limits of the metric of this name."""
+        return name in self._declared and self._limits[name] != self._declared[name].limits
 
     def _prepare(self) -> None:
         """Compute all metrics and checks in shared passes, where a pass over the data is slow."""
@@ -163,7 +197,7 @@ class Result(Generic[Subject]):
 
         A user's own limits are applied exactly as they were given.
         """
-        own = {name for name, each in self._declared.items() if self._limits[name] != each.limits}
+        own = set(filter(self._has_own_limits, self._declared))
         found = allowances(self._survey)
         return {name: each for each in found for name in each.names if name not in own}
 
@@ -276,7 +310,8 @@ class Result(Generic[Subject]):
 
     def _summary_lines(self) -> list[str]:
         """Return the sentences that are printed between the verdict and the findings."""
-        return [*self._caveats(), *self._accepted]
+        waived = [f"Waived: {each.name} ({each.status}). {each.message}" for each in self.waived]
+        return [*self._caveats(), *self._accepted, *waived]
 
     def _lines(self) -> list[tuple[str, str, str]]:
         """Return the name, the value as text and the status of each metric that applies."""

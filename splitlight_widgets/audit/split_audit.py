@@ -23,6 +23,7 @@ from .split.reference import REFERENCES, Reference, reference_survey, why_no_ref
 from .split.stage import StageSurvey
 from .survey import Surveys
 from .thresholds import Thresholds, resolve_limits
+from .waiving import Accept, resolve_accepted
 
 
 class SplitAudit(Result[StageSurvey]):
@@ -38,13 +39,14 @@ class SplitAudit(Result[StageSurvey]):
         reference: Reference | LogLike,
         limits: Mapping[str, Limits | None],
         surveys: Surveys,
+        accept: frozenset[str] = frozenset(),
     ) -> None:
         assignment = split._assignment
         against = reference_survey(split, reference, surveys)
         source, no_reference = surveys.of(assignment.source), why_no_reference(split, reference)
         survey = StageSurvey(assignment, stage, source, against, no_reference)
         title = f"{stage.capitalize()} stage of {assignment.splitter.call()}"
-        super().__init__(title, survey, SPLIT_QUESTIONS, limits)
+        super().__init__(title, survey, SPLIT_QUESTIONS, limits, accept)
         for entry in self._entries.values():
             flags.require_rows(entry)
         self.split, self.stage, self._reference = split, stage, reference
@@ -109,7 +111,8 @@ class SplitAudit(Result[StageSurvey]):
 
     def _find_remedy(self, finding: Finding) -> Remedy | None:
         def audit(split: Split) -> SplitAudit:
-            return SplitAudit(split, self.stage, self._reference, self._limits, Surveys())
+            how = self.stage, self._reference, self._limits
+            return SplitAudit(split, *how, Surveys(), self._accept)
 
         return find_remedy(self, finding, audit)
 
@@ -133,13 +136,14 @@ def audit_split(
     *,
     reference: Reference | LogLike | None = None,
     thresholds: Thresholds | None = None,
+    accept: Accept = None,
 ) -> SplitAudit:
     """Audit a split's ``"test"`` or ``"validation"`` stage.
 
     Args:
         reference: What shifts and shares are measured against: ``"preprocessed"`` (the default:
             the log that was split, or the union of given parts), ``"raw"``, ``"train"``, or a log.
-        thresholds: As for :func:`profile`.
+        thresholds, accept: As for :func:`profile`.
 
     >>> audit = sl.audit_split(sl.global_time_split(sl.sample()))
     >>> audit.metrics["leaked_target_share"], audit.protocol.name
@@ -148,4 +152,5 @@ def audit_split(
     require_split(split)
     require_choice("stage", stage, STAGES)
     against = "preprocessed" if reference is None else reference
-    return SplitAudit(split, stage, against, resolve_limits(thresholds), Surveys())
+    limits, accepted = resolve_limits(thresholds), resolve_accepted(accept)
+    return SplitAudit(split, stage, against, limits, Surveys(), accepted)

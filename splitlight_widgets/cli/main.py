@@ -10,14 +10,17 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ..audit.change.earlier import is_report
 from ..audit.metric import STATUSES, Status
 from ..audit.thresholds import resolve_limits
+from ..audit.waiving import resolve_accepted
 from ..errors import KEYWORD, DataError
 from ..evaluation.experiment.experiment import run_experiment
 from ..evaluation.scores.scores import evaluate
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import preprocess
 from ..reading.read import read
+from ..reports.document import Document
 from ..reports.report import report, require_ending
 from ..splits.exchange.folders import holds_split
 from ..splits.exchange.loading import read_split
@@ -48,6 +51,9 @@ _FLAGGED = {
     *EVALUATION,
     "thresholds",
     "reference",
+    "against",
+    "until",
+    "accept",
 }
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -73,25 +79,49 @@ def main(words: Sequence[str] | None = None) -> int:
 def _audit(arguments: Namespace) -> int:
     _require_outputs(arguments.output, [arguments.log])
     resolve_limits(arguments.thresholds)
+    accept = resolve_accepted(name for word in arguments.accept for name in word.split(","))
+    if arguments.fail_on == "new" and not arguments.against:
+        raise DataError("--fail-on new needs an earlier report or log. Name it with --against.")
+    against: Any = arguments.against
+    is_log = bool(against) and not is_report(Path(against).expanduser())
+    _require_outputs(arguments.output, [against] if is_log else [])
     names = _names(arguments.splits)
-    with _steps(3 + len(names) + len(arguments.output)) as step:
+    with _steps(3 + 2 * is_log + len(names) + len(arguments.output)) as step:
         log, splits = _log(arguments.log, arguments, step), {}
+        if is_log:
+            against = _log(against, arguments, step)
         for name, folder in zip(names, arguments.splits, strict=True):
             step(f"Reading {name}")
             flags = given(arguments, READING) if arguments.read_splits_alike else {}
             splits[name] = read_split(folder, **_for_splits(flags), **given(arguments, PARTS))
         step("Auditing")
         chosen = {name: getattr(arguments, name) for name in ("stage", "reference", "thresholds")}
+        chosen |= {"against": against, "until": arguments.until, "accept": accept}
         audit = report(log, splits, impact=not arguments.no_impact, **chosen)
         for output in arguments.output:
             step(f"Writing {output}")
             audit.save(output)
     _say(
         "\n\n".join(
-            [terminal.summary(audit._facts), *(f"Wrote {output}" for output in arguments.output)]
+            [
+                terminal.summary(audit._facts, _with_flags),
+                *(f"Wrote {output}" for output in arguments.output),
+            ]
         )
     )
+    if arguments.fail_on == "new":
+        return _gated_on_news(audit._facts)
     return _gated(audit.verdict, arguments.fail_on)
+
+
+def _gated_on_news(facts: Document) -> int:
+    """Return the exit code, which is 1 if the log or a split has a new or worse finding."""
+    new = [name for part in (facts["log"], *facts["splits"]) for name in part["new"]]
+    if not new:
+        return 0
+    names = ", ".join(dict.fromkeys(new))
+    _say(f"splitlight: new or worse: {names}. --accept NAME waives a finding.", sys.stderr)
+    return GATE_FAILED
 
 
 def _gated(verdict: Status, gate: Status | None) -> int:

@@ -251,7 +251,30 @@ def _parser() -> argparse.ArgumentParser:
     audit = command("audit", "Audit a log, and splits of it.", **steps, splits=PARTS)
     audit.add_argument("log", help="a file, a folder of parts, or a quoted pattern")
     audit.add_argument("splits", nargs="*", help="folders that each hold a split")
-    audit.add_argument("--fail-on", **_FAIL_ON)
+    audit.add_argument(
+        "--fail-on",
+        choices=(*_FAIL_ON["choices"], "new"),
+        help="exit with 1 at this verdict or worse; 'new': at a finding that is new or worse",
+    )
+    audit.add_argument(
+        "--against",
+        metavar="FILE",
+        help="an earlier JSON report, or an earlier log, to compare with",
+    )
+    audit.add_argument(
+        "--until",
+        type=_date,
+        metavar="DATE",
+        help="the last day that should have events (inferred)",
+    )
+    audit.add_argument(
+        "--accept",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="waive these findings; may be repeated",
+    )
     audit.add_argument(
         "--read-splits-alike", action="store_true", help="use the reading flags for the splits too"
     )

@@ -12,7 +12,7 @@ from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..evaluation.scores.scores import Scores
 from ..evaluation.scores.sentences import notes, readings
 from ..reports.document import Document
-from ..units import show
+from ..units import counted, show
 
 _LOG_METRICS = ("interactions", "users", "items", "timeframe", "collision_rate", "repeat_rate")
 _ROLE_METRICS = ("event_types", "sessions", "baskets", "split_session_share", "split_basket_share")
@@ -20,12 +20,28 @@ _SPLIT_METRICS = ("targets", "target_users", "leaked_target_share", "cold_item_t
 _WIDEST = 100
 
 
-def summary(facts: Document) -> str:
-    """Return the verdict, main metrics and findings of a report's log and of each split."""
+def summary(facts: Document, with_flags: Callable[[str], str]) -> str:
+    """Return the verdict, main metrics and findings of a report's log and of each split.
+
+    After a comparison, what is new or worse comes last, where a CI job's output is read first.
+    """
     log = facts["log"]
     parts = [_part("Log", log, _LOG_METRICS, [log["published"], *log["notes"]])]
     parts += [_part("Split", split, _SPLIT_METRICS, split["notes"]) for split in facts["splits"]]
+    if "against" in log:
+        parts.append(_news(facts, with_flags))
     return "\n\n".join("\n".join(lines) for lines in parts)
+
+
+def _news(facts: Document, with_flags: Callable[[str], str]) -> Iterator[str]:
+    """Yield the lines about the findings that are new or worse since the earlier log."""
+    parts = facts["log"], *facts["splits"]
+    new = [each for part in parts for each in part["findings"] if each["name"] in part["new"]]
+    count = counted(len(new), "finding") if new else "nothing"
+    yield f"New or worse since {facts['log']['against']}: {count}"
+    for each in new:
+        said = f"{each['message']} {with_flags(each['advice'])} [{each['name']}]"
+        yield _wrapped(each["status"], said)
 
 
 def scores(experiment: Experiment) -> str:
@@ -69,13 +85,17 @@ def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -
     for metric in (part["metrics"][name] for name in (*names, *of_roles)):
         value = restored(metric["value"])
         yield f"  {metric['label']:<28}{show(value, metric['unit']):>12}"
-    for cause in dict.fromkeys(finding["cause"] for finding in part["findings"]):
-        found = [finding for finding in part["findings"] if finding["cause"] == cause]
+    standing = [each for each in part["findings"] if each["name"] not in part.get("new", ())]
+    for cause in dict.fromkeys(finding["cause"] for finding in standing):
+        found = [finding for finding in standing if finding["cause"] == cause]
         said = [
             *(each["message"] for each in found),
             *dict.fromkeys(each["advice"] for each in found),
+            f"[{', '.join(each['name'] for each in found)}]",
         ]
         yield _wrapped(found[0]["status"], " ".join(said))
+    for each in part["waived"]:
+        yield _wrapped("waived", f"{each['message']} [{each['name']}]")
     for row in part["ledger"]:
         if not row["kept"]:
             yield _wrapped("dropped", f"{row['rows']:,}: {row['outcome']}")

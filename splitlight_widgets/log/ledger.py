@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..arrays import Ints, Mask
 from ..errors import DataError
 from ..shards.base import Shards
+from ..shards.tally import Tally
 from ..units import counted
 from .events import Events
 from .listing import Listing
@@ -57,12 +58,14 @@ class Applied:
 
     ``dropped`` counts those rows by reason, and ``rows`` holds them if they are available.
     ``attribute`` names the part of the step's result that was taken, such as ``".train"``.
+    ``days`` counts the rows that reading dropped by their UTC day, as far as they have one.
     """
 
     step: Step
     dropped: Mapping[str, int] = field(default_factory=dict)
     rows: DroppedRows | pd.DataFrame | None = None
     attribute: str = ""
+    days: Tally | None = None
 
     def describe_drops(self) -> list[str]:
         drops = self.dropped.items()

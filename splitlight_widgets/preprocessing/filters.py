@@ -58,6 +58,20 @@ def keep_ratings(draft: Draft, least: float) -> None:
     draft.drop(lambda shard: shard.column("rating").to_numpy() < least, reason, "min_rating")
 
 
+def is_negative(events: Events, column: str) -> Mask:
+    """Mark the events whose value in the column is a number below zero, also if it is text."""
+    values = events.column(column)
+    if not pd.api.types.is_numeric_dtype(values):
+        values = pd.to_numeric(values.astype("string").str.replace(",", "."), errors="coerce")
+    return (values < 0).to_numpy(dtype=bool, na_value=False)
+
+
+def drop_negatives(draft: Draft, column: str) -> None:
+    """Drop the rows that undo a purchase, which have a negative quantity in the column."""
+    name = extra_column(draft, "drop_negative", column)
+    draft.drop(lambda shard: is_negative(shard, name), f"negative {name}", "drop_negative")
+
+
 def drop_copies(draft: Draft, types: str | None) -> None:
     """Keep the first of the rows with the same user, item, time and value in column ``types``."""
 

@@ -25,6 +25,7 @@ def preprocess(
     event_types: Collection[object] | str | int | None = None,
     event_column: str | Literal[False] | None = None,
     min_rating: float | None = None,
+    drop_negative: str | None = None,
     ties: Literal["keep", "shuffle"] = "keep",
     order: str | None = None,
     drop_duplicates: bool = False,
@@ -47,6 +48,7 @@ def preprocess(
         event_column: Take event types from this column, by default the log's own. Events of
             different types are not duplicates or consecutive repeats, unless this is ``False``.
         min_rating: Keep events rated at least this.
+        drop_negative: Drop rows that are negative in this column, such as returns in "Quantity".
         ties: Keep the order of tied events, or shuffle it with ``seed``.
         order: Order tied events by this column instead.
         drop_duplicates: Keep the first of the rows with the same user, item and time.
@@ -81,6 +83,9 @@ class Preprocess(Step):
         Option("column or none", "the column that holds the kind, or 'none' to ignore kinds"),
     ] = None
     min_rating: Annotated[float | None, Option("number", "keep ratings of at least this")] = None
+    drop_negative: Annotated[
+        str | None, Option("text", "drop rows that are negative in this column, such as returns")
+    ] = None
     ties: Annotated[
         str, Option("choice", "the order of events with equal times", ("keep", "shuffle"))
     ] = "keep"
@@ -131,6 +136,8 @@ class Preprocess(Step):
             filters.keep_event_types(draft, self.event_types, types)
         if self.min_rating is not None:
             filters.keep_ratings(draft, self.min_rating)
+        if self.drop_negative is not None:
+            filters.drop_negatives(draft, self.drop_negative)
         if self.ties == "shuffle":
             rearranging.shuffle_ties(draft, self.seed)
         if self.order is not None:
@@ -163,6 +170,8 @@ class Preprocess(Step):
             yield f"kept events of type {' or '.join(map(str, self.event_types))}"
         if self.min_rating is not None:
             yield f"kept ratings of at least {self.min_rating}"
+        if self.drop_negative is not None:
+            yield f"removed rows with a negative {self.drop_negative}"
         if self.ties == "shuffle":
             yield f"shuffled events with equal times (seed {self.seed})"
         if self.order is not None:

@@ -8,15 +8,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Ints
+from ..arrays import Ints, Mask
 from ..errors import DataError
 from ..log.dictionaries import looked_up
 from ..log.events import Events
 from ..log.ids import IdKind, encode_ids
 from ..log.interactions import OTHER_ROLES
-from ..log.ticks import coarsest, require_span
+from ..log.ticks import coarsest, require_span, to_datetimes
 from ..shards.summaries import Span
+from ..shards.tally import Tally
 from ..shards.threads import CHUNK_ROWS, chunks, in_threads
+from ..units import DAY
 from .extras import ExtraKind, extra_columns, extra_names, ratings
 from .ordering import into_histories, without_row_order
 from .rejects import Faults, Reject
@@ -94,7 +96,7 @@ class Decoded:
 
     ``item_ids`` is empty if a catalogue was given. ``rejects`` counts the faulty rows, and
     ``unread`` lists them if they are to be dropped. ``undecided`` counts the tied events whose
-    order the source leaves undefined.
+    order the source leaves undefined. ``unread_days`` counts the listed rows by their UTC day.
     """
 
     events: Events
@@ -102,6 +104,7 @@ class Decoded:
     rejects: list[Reject]
     unread: pd.DataFrame
     undecided: int
+    unread_days: Tally
 
     @property
     def seconds(self) -> Span:
@@ -148,7 +151,21 @@ def decode(
     if not how.has_row_order:
         events, undecided = without_row_order(events, ties)
     unread = faults.unread(how.roles) if how.drop_invalid else pd.DataFrame()
-    return Decoded(events, item_ids, rejects, unread, undecided)
+    days = np.zeros(0, dtype=np.int64)
+    if len(unread) and how.time_format:
+        seconds, is_dated = _times_of_faults(columns["time"], how.time_format, how.timezone, faults)
+        unread["timestamp"] = to_datetimes(seconds, 1).where(is_dated)
+        days = seconds[is_dated] // DAY
+    return Decoded(events, item_ids, rejects, unread, undecided, Tally.of(days))
+
+
+def _times_of_faults(
+    column: pa.ChunkedArray, time_format: TimeFormat, zone: str | None, faults: Faults
+) -> tuple[Ints, Mask]:
+    """Return the second of each row that ``faults.unread`` lists, and mark those that have one."""
+    rows = np.concatenate(list(faults.blamed().values()))
+    times, unplaced = time_format.read(column.take(rows)).in_zone(zone)
+    return times.seconds, times.readable & ~unplaced
 
 
 def plain_column(table: SourceTable, role: str, position: int) -> pa.ChunkedArray:

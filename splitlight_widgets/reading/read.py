@@ -148,7 +148,7 @@ def _read_into_memory(source: Source, request: Request) -> tuple[Interactions, S
         ordering = partial(say, f"Ordering {len(table):,} rows", None)
         found = decode(table, how, ordering) if len(table) > _MANY_ROWS else decode(table, how)
     dropped = counted_or_refused(table.source, found.rejects, len(table), request.drops)
-    step = Applied(Read({}), dropped, found.unread)
+    step = Applied(Read({}), dropped, found.unread, days=found.unread_days)
     log = Interactions._of(table.source, found.events, found.item_ids, (step,))
     log = replace(log, notes=how.notes(table), _roles=how.other_roles(table))
     return log, found.seconds if time_format else None

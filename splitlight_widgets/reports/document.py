@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..audit.change.storing import stored
 from ..audit.charts import (
     collision_charts,
     distributions,
@@ -15,12 +16,13 @@ from ..audit.charts import (
     target_charts,
     timeline_charts,
 )
+from ..audit.charts.change_charts import change_chart
 from ..audit.charts.funnel import funnel
 from ..audit.charts.subset_charts import subset_timeline
 from ..audit.profiling import Profile
 from ..audit.result import Result, applicable
 from ..audit.split_audit import SplitAudit
-from ..documents import storable
+from ..documents import OF_ONE_LOG, OF_SEVERAL, REPORT_FORMAT, storable
 from ..errors import DataError
 from ..evaluation.experiment import charts as experiment_charts
 from ..evaluation.experiment.conclusions import conclude
@@ -37,11 +39,6 @@ from .contents import Contents
 from .figures import figures
 from .methods import methods
 
-FORMAT = "splitlight_widgets.report"
-# These are the versions of the format. A report on several logs has its own, because an older
-# release would show only the first of them.
-OF_ONE_LOG, OF_SEVERAL = 1, 2
-
 Document = dict[str, Any]
 
 # Larger data gets no remedies, because each remedy is tried, which audits the data again.
@@ -53,7 +50,7 @@ def describe(contents: Contents) -> Document:
     profiles = {name: each.profile for name, each in contents.datasets.items()}
     logs = [_log(name, profile, applicable(profiles)) for name, profile in profiles.items()]
     document = {
-        "format": FORMAT,
+        "format": REPORT_FORMAT,
         "version": OF_ONE_LOG if len(logs) == 1 else OF_SEVERAL,
         "software": f"splitlight_widgets {version('splitlight_widgets')}",
         "methods": methods(contents),
@@ -66,7 +63,20 @@ def describe(contents: Contents) -> Document:
     }
     if contents.scores:
         document["scores"] = _scores(contents.scores, contents)
+    for part, (_, log, audit) in zip(document["splits"], contents.splits(), strict=True):
+        if update := profiles[log]._update:
+            before = update.earlier.splits.get(part["name"])
+            new = audit.findings if before is None else audit._worse_than(before)
+            part["new"] = [finding.name for finding in new]
     return storable(document)
+
+
+def with_records(document: Document, contents: Contents) -> Document:
+    """Add to each log of the document its record, which a later log can be compared with."""
+    for part, dataset in zip(logs_of(document), contents.datasets.values(), strict=True):
+        record = dataset.profile._record
+        part["record"] = stored(record) if record else None
+    return document
 
 
 def logs_of(document: Document) -> list[Document]:
@@ -79,7 +89,7 @@ def complete(contents: Contents, with_impacts: bool) -> Document:
 
     A log's own impact is measured only if it has no splits, and its ladder only without scores.
     """
-    document = describe(contents)
+    document = with_records(describe(contents), contents)
     impacts: dict[str, Impact] = {}
     logs = [(each.profile, not each.audits) for each in contents.datasets.values()]
     results: list[tuple[Result[Any], bool]] = [
@@ -130,6 +140,18 @@ def _log(name: str, profile: Profile, order: list[str]) -> Document:
         "recipe": log.recipe,
         "ledger": _records(log.ledger),
         **_graded(profile, order),
+        **_compared(profile),
+    }
+
+
+def _compared(profile: Profile) -> Document:
+    """Return what a comparison with an earlier log found, or nothing if none was made."""
+    if profile._update is None:
+        return {}
+    return {
+        "against": profile._update.earlier.name,
+        "new": [finding.name for finding in profile.new_findings],
+        "changes": _records(profile.changes.reset_index()),
     }
 
 
@@ -142,6 +164,7 @@ def _graded(result: Result[Any], order: list[str]) -> Document:
     return {
         "verdict": result.verdict,
         "findings": [asdict(finding) for finding in result.findings],
+        "waived": [asdict(finding) for finding in result.waived],
         "metrics": {
             metric.name: {
                 "value": result.metrics[metric.name],
@@ -248,6 +271,10 @@ def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[st
     """Yield each chart of the report, after the name of its section and its own name."""
     logs = {name: each.profile._survey for name, each in contents.datasets.items()}
     timed = {name: survey for name, survey in logs.items() if survey.log.timed}
+    for number, dataset in enumerate(contents.datasets.values(), start=1):
+        update = dataset.profile._update
+        if update and update.boundary is not None:
+            yield "change", f"change_{number}", change_chart(update)
     if timed:
         yield "log", "timeline", timeline_charts.timelines(timed, timed, "auto")["events"]
     for name, of in (("sequence_length", logs), ("item_popularity", logs), ("gaps", timed)):

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from ..audit.charts.change_charts import change_table
 from ..audit.split.reference import REFERENCES
 from ..documents import restored
 from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..render.legends import STATUS_SIGNS
 from ..render.writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
 from ..render.writing.table_layout import long_names_as_headings
-from ..units import listed, show
+from ..units import counted, listed, show
 from .dataset_tables import dataset_tables, impact_table
 from .document import Document, logs_of
 
@@ -40,6 +41,11 @@ def outline(document: Document) -> Iterator[Block]:
         yield Paragraph(" ".join([experiment["conclusion"], *experiment.get("notes", [])]))
     if "no_figures" in document:
         yield Paragraph(document["no_figures"])
+    if compared := [log for log in logs if "against" in log]:
+        yield Heading("What is new")
+        for log in compared:
+            yield from _news(log)
+        yield from _pictures(document, "change")
     yield from (Heading("Methods"), Paragraph(document["methods"]))
     if len(logs) > 1:
         yield from dataset_tables(document).values()
@@ -88,6 +94,17 @@ def outline(document: Document) -> Iterator[Block]:
     yield Paragraph(f"Made with {document['software']}. {_CREDIT}")
 
 
+def _news(log: Document) -> Iterator[Block]:
+    """Yield a log's new or worse findings, and the table of what was compared."""
+    new = [each for each in log["findings"] if each["name"] in log["new"]]
+    count = counted(len(new), "finding") if new else "nothing"
+    yield Paragraph(f"New or worse in {log['name']} since {log['against']}: {count}.")
+    if new:
+        yield Findings([(each["status"], each["message"], each["advice"]) for each in new])
+    if log["changes"]:
+        yield change_table(log["changes"])
+
+
 def _scores_on(scores: Document) -> str:
     return f"Scores on {scores['split_name']}" if "split_name" in scores else "Scores"
 
@@ -95,6 +112,10 @@ def _scores_on(scores: Document) -> str:
 def _verdict(subject: str, part: Document) -> tuple[str, str, str]:
     """Return the summary's entry for a log, a split or the scores, with its first finding."""
     gist = part["findings"][0]["message"] if part["findings"] else "Nothing was found."
+    if waived := [each["name"] for each in part.get("waived", ())]:
+        gist = (
+            f"{gist if part['findings'] else 'Nothing else was found.'} Waived: {listed(waived)}."
+        )
     return part["verdict"], f"{subject}.", gist
 
 
@@ -121,6 +142,8 @@ def _findings(part: Document) -> Iterator[Block]:
         entries.append((found[0]["status"], " ".join(said).strip(), " ".join(advice).strip()))
     if entries:
         yield Findings(entries)
+    for each in part.get("waived", ()):
+        yield Paragraph(f"Waived: {each['name']} ({each['status']}). {each['message']}")
 
 
 def _side_by_side(parts: Sequence[Document], caption: str) -> Iterator[TextTable]:

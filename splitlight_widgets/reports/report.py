@@ -12,18 +12,20 @@ from typing import Any
 from uuid import uuid4
 
 from ..audit.metric import Status, worst
-from ..audit.profiling import Profile
+from ..audit.profiling import Profile, resolve_earlier, resolve_until
 from ..audit.split.reference import Reference
 from ..audit.split_audit import SplitAudit
 from ..audit.survey import Surveys
 from ..audit.thresholds import Thresholds, resolve_limits
-from ..documents import unknown_version
+from ..audit.waiving import Accept, resolve_accepted
+from ..documents import REPORT_FORMAT, REPORT_VERSIONS, unknown_version
 from ..errors import DataError, quoted, require_choice
 from ..evaluation.experiment.experiment import Experiment
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.scores.scores import Scores
 from ..files import PathLike, staged
 from ..reading.read import LogLike
+from ..reading.times.date_arguments import DateLike
 from ..render.drawing.export import pdf
 from ..render.table import Table
 from ..render.writing import html, latex, markdown
@@ -31,7 +33,7 @@ from ..splits.assignment import STAGES, Stage
 from ..splits.split import Split
 from .contents import AuditedDataset, Contents, logs_with_splits
 from .dataset_tables import dataset_tables
-from .document import FORMAT, OF_ONE_LOG, OF_SEVERAL, Document, complete, describe, logs_of
+from .document import Document, complete, describe, logs_of, with_records
 from .outline import outline, title
 
 ENDINGS = (".html", ".md", ".tex", ".json")
@@ -43,8 +45,14 @@ class Report:
     Its figures, impacts and remedies are not worked out until it is first saved.
     """
 
-    def __init__(self, facts: Document, whole: Callable[[], Document]) -> None:
-        self._facts, self._whole = facts, whole
+    def __init__(
+        self, facts: Document, whole: Callable[[], Document], for_comparing: Callable[[], Document]
+    ) -> None:
+        self._facts, self._whole, self._recorded = facts, whole, for_comparing
+
+    def _for_comparing(self) -> Document:
+        """Return the document with each log's record, but without working out its slow parts."""
+        return self._recorded()
 
     @property
     def methods(self) -> str:
@@ -119,6 +127,9 @@ def report(
     stage: Stage = "test",
     reference: Reference | LogLike | None = None,
     thresholds: Thresholds | None = None,
+    against: Any = None,
+    until: DateLike | None = None,
+    accept: Accept = None,
     impact: bool = True,
 ) -> Report:
     """Audit logs and their splits, for saving as HTML, Markdown, LaTeX or JSON.
@@ -131,7 +142,7 @@ def report(
             have ended so far are reported, and its conclusion is on its chosen metric.
         scores: From :func:`evaluate`, or a :class:`ScoreViewer`.
         stage, reference: As for :func:`audit_split`.
-        thresholds: As for :func:`profile`.
+        thresholds, against, until, accept: As for :func:`profile`.
         impact: Whether saving works out each finding's impact and remedy, and each log's ladder.
             That takes about half a minute.
 
@@ -142,12 +153,17 @@ def report(
     """
     require_choice("stage", stage, STAGES)
     limits, surveys = resolve_limits(thresholds), Surveys()
-    datasets, against = {}, "preprocessed" if reference is None else reference
+    accepted, last_day = resolve_accepted(accept), resolve_until(until, against)
+    datasets, base = {}, "preprocessed" if reference is None else reference
     for name, (own, its_splits) in logs_with_splits(log, splits).items():
-        audits = {n: SplitAudit(s, stage, against, limits, surveys) for n, s in its_splits.items()}
-        datasets[name] = AuditedDataset(Profile(own, limits), audits)
+        audits = {
+            n: SplitAudit(s, stage, base, limits, surveys, accepted) for n, s in its_splits.items()
+        }
+        earlier = resolve_earlier(against, name, limits)
+        datasets[name] = AuditedDataset(Profile(own, limits, accepted, earlier, last_day), audits)
     contents = Contents(datasets, *_results_of(experiment), _scores_of(scores))
-    return Report(describe(contents), partial(complete, contents, impact))
+    whole = partial(complete, contents, impact)
+    return Report(describe(contents), whole, lambda: with_records(describe(contents), contents))
 
 
 def read_report(path: PathLike) -> Report:
@@ -160,19 +176,19 @@ def read_report(path: PathLike) -> Report:
     source = Path(path).expanduser()
     try:
         document = json.loads(source.read_bytes())
-        if document["format"] != FORMAT:
+        if document["format"] != REPORT_FORMAT:
             raise ValueError("it has another format")
-        if (version := document["version"]) in (OF_ONE_LOG, OF_SEVERAL):
+        if (version := document["version"]) in REPORT_VERSIONS:
             figures = document["figures"]
             if not all(re.fullmatch(r"\w+", figure["name"]) for figure in figures):
                 raise ValueError("a figure's name is no plain word")
             html.page(title(document), outline(document))  # This raises if a part is missing.
-            return Report(document, lambda: document)
+            return Report(document, lambda: document, lambda: document)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DataError(
             f"{source} is not a whole JSON report ({error}). Pass one that Report.save wrote."
         ) from error
-    raise unknown_version(source, version, OF_SEVERAL)
+    raise unknown_version(source, version, max(REPORT_VERSIONS))
 
 
 def require_ending(name: str) -> str:

@@ -151,6 +151,7 @@ CHANGES = {
     "duplicates_dropped": _DUPLICATES,
     "duplicates_of_any_type_dropped": _of_any_type(_DUPLICATES),
     "dominant_user_dropped": Change("no dominant user", "dropping the dominant user"),
+    "returns_dropped": Change("no returns", "dropping rows with a negative quantity"),
     "global_time": Change("global time split", "splitting by global time"),
     "more_targets": Change("more targets", "holding out more targets"),
     **{

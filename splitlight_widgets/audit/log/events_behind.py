@@ -9,9 +9,12 @@ import pandas as pd
 from ...arrays import Ints, Mask, pack, seen_before
 from ...log.events import Events
 from ...log.listing import Listing
+from ...preprocessing.filters import is_negative
+from ...shards.base import Shared
 from ..survey import LogSurvey
 from .questions.clock import implausible, plausibility
 from .questions.id_order import id_places, is_sorted_by_id
+from .questions.returns import quantity_column
 from .questions.size import sequence_lengths
 from .questions.time import days_per_user
 
@@ -25,6 +28,7 @@ class _LogWide:
     longest_history: int = 0
     id_places: Ints | None = None
     sorted_by_id: bool = False
+    quantity: str | None = None
 
 
 def _follows_by_id(shard: Events, known: _LogWide) -> Mask:
@@ -35,6 +39,11 @@ def _follows_by_id(shard: Events, known: _LogWide) -> Mask:
     assert known.id_places is not None
     step = np.diff(known.id_places[shard.item], prepend=0)
     return ~shard.first & ((step > 0) if known.sorted_by_id else (step == 1))
+
+
+def _is_return(shard: Events, known: _LogWide) -> Mask:
+    """Mark the events with a negative quantity, of which a log without quantities has none."""
+    return is_negative(shard, known.quantity) if known.quantity else np.zeros(len(shard), bool)
 
 
 def _of_users(shard: Events, chosen: Mask) -> Mask:
@@ -54,6 +63,7 @@ _CHOICES: dict[str, Callable[[Events, _LogWide], Mask]] = _FLAGS | {
     "in_tie": lambda shard, _: shard.block_sizes > 1,
     "tied_last": lambda shard, _: shard.tied & np.roll(shard.first, -1),
     "follows_by_id": _follows_by_id,
+    "negative_quantity": _is_return,
     "of_single_day_user": lambda shard, _: _of_users(shard, days_per_user(shard) == 1),
     "of_longest": lambda shard, known: _of_users(shard, shard.lengths == known.longest_history),
 }
@@ -67,8 +77,18 @@ def behind(log: LogSurvey, rows: str) -> Listing:
         int(sequence_lengths(log).values.max(initial=0)) if rows == "of_longest" else 0,
         log.fact(id_places) if rows == "follows_by_id" else None,
         rows == "follows_by_id" and is_sorted_by_id(log),
+        quantity_column(log),
     )
     chosen = log.shards.map(_chosen, rows, known)
+    return Listing(log.log._item_ids, chosen, _described, known)
+
+
+def marked_events(
+    log: LogSurvey, marks: Callable[[Events, *Shared], Mask], *shared: *Shared
+) -> Listing:
+    """List the events that ``marks`` selects in each shard, with the same columns as any others."""
+    chosen = log.shards.map(lambda shard: (shard, np.flatnonzero(marks(shard, *shared))))
+    known = _LogWide(plausibility(log), log.log._ordered)
     return Listing(log.log._item_ids, chosen, _described, known)
 
 

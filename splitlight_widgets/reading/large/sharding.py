@@ -16,6 +16,7 @@ from ...log.recipe import Read
 from ...log.ticks import require_span
 from ...shards.base import Shards
 from ...shards.summaries import Span
+from ...shards.tally import Tally
 from ..columns import assign_roles
 from ..decoding import CHANGED, Catalogue, Conventions, Decoded, decode, plain_column
 from ..extras import extra_names
@@ -63,7 +64,8 @@ def read_in_shards(
         partitioner.has_row_order,
     )
     decoded = _by_user(pieces, roles["user"], found, partitioner).map(_decoded, how).keep()
-    rows, rejects, undecided, units, spans = zip(*decoded.map(_report).gather(), strict=True)
+    reports = decoded.map(_report).gather()
+    rows, rejects, undecided, units, spans, days = zip(*reports, strict=True)
     all_rejects = [reject for each in rejects for reject in each]
     _require_unchanged(found.rows, sum(rows) + sum(r.count for r in all_rejects), all_rejects, how)
     dropped = counted_or_refused(model.source, all_rejects, found.rows, request.drops)
@@ -79,7 +81,7 @@ def read_in_shards(
         item_ids,
         per_second,
         (*extra_names(model, roles).values(), *({"rating"} & roles.keys())),
-        (Applied(Read({}), dropped, unread),),
+        (Applied(Read({}), dropped, unread, days=Tally.merge(days) if dropped else None),),
         _ordered=not sum(undecided),
         _roles=how.other_roles(model),
     )
@@ -125,10 +127,11 @@ def _decoded(shard: tuple[int, SourceTable], how: Conventions) -> Decoded:
     return replace(found, events=replace(found.events, number=shard[0]))
 
 
-def _report(shard: Decoded) -> tuple[int, list[Reject], int, int, Span]:
-    """Return a shard's event count, rejects, undecided ties, ticks per second and time span."""
+def _report(shard: Decoded) -> tuple[int, list[Reject], int, int, Span, Tally]:
+    """Return a shard's size, rejects, undecided ties, ticks per second, span and unread days."""
     events = shard.events
-    return len(events), shard.rejects, shard.undecided, events.ticks_per_second, shard.seconds
+    size, per_second = len(events), events.ticks_per_second
+    return size, shard.rejects, shard.undecided, per_second, shard.seconds, shard.unread_days
 
 
 def _require_unchanged(rows: int, decoded: int, rejects: list[Reject], how: Conventions) -> None:

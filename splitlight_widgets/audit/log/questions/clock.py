@@ -113,7 +113,7 @@ def _finer_than_float32(shard: Events) -> int:
     return int(np.count_nonzero(shard.time.astype(np.float32).astype(np.int64) != shard.time))
 
 
-def _resolution(log: LogSurvey) -> float:
+def time_resolution(log: LogSurvey) -> float:
     """Return the clock's step in seconds: the greatest common divisor of the time differences.
 
     Differences are used instead of the times, so that local midnights count as whole days too.
@@ -126,7 +126,7 @@ def _resolution(log: LogSurvey) -> float:
 
 def _check_resolution(log: LogSurvey) -> tuple[Status, str] | None:
     """Report a clock that moves in whole minutes or more, if events tie outside a basket."""
-    step = log.fact(_resolution)
+    step = log.fact(time_resolution)
     if not step >= MINUTE or step % MINUTE:
         return None
     # A finer clock would not part the items of a basket.
@@ -160,7 +160,7 @@ CLOCK = Question[LogSurvey](
             "Time resolution",
             "duration",
             "The largest step that all times are a whole number of apart.",
-            lambda log: log.fact(_resolution),
+            lambda log: log.fact(time_resolution),
             detail="gaps",
         ),
     ),

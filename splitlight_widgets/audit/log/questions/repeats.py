@@ -77,9 +77,14 @@ def _duplicates(shard: Events) -> int:
     return int(np.count_nonzero(_repeats_within(shard.blocks, shard)))
 
 
+def duplicate_count(log: LogSurvey) -> int:
+    """Count the log's rows that have the user, item and time of an earlier row."""
+    return log.summary(_duplicates)
+
+
 def _check_duplicates(log: LogSurvey) -> tuple[Status, str] | None:
     """Report duplicate rows, as a warning if they are over 1% of the events."""
-    copies = log.summary(_duplicates)
+    copies = duplicate_count(log)
     if not copies:
         return None
     share = copies / event_count(log)

@@ -1,0 +1,1 @@
+"""This package compares a log with what an earlier audit recorded of it."""
