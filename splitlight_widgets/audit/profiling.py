@@ -27,7 +27,7 @@ from .change.questions import CHANGE
 from .change.record import Record, whole_record
 from .change.rows import behind_change, newly_dropped
 from .change.update import Update, totals_of
-from .change.worse import OF_THE_EXTENT, OF_THE_PERIODS
+from .change.worse import DRIFT, FAR_WORSE, OF_THE_EXTENT, OF_THE_PERIODS
 from .log.events_behind import behind
 from .log.published import compare_with_published
 from .log.questions.repeats import repeats_per_user
@@ -109,10 +109,11 @@ class Profile(Result[LogSurvey]):
         if update is None:
             return self.findings
         passed_over = OF_THE_PERIODS if update.period else frozenset()
-        if update.boundary is not None and not update.accumulates:
+        if update.is_extract:
             passed_over |= {name for name in OF_THE_EXTENT if not self._has_own_limits(name)}
-        worse = {each.name for each in self._worse_than(update.earlier.grades)} - passed_over
-        worse |= {check.name for check in CHANGE.checks}
+        drift = FAR_WORSE if update.is_extract else DRIFT
+        worse = {each.name for each in self._worse_than(update.earlier.grades, drift)} - passed_over
+        worse |= {entry.name for entry in CHANGE.entries}
         return tuple(finding for finding in self.findings if finding.name in worse)
 
     @property
@@ -214,7 +215,7 @@ class Profile(Result[LogSurvey]):
         """Return the events behind a finding or metric as a listing, without loading them all."""
         require_choice("finding", finding, self._entries)
         entry = self._entries[finding]
-        if self._update and entry in CHANGE.checks:
+        if self._update and entry in CHANGE.entries:
             return self._update.fact(behind_change, entry.rows)
         return self._survey.fact(behind, entry.rows)
 

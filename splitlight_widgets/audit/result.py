@@ -12,7 +12,7 @@ from ..errors import suggestion
 from ..render.legends import STATUS_SIGNS
 from ..units import DASH, show
 from .causes import Allowance, allowances
-from .change.worse import Grade, is_worse
+from .change.worse import DRIFT, Grade, is_worse
 from .log.questions.clock import is_no_clock
 from .metric import (
     STATUSES,
@@ -138,12 +138,17 @@ class Result(Generic[Subject]):
             for name in self._entries
         }
 
-    def _worse_than(self, earlier: Mapping[str, Grade]) -> list[Finding]:
-        """Return the findings that are new or worse, of those that the earlier audit judged."""
+    def _worse_than(self, earlier: Mapping[str, Grade], drift: float = DRIFT) -> list[Finding]:
+        """Return the findings that are new or worse, of those that the earlier audit judged.
+
+        Every crossing of a limit that the user has set counts, however small.
+        """
         grades, worse = self._grades(), []
         for finding in (each for each in self.findings if each.name in earlier):
             name, limits = finding.name, self._limits.get(finding.name)
-            if is_worse(grades[name], earlier[name], limits, self._has_own_limits(name)):
+            if is_worse(
+                grades[name], earlier[name], limits, 0 if self._has_own_limits(name) else drift
+            ):
                 worse.append(finding)
         return worse
 

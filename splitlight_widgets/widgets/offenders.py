@@ -64,7 +64,10 @@ class Offenders:
         return audit.log._steps if isinstance(audit, Profile) else audit.split._assignment.steps
 
     def _dropped(self, reason: str) -> Dropped:
-        """Return each step that dropped rows for ``reason``, together with those rows."""
+        """Return each step that dropped rows for a reason or a finding, with those rows."""
+        behind = self.audit._dropped_behind(reason) if isinstance(self.audit, Profile) else None
+        if behind is not None:
+            return [(self._steps[0], behind)]
         return [
             (
                 step,

@@ -15,14 +15,19 @@ from ..audit.charts.distributions import REPEAT_KINDS, rescaled
 from ..audit.charts.scorecards import scorecard
 from ..audit.log.questions.kinds import KINDS
 from ..audit.log.timeline import PERIOD_SECONDS
-from ..audit.profiling import DISTRIBUTIONS, Profile
+from ..audit.profiling import DISTRIBUTIONS, Profile, resolve_earlier, resolve_until
 from ..audit.remedy import Remedy
 from ..audit.result import side_by_side
+from ..audit.thresholds import Thresholds
+from ..audit.waiving import Accept, resolve_accepted
 from ..evaluation.scores.ladder import no_ladder
 from ..log.interactions import Interactions
 from ..preprocessing.selection import Window, within
+from ..reading.read import LogLike
+from ..reading.times.date_arguments import DateLike
 from ..render.figure import Figure, Shaded
 from ..units import DASH, instant, ratio, show
+from . import change_view
 from .offenders import Offenders
 from .shared import payloads
 from .shared.advising import AdvisingWidget
@@ -51,7 +56,8 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
     Args:
         logs: A log, or several by name, such as ``{"raw": log, "5-core": clean}``. Without
             one, the view offers a file chooser.
-        thresholds: As for :func:`profile`.
+        thresholds, against, until, accept: As for :func:`profile`. A selected range is not
+            compared with the earlier log.
         controls: First values for ``tab``, ``reference``, ``relative``, ``distribution``,
             ``log_x``, ``log_y``, ``percent``, ``measure``, ``granularity``, ``selection``,
             ``selected_log``, ``finding``, ``page`` and ``still``.
@@ -80,11 +86,30 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
     _overview_panel = panel("the overview")
     _summary_panel = panel("the summary", "selection", "reference")
     _distributions_panel = panel("distributions", "selection")
-    _timeline_panel = panel("the timeline", "selection", "granularity")
+    _timeline_panel = panel("the timeline", "selection", "granularity", "reference")
     _repeats_panel = panel("repeats", "selection")
     _ties_panel = panel("ties", "selection")
     _kinds_panel = panel("types, sessions and baskets", "selection")
     _rows_panel = panel("the rows", "selection", "selected_log", "finding", "page")
+
+    def __init__(
+        self,
+        logs: LogLike | Mapping[str, LogLike] | None = None,
+        *,
+        thresholds: Thresholds | None = None,
+        against: Any = None,
+        until: DateLike | None = None,
+        accept: Accept = None,
+        **controls: Any,
+    ) -> None:
+        self._against, self._until = against, resolve_until(until, against)
+        self._accept = resolve_accepted(accept)
+        super().__init__(logs, thresholds=thresholds, **controls)
+
+    def _profile(self, name: str, log: Interactions) -> Profile:
+        """Compare every log with the same earlier one, which is read only once."""
+        self._against = resolve_earlier(self._against, name, self._limits)
+        return Profile(log, self._limits, self._accept, self._against, self._until)
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
@@ -196,6 +221,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
             },
             **with_a_clock(self._makers_about_time, self.profiles),
             **kind_charts.makers(logs),
+            **change_view.chart_makers(self._given[self.reference]),
             "impact": self._impact_chart,
             "ladder": self._ladder_chart,
         }
@@ -219,7 +245,8 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         }
         if self._any_clock:
             makers["range"] = self._range
-        return as_tables(makers) | {"impact": self._impact_table}
+        changes = change_view.table_makers(self._given[self.reference])
+        return as_tables(makers) | changes | {"impact": self._impact_table}
 
     def _quantiles(self, name: str) -> Payload:
         tallies = {
@@ -274,7 +301,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         }
 
     def _remark(self, chart: str) -> str:
-        if self.selection is None:
+        if self.selection is None or chart == "change":
             return ""
         start, end = (instant(moment.timestamp()) for moment in self.selection)
         if chart == "overview":
@@ -325,7 +352,8 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
             for (measure, name), log_y in product(_MEASURE_CHARTS.items(), (False, True))
         }
         cycles = {name: makers[name]() for name in ("by_hour", "by_weekday")}
-        return {"range": self._range(), **payloads.figures(measures | cycles)}
+        change = change_view.payload(self.reference, self._given[self.reference])
+        return {"range": self._range(), "change": change, **payloads.figures(measures | cycles)}
 
     def _repeat_counts(self) -> Payload:
         """Return the table of how many events and users each kind of repeat affects in each log."""

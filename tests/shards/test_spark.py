@@ -12,6 +12,7 @@ import pytest
 from comparing import assert_same, graded, messy_frame, of_log, of_split, of_widget
 
 import splitlight_widgets as sl
+from splitlight_widgets.audit.change.storing import stored
 from splitlight_widgets.reading.large import spark_reading
 from splitlight_widgets.shards import spark as on_spark
 
@@ -54,6 +55,14 @@ def logs(spark):
 
 def test_profile(logs):
     assert_same(*map(of_log, logs))
+
+
+def test_a_comparison_with_the_past(logs):
+    earlier = sl.profile(ROWS[ROWS["timestamp"] < 1_601_200_000][20:])
+    ours, theirs = (sl.profile(log, against=earlier) for log in logs)
+    assert "past_changed" in [finding.name for finding in ours.new_findings]
+    assert_same(*({"new": p.new_findings, "changes": p.changes} for p in (ours, theirs)))
+    assert stored(ours._record) == stored(theirs._record)
 
 
 def test_filters_splits_and_audits(logs):

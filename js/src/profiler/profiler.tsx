@@ -20,6 +20,7 @@ import { Offenders } from "../shared/offenders";
 import { Header } from "../shared/shell";
 import { Table } from "../shared/table";
 import { Brush, type Range } from "./brush";
+import { Change, type ChangePanel } from "./change";
 
 type Overview = Figures & {
   logs: { name: string; notes: string[]; published: string | null }[];
@@ -57,13 +58,15 @@ export function DatasetProfiler() {
   const { set, ask } = useActions();
   const details: Details = {
     timeline: ["the timeline", () => set({ tab: "timeline" })],
+    change: ["the change", () => set({ tab: "timeline" })],
     repeats: ["repeats", () => set({ tab: "repeats" })],
     block_sizes: ["ties", () => set({ tab: "ties" })],
     tie_order: ["ties", () => set({ tab: "ties" })],
   };
   const tabs = useTrait<string[]>("_tabs");
   const timed = tabs.includes("timeline");
-  if (!timed) for (const name of ["timeline", "block_sizes", "tie_order"]) delete details[name];
+  if (!timed)
+    for (const name of ["timeline", "change", "block_sizes", "tie_order"]) delete details[name];
   if (tabs.includes("kinds")) details.kinds = ["types and groups", () => set({ tab: "kinds" })];
   for (const [distribution, label] of DISTRIBUTIONS.slice(0, timed ? undefined : 2)) {
     details[distribution] = [
@@ -202,7 +205,7 @@ function Distributions() {
 }
 
 function Timeline() {
-  const panel = usePanel<Figures & { range: TextTable }>("timeline");
+  const panel = usePanel<Figures & { range: TextTable; change: ChangePanel | null }>("timeline");
   const overview = usePanel<Overview>("overview");
   const logY = useTrait<boolean>("log_y");
   const measure = useTrait<string>("measure");
@@ -222,6 +225,7 @@ function Timeline() {
   );
   return (
     <>
+      {panel.change && <Change of={panel.change} />}
       <Figure
         of={overview}
         name="overview"

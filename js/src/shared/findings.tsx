@@ -46,6 +46,7 @@ function FindingItem(props: { finding: Finding; result: string; prefix?: string 
       <div>
         <div>
           {prefix && <b>{prefix} </b>}
+          {finding.new && <b>New: </b>}
           {finding.message}
         </div>
         <CauseImpact result={result} cause={cause} />
@@ -79,7 +80,7 @@ export const SPLIT_MEANINGS = { ...LOG_MEANINGS, warning: "scores on this split 
 const LEADING = 3;
 const WORDS = { ok: "OK", attention: "Attention", warning: "Warning" };
 
-function Findings({ findings, result }: { findings: Finding[]; result: string }) {
+export function Findings({ findings, result }: { findings: Finding[]; result: string }) {
   return (
     <ul class="sl-findings">
       {findings.map((finding) => (
@@ -89,7 +90,28 @@ function Findings({ findings, result }: { findings: Finding[]; result: string })
   );
 }
 
-/** One verdict shows the three causes with the largest impact; several show one each, and open to show all. */
+/** What does not count for the verdict, folded away. */
+function Excused({ sentences, why }: { sentences: string[]; why: string }) {
+  return sentences.length === 0 ? null : (
+    <details>
+      <summary>
+        {sentences.length} {why}
+      </summary>
+      <ul class="sl-findings sl-muted">
+        {sentences.map((sentence) => (
+          <li key={sentence} class="sl-finding">
+            <Sign status="ok" /> {sentence}
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+/**
+ * One verdict shows what is new, and then the causes with the largest impact, three in all.
+ * Several show one each, and open to show all.
+ */
 export function Verdicts({
   verdicts,
   meanings,
@@ -101,20 +123,17 @@ export function Verdicts({
   const advice = useAdvice();
   return (
     <div class="sl-verdicts">
-      {verdicts.map(({ name, status, counts, accepted, findings: all }) => {
-        const findings = largestFirst(all, advice?.causes[name]);
-        const [leading, others] = [findings.slice(0, LEADING), findings.slice(LEADING)];
-        const expected = accepted.length > 0 && (
-          <details>
-            <summary>{accepted.length} expected from how the data was made</summary>
-            <ul class="sl-findings sl-muted">
-              {accepted.map((reason) => (
-                <li key={reason} class="sl-finding">
-                  <Sign status="ok" /> {reason}
-                </li>
-              ))}
-            </ul>
-          </details>
+      {verdicts.map(({ name, status, counts, accepted, waived = [], findings: all }) => {
+        const news = all.filter((each) => each.new);
+        const standing = all.filter((each) => !each.new);
+        const findings = [...news, ...largestFirst(standing, advice?.causes[name])];
+        const shown = Math.max(LEADING, news.length);
+        const [leading, others] = [findings.slice(0, shown), findings.slice(shown)];
+        const expected = accepted.length + waived.length > 0 && (
+          <>
+            <Excused sentences={accepted} why="expected from how the data was made" />
+            <Excused sentences={waived} why="waived" />
+          </>
         );
         const words = (
           <div>

@@ -1,12 +1,13 @@
 """This module declares what is measured in each period of a log."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from ...units import ratio
-from .record import CLOCK_STEPS
+from .record import CLOCK_STEPS, Record
 from .variation import Measure, Period, Reading
+from .visits import Visits
 
 LEADERS, _STILL_POPULAR = 20, 100
 
@@ -27,14 +28,13 @@ def _duplicates(period: Period) -> Reading:
 
 def dropped_rows(period: Period) -> float:
     """Return the rows that reading dropped in a period, with its share of those without a day."""
-    days = period.record.days
-    share = ratio(period.rows, days["events"].sum() + days["duplicates"].sum())
-    return float(period.counts["dropped"] + period.record.undated * (share if period.rows else 0))
+    share = period.counts["read"] / max(1, period.record.days["read"].sum())
+    return float(period.counts["dropped"] + period.record.undated * share)
 
 
 def _dropped(period: Period) -> Reading:
     dropped = dropped_rows(period)
-    return _of_visits(period, dropped, dropped + period.rows)
+    return _of_visits(period, dropped, dropped + period.counts["read"])
 
 
 def _on_step(step: str, period: Period) -> Reading:
@@ -59,17 +59,28 @@ def _top_item(period: Period) -> Reading:
     return _of_visits(period, period.popular.to_numpy().max(initial=0), period.rows)
 
 
-VOLUME = Measure("Events per day", "number", _volume, math.log(1.4), math.log(2.5), guess=0.3)
-KNOWN_USERS = Measure(
-    "Known users", "share", lambda period: period.known(lambda record: record.users), fall=0.4
+def _known(label: str, visits: Callable[[Record], Visits]) -> Measure:
+    """Declare a share of known ids. It is gross if that falls to about a sixth of what it was."""
+    return Measure(
+        label, "share", lambda period: period.known(visits), 0.4, gross=lambda level: 0.6 * level
+    )
+
+
+VOLUME = Measure(
+    "Events per day",
+    "number",
+    _volume,
+    fall=math.log(1.4),
+    rise=math.log(2.5),
+    guess=0.4,
+    gross=lambda _: math.log(2),
 )
-KNOWN_ITEMS = Measure(
-    "Known items", "share", lambda period: period.known(lambda record: record.items), fall=0.4
-)
-DUPLICATES = Measure("Duplicate rows", "share", _duplicates, rise=0.2)
-DROPPED = Measure("Dropped rows", "share", _dropped, rise=0.2)
+KNOWN_USERS = _known("Known users", lambda record: record.users)
+KNOWN_ITEMS = _known("Known items", lambda record: record.items)
+DUPLICATES = Measure("Duplicate rows", "share", _duplicates, rise=0.2, gross=lambda _: 0.7)
+DROPPED = Measure("Dropped rows", "share", _dropped, rise=0.2, gross=lambda _: 0.6)
 LEADERS_KEPT = Measure("Popular items that stayed so", "share", _leaders_kept, fall=0.8, guess=0.3)
-TOP_ITEM = Measure("Events on the top item", "share", _top_item, rise=0.3)
+TOP_ITEM = Measure("Events on the top item", "share", _top_item, rise=0.4, gross=lambda _: 0.7)
 ON_STEP = {
     step: Measure(f"Times on a whole {step}", "share", partial(_on_step, step), 0.8, 0.8)
     for step in CLOCK_STEPS

@@ -3,7 +3,7 @@
 import math
 
 from ...units import counted, listed, ratio, show
-from ..metric import Check, Question, Status
+from ..metric import Check, Metric, Question, Status
 from . import measures
 from .earlier import Totals
 from .record import item_hashes
@@ -53,10 +53,10 @@ def _check_dropped(log: Update) -> Raised:
     if found and log.period:
         rows = counted(round(measures.dropped_rows(log.period)), "new row")
         return "warning", (
-            f"Reading dropped {rows} ({reasons}): {_share(found)} of those and the new events, "
+            f"Reading dropped {rows} ({reasons}): {_share(found)} of all new rows, "
             f"{_against(found)}, {so}."
         )
-    if log.period:
+    if measures.DROPPED in log.judgements:
         return None
     added = _added_totals(log)
     now, before = (ratio(t.dropped, t.dropped + t.events) for t in (added, log.earlier.totals))
@@ -197,7 +197,7 @@ def _check_past(log: Update) -> Raised:
         )
     if log.earlier.record or log.past is None or log.filters_the_past:
         return None
-    now = int(log.past.days[["events", "duplicates"]].to_numpy().sum())
+    now = log.past.rows
     if now == total:
         return None
     return "warning" if abs(now - total) > _MUCH_OF_THE_PAST * total else "attention", (
@@ -207,7 +207,19 @@ def _check_past(log: Update) -> Raised:
 
 CHANGE = Question[Update](
     "Change since the earlier log",
-    checks=(
+    (
+        Metric(
+            "new_events",
+            "New events",
+            "count",
+            "Events that are later than the earlier log's last one.",
+            lambda log: log.new_events,
+            detail="change",
+            needs=("clock",),
+            rows="new",
+        ),
+    ),
+    (
         Check(
             "more_dropped_rows",
             "More dropped rows",

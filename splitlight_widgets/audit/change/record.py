@@ -13,7 +13,7 @@ from ...log.interactions import Interactions
 from ...log.ticks import NANOS
 from ...shards.tally import Tally
 from ...units import DAY, HOUR, MINUTE
-from ..log.questions.clock import is_no_clock, main_period
+from ..log.questions.clock import day_tally, is_no_clock, main_period
 from ..log.questions.kinds import type_counts
 from ..survey import LogSurvey
 from .visits import Visits, hashed
@@ -42,7 +42,8 @@ def last_tick(nanoseconds: int, log: Interactions) -> int:
 class Record:
     """A record describes the events from ``first`` to ``last``, in nanoseconds since 1970.
 
-    ``days`` has a row for each UTC day, with the ``COUNTS`` and the rows that reading ``dropped``.
+    ``days`` has a row for each UTC day, with the ``COUNTS``, the rows that were ``read`` before
+    any filter, and those that reading ``dropped``.
     ``undated`` counts the dropped rows that belong to none of those days. ``types`` has the same
     days, and a column for each event type. ``popular`` lists each recent day's leading items by
     ``day``, ``item`` (a hash) and ``events``. ``added_days`` is the number of days by which the log
@@ -58,6 +59,11 @@ class Record:
     items: Visits
     undated: int = 0
     added_days: int | None = None
+
+    @property
+    def rows(self) -> int:
+        """Return the number of events, with their duplicates."""
+        return int(self.days["events"].sum() + self.days["duplicates"].sum())
 
     def followed_by(self, later: "Record") -> "Record":
         """Return the record of this period and a later one together.
@@ -151,6 +157,10 @@ def record_of(log: LogSurvey, first: int, last: int) -> Record:
     index = pd.RangeIndex.from_range(scope.days)
     days = pd.DataFrame(counts.T, index, COUNTS)
     days["digest"] %= DIGESTS
+    days["read"] = days["events"] + days["duplicates"]
+    if log.log._raw is not log.log:
+        read = log.log._raw._shards.reduce(day_tally)
+        days["read"] = pd.Series(read.counts, read.values).reindex(index, fill_value=0)
     days["dropped"], undated = _dropped(log.log, index)
     by_type = pd.DataFrame(types.T, index, list(scope.types))
     return Record(first, last, days, by_type, pd.DataFrame(vars(popular)), users, items, undated)

@@ -47,7 +47,8 @@ def newly_dropped(log: Update) -> pd.DataFrame | None:
     if not log.overlaps or log.boundary is None or "timestamp" not in rows:
         return rows
     last_day = pd.Timestamp(np.datetime64(log.boundary // 10**9, "s"), tz="UTC").floor("D")
-    return rows[~(rows["timestamp"] < last_day + pd.Timedelta(days=1))]
+    later = rows[~(rows["timestamp"] < last_day + pd.Timedelta(days=1))]
+    return later if len(later) else None
 
 
 def _on_days(shard: Events, days: Ints, last: int) -> Mask:

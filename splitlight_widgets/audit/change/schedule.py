@@ -3,20 +3,28 @@
 import numpy as np
 import pandas as pd
 
-from ...arrays import changes, runs
+from ...arrays import Ints, Mask, changes, runs
 from .record import RECENT_DAYS
 from .variation import WEEK
 
 _HABIT_DAYS = 8 * WEEK
-_LIKELY, _UNLIKELY = 0.2, 0.001
+_CLOSED, _LIKELY, _UNLIKELY = 0.8, 0.2, 0.001
 _SHORTEST_MONTH, _LONGEST_MONTH = 28, 31
-_SHORTEST_GAP, _FAR_LONGER = 3, 1.5
+_SHORTEST_GAP, _LONG_GAP, _FAR_LONGER = 3, 5, 2
+_YEAR = 365
 
 
 def month_end(day: int) -> int:
     """Return the last day of the calendar month that holds ``day``."""
     following = np.datetime64(day, "D").astype("datetime64[M]") + 1
     return int(following.astype("datetime64[D]").astype(np.int64)) - 1
+
+
+def _is_turn_of_year(days: Ints) -> Mask:
+    """Mark the days from 22 December to 4 January."""
+    shifted = (days + 10).astype("datetime64[D]")
+    is_near: Mask = (shifted - shifted.astype("datetime64[Y]")).astype(np.int64) < 2 * WEEK
+    return is_near
 
 
 def longest_silence(events: "pd.Series[int]") -> range:
@@ -41,7 +49,10 @@ class Habits:
         by_weekday = (self._latest == 0).groupby(self._latest.index % WEEK)
         # The added counts leave a small chance for a weekday that has never been silent.
         chances = (by_weekday.sum() + 0.1) / (by_weekday.size() + 0.2)
-        return float(chances.reindex(np.array(days) % WEEK, fill_value=0.5).prod())
+        dates = np.array(days, dtype=np.int64)
+        if chances.max() > _CLOSED:  # What closes once a week tends to close for New Year too.
+            dates = dates[~_is_turn_of_year(dates)]
+        return float(chances.reindex(dates % WEEK, fill_value=0.5).prod())
 
     def is_quiet(self, days: range) -> bool:
         """Tell whether these days could well have no events, as a weekend may have none."""
@@ -53,9 +64,15 @@ class Habits:
         return is_longer and self.chance_of_silence(days) < _UNLIKELY
 
     def is_gap(self, days: range) -> bool:
-        """Tell whether a silence is also far longer than any in the past year, such as holidays."""
-        longest = len(longest_silence(self._events))
-        return len(days) >= max(_SHORTEST_GAP, _FAR_LONGER * longest) and self.is_missing(days)
+        """Tell whether a silence is also far longer than those of the past year.
+
+        One long holiday excuses a few days at any time, but a long silence only in its own season.
+        """
+        longest = longest_silence(self._events)
+        in_season = abs(longest.start + _YEAR - days.start) <= 2 * WEEK
+        if len(days) >= _LONG_GAP and not in_season:
+            longest = longest_silence(self._events.mask(self._events.index.isin(longest), 1))
+        return len(days) >= max(_SHORTEST_GAP, _FAR_LONGER * len(longest)) and self.is_missing(days)
 
 
 def expected_end(

@@ -49,7 +49,7 @@ def restored_record(document: Mapping[str, Any]) -> Record:
     return Record(
         first,
         last,
-        pd.DataFrame(columns("days"), days)[[*COUNTS, "dropped"]],
+        pd.DataFrame(columns("days"), days)[[*COUNTS, "read", "dropped"]],
         pd.DataFrame(columns("types"), days),
         pd.DataFrame(columns("popular"))[["day", "item", "events"]],
         visits("users", SAMPLED_USERS),

@@ -104,6 +104,13 @@ class Update(LogSurvey):
             return False
         return not self.earlier.span or day_of(self.whole.first) <= day_of(self.earlier.span[0])
 
+    @property
+    def is_extract(self) -> bool:
+        """Tell whether the log leaves out the earlier one's beginning, or without dates is smaller."""
+        if self.boundary is None:
+            return len(self.log) < self.earlier.totals.events
+        return not self.accumulates
+
     @cached_property
     def past(self) -> Record | None:
         """Return the earlier record. For a report without one, this log's own past stands in."""
@@ -124,10 +131,18 @@ class Update(LogSurvey):
         if not self.overlaps:
             return whole
         new = record_of(self, boundary + 1, whole.last)
-        # Dropped rows are known by the day only, so those of the last earlier day stay with it.
-        days = new.days.assign(dropped=new.days["dropped"] * (new.days.index > day_of(boundary)))
+        # Rows as read are known by the day only, so those of the last earlier day stay with it.
+        days = new.days.copy()
+        days.loc[: day_of(boundary), ["read", "dropped"]] = 0
         undated = new.undated - (self.past.undated if self.past else 0)
         return replace(new, days=days, undated=max(0, undated))
+
+    @property
+    def new_events(self) -> float:
+        """Return the number of new events, which is NaN if the earlier log's end is unknown."""
+        if self.boundary is None:
+            return np.nan
+        return self.new.rows if self.new else 0
 
     @property
     def last_old_tick(self) -> int:
@@ -268,7 +283,7 @@ class Update(LogSurvey):
         since = instant(self.boundary // NANOS)
         if self.new is None or self.whole is None:
             return f"No event is later than those of {name}, which ends at {since}."
-        rows = int(self.new.days[["events", "duplicates"]].to_numpy().sum())
+        rows = self.new.rows
         said = (
             f"Compared with {name}, which ends at {since}, this log adds {counted(rows, 'event')}."
         )

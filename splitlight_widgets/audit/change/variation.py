@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints, among
+from ...arrays import Floats, Ints, among
 from ...units import Unit
 from .record import RECENT_DAYS, Record, day_of
 from .visits import Visits
@@ -17,7 +17,8 @@ WEEK = 7
 _MOST_PERIODS, _FEWEST_PERIODS = 26, 4
 # A period may differ from the one before by this many standard deviations of the earlier
 # differences. It is more while there are few of those.
-_DEVIATIONS, _FOR_FEW = 3.5, 2.0
+_DEVIATIONS, _FOR_FEW = 3.0, 1.0
+_BUSY, _BEYOND_PRECEDENT = 200, 1.25
 _DEVIATION_PER_MEAN = math.sqrt(math.pi / 2)  # This holds for the size of a normal variable.
 
 
@@ -57,7 +58,12 @@ class Period:
         return _ranking(self.past, stop - max(self.length, WEEK), stop)
 
     def known(self, visits: Callable[[Record], Visits]) -> Reading:
-        """Return the share of the period's sampled ids that occur before it."""
+        """Return the share of the period's sampled ids that occur before it.
+
+        It is undefined at a log's beginning, where nothing has had the time to become known.
+        """
+        if self.record is self.past and self.start - day_of(self.past.first) < self.length:
+            return Reading(math.nan, 0)
         own, earlier = visits(self.record), visits(self.past)
         active = own.active(self._from, self.stop)
         active = active[active < earlier.limit]
@@ -99,6 +105,8 @@ class Measure:
     It is judged on a scale on which its noise hardly depends on its level: a share p as
     2 arcsin(sqrt(p)), and anything else as its logarithm. ``fall`` and ``rise`` are the least
     changes on that scale that matter. ``guess`` stands for the deviation while there is no history.
+    ``gross`` gives, from the level before, the size of a change that one odd period in the past
+    must not excuse.
     """
 
     label: str
@@ -107,6 +115,7 @@ class Measure:
     fall: float = math.inf
     rise: float = math.inf
     guess: float = 0.15
+    gross: Callable[[float], float] = lambda _: math.inf
 
     def scaled(self, value: float) -> float:
         return 2 * math.asin(math.sqrt(value)) if self.unit == "share" else math.log(value)
@@ -132,6 +141,11 @@ class Judgement:
         return not self.low <= self.value <= self.high
 
 
+def _precedent(steps: Floats) -> float:
+    """Return a little more than the largest step that the log has taken at least twice."""
+    return _BEYOND_PRECEDENT * float(np.sort(steps)[-2]) if len(steps) > 1 else 0
+
+
 def judge(measure: Measure, new: Period, earlier: Sequence[Period]) -> Judgement | None:
     """Judge a measure in the new period, unless that or all the earlier ones lack a value.
 
@@ -146,15 +160,20 @@ def judge(measure: Measure, new: Period, earlier: Sequence[Period]) -> Judgement
     # Several short periods stand for a long one, whose mean varies less than they do.
     covering = min(len(scaled), max(1, round(new.length / earlier[0].length)))
     level, typical = scaled[:covering].mean(), np.median(scaled[: 3 * covering])
-    steps = np.abs(np.diff(scaled))
+    steps = -np.diff(scaled)  # The latest period comes first, so a rise is positive.
     deviation = measure.guess
     if len(steps) > 1:
-        deviation = _DEVIATION_PER_MEAN * steps.mean() * (1 + _FOR_FEW / len(steps))
+        deviation = _DEVIATION_PER_MEAN * np.abs(steps).mean() * (1 + _FOR_FEW / len(steps))
         deviation /= math.sqrt(covering)
     cases = max(1, sum(each.cases for each in readings[:covering]))
     # A count that has collapsed must not be excused by its own small size.
     new_cases = max(1, now.cases) if measure.unit == "share" else max(cases, now.cases)
-    margin = _DEVIATIONS * max(deviation, math.sqrt(1 / cases + 1 / new_cases))
-    low = min(level - max(margin, measure.fall), typical - measure.fall)
-    high = max(level + max(margin, measure.rise), typical + measure.rise)
+    chance = _DEVIATIONS * math.sqrt(1 / cases + 1 / new_cases)
+    down = up = _DEVIATIONS * deviation
+    if measure.unit == "share" or cases >= _BUSY:  # A few users' sprees can make a small volume.
+        down = min(down, max(measure.gross(level), _precedent(-steps)))
+    if measure.unit == "share":
+        up = min(up, max(measure.gross(level), _precedent(steps)))
+    low = min(level - max(down, chance, measure.fall), typical - measure.fall)
+    high = max(level + max(up, chance, measure.rise), typical + measure.rise)
     return Judgement(measure, now.value, *map(measure.unscaled, (level, low, high)))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..metric import STATUSES, Limits, Status
 
 # A metric that only drifts across a limit is not worse. One that keeps its status is, once its
-# value has doubled or halved.
-_DRIFT, _FAR_WORSE = 1.1, 2
+# value has doubled or halved. An extract stands alone, so its values move further by chance.
+DRIFT, FAR_WORSE = 1.1, 2
 # These depend on how long a stretch the log covers, so an extract differs in them by its nature.
 OF_THE_EXTENT = frozenset(
     {
@@ -34,15 +34,15 @@ class Grade(NamedTuple):
     value: float
 
 
-def is_worse(now: Grade, before: Grade, limits: Limits | None, is_strict: bool) -> bool:
+def is_worse(now: Grade, before: Grade, limits: Limits | None, drift: float) -> bool:
     """Tell whether a finding is worse than it was.
 
-    With ``is_strict``, as for limits that the user has set, every crossing of a limit counts.
+    A metric whose status has risen must also have moved by more than the factor ``drift``.
     """
     has_risen = STATUSES.index(now.status) > STATUSES.index(before.status)
     if limits is None or math.isnan(now.value) or math.isnan(before.value):
         return has_risen
     more, less = (now.value, before.value) if limits.bad == "over" else (before.value, now.value)
     if has_risen:
-        return is_strict or more > _DRIFT * less
-    return now.status == before.status and more > _FAR_WORSE * less
+        return more >= drift * less
+    return now.status == before.status and more > FAR_WORSE * less

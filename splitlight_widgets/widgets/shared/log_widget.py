@@ -23,6 +23,7 @@ class LogWidget(AuditWidget):
     """This widget reads one or several logs and keeps a profile of each, by name."""
 
     _given = FromData[dict[str, Profile]]()
+    _accept: frozenset[str] = frozenset()
 
     def __init__(
         self,
@@ -41,7 +42,7 @@ class LogWidget(AuditWidget):
 
     def _take(self, data: Any, controls: Payload, say: Say) -> Payload:
         named = _read_logs(data, say)
-        self._given = {name: Profile(log, self._limits) for name, log in named.items()}
+        self._given = {name: self._profile(name, log) for name, log in named.items()}
         self._code = NotebookCode(data, named)
         self._is_large = any_large(named.values())
         return self._defaults(list(named)) | controls
@@ -49,7 +50,11 @@ class LogWidget(AuditWidget):
     def _keep(self, logs: Mapping[str, Interactions]) -> None:
         """Show these logs in the place of those so far. One that stays keeps its profiles."""
         known = {profile.log: profile for profile in self._given.values()}
-        self._given = {n: known.get(log) or Profile(log, self._limits) for n, log in logs.items()}
+        self._given = {n: known.get(log) or self._profile(n, log) for n, log in logs.items()}
+
+    def _profile(self, name: str, log: Interactions) -> Profile:
+        """Return the profile of a whole log, which the widget shows under this name."""
+        return Profile(log, self._limits, self._accept)
 
     def _defaults(self, names: list[str]) -> Payload:
         """Return the first values of the controls that depend on the logs with these names."""
@@ -72,7 +77,7 @@ class LogWidget(AuditWidget):
             self._last_view = setting, {}
         viewed = self._last_view[1]
         for log in (each.log for each in self._given.values() if each.log not in viewed):
-            viewed[log] = Profile(view(log, setting), self._limits)
+            viewed[log] = Profile(view(log, setting), self._limits, self._accept)
         return {name: viewed[each.log] for name, each in self._given.items()}
 
     @property

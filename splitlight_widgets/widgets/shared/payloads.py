@@ -91,7 +91,14 @@ def verdict(name: str, result: Result[Any]) -> Payload:
     """Return a result's graded findings, its caveats, and why some values raise no finding."""
     details = {each: entry.detail for each, entry in result._entries.items()}
     judged = judgement(name, result.findings, details)
-    return judged | {"caveats": result._caveats(), "accepted": result._accepted}
+    waived = [f"{each.message} ({each.name})" for each in result.waived]
+    judged |= {"caveats": result._caveats(), "accepted": result._accepted, "waived": waived}
+    if isinstance(result, Profile) and result._update:
+        new = {each.cause for each in result.new_findings}
+        judged["findings"] = [each | {"new": each["cause"] in new} for each in judged["findings"]]
+        news = f"{len(new) or 'nothing'} new or worse"
+        judged["counts"] = "; ".join(filter(None, [judged["counts"], news]))
+    return judged
 
 
 def judgement(name: str, findings: Sequence[Finding], details: Mapping[str, str]) -> Payload:

@@ -34,6 +34,7 @@ export interface Finding {
   advice: string;
   cause?: string;
   also?: Finding[];
+  new?: boolean;
   detail?: string;
 }
 
@@ -43,6 +44,7 @@ export interface Verdict {
   counts: string;
   caveats: string[];
   accepted: string[];
+  waived?: string[];
   findings: Finding[];
 }
 
