@@ -11,6 +11,7 @@ ends is counted apart if it is cut short, because that is what a stopped feed lo
 import argparse
 import os
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -80,7 +81,7 @@ def measure(name, rows, frequency, counts):
     if frequency != "MS":
         edges = edges[edges <= times.max()][-53:]
     before = checked(rows[times < edges[0]], None)
-    for start, stop in zip(edges, edges[1:], strict=False):
+    for start, stop in pairwise(edges):
         new = rows[(start <= times) & (times < stop)]
         if new["user_id"].isna().all():
             continue

@@ -258,7 +258,7 @@ def resolve_earlier(
         return from_file(Path(against).expanduser(), log_name)
     if isinstance(against, Profile):
         return against._as_earlier()
-    if hasattr(type(against), "_for_comparing"):  # This is a Report, which cannot be imported here.
+    if hasattr(against, "_for_comparing"):  # This is a Report, which cannot be imported here.
         return from_document(against._for_comparing(), Path("the earlier report"), log_name)
     log = as_log(against, "against")
     require_events(log)

@@ -49,7 +49,7 @@ def describe(contents: Contents) -> Document:
     """Return the document without its slow parts, which are the figures, impacts and remedies."""
     profiles = {name: each.profile for name, each in contents.datasets.items()}
     logs = [_log(name, profile, applicable(profiles)) for name, profile in profiles.items()]
-    document = {
+    document: Document = {
         "format": REPORT_FORMAT,
         "version": OF_ONE_LOG if len(logs) == 1 else OF_SEVERAL,
         "software": f"splitlight_widgets {version('splitlight_widgets')}",

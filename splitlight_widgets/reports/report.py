@@ -48,11 +48,9 @@ class Report:
     def __init__(
         self, facts: Document, whole: Callable[[], Document], for_comparing: Callable[[], Document]
     ) -> None:
-        self._facts, self._whole, self._recorded = facts, whole, for_comparing
-
-    def _for_comparing(self) -> Document:
-        """Return the document with each log's record, but without working out its slow parts."""
-        return self._recorded()
+        self._facts, self._whole = facts, whole
+        # This gives the document with each log's record, without working out its slow parts.
+        self._for_comparing = for_comparing
 
     @property
     def methods(self) -> str:

@@ -118,6 +118,13 @@ def test_what_is_no_change_of_the_past(earlier):
     assert "past_changed" not in new_names(sl.profile(cores[0], against=cores[1]))
 
 
+def test_placeholder_dates_do_not_move_the_end():
+    odd = OLD[:900].assign(timestamp=pd.Timestamp("2200-01-01", tz="UTC"))
+    found = checked(pd.concat([OLD, odd, NEW]), checked(pd.concat([OLD, odd]), None))
+    assert found.metrics["new_events"] == NEW["user_id"].notna().sum()
+    assert new_names(found) == []
+
+
 def test_one_month_is_history_enough_for_the_next():
     october = checked(period(OCTOBER, NOVEMBER), None)
     assert new_names(checked(NEW, october)) == []
@@ -135,6 +142,7 @@ def test_extracts_carry_their_past_along(earlier):
 def test_weekly_and_daily_checks_pass_a_months_end_and_notice_a_stop(earlier):
     for stop in ("2021-11-02", "2021-11-08", "2021-11-15"):
         assert new_names(checked(before(stop), earlier)) == []
+    assert new_names(checked(before("2021-12-10"), earlier)) == []
     weekly = checked(before("2021-11-15"), checked(before("2021-11-08"), None))
     assert new_names(checked(before("2021-11-22"), weekly)) == []
     assert new_names(checked(before("2021-11-18"), weekly)) == ["stops_early"]
@@ -291,7 +299,8 @@ def test_the_profiler_shows_the_change_and_its_rows(stored):
     shown = data[(data["log"] == "This log") & (data["period"] >= NOVEMBER)]
     assert shown["events"].sum() == damaged["user_id"].notna().sum()
     (verdict,) = widget._build_summary()["verdicts"]
-    assert [each["name"] for each in verdict["findings"] if each["new"]][0] == "more_dropped_rows"
+    new = [each["name"] for each in verdict["findings"] if each["new"]]
+    assert new == ["more_dropped_rows", "volume_change"]
     assert verdict["waived"]
     widget.selection = (OCTOBER, NOVEMBER)
     assert "more_dropped_rows" not in widget.to_pandas().index

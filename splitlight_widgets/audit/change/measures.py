@@ -10,6 +10,7 @@ from .variation import Measure, Period, Reading
 from .visits import Visits
 
 LEADERS, _STILL_POPULAR = 20, 100
+_LEAST_EVENTS = 10  # With fewer events for each leader, who leads is a matter of chance.
 
 
 def _of_visits(period: Period, part: float, whole: float) -> Reading:
@@ -48,7 +49,7 @@ def _of_type(name: str, period: Period) -> Reading:
 def _leaders_kept(period: Period) -> Reading:
     """Return the share of the leading items of the days before that are still popular."""
     leaders = period.popular_before.index[:LEADERS]
-    if len(leaders) < LEADERS or period.popular.empty:
+    if len(leaders) < LEADERS or period.rows < _LEAST_EVENTS * LEADERS:
         return Reading(math.nan, 0)
     # Every leader is judged by many events, so they are steadier than as many coin tosses.
     cases = min(period.counts["visits"], 5 * LEADERS)
@@ -79,7 +80,14 @@ KNOWN_USERS = _known("Known users", lambda record: record.users)
 KNOWN_ITEMS = _known("Known items", lambda record: record.items)
 DUPLICATES = Measure("Duplicate rows", "share", _duplicates, rise=0.2, gross=lambda _: 0.7)
 DROPPED = Measure("Dropped rows", "share", _dropped, rise=0.2, gross=lambda _: 0.6)
-LEADERS_KEPT = Measure("Popular items that stayed so", "share", _leaders_kept, fall=0.8, guess=0.3)
+LEADERS_KEPT = Measure(
+    "Popular items that stayed so",
+    "share",
+    _leaders_kept,
+    fall=0.8,
+    guess=0.3,
+    gross=lambda level: 0.7 * level,
+)
 TOP_ITEM = Measure("Events on the top item", "share", _top_item, rise=0.4, gross=lambda _: 0.7)
 ON_STEP = {
     step: Measure(f"Times on a whole {step}", "share", partial(_on_step, step), 0.8, 0.8)

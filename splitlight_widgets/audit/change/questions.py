@@ -47,14 +47,14 @@ def _has_jumped(measure: Measure, now: float, before: float) -> bool:
 
 
 def _check_dropped(log: Update) -> Raised:
-    so = "so the events that are left may be a biased part"
+    effect = "The events that are left may be a biased part"
     found = log.unusual(measures.DROPPED)
     reasons = listed([why for why, rows in log.log._steps[0].dropped.items() if rows])
     if found and log.period:
         rows = counted(round(measures.dropped_rows(log.period)), "new row")
         return "warning", (
             f"Reading dropped {rows} ({reasons}): {_share(found)} of all new rows, "
-            f"{_against(found)}, {so}."
+            f"{_against(found)}. {effect}."
         )
     if measures.DROPPED in log.judgements:
         return None
@@ -64,16 +64,16 @@ def _check_dropped(log: Update) -> Raised:
         return None
     return "warning", (
         f"Reading dropped {counted(added.dropped, 'row')} ({reasons}): {show(now, 'share')} of "
-        f"those and the new events, against {show(before, 'share')} before, {so}."
+        f"those and the new events, against {show(before, 'share')} before. {effect}."
     )
 
 
 def _check_duplicates(log: Update) -> Raised:
-    so = "so data may have been loaded twice and would count double"
+    effect = "Data may have been loaded twice, and would count double"
     if found := log.unusual(measures.DUPLICATES):
         return (
             "warning",
-            f"{_share(found)} of the new rows are duplicates, {_against(found)}, {so}.",
+            f"{_share(found)} of the new rows are duplicates, {_against(found)}. {effect}.",
         )
     if log.period:
         return None
@@ -81,7 +81,10 @@ def _check_duplicates(log: Update) -> Raised:
     if not _has_jumped(measures.DUPLICATES, now, before):
         return None
     shares = show(min(now, 1), "share"), show(before, "share")
-    return "warning", f"{shares[0]} of the rows are duplicates, against {shares[1]} before, {so}."
+    return (
+        "warning",
+        f"{shares[0]} of the rows are duplicates, against {shares[1]} before. {effect}.",
+    )
 
 
 def _check_end(log: Update) -> Raised:
@@ -89,7 +92,7 @@ def _check_end(log: Update) -> Raised:
         return None
     return "warning", (
         f"The log stops on {date(end.last)}, {counted(end.expected - end.last, 'day')} before "
-        f"{date(end.expected)} ({end.reason}), so the feed may have stopped and the latest events "
+        f"{date(end.expected)} ({end.reason}). The feed may have stopped, and the latest events "
         "would be missing."
     )
 
@@ -99,7 +102,7 @@ def _check_gap(log: Update) -> Raised:
         return None
     return "warning", (
         f"Nothing was recorded for {len(log.gap):,} days from {date(log.gap.start)}, far longer "
-        "than this log's earlier pauses, so a part of the new data may be missing."
+        "than this log's earlier pauses. A part of the new data may be missing."
     )
 
 
@@ -107,10 +110,12 @@ def _check_volume(log: Update) -> Raised:
     if not (found := log.unusual(measures.VOLUME)):
         return None
     has_fallen = found.value < found.low
-    verb, so = ("fell", "events may be lost") if has_fallen else ("rose", "some may not be real")
+    verb, effect = (
+        ("fell", "Events may be lost") if has_fallen else ("rose", "Some may not be real")
+    )
     return "warning" if has_fallen else "attention", (
-        f"The volume {verb} to {show(round(found.value, 1), 'number')} events a day, "
-        f"{_against(found)}, so {so}."
+        f"The volume {verb} to {show(round(found.value, 1), 'number')} distinct events a day, "
+        f"{_against(found)}. {effect}."
     )
 
 
@@ -118,19 +123,19 @@ def _check_known(log: Update, measure: Measure, kind: str) -> Raised:
     if not (found := log.unusual(measure)):
         return None
     return "warning", (
-        f"{_share(found)} of the new period's {kind}s are known from earlier, {_against(found)}, "
-        f"so the {kind} ids may have changed, which cuts each {kind} off from its past."
+        f"{_share(found)} of the new period's {kind}s are known from earlier, {_against(found)}. "
+        f"The {kind} ids may have changed, which cuts each {kind} off from its past."
     )
 
 
 def _check_clock(log: Update) -> Raised:
-    coarser, finer = "so more events tie and lose their order", "so ties are not what they were"
+    coarser, finer = "More events tie and lose their order", "Ties are not what they were"
     for step, measure in reversed(measures.ON_STEP.items()):
         if found := log.unusual(measure):
             is_coarser = found.value > found.high
             return "warning" if is_coarser else "attention", (
                 f"The clock's resolution has changed: {_share(found)} of the new times fall on a "
-                f"whole {step}, {_against(found)}, {coarser if is_coarser else finer}."
+                f"whole {step}, {_against(found)}. {coarser if is_coarser else finer}."
             )
     if log.period:
         return None
@@ -138,7 +143,7 @@ def _check_clock(log: Update) -> Raised:
     if math.isnan(now) or not now > before:
         return None
     steps = show(before, "duration"), show(now, "duration")
-    return "warning", f"The clock's resolution went from {steps[0]} to {steps[1]}, {coarser}."
+    return "warning", f"The clock's resolution went from {steps[0]} to {steps[1]}. {coarser}."
 
 
 def most_changed_type(log: Update) -> tuple[str, Judgement] | None:
@@ -158,7 +163,7 @@ def _check_types(log: Update) -> Raised:
     name, found = changed
     return "warning", (
         f"The mix of event types has changed: {_share(found)} of the new events are {name!r}, "
-        f"{_against(found)}, so a type may be lost, renamed or logged differently."
+        f"{_against(found)}. A type may be lost, renamed or logged differently."
     )
 
 
@@ -173,19 +178,19 @@ def _check_popular(log: Update) -> Raised:
     found, code = log.unusual(measures.TOP_ITEM), flooding_item(log)
     if found and code is not None:
         return "warning", (
-            f"The most popular item, {log.log._item_ids[code]}, has at least {_share(found)} of the "
-            f"new events, {_against(found)}, so it may be a placeholder that a model would learn."
+            f"The most popular item, {log.log._item_ids[code]}, has at least {_share(found)} of "
+            f"the new events, {_against(found)}. It may be a placeholder that a model would learn."
         )
     if not (found := log.unusual(measures.LEADERS_KEPT)):
         return None
     return "warning", (
         f"{_share(found)} of the {measures.LEADERS} most popular items are still popular, "
-        f"{_against(found)}, so items may be lost or their ids mixed up."
+        f"{_against(found)}. Items may be lost or their ids mixed up."
     )
 
 
 def _check_past(log: Update) -> Raised:
-    so = "so results on the earlier log cannot be repeated"
+    effect = "Results on the earlier log cannot be repeated"
     days, total = log.changed_days, log.earlier.totals.events
     if len(days):
         before, now = int(days["before"].sum()), int(days["now"].sum())
@@ -193,7 +198,7 @@ def _check_past(log: Update) -> Raised:
         how = "other users, items or times" if now == before else f"now {now:,}"
         return "warning" if max(before, now) > _MUCH_OF_THE_PAST * total else "attention", (
             f"The past has changed on {counted(len(days), 'day')} ({' to '.join(ends)}), with "
-            f"{counted(before, 'event')} before and {how}, {so}."
+            f"{counted(before, 'event')} before and {how}. {effect}."
         )
     if log.earlier.record or log.past is None or log.filters_the_past:
         return None
@@ -201,7 +206,7 @@ def _check_past(log: Update) -> Raised:
     if now == total:
         return None
     return "warning" if abs(now - total) > _MUCH_OF_THE_PAST * total else "attention", (
-        f"The past has changed, with {counted(total, 'event')} before and now {now:,}, {so}."
+        f"The past has changed, with {counted(total, 'event')} before and now {now:,}. {effect}."
     )
 
 

@@ -13,7 +13,7 @@ from ...log.interactions import Interactions
 from ...log.ticks import NANOS
 from ...shards.tally import Tally
 from ...units import DAY, HOUR, MINUTE
-from ..log.questions.clock import day_tally, is_no_clock, main_period
+from ..log.questions.clock import day_tally, is_no_clock, main_period, plausibility
 from ..log.questions.kinds import type_counts
 from ..survey import LogSurvey
 from .visits import Visits, hashed
@@ -134,10 +134,19 @@ class _Popular:
 
 
 def span_of(log: LogSurvey) -> tuple[int, int] | None:
-    """Return the first and last time in nanoseconds, without stray dates, if there is a clock."""
+    """Return the first and last time in nanoseconds, if there is a clock.
+
+    Stray and future dates are left out, since they would make all real events of a later log old.
+    """
     ends = main_period(log) if log.log.timed and not is_no_clock(log) else None
-    scale = NANOS // log.ticks_per_second
-    return (int(ends[0]) * scale, int(ends[1]) * scale) if ends else None
+    if ends is None:
+        return None
+    first, last = (int(end) * (NANOS // log.ticks_per_second) for end in ends)
+    tomorrow = plausibility(log)[1] + 1
+    if day_of(last) > tomorrow:
+        days = log.summary(day_tally).values
+        last = (int(days[days <= tomorrow][-1]) + 1) * DAY * NANOS - 1
+    return first, last
 
 
 def record_of(log: LogSurvey, first: int, last: int) -> Record:

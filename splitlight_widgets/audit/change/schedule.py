@@ -9,7 +9,8 @@ from .variation import WEEK
 
 _HABIT_DAYS = 8 * WEEK
 _CLOSED, _LIKELY, _UNLIKELY = 0.8, 0.2, 0.001
-_SHORTEST_MONTH, _LONGEST_MONTH = 28, 31
+_SHORTEST_MONTH = 28
+_REGULAR_DAYS = (7, 14, 21, 28, 29, 30, 31)
 _SHORTEST_GAP, _LONG_GAP, _FAR_LONGER = 3, 5, 2
 _YEAR = 365
 
@@ -52,7 +53,7 @@ class Habits:
         dates = np.array(days, dtype=np.int64)
         if chances.max() > _CLOSED:  # What closes once a week tends to close for New Year too.
             dates = dates[~_is_turn_of_year(dates)]
-        return float(chances.reindex(dates % WEEK, fill_value=0.5).prod())
+        return float(chances.reindex(dates % WEEK, fill_value=0.5).to_numpy(float).prod())
 
     def is_quiet(self, days: range) -> bool:
         """Tell whether these days could well have no events, as a weekend may have none."""
@@ -68,6 +69,8 @@ class Habits:
 
         One long holiday excuses a few days at any time, but a long silence only in its own season.
         """
+        if len(self._events) < 2 * WEEK:
+            return False
         longest = longest_silence(self._events)
         in_season = abs(longest.start + _YEAR - days.start) <= 2 * WEEK
         if len(days) >= _LONG_GAP and not in_season:
@@ -94,9 +97,8 @@ def expected_end(
         else:
             is_monthly = added_before > 3 * WEEK
         if is_monthly:
-            return month_end(last), "the earlier log ended with a calendar month"
-    if added_before and added_before <= _LONGEST_MONTH:
-        if added_before % WEEK == 0 or added_before >= _SHORTEST_MONTH:
-            day = last_before + min(added_before, _SHORTEST_MONTH)
-            return day, f"the log grew by {added_before} days last time"
-    return None
+            return month_end(rest_of_month.stop), "the earlier log ended with a calendar month"
+    if added_before is None or added_before not in _REGULAR_DAYS:
+        return None
+    day = last_before + min(added_before, _SHORTEST_MONTH)
+    return day, f"the log grew by {added_before} days last time"

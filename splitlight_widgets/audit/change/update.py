@@ -60,6 +60,8 @@ class Update(LogSurvey):
 
     def __init__(self, log: Interactions, earlier: Earlier, until: int | None) -> None:
         super().__init__(log)
+        if until is not None:
+            log._require_clock("until=", "Leave it out.")
         self.earlier, self.until = earlier, until
 
     @property
@@ -106,7 +108,7 @@ class Update(LogSurvey):
 
     @property
     def is_extract(self) -> bool:
-        """Tell whether the log leaves out the earlier one's beginning, or without dates is smaller."""
+        """Tell whether the log lacks the earlier one's beginning. Without dates, size decides."""
         if self.boundary is None:
             return len(self.log) < self.earlier.totals.events
         return not self.accumulates

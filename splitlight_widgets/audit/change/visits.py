@@ -78,6 +78,6 @@ def _packed(hashes: Ints, days: Ints) -> Ints:
 
 
 def _limit(hashes: Ints, size: int) -> int:
-    """Return the bound below which ``size`` of the distinct hashes lie, or all if they are fewer."""
+    """Return the bound below which at most ``size`` of the distinct hashes lie."""
     ordered = distinct(hashes)
     return int(ordered[size]) if len(ordered) > size else EVERY_HASH

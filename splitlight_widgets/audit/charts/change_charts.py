@@ -52,7 +52,7 @@ def change_chart(log: Update) -> Figure:
     )
 
 
-def change_table(rows: Iterable[Mapping[str, Any]]) -> TextTable:
+def change_table(rows: Iterable[Mapping[Any, Any]]) -> TextTable:
     """Lay out the rows of ``Profile.changes``, with a sign on each that is unusual."""
 
     def cells(row: Mapping[str, Any]) -> list[str]:

@@ -36,8 +36,8 @@ def _check_returns(log: LogSurvey) -> tuple[Status, str] | None:
         return None
     share = count / event_count(log)
     return "warning" if share > _MANY_RETURNS else "attention", (
-        f"The column {column} is negative in {counted(count, 'row')} ({show(share, 'share')}), so "
-        "returns and cancellations count as purchases."
+        f"The column {column} is negative in {counted(count, 'row')} ({show(share, 'share')}). "
+        "Returns and cancellations count as purchases."
     )
 
 
