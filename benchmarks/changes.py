@@ -6,6 +6,7 @@ Each calendar month after a log's first is checked against all that came before 
 accumulated log and once as an extract. Any new finding is an alarm. Then each fault is planted in
 that extract, and counts as found only if the finding that names it is new. The month in which a log
 ends is counted apart if it is cut short, because that is what a stopped feed looks like.
+With ``--weekly``, each week of a log's last year is checked against the previous week's profile.
 """
 
 import argparse

@@ -149,8 +149,8 @@ def _precedent(steps: Floats) -> float:
 def judge(measure: Measure, new: Period, earlier: Sequence[Period]) -> Judgement | None:
     """Judge a measure in the new period, unless that or all the earlier ones lack a value.
 
-    Growth passes, since the level comes from the latest period alone. So does a return to normal
-    after one odd period, since the range also covers the median of the latest three.
+    A fall is measured from the latest period, so that it shows in a growing log too. A return to
+    normal after one odd period passes, since the range also covers the median of the latest three.
     """
     now = measure.read(new)
     readings = [each for each in map(measure.read, earlier) if not math.isnan(each.value)]
@@ -175,5 +175,5 @@ def judge(measure: Measure, new: Period, earlier: Sequence[Period]) -> Judgement
     if measure.unit == "share":
         up = min(up, max(measure.gross(level), _precedent(steps)))
     low = min(level - max(down, chance, measure.fall), typical - measure.fall)
-    high = max(level + max(up, chance, measure.rise), typical + measure.rise)
+    high = max(level, typical) + max(up, chance, measure.rise)
     return Judgement(measure, now.value, *map(measure.unscaled, (level, low, high)))
