@@ -36,6 +36,7 @@ export interface Finding {
   advice: string;
   cause?: string;
   also?: Finding[];
+  new?: boolean;
   detail?: string;
 }
 
@@ -45,6 +46,7 @@ export interface Verdict {
   counts: string;
   caveats: string[];
   accepted: string[];
+  waived?: string[];
   findings: Finding[];
 }
 
