@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from ..arrays import Mask
 from ..log.interactions import Interactions
 from ..preprocessing.preprocess import Preprocess
 from ..splits.splitters.global_time import GlobalTimeSplit
@@ -11,7 +12,7 @@ from .all_questions import names_of
 from .metric import Finding, Status
 from .split.protocol import protocol
 from .split.questions.cold import cold_users
-from .split.stage import StageSurvey
+from .split.stage import StageShard, StageSurvey
 from .survey import Survey
 
 _MOST_COLD_USERS, _EARLY_CUTOFF = 0.5, 0.5
@@ -86,7 +87,7 @@ def _of_protocol(split: StageSurvey) -> Iterator[Allowance]:
         yield Allowance(["target_timeframe_share"], "ok", reason)
         return
     are_few = split.summary(cold_users).distinct <= _MOST_COLD_USERS * split.target_users
-    if are_few and not split.count(lambda shard: ~shard.user_has(shard.is_input)):
+    if are_few and not split.count(_has_no_input):
         reason = "Some users are new to train. A sequential model scores them from their input."
         yield Allowance(names_of("cold_users"), "ok", reason)
     if not isinstance(splitter, GlobalTimeSplit):
@@ -100,3 +101,7 @@ def _of_protocol(split: StageSurvey) -> Iterator[Allowance]:
         if split.target_users >= _ENOUGH_USERS and split.targets >= _ENOUGH_QUERIES:
             reason = "Each has many targets. Take the user as the unit of intervals."
             yield Allowance(["target_users"], "attention", reason)
+
+
+def _has_no_input(shard: StageShard) -> Mask:
+    return ~shard.user_has(shard.is_input)

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DataError
+from ..evaluation.by_split.assigning import lists_by_split
 from ..evaluation.lists.choices import UnclearListsError
 from ..evaluation.lists.read_lists import read_lists
 from ..evaluation.lists.sources import file_labels
 from ..evaluation.scores.given_models import about
 from ..models.model import BUILT_IN
+from ..splits.split import Split
 
 # The flags --item and --encoding are about the split's files, so those of the lists have a prefix.
 LIST_FLAGS = {
@@ -43,7 +45,9 @@ def files_by_model(words: Sequence[str]) -> dict[str, list[str]]:
     return models
 
 
-def read_models(paths: Mapping[str, Sequence[str]], arguments: Namespace) -> dict[str, Any]:
+def read_models(
+    paths: Mapping[str, Sequence[str]], arguments: Namespace, splits: Split | Mapping[str, Split]
+) -> dict[str, Any]:
     """Read each model's files of lists with the flags that apply to that model.
 
     The name of a built-in model is passed on as it is.
@@ -59,8 +63,16 @@ def read_models(paths: Mapping[str, Sequence[str]], arguments: Namespace) -> dic
             if texts:
                 keywords[keyword] = _value(keyword, texts[-1])
         with about(name):
-            is_built_in = files[0] in BUILT_IN
-            models[name] = files[0] if is_built_in else [read_lists(f, **keywords) for f in files]
+            if files[0] in BUILT_IN:
+                models[name] = files[0]
+            elif isinstance(splits, Split):
+                keywords["in_pieces"] = not splits._assignment.log._shards.in_memory
+                models[name] = [read_lists(file, **keywords) for file in files]
+            else:
+                models[name] = {
+                    split: [read_lists(file, **keywords) for file in runs]
+                    for split, runs in lists_by_split(files, list(splits)).items()
+                }
     return models
 
 

@@ -3,7 +3,7 @@
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,14 +18,13 @@ from ..errors import KEYWORD, DataError
 from ..evaluation.by_split.evaluate import evaluate
 from ..evaluation.experiment.experiment import run_experiment
 from ..log.interactions import Interactions
-from ..preprocessing.preprocess import preprocess
-from ..reading.read import read
 from ..reports.document import Document
-from ..reports.report import report, require_ending
+from ..reports.report import report
 from ..splits.exchange.folders import holds_split
 from ..splits.exchange.loading import read_split
 from ..splits.split import Split
 from . import list_flags, options, terminal
+from .data import for_splits, names_of, read_folder, read_log, require_outputs, splits_to_score
 from .options import (
     EVALUATION,
     EXPERIMENT,
@@ -37,10 +36,9 @@ from .options import (
     given,
 )
 from .serve_app import serve
+from .terminal import Step
 
 GATE_FAILED, BAD_INPUT, BROKEN, INTERRUPTED = 1, 2, 3, 130
-
-Step = Callable[[str], None]
 
 _FLAGGED = {
     *READING,
@@ -49,6 +47,7 @@ _FLAGGED = {
     *SPLITTING,
     *EXPERIMENT,
     *EVALUATION,
+    *options.GRID,
     "thresholds",
     "reference",
     "against",
@@ -77,23 +76,23 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _audit(arguments: Namespace) -> int:
-    _require_outputs(arguments.output, [arguments.log])
+    require_outputs(arguments.output, [arguments.log])
     resolve_limits(arguments.thresholds)
     accept = resolve_accepted(name for word in arguments.accept for name in word.split(","))
     if arguments.fail_on == "new" and not arguments.against:
         raise DataError("--fail-on new needs an earlier report or log. Name it with --against.")
     against: Any = arguments.against
     is_log = bool(against) and not is_report(Path(against).expanduser())
-    _require_outputs(arguments.output, [against] if is_log else [])
-    names = _names(arguments.splits)
+    require_outputs(arguments.output, [against] if is_log else [])
+    names = names_of(arguments.splits)
     with _steps(3 + 2 * is_log + len(names) + len(arguments.output)) as step:
-        log, splits = _log(arguments.log, arguments, step), {}
+        log, splits = read_log(arguments.log, arguments, step), {}
         if is_log:
-            against = _log(against, arguments, step)
+            against = read_log(against, arguments, step)
         for name, folder in zip(names, arguments.splits, strict=True):
             step(f"Reading {name}")
             flags = given(arguments, READING) if arguments.read_splits_alike else {}
-            splits[name] = read_split(folder, **_for_splits(flags), **given(arguments, PARTS))
+            splits[name] = read_split(folder, **for_splits(flags), **given(arguments, PARTS))
         step("Auditing")
         chosen = {name: getattr(arguments, name) for name in ("stage", "reference", "thresholds")}
         chosen |= {"against": against, "until": arguments.until, "accept": accept}
@@ -134,38 +133,28 @@ def _gated(verdict: Status, gate: Status | None) -> int:
 
 def _evaluate(arguments: Namespace) -> int:
     paths = list_flags.files_by_model(arguments.models)
-    files = [file for runs in paths.values() for file in runs]
-    _require_outputs(arguments.output, files)
+    files = [arguments.split, *(file for runs in paths.values() for file in runs)]
+    how = given(arguments, EVALUATION)
+    files += [how["claimed"]] if "claimed" in how else []
+    how["settings"] = options.nested(how.get("settings", ()))
+    require_outputs(arguments.output, files)
     if arguments.table and Path(arguments.table).resolve() in (Path(f).resolve() for f in files):
         raise DataError(f"The table would replace {arguments.table}. Choose another name.")
-    with _steps(3) as step:
-        step("Reading the split")
-        split = read_split(arguments.split, **_for_splits(given(arguments, READING | PARTS)))
+    with _steps(4) as step:
+        splits = splits_to_score(arguments.split, arguments, step)
         step("Scoring")
         with list_flags.asking_in_flags(several_models=len(paths) > 1):
-            models = list_flags.read_models(paths, arguments)
-            how = given(arguments, EVALUATION)
-            how["settings"] = options.nested(how.get("settings", ()))
-            scores = evaluate(split, models, **how)
+            scores = evaluate(splits, list_flags.read_models(paths, arguments, splits), **how)
         step("Writing")
         written = [scores.tables["results"].save(arguments.table)] if arguments.table else []
         if arguments.output:
-            splits, stage = {_names([arguments.split])[0]: split}, scores._results.asked.stage
-            source, with_impact = split._assignment.source, not arguments.no_impact
-            audit = report(source, splits, scores=scores, stage=stage, impact=with_impact)
-            written += map(audit.save, arguments.output)
+            chosen = {"stage": how.get("stage", "test"), "impact": not arguments.no_impact}
+            if isinstance(splits, Split):
+                chosen |= {"log": splits.log, "splits": {names_of([arguments.split])[0]: splits}}
+            written += map(report(scores=scores, **chosen).save, arguments.output)
     said = terminal.evaluation(scores, _with_flags)
     _say("\n\n".join([said, *(f"Wrote {path}" for path in written)]))
     return _gated(scores.verdict, arguments.fail_on)
-
-
-def _for_splits(flags: dict[str, Any]) -> dict[str, Any]:
-    """Leave out the reading options that apply only to a whole log."""
-    return {
-        name: value
-        for name, value in flags.items()
-        if name not in ("name", "member", "memory_budget")
-    }
 
 
 def _split(arguments: Namespace) -> int:
@@ -175,7 +164,7 @@ def _split(arguments: Namespace) -> int:
         raise DataError(f"{flag} has no meaning for --splitter {arguments.splitter}.")
     splitter = kind.of(vars(arguments))
     with _steps(4) as step:
-        log = _log(arguments.log, arguments, step)
+        log = read_log(arguments.log, arguments, step)
         step("Splitting")
         split = splitter.apply(log)
         step("Saving")
@@ -185,20 +174,20 @@ def _split(arguments: Namespace) -> int:
 
 
 def _experiment(arguments: Namespace) -> int:
-    _require_outputs(arguments.output, arguments.data)
-    names, design = _names(arguments.data), given(arguments, EXPERIMENT)
+    require_outputs(arguments.output, arguments.data)
+    names, design = names_of(arguments.data), given(arguments, EXPERIMENT)
     design["settings"] = options.nested(design.get("settings", ()))
     data: dict[str, Interactions | Split] = {}
     with _steps(2 * len(names)) as step:
         for name, path in zip(names, arguments.data, strict=True):
             if not (Path(path).is_dir() and holds_split(Path(path))):
-                data[name] = _log(path, arguments, step)
+                data[name] = read_log(path, arguments, step)
                 continue
             if filters := given(arguments, PREPROCESSING):
                 flag = as_flag(min(filters))
                 raise DataError(f"{flag} is for logs, and {path} holds a split. Leave it out.")
             step(f"Reading {name}")
-            data[name] = read_split(path, **_for_splits(given(arguments, READING | PARTS)))
+            data[name] = read_folder(path, arguments)
     experiment = run_experiment(data, **design)
     _say(terminal.scores(experiment))
     if arguments.output:
@@ -212,30 +201,8 @@ def _experiment(arguments: Namespace) -> int:
     return BROKEN if experiment._progress.state == "failed" else 0
 
 
-def _names(paths: Sequence[str]) -> Sequence[str]:
-    """Name each path by its last component, or by the whole path if any names would clash."""
-    names = [Path(path).resolve().name for path in paths]
-    return names if len(set(names)) == len(names) else paths
-
-
-def _require_outputs(outputs: Sequence[str], logs: Sequence[str]) -> None:
-    """Check that each report has a known file ending and would not overwrite an input."""
-    for output in outputs:
-        require_ending(output)
-        if Path(output).resolve() in (Path(log).resolve() for log in logs):
-            raise DataError(f"The report would replace the log {output}. Choose another name.")
-
-
 def _app(arguments: Namespace) -> int:
     return serve(Path(arguments.folder).expanduser(), arguments.port, not arguments.no_browser)
-
-
-def _log(path: str, arguments: Namespace, step: Step) -> Interactions:
-    """Read a log and preprocess it as the flags ask. This takes two steps of the progress bar."""
-    step("Reading the log")
-    log, filters = read(path, **given(arguments, READING)), given(arguments, PREPROCESSING)
-    step("Preprocessing")
-    return preprocess(log, **filters) if filters.keys() - {"seed"} else log
 
 
 @contextmanager

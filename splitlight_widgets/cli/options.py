@@ -150,6 +150,15 @@ PREPROCESSING = _flags_of(Preprocess)
 SPLITTING = {
     n: flag for n, flag in _flags_of(*SPLITTERS.values()).items() if n not in PREPROCESSING
 }
+# With these, ``evaluate`` splits a log by itself.
+GRID: Flags = {
+    "splitter": _flag("(global_time)", choices=SPLITTERS),
+    "rolling": _flag("so many cutoffs, one test period apart", int, metavar="N"),
+    **SPLITTING,
+    **{
+        name: SPLITTING[name] | {"nargs": "+"} for name in ("quantile", "train_period", "model_age")
+    },
+}
 EXPERIMENT: Flags = {
     "model": _flag("one or more (markov)", choices=BUILT_IN, nargs="+"),
     "shuffles": _flag("any number (history ties)", choices=SHUFFLES, nargs="*"),
@@ -176,6 +185,9 @@ EVALUATION: Flags = {
     "k": _flag("one or more cutoffs (10)", int, nargs="+", metavar="N"),
     "stage": _flag("(test)", choices=STAGES),
     "metric": _flag("what to conclude on (NDCG)"),
+    "metrics": _flag("the table's columns, such as HR@10 NDCG@10", nargs="+", metavar="METRIC"),
+    "claimed": _flag("a paper's table of scores to check", metavar="FILE"),
+    "negatives": _flag("baselines rank among so many sampled items", int, metavar="N"),
     "candidates": _flag(
         "whether to rank among the split's negatives (if the lists keep to them)",
         _truth,
@@ -294,7 +306,12 @@ def _parser() -> argparse.ArgumentParser:
     split.add_argument("--overwrite", action="store_true", help="replace a split saved there")
 
     evaluate = command(
-        "evaluate", "Score models' lists on a split.", split=READING | PARTS, scoring=EVALUATION
+        "evaluate",
+        "Score models' lists on one or several splits.",
+        reading=READING | PARTS,
+        preprocessing=PREPROCESSING,
+        splitting=GRID,
+        scoring=EVALUATION,
     )
     group = evaluate.add_argument_group(
         "lists", "Each flag holds for all files, or as NAME=VALUE for one model."
@@ -303,9 +320,11 @@ def _parser() -> argparse.ArgumentParser:
         group.add_argument(
             flag, dest=f"list_{keyword}", action="append", default=[], help=about, metavar="VALUE"
         )
-    evaluate.add_argument("split", help="a folder that holds a split")
+    evaluate.add_argument("split", help="a split's folder, a folder of those, or a log to split")
     evaluate.add_argument(
-        "models", nargs="*", help="FILE or NAME=FILE; files under one name are that model's seeds"
+        "models",
+        nargs="*",
+        help="FILE or NAME=FILE; files under one name are seeds; {split} is a split's name",
     )
     evaluate.add_argument("--table", metavar="FILE", help="write the results: .tex, .md or .csv")
     evaluate.add_argument("--fail-on", **_FAIL_ON)

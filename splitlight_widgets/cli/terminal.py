@@ -7,17 +7,20 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from ..documents import restored
+from ..evaluation.by_split.scores_by_split import ScoresBySplit
 from ..evaluation.experiment.experiment import Experiment
 from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..evaluation.scores.scores import Scores
-from ..evaluation.scores.sentences import notes, readings
 from ..reports.document import Document
 from ..units import counted, show
 
 _LOG_METRICS = ("interactions", "users", "items", "timeframe", "collision_rate", "repeat_rate")
 _ROLE_METRICS = ("event_types", "sessions", "baskets", "split_session_share", "split_basket_share")
 _SPLIT_METRICS = ("targets", "target_users", "leaked_target_share", "cold_item_target_share")
+_SCORE_TABLES = ("results", "claims", "folds", "model_age")
 _WIDEST = 100
+
+Step = Callable[[str], None]  # This begins the next step of a progress bar.
 
 
 def summary(facts: Document, with_flags: Callable[[str], str]) -> str:
@@ -63,18 +66,21 @@ def scores(experiment: Experiment) -> str:
     return "\n".join([*lines, *(_wrapped("trouble", text) for text in results.troubles)])
 
 
-def evaluation(found: Scores, with_flags: Callable[[str], str]) -> str:
+def evaluation(found: Scores | ScoresBySplit, with_flags: Callable[[str], str]) -> str:
     """Return an evaluation's verdict, table of results, conclusion, findings and notes.
 
     ``with_flags`` turns the keywords in a piece of advice into command-line flags.
     """
-    results = found.tables["results"]
-    lines = [f"Scores: {found.verdict.upper()}", results.to_pandas().to_string(index=False), ""]
-    lines += [_wrapped("table", results.caption)] if results.caption else []
+    lines = [f"Scores: {found.verdict.upper()}"]
+    for table in (found.tables[name] for name in _SCORE_TABLES if name in found.tables):
+        lines += [table.to_pandas().to_string(index=False), ""]
+        lines += [_wrapped("table", table.caption), ""] if table.caption else []
     lines.append(_wrapped("conclusion", found.conclusion))
     lines += (_wrapped(f.status, f"{f.message} {with_flags(f.advice)}") for f in found.findings)
-    lines += (_wrapped("read", line) for line in readings(found._results))
-    return "\n".join([*lines, _wrapped("notes", with_flags(" ".join(notes(found._results))))])
+    if isinstance(found, ScoresBySplit):
+        return "\n".join([*lines, _wrapped("notes", with_flags(" ".join(found.notes)))])
+    lines += (_wrapped("read", line) for line in found._readings)
+    return "\n".join([*lines, _wrapped("notes", with_flags(" ".join(found._scope_notes)))])
 
 
 def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -> Iterator[str]:

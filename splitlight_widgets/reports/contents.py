@@ -7,11 +7,17 @@ from typing import Any
 from ..audit.profiling import Profile
 from ..audit.split_audit import SplitAudit
 from ..errors import DataError, quoted
+from ..evaluation.by_split.scores_by_split import ScoresBySplit
 from ..evaluation.experiment.summary import FinishedRuns
+from ..evaluation.protocols import Protocols
 from ..evaluation.scores.scores import Scores
+from ..evaluation.scoring.masking import by_source
 from ..log.interactions import Interactions, require_events
 from ..reading.read import as_log
+from ..splits.exchange.several import made_splits
 from ..splits.split import Split, require_split
+
+_MOST_AUDITED = 4
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Contents:
     datasets: Mapping[str, AuditedDataset]
     experiment: FinishedRuns | None
     metric: str
-    scores: Scores | None
+    scores: Scores | ScoresBySplit | None
 
     @property
     def audits(self) -> dict[str, SplitAudit]:
@@ -48,12 +54,33 @@ class Contents:
                 yield name, log, audit
 
 
+def data_of(
+    scores: Scores | ScoresBySplit | None,
+) -> dict[str, tuple[Interactions, dict[str, Split]]]:
+    """Return the logs and splits behind some scores. Of a large grid, only the log is audited."""
+    if scores is None:
+        raise DataError("There is nothing to report on. Pass a log, a split or scores=.")
+    if isinstance(scores, Scores):
+        return logs_with_splits(scores.split, None)
+    splits, found = {name: scores[name].split for name in scores}, {}
+    for names in by_source({name: split.log for name, split in splits.items()}):
+        log, own = splits[names[0]].log, {name: splits[name] for name in names}
+        if len(names) == 1:
+            found[names[0]] = log, {"split": own[names[0]]}
+        else:
+            name = names[0] if log.name in found else log.name
+            found[name] = log, own if len(own) <= _MOST_AUDITED else {}
+    return found
+
+
 def logs_with_splits(logs: Any, splits: Any) -> dict[str, tuple[Interactions, dict[str, Split]]]:
     """Return each log with its splits, by name, from the arguments of :func:`report`.
 
     A split that is given under a log's name goes with that log. Among several logs, any other split
     goes with the last one that it was made from.
     """
+    if isinstance(splits, Protocols):
+        splits = made_splits(splits)[0]
     if not isinstance(logs, Mapping):
         log = _log(logs)
         return {log.name: (log, _named(logs if isinstance(logs, Split) else None) | _named(splits))}

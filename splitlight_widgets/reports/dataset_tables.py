@@ -81,7 +81,7 @@ def impact_table(parts: Sequence[Document]) -> TextTable:
     header = ["Data", first["metric"], *(cause.replace("_", " ").capitalize() for cause in causes)]
     caption = (
         f"{first['metric']} of the baseline {first['model']} on the test stage, and its change "
-        "without each cause. * marks a clear change"
+        "without each cause. * marks a significant change"
     )
     has_control = "smaller_train" in causes
     caption += ", and for leakage one beyond that of a smaller train." if has_control else "."

@@ -24,6 +24,7 @@ from ..audit.result import Result, applicable
 from ..audit.split_audit import SplitAudit
 from ..documents import OF_ONE_LOG, OF_SEVERAL, REPORT_FORMAT, storable
 from ..errors import DataError
+from ..evaluation.by_split.scores_by_split import ScoresBySplit
 from ..evaluation.experiment import charts as experiment_charts
 from ..evaluation.experiment.conclusions import conclude
 from ..evaluation.experiment.model_ranks import robustness
@@ -32,15 +33,17 @@ from ..evaluation.impact.impact import Impact, impact_chart, measure
 from ..evaluation.scores.of_a_log import LogLadder
 from ..evaluation.scores.scores import Scores
 from ..render.figure import Figure
+from ..render.table import as_shown
 from ..splits.assignment import SUBSETS, Assignment
 from ..splits.fingerprint import fingerprint, log_fingerprint
-from ..units import instant
+from ..units import counted, instant
 from .contents import Contents
 from .figures import figures
 from .methods import methods
 
 Document = dict[str, Any]
 
+_OF_SCORES = ("summary", "pairs", "ladder", "settings", "claims")
 # Larger data gets no remedies, because each remedy is tried, which audits the data again.
 _MOST_EVENTS_FOR_REMEDIES = 3_000_000
 
@@ -209,25 +212,28 @@ def _split(name: str, audit: SplitAudit, order: list[str]) -> Document:
     }
 
 
-def _scores(scores: Scores, contents: Contents) -> Document:
-    metric, own = scores._results.metric, scores.split.fingerprint
-    names = (n for n, each in contents.audits.items() if each.split.fingerprint == own)
-    return {
-        "split": own,
-        "split_name": next(
-            names, f"a split that is not audited here, {_call(scores.split._assignment)}"
-        ),
+def _scores(scores: Scores | ScoresBySplit, contents: Contents) -> Document:
+    if isinstance(scores, ScoresBySplit):
+        metric = scores._metric
+        own: Document = {
+            "splits": {name: scores[name].split.fingerprint for name in scores},
+            "split_name": counted(len(scores), "split"),
+        }
+    else:
+        metric, scored = scores._results.metric, scores.split.fingerprint
+        names = (n for n, each in contents.audits.items() if each.split.fingerprint == scored)
+        unknown = f"a split that is not audited here, {_call(scores.split._assignment)}"
+        own = {"split": scored, "split_name": next(names, unknown)}
+        own["slices"] = _records(scores._slicer.scores("flags", [metric]))
+    makers = scores._table_makers(metric)
+    return own | {
         "metric": metric,
         "verdict": scores.verdict,
         "findings": [asdict(finding) for finding in scores.findings],
         "conclusion": scores.conclusion,
         "notes": scores.notes,
-        "ladder": _records(scores.ladder),
-        "settings": _records(scores.settings),
-        "summary": _records(scores.summary),
-        "pairs": _records(scores.pairs),
-        "slices": _records(scores._slicer.scores("flags", [metric])),
-        "tables": {name: asdict(make()) for name, make in scores._table_makers(metric).items()},
+        **{name: _records(getattr(scores, name)) for name in _OF_SCORES},
+        "tables": {name: asdict(as_shown(make())) for name, make in makers.items()},
     }
 
 
@@ -294,12 +300,11 @@ def _charts(contents: Contents, impacts: dict[str, Impact]) -> Iterator[tuple[st
         yield "splits", "ledger", funnel({name: audit.split for name, audit in audits.items()})
     if impacts:
         yield "impact", "impact", impact_chart(impacts)
+    if experiment is not None and experiment.study.has_protocols:
+        yield "protocols", "protocols", robustness(experiment, metric).chart()
     if experiment is not None:
         yield "experiment", "scores", experiment_charts.scores(experiment, metric)
         if len(experiment.study.models) > 1:
             yield "experiment", "ranking", experiment_charts.ranking(experiment, metric)
-        if experiment.study.has_protocols:
-            found = robustness(experiment, metric)
-            yield "experiment", "protocols", found.chart()
     for name, made in contents.scores.charts.items() if contents.scores else ():
-        yield "scores", f"score_{name}", made._figure
+        yield "lead" if name == "ladder" else "scores", f"score_{name}", made._figure

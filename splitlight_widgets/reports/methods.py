@@ -1,25 +1,25 @@
 """This module writes the paragraph for a paper's methods section from what was really done."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..audit.profiling import Profile
 from ..audit.split.protocol import PROTOCOL_LABELS
 from ..audit.split_audit import SplitAudit
+from ..evaluation.by_split.scores_by_split import ScoresBySplit
 from ..evaluation.experiment.arms import Arm
 from ..evaluation.experiment.conditions import CONDITIONS
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.runner.outcomes import ORIGINAL
-from ..evaluation.runner.tuning import Choice, Tuner, value_text, written
+from ..evaluation.runner.tuning import Tuner
 from ..evaluation.scores.scores import Scores
 from ..evaluation.scores.sentences import candidates_differ, ranked_among
 from ..log.interactions import Interactions
 from ..log.ledger import Applied
-from ..models.baselines import BASELINES
-from ..models.model import Model
 from ..models.training import Training
 from ..splits.assignment import Assignment, SplitStep, subset_label
 from ..units import counted, listed
+from .baseline_methods import on_baselines
 from .contents import Contents
 
 _MOST_DESCRIBED = 4
@@ -38,7 +38,7 @@ def methods(contents: Contents) -> str:
     sentences += _sizes(profiles)
     sentences += _splits(contents)
     if contents.scores is not None:
-        sentences += _scores(contents.scores)
+        sentences += _scores(contents.scores, contents)
     if contents.experiment is not None:
         sentences += _experiment(contents.experiment)
     return " ".join(sentences)
@@ -170,77 +170,80 @@ def _targets(audit: SplitAudit) -> str:
     )
 
 
-def _scores(scores: Scores) -> Iterator[str]:
-    results = scores._results
-    models = (
-        name + (f" ({len(runs)} seeds)" if len(runs := results.models[name].runs) > 1 else "")
-        for name in results.own or results.baselines
+def _scores(scores: Scores | ScoresBySplit, contents: Contents) -> Iterator[str]:
+    """Say who was compared on which splits, and how. What holds on all of them is said once."""
+    by_split = {"": scores} if isinstance(scores, Scores) else {n: scores[n] for n in scores}
+    results = [each._results for each in by_split.values()]
+    runs = {name: len(each.models[name].runs) for each in results for name in each.own}
+    baselines = list(dict.fromkeys(name for each in results for name in each.baselines))
+    models = [name + (f" ({count} seeds)" if count > 1 else "") for name, count in runs.items()]
+    beside = listed([name.replace("_", " ") for name in baselines])
+    beside = f"the baseline{'s' if baselines[1:] else ''} {beside}" if baselines else ""
+    if isinstance(scores, ScoresBySplit):
+        yield from _unaudited(by_split, contents)
+    yield f"We {'compared' if models and beside else 'scored'} {' with '.join(filter(None, [listed(models), beside]))}."
+    is_one = len(by_split) == 1
+    yield from _shared(
+        {name: list(_how_scored(each, is_one)) for name, each in by_split.items()}, "; "
     )
-    baselines = [name.replace("_", " ") for name in results.baselines if results.own]
-    beside = f" with the baselines {listed(baselines)}" if baselines else ""
-    done = f"We {'compared' if beside else 'scored'} {listed(list(models))}{beside}"
-    if differing := candidates_differ(results):
-        yield f"{done}. {differing}"
-    else:
-        among = ranked_among(results, next(iter(results.models)))
-        yield f"{done}, ranking among {among.replace('their given', 'the given')}."
-    setup, trained = results.setup, [m.model for m in results.models.values() if m.model]
-    if trained:
-        masking = setup.masking.describe(setup.scoring.mask_seen)
-        yield f"For the models that we fitted, {masking[0].lower()}{masking[1:]}"
-        yield _refit(setup.refit)
-        yield from _baselines(trained, [setup.tuner(results.lineup.candidates)])
-    yield _cold(int((setup.item_counts[results.asked.target_items] == 0).sum()))
-    if len(results.asked) < len(whole := results.setup.asked):
-        yield f"All were scored on the same {len(results.asked):,} of the {len(whole):,} queries."
-    if any(each.lenient for each in results.models.values()):
-        yield "A name that several items share takes a place for each, with the target last."
+    tuners: dict[str, list[Tuner]] = {}
+    for each in results:
+        for kind in each.built_in_baselines.values():
+            tuners.setdefault(kind, []).append(each.setup.tuner(each.lineup.candidates))
+    yield from on_baselines(tuners)
+    if isinstance(scores, ScoresBySplit):
+        yield from (*scores._remarks, *scores._missing)
+        if scores._backtest.means:
+            yield "A mean over folds weighs each alike, and counts a user who recurs as one."
+    if any(each._claims for each in by_split.values()):
+        yield "Claimed scores are quoted, and were not measured."
     yield (
         "A query without a list scores 0, and a target ranks last among equal scores. Intervals "
         "and paired t-tests take the user as the unit, with Holm's correction for each metric."
     )
 
 
-def _baselines(models: Iterable[Model], tuners: Sequence[Tuner]) -> Iterator[str]:
-    """Say what the baselines do whose names do not say it, and how they came by their settings.
+def _unaudited(by_split: Mapping[str, Scores], contents: Contents) -> Iterator[str]:
+    """Describe the scored splits that the paragraph lacks: many by the first, and what differs."""
+    audited = [audit.split for audit in contents.audits.values()]
+    others = {name: each.split for name, each in by_split.items() if each.split not in audited}
+    described = list(others) if len(others) <= _MOST_DESCRIBED else list(others)[:1]
+    for name in described:
+        yield f"The split {name} is {_protocol(others[name]._assignment)}."
+    if len(described) < len(others):
+        values: dict[str, dict[str, None]] = {}
+        for keyword, _, value in (
+            part.rpartition("=") for name in others for part in name.split(", ")
+        ):
+            values.setdefault(keyword.replace("_", " ") or "kind", {})[value] = None
+        choices = listed([f"{keyword} ({', '.join(own)})" for keyword, own in values.items()])
+        yield f"The {len(others)} splits differ in {choices}."
 
-    Under several splits that were each tuned, the chosen values are left to a table.
-    """
-    names = list(dict.fromkeys(model.name for model in models if model.is_baseline))
-    tuner = tuners[0]
-    if tuned := [name for name in names if tuner.choice(name).searched]:
-        assert tuner.validation is not None
-        on = tuner.validation.describe() if len(tuners) == 1 else "each split's validation queries"
-        yield (
-            f"The baselines were tuned by {tuner.metric} on {on}, with a search that moves one "
-            "setting at a time while the score rises."
+
+def _how_scored(scores: Scores, with_counts: bool) -> Iterator[str]:
+    """Yield a clause each on one split's candidates, masking, refitting, cold targets and queries."""
+    results, setup = scores._results, scores._results.setup
+    among = ranked_among(results, next(iter(results.models))).replace("their given", "the given")
+    said = [candidates_differ(results) or f"Targets are ranked among {among}."]
+    if any(each.model for each in results.models.values()):
+        masking = setup.masking.describe(setup.scoring.mask_seen)
+        said += [
+            f"In the models that we fitted, {masking[0].lower()}{masking[1:]}",
+            _refit(setup.refit),
+        ]
+    if results.where:
+        said += scores._scope_notes
+    else:
+        said.append(_cold(int((setup.item_counts[results.asked.target_items] == 0).sum())))
+    if len(results.asked) < len(whole := setup.asked):
+        said.append(
+            f"All were scored on the same {len(results.asked):,} of the {len(whole):,} queries."
         )
-    elif any(BASELINES[name].declared for name in names):
-        yield "The baselines were not tuned."
-    for name in (name for name in names if name not in ("popularity", "markov")):
-        said, choice = f"The baseline {name.replace('_', ' ')} ranks by", tuner.choice(name)
-        yield f"{said} {BASELINES[name].description}."
-        if name in tuned and len(tuners) > 1:
-            yield f"Its search had at most {BASELINES[name].trials} trials."
-        elif choice.settings:
-            yield _settings(choice)
-
-
-def _settings(choice: Choice) -> str:
-    """Give a baseline's settings in a sentence, each with the range that was searched."""
-
-    def ends(values: Sequence[object]) -> str:
-        word = " or " if len(values) == 2 else " to "
-        return f"{value_text(values[0])}{word}{value_text(values[-1])}"
-
-    parts = [
-        written({name: value})
-        + (f" ({ends(tried)})" if (tried := choice.searched.get(name)) else "")
-        for name, value in choice.settings.items()
-    ]
-    if not choice.searched:
-        return f"It has {listed(parts)}."
-    return f"The best of {counted(choice.trials, 'trial')} had {listed(parts)}."
+    if any(each.lenient for each in results.models.values()):
+        said.append("A name that several items share takes a place for each, with the target last.")
+    for sentence in said:
+        clause = sentence[0].lower() + sentence[1:-1]
+        yield clause if with_counts else re.sub(r" \([\d,.%]+\)", "", clause)
 
 
 def _refit(refit: bool) -> str:
@@ -311,7 +314,8 @@ def _experiment(results: FinishedRuns) -> Iterator[str]:
             for name, arm in study.arms.items()
         }
         yield from _shared(clauses, "; ")
-    yield from _baselines(study.models.values(), [arm.tuner for arm in study.arms.values()])
+    tuners = [arm.tuner for arm in study.arms.values()]
+    yield from on_baselines({m.name: tuners for m in study.models.values() if m.is_baseline})
     described = []
     for name, arm in study.arms.items():
         subject = f"The split {name}" if len(study.arms) > 1 else "Their split"

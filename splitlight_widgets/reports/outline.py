@@ -8,7 +8,9 @@ from ..audit.charts.change_charts import change_table
 from ..audit.split.reference import REFERENCES
 from ..documents import restored
 from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
+from ..evaluation.runner.outcomes import ORIGINAL
 from ..render.legends import STATUS_SIGNS
+from ..render.table import as_shown
 from ..render.writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
 from ..render.writing.table_layout import long_names_as_headings
 from ..units import counted, listed, show
@@ -30,6 +32,11 @@ def title(document: Document) -> str:
 
 def outline(document: Document) -> Iterator[Block]:
     """Yield the report's blocks, from the verdicts and methods down to the provenance."""
+    for block in _blocks(document):
+        yield as_shown(block) if isinstance(block, TextTable) else block
+
+
+def _blocks(document: Document) -> Iterator[Block]:
     logs, splits, experiment = logs_of(document), document["splits"], document["experiment"]
     scores = document.get("scores")
     verdicts = [_verdict(f"Log {log['name']}", log) for log in logs]
@@ -37,8 +44,10 @@ def outline(document: Document) -> Iterator[Block]:
     yield Findings([*verdicts, _verdict(_scores_on(scores), scores)] if scores else verdicts)
     if scores:
         yield Paragraph(scores["conclusion"])
+        yield from _pictures(document, "lead")
     if experiment:
         yield Paragraph(" ".join([experiment["conclusion"], *experiment.get("notes", [])]))
+        yield from _pictures(document, "protocols")
     if "no_figures" in document:
         yield Paragraph(document["no_figures"])
     if compared := [log for log in logs if "against" in log]:
@@ -188,7 +197,8 @@ def _effects(experiment: Document) -> Iterator[TextTable]:
     for metric in dict.fromkeys(row["metric"] for row in summary):
         found = (row for row in summary if row["metric"] == metric)
         rows = [[*(row[name] for name in names), *summary_cells(row)] for row in found]
-        caption = f"{metric}, and its change from the original. * marks a clear change."
+        caption = f"{metric}, and its change from the original. * marks a significant change."
+        caption = caption if any(row["condition"] != ORIGINAL for row in summary) else f"{metric}."
         yield long_names_as_headings(TextTable(header, rows, len(names), caption))
 
 

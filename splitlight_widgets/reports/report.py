@@ -20,6 +20,7 @@ from ..audit.thresholds import Thresholds, resolve_limits
 from ..audit.waiving import Accept, resolve_accepted
 from ..documents import REPORT_FORMAT, REPORT_VERSIONS, unknown_version
 from ..errors import DataError, quoted, require_choice
+from ..evaluation.by_split.scores_by_split import ScoresBySplit
 from ..evaluation.experiment.experiment import Experiment
 from ..evaluation.experiment.summary import FinishedRuns
 from ..evaluation.scores.scores import Scores
@@ -31,7 +32,7 @@ from ..render.table import Table
 from ..render.writing import html, latex, markdown
 from ..splits.assignment import STAGES, Stage
 from ..splits.split import Split
-from .contents import AuditedDataset, Contents, logs_with_splits
+from .contents import AuditedDataset, Contents, data_of, logs_with_splits
 from .dataset_tables import dataset_tables
 from .document import Document, complete, describe, logs_of, with_records
 from .outline import outline, title
@@ -117,7 +118,7 @@ class Report:
 
 
 def report(
-    log: LogLike | Split | Mapping[str, LogLike | Split],
+    log: LogLike | Split | Mapping[str, LogLike | Split] | None = None,
     splits: Split | Mapping[str, Split | Mapping[str, Split]] | None = None,
     experiment: Any = None,
     *,
@@ -133,7 +134,8 @@ def report(
     """Audit logs and their splits, for saving as HTML, Markdown, LaTeX or JSON.
 
     Args:
-        log: A log, or several by name, which gives tables with a row for each.
+        log: A log, or several by name, which gives tables with a row for each. By default the
+            data of the ``scores``.
         splits: A split, or several by name. With several logs, each goes with the log that it
             was made from, or under that log's name.
         experiment: From :func:`run_experiment`, or a :class:`ShuffleExperiment`. The runs that
@@ -153,13 +155,15 @@ def report(
     limits, surveys = resolve_limits(thresholds), Surveys()
     accepted, last_day = resolve_accepted(accept), resolve_until(until, against)
     datasets, base = {}, "preprocessed" if reference is None else reference
-    for name, (own, its_splits) in logs_with_splits(log, splits).items():
+    scored = _scores_of(scores)
+    data = data_of(scored) if log is None else logs_with_splits(log, splits)
+    for name, (own, its_splits) in data.items():
         audits = {
             n: SplitAudit(s, stage, base, limits, surveys, accepted) for n, s in its_splits.items()
         }
         earlier = resolve_earlier(against, name, limits)
         datasets[name] = AuditedDataset(Profile(own, limits, accepted, earlier, last_day), audits)
-    contents = Contents(datasets, *_results_of(experiment), _scores_of(scores))
+    contents = Contents(datasets, *_results_of(experiment), scored)
     whole = partial(complete, contents, impact)
     return Report(describe(contents), whole, lambda: with_records(describe(contents), contents))
 
@@ -232,9 +236,9 @@ def _results_of(given: Any) -> tuple[FinishedRuns | None, str]:
     return results, experiment._full_metric
 
 
-def _scores_of(given: Any) -> Scores | None:
+def _scores_of(given: Any) -> Scores | ScoresBySplit | None:
     scores = getattr(given, "scores", given)  # A widget gives the scores that it shows.
-    if scores is not None and not isinstance(scores, Scores):
+    if scores is not None and not isinstance(scores, Scores | ScoresBySplit):
         raise DataError(f"scores= takes what evaluate() gives, not {type(given).__name__}.")
     return scores
 

@@ -210,3 +210,21 @@ def test_a_file_asks_its_question_and_follows_the_folder(notebook):
     view.get_by_label("Score on").select_option("answered")
     expect(view.get_by_role("note")).to_contain_text("50 test targets")
     assert book.value("w.files, w.readings") == "['some.csv'] {}"
+
+
+def test_tuning_and_a_pasted_table(notebook):
+    view = notebook(
+        "sl.ScoreViewer(sl.leave_one_out(sl.preprocess(log, sample_users=300)), still=False)"
+    ).widget()
+    expect(view).to_contain_text("The baselines are tuned on", timeout=90_000)
+    view.get_by_text("Check a paper's table").click()
+    box = view.get_by_label("Claimed scores")
+    box.fill("Model HR@10\nTheirs 12.5")
+    button(view, "Check").click()
+    expect(view).to_contain_text("If the table is in percent")
+    box.fill(f"{box.input_value()}%")
+    button(view, "Check").click()
+    expect(view.locator("[data-chart=ladder]")).to_be_visible()
+    expect(view.get_by_role("table", name="Claims")).to_contain_text("Theirs (claimed)")
+    view.get_by_label("Tune baselines").uncheck()
+    expect(view).to_contain_text("and are untuned")

@@ -12,6 +12,7 @@ from orders import log_with_order
 from scipy import stats
 
 import splitlight_widgets as sl
+from splitlight_widgets.cli.main import main
 from splitlight_widgets.render.drawing.marks import shortened_apart
 
 QUICK = {"baselines": ["popularity", "markov", "itemknn"], "tune": False}
@@ -206,3 +207,47 @@ def test_the_viewer_takes_the_scores_of_several_splits(scores):
     assert viewer.tables["results"].to_pandas().columns[1] == "Chains MRR@10"
     pd.testing.assert_frame_equal(viewer.rows, scores["Tastes"].per_target)
     assert viewer.charts["protocols"].data["split"].tolist() == list(scores)
+
+
+def test_one_methods_paragraph_and_report_for_all_splits(scores, sample, tmp_path):
+    made = sl.report(scores=scores, impact=False)
+    assert "We use the datasets Chains, Tastes and Longer." in made.methods
+    assert made.methods.count("leave-one-out") == made.methods.count("seen items are masked") == 1
+    page = sl.read_report(made.save(tmp_path / "all.json")).save(tmp_path / "all.html").read_text()
+    assert "<u>" in page
+    assert scores.conclusion.split(",")[1] in page
+    grid = sl.protocols(sample, rolling=3, test_period="20D", model_age=["0D", "7D"])
+    methods = sl.report(scores=sl.evaluate(grid, baselines=["itemknn"]), impact=False).methods
+    assert "The 6 splits differ in model age (0D, 7D) and cutoff (" in methods
+    assert "tuned on the first" in methods
+
+
+def test_an_experiment_on_protocols_has_its_chart_first_and_no_dashes(small, tmp_path):
+    runs = sl.run_experiment(sl.protocols(small, quantile=[0.7, 0.8]), ["markov", "itemknn"], [], 1)
+    text = sl.report(small, experiment=runs, impact=False).save(tmp_path / "runs.md").read_text()
+    assert text.index("under each protocol") < text.index("## Methods")
+    assert "| –" not in text.partition("## The experiment")[2]
+
+
+def test_the_command_line_takes_several_splits_claims_and_a_backtest(
+    splits, sample, tmp_path, capsys
+):
+    sl.save_splits(splits, tmp_path / "splits")
+    for name in ("Chains", "Longer"):
+        lists_of(splits[name]).to_csv(tmp_path / f"{name}.csv", index=False)
+    quick, table = ["--baselines", "markov", "popularity"], tmp_path / "main.csv"
+    words = [tmp_path / "splits", f"mine={tmp_path}/{{split}}.csv", "--table", table]
+    assert main(["evaluate", *map(str, words), "--metrics", "MRR@5", *quick]) == 0
+    cells = pd.read_csv(table).set_index("Model").loc["mine"]
+    assert cells.index.tolist() == ["Chains MRR@5", "Longer MRR@5", "Tastes MRR@5"]
+    assert cells.iloc[-1] == "–"
+    (tmp_path / "theirs.txt").write_text("Model HR@10 NDCG@10\nTheirs 0.10 0.20")
+    words = [tmp_path / "splits" / "Chains", "--claimed", tmp_path / "theirs.txt"]
+    assert main(["evaluate", *map(str, words), "--fail-on", "warning", *quick]) == 1
+    sample.to_pandas().to_csv(log := tmp_path / "log.csv", index=False)
+    rolling = ["--rolling", "3", "--test-period", "20D", "--train-period", "90D"]
+    capsys.readouterr()
+    assert main(["evaluate", str(log), *rolling, "--model-age", "0D", "28D", *quick]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "Over 3 folds with model_age=0D, markov" in printed
+    assert "From fresh to 28 d old" in printed

@@ -224,7 +224,7 @@ def test_scores_that_are_too_low_or_too_high(sample):
     assert "too good to be true" in scores.conclusion
     scores = scored(split, upside_down, baselines=["sequential_rules"])
     assert raised(scores)["below_baseline"].status == "warning"
-    assert "clearly below the baseline, sequential_rules" in scores.conclusion
+    assert "significantly below the baseline, sequential_rules" in scores.conclusion
     assert scores.rows("below_baseline").eval("rank_sequential_rules < rank_m").all()
 
 

@@ -123,7 +123,7 @@ class Walker:
 def test_one_seed_is_tested_over_users_and_says_so():
     log, models = walks(True), {"mine": Walker(), "popularity": "popularity"}
     grid = sl.protocols(log, quantile=[0.7, 0.8])
-    for data, words in ((log, "clearly ahead of popularity"), (grid, "mine wins under")):
+    for data, words in ((log, "significantly ahead of popularity"), (grid, "mine wins under")):
         experiment = sl.run_experiment(data, models, [], 1)
         assert (of(experiment.pairs)["p"] < 0.001).all()
         assert of(experiment.pairs)["clear"].all()

@@ -78,7 +78,7 @@ def test_data_without_order_has_no_impact_for_it():
     ]
     table = pd.concat(each.to_pandas() for each in found)
     assert table["clear"].sum() <= 2
-    assert "No fault clearly moves" in found[0].conclusion
+    assert "No fault significantly moves" in found[0].conclusion
     assert measured(walks(True), "order").clear
 
 

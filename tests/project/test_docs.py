@@ -25,9 +25,9 @@ CONCLUSIONS = {  # on the sample; real data, and on that
     "auditing_a_split": (
         "1,534 of 3,067 test targets are in train",
         "beauty/leave_one_out_warm",
-        "No test target is in train",
+        "TIGER, 0.0384 (95% CI 0.0363 to 0.0406), is below the baselines markov (0.0438)",
     ),
-    "audit_your_own_model": ("mine scores NDCG@10", BEAUTY, "of its score"),
+    "audit_your_own_model": ("We compared mine with the baselines", BEAUTY, "of 2 datasets"),
     "paper_figures": ("`dataset.tex`", SMALL, "`collisions.pdf`"),
 }
 
@@ -88,6 +88,7 @@ def test_the_public_names_are_the_documented_ones(sample):
     results = profile, profile.findings[0], sl.audit_split(split), sl.report(sample), chart
     scores = sl.evaluate(split, "markov", baselines=[])
     more = scores, scores.tables["results"], sl.impact(split, causes=[]), profile.findings[0].remedy
+    more += (sl.evaluate({"one": split}, "markov", baselines=[]),)
     for each in (sample, split, sl.run_experiment(sample, shuffles=[], seeds=1), *results, *more):
         members = [name for name in dir(each) if name[0] != "_" and hasattr(each, name)]
         assert members == sorted(re.findall(r"`(\w+)`", listed[type(each).__name__]))
@@ -111,6 +112,10 @@ def run(path, kernel, folder, data=None):
     notebook = nbformat.read(path, as_version=4)
     (setup,) = (cell for cell in notebook.cells if "\nPATH = None" in cell.source)
     setup.source = setup.source.replace("PATH = None", f"PATH = {data and str(data)!r}")
+    if data and path.stem == "auditing_a_split":
+        (review,) = (cell for cell in notebook.cells if cell.source.startswith("DATA = None"))
+        beauty = data.parents[1] / "untimed/s3rec-beauty.txt.gz"
+        review.source = review.source.replace("DATA = None", f"DATA = {str(beauty)!r}")
     notebook.cells.insert(0, nbformat.v4.new_code_cell(f"%reset -f\n%cd -q {folder}"))
     client = NotebookClient(notebook, km=kernel, timeout=120)
     client.execute()

@@ -97,13 +97,23 @@ export function DatasetProfiler() {
         <Tabs
           tabs={[
             ["summary", "Summary", Summary],
-            ["distributions", "Distributions", Distributions],
-            ["timeline", "Timeline", Timeline],
-            ["repeats", "Repeats", Repeats],
-            ["ties", "Ties", Ties],
-            ["kinds", "Types and groups", Kinds],
             ["impact", "Impact", Impact],
-            ["rows", "Rows", Rows],
+            {
+              label: "Checks",
+              tabs: [
+                ["repeats", "Repeats", Repeats],
+                ["ties", "Ties", Ties],
+                ["kinds", "Types and groups", Kinds],
+              ],
+            },
+            {
+              label: "Data",
+              tabs: [
+                ["distributions", "Distributions", Distributions],
+                ["timeline", "Timeline", Timeline],
+                ["rows", "Rows", Rows],
+              ],
+            },
           ]}
         />
       </RowViews.Provider>

@@ -17,7 +17,7 @@ def models_by_split(models: Any, splits: Sequence[str]) -> dict[str, dict[str, A
     found = {}
     for name, model in by_name(models).items():
         with about(name):
-            found[name] = _of_one_model(model, splits)
+            found[name] = lists_by_split(model, splits)
     return found
 
 
@@ -43,7 +43,8 @@ def is_pattern(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and PLACEHOLDER in os.fspath(source)
 
 
-def _of_one_model(model: Any, splits: Sequence[str]) -> dict[str, Any]:
+def lists_by_split(model: Any, splits: Sequence[str]) -> dict[str, Any]:
+    """Give one model's lists for each split that it has them for."""
     if is_fitted_here(model):
         return dict.fromkeys(splits, model)
     patterns = list(model) if isinstance(model, list | tuple) else [model]

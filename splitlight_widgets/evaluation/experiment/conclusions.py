@@ -158,7 +158,7 @@ def _lead(results: FinishedRuns, metric: str) -> str:
     row = found.table.iloc[0]
     if math.isnan(row["p"]):
         return f", which is not tested against {found.other}"
-    how = "clearly ahead of" if row["clear"] else "not clearly ahead of"
+    how = "significantly ahead of" if row["clear"] else "not significantly ahead of"
     return f", {how} {found.other} ({p_phrase(row['p_adjusted'])})"
 
 

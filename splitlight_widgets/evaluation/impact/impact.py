@@ -113,7 +113,9 @@ class Impact:
         if largest or set(doubted) - set(REFERENCES):
             return " ".join(said)
         if table.loc[~table["cause"].isin(REFERENCES), "p"].notna().any():
-            return " ".join([f"No fault clearly moves {whose(self._model)} {self._metric}.", *said])
+            return " ".join(
+                [f"No fault significantly moves {whose(self._model)} {self._metric}.", *said]
+            )
         return " ".join(said) or f"No impact was measured. {self._why_nothing}".strip()
 
     @property
@@ -165,7 +167,7 @@ def impact_table(impacts: Mapping[str, Impact], named: bool = False) -> blocks.T
     first = next(iter(impacts.values()))
     caption = (
         f"{first._metric} of {first._model} on the test stage, one change at a time. * marks a "
-        "clear change"
+        "significant change"
     )
     caption += ", and for leakage one beyond that of a smaller train." if "leakage" in keys else "."
     header = ["Without the cause", "Before", "After", "Change", "95% CI"]

@@ -35,7 +35,7 @@ def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
     ends = f"{signed(row['ci_low'])} to {signed(row['ci_high'])}"
     if row["ci_low"] * row["ci_high"] > 0:
         ends += " taken alone, but several causes were tried"
-    return f"{action} does not clearly move {score} ({ends})."
+    return f"{action} does not significantly move {score} ({ends})."
 
 
 def _moves(change: float, what: str) -> str:
@@ -49,7 +49,7 @@ def _with_its_control(row: Mapping[Any, Any], action: str, score: str) -> str:
     smaller = f"as small a train from all times {_moves(control, 'it')}"
     both = f"{action} {_moves(total, score)}, and {smaller}"
     if not row["clear"]:
-        return f"{both}, so no part is clearly due to knowing the future."
+        return f"{both}, so no part is significantly due to knowing the future."
     # The three figures of the sentence have to add up as they are rounded.
     points = counted(max(1, abs(round(100 * total) - round(100 * control))), "percentage point")
     return f"{both}, so knowing the future {'adds' if row['excess'] < 0 else 'takes off'} {points}."
@@ -68,7 +68,7 @@ def impact(tables: Mapping[str, pd.DataFrame], model: str, metric: str, named: b
         strong=data["clear"],
     )
     who = f"the baseline {model}" if model == PROXY else model
-    about = f"For {who}, on the test stage. With 95% intervals; filled where clear"
+    about = f"For {who}, on the test stage. With 95% intervals; filled where significant"
     has_leakage = (data["cause"] == "leakage").any()
     about += ", and for leakage where it goes beyond a smaller train." if has_leakage else "."
     x = Axis("change", f"Change in {metric}", "share")

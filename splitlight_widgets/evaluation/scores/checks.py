@@ -269,7 +269,7 @@ def _below_baseline(results: RankedModels, model: str) -> Raised | None:
     if best is None or (ours := results.value(model, metric)) >= results.value(best, metric):
         return None
     clear = pair(results.pairs_on(metric), model, best, metric)["clear"]
-    how = "clearly beats" if clear else "is ahead of"
+    how = "significantly beats" if clear else "is ahead of"
     numbers = f"{metric} {score_text(results.value(best, metric))} against {score_text(ours)}"
     sentence = f"The baseline {best} {how} {model}{results.where}: {numbers}."
     return Raised(model, "warning" if clear else "attention", sentence)

@@ -163,8 +163,8 @@ def relation(row: Any) -> str:
     if math.isnan(row["p"]):
         return "on too few users to be tested against"
     if not row["clear"]:
-        return "not clearly different from"
-    return "clearly above" if row["difference"] > 0 else "clearly below"
+        return "not significantly different from"
+    return "significantly above" if row["difference"] > 0 else "significantly below"
 
 
 def _gain(

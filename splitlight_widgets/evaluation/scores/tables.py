@@ -114,7 +114,7 @@ def difference_cells(row: Mapping[Any, Any]) -> list[str]:
 def differences(pairs: pd.DataFrame, metric: str, caveats: str) -> TextTable:
     found = pairs[pairs["metric"] == metric].to_dict("records")
     rows = [[row["model"], row["other"], *difference_cells(row)] for row in found]
-    caption = f"{metric} of the model minus that of the other. * marks a clear one ({TEST})."
+    caption = f"{metric} of the model minus that of the other. * marks a significant one ({TEST})."
     return TextTable(
         ["Model", "Other", *DIFFERENCE_HEADER], rows, 2, f"{caption} {caveats}".strip()
     )

@@ -23,6 +23,8 @@ from ...log.interactions import Interactions
 from ...render.drawing.marks import Columns
 from ...render.drawing.vegalite import draw
 from ...render.figure import Figure
+from ...render.table import as_shown
+from ...render.writing.blocks import TextTable
 from ...shards.tally import Tally
 from ...units import Unit, counted, show
 
@@ -65,7 +67,8 @@ def _packed(column: list[Any]) -> list[Any] | Payload:
 
 def table(header: Sequence[str], rows: Iterable[Iterable[str]], labels: int = 1) -> Payload:
     """Return a table of text, in which the first ``labels`` columns name each row."""
-    return {"header": list(header), "rows": [list(row) for row in rows], "labels": labels}
+    shown = as_shown(TextTable(list(header), [list(row) for row in rows], labels))
+    return {"header": shown.header, "rows": shown.rows, "labels": labels}
 
 
 def ends(logs: Iterable[Interactions]) -> list[int] | None:
