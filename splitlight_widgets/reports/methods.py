@@ -181,7 +181,10 @@ def _scores(scores: Scores | ScoresBySplit, contents: Contents) -> Iterator[str]
     beside = f"the baseline{'s' if baselines[1:] else ''} {beside}" if baselines else ""
     if isinstance(scores, ScoresBySplit):
         yield from _unaudited(by_split, contents)
-    yield f"We {'compared' if models and beside else 'scored'} {' with '.join(filter(None, [listed(models), beside]))}."
+    if models and beside:
+        yield f"We compared {listed(models)} with {beside}."
+    else:
+        yield f"We scored {listed(models) or beside}."
     is_one = len(by_split) == 1
     yield from _shared(
         {name: list(_how_scored(each, is_one)) for name, each in by_split.items()}, "; "
@@ -221,7 +224,7 @@ def _unaudited(by_split: Mapping[str, Scores], contents: Contents) -> Iterator[s
 
 
 def _how_scored(scores: Scores, with_counts: bool) -> Iterator[str]:
-    """Yield a clause each on one split's candidates, masking, refitting, cold targets and queries."""
+    """Yield a clause each on a split's candidates, masking, refit, cold targets and queries."""
     results, setup = scores._results, scores._results.setup
     among = ranked_among(results, next(iter(results.models))).replace("their given", "the given")
     said = [candidates_differ(results) or f"Targets are ranked among {among}."]

@@ -213,9 +213,7 @@ def test_a_file_asks_its_question_and_follows_the_folder(notebook):
 
 
 def test_tuning_and_a_pasted_table(notebook):
-    view = notebook(
-        "sl.ScoreViewer(sl.leave_one_out(sl.preprocess(log, sample_users=300)), still=False)"
-    ).widget()
+    view = notebook(SMALL, "sl.ScoreViewer(split, still=False)").widget()
     expect(view).to_contain_text("The baselines are tuned on", timeout=90_000)
     view.get_by_text("Check a paper's table").click()
     box = view.get_by_label("Claimed scores")

@@ -105,7 +105,7 @@ def test_markdown_keeps_names_as_text_and_finds_its_figures(audit, tmp_path):
     assert not re.search("<a |<em>|<img src=x", html)
     assert f'<th>Metric</th>\n<th style="text-align:right">{escape(ODD)}' in html
     images = re.findall('<img src="([^"]+)"', html)
-    assert len(images) == 13
+    assert len(images) == 14
     assert all((tmp_path / image).is_file() for image in images)
 
 

@@ -264,7 +264,7 @@ def _answered_by(model: str) -> Chooser:
 def _sums(columns: Sequence[Floats | Ints]) -> _Sums:
     """Sum up users' rows, whose first column counts their queries. A few users keep their rows."""
     rows = np.column_stack(columns).astype(np.float64)
-    few = rows if len(rows) < LEAST_USERS_FOR_T else np.linalg.qr(rows, mode="r")
+    few = rows if len(rows) < LEAST_USERS_FOR_T else np.asarray(np.linalg.qr(rows, mode="r"))
     return len(rows), rows.sum(axis=0), few
 
 

@@ -45,7 +45,8 @@ def on_a_large_split(
             "candidates= and claimed= need the split in memory. Read the log without "
             "memory_budget=, or take fewer users with sl.preprocess(log, sample_users=...)."
         )
-    named, runs = by_name(models), {}
+    named = by_name(models)
+    runs: dict[str, Any] = {}
     drawn = user_hashes(pa.chunked_array([pa.array(sample.log._events.user_ids)]))
     for name in (name for name in named if not is_fitted_here(named[name])):
         with about(name):

@@ -50,7 +50,8 @@ class ListsInPieces:
             first = next((piece for piece in pieces if len(piece)), None)
         if first is None:
             raise DataError("There are no rows. Give at least one recommendation.")
-        return first.take(np.arange(min(len(first), _HEAD_ROWS)))
+        head: SourceTable = first.take(np.arange(min(len(first), _HEAD_ROWS)))
+        return head
 
     @cached_property
     def _key_name(self) -> str:

@@ -82,6 +82,7 @@ def differences(pairs: pd.DataFrame, metric: str, subject: str = "") -> Figure:
         note=[signed_score(each) for each in data["difference"]],
         strong=data["clear"],
     )
-    about = f"{subject} With 95% intervals. Filled where significant, all comparisons allowed for.".strip()
+    marks = "With 95% intervals. Filled where significant, all comparisons allowed for."
+    about = f"{subject} {marks}".strip()
     x, title = Axis("difference", f"Difference in {metric}", "number"), f"Differences in {metric}"
     return Figure("intervals", data, title, x, Axis("other"), "group", about, rule=(0, ""))
