@@ -138,6 +138,7 @@ def main() -> None:
     given = parser.parse_args().ratings
     print(platform.platform(), platform.python_version())
     cells = [f"w{n} = sl.{widget}(path); w{n}" for n, widget in enumerate(WIDGETS)]
+    cells += ["sl.DatasetProfiler(path)", "sl.SplitComparer(path)"]
     with (
         tempfile.TemporaryDirectory() as folder,
         jupyterlab(Path(folder)) as server,
@@ -166,6 +167,10 @@ def main() -> None:
             print(f"SplitComparer's Subsets tab / that sort: {subsets:.2f}")
             return
         plain = float(notebook.python(PANDAS))
+        notebook.page.evaluate(FIRST_VIEW, len(WIDGETS))
+        notebook.page.wait_for_timeout(2500)  # By now its impacts are being worked out.
+        beside = notebook.page.evaluate(FIRST_VIEW, len(WIDGETS) + 1)
+        print(f"SplitComparer beside a busy profiler / alone: {beside / firsts[2]:.2f}")
         print(f"pandas, reading and a few statistics, no view: {plain:.0f} ms")
         print(f"pandas / DatasetProfiler's first view: {plain / firsts[0]:.1f}x")
 

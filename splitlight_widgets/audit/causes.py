@@ -54,12 +54,19 @@ def _of_recipe(log: Interactions) -> Iterator[Allowance]:
     if orders[-1:] == ["shuffle"]:
         reason = "Ties were shuffled, so their order teaches a model nothing."
         yield Allowance(names_of("ties") - {"tie_order"}, "ok", reason)
-        yield Allowance(["basket_ties"], "attention", "Hold out whole baskets (hold_out='basket').")
+        reason = (
+            "Shuffling still leaves a part of each basket in the input. Hold out whole baskets "
+            "(hold_out='basket')."
+        )
+        yield Allowance(["basket_ties"], "attention", reason)
     elif (orders[-1] if orders else log._steps[0].step.arguments.get("order")) not in (
         None,
         "item_id",
     ):
-        reason = "A column orders the ties. If it holds their true order, they do no harm."
+        reason = (
+            "A column orders the ties, so they do no harm if it holds their true order. Check "
+            "that it does."
+        )
         yield Allowance([*names_of("ties"), "basket_ties"], "attention", reason)
     if any(step.drop_consecutive for step in steps):
         reason = (
@@ -99,7 +106,10 @@ def _of_protocol(split: StageSurvey) -> Iterator[Allowance]:
         reason = "Only each user's first target lies across the cutoff."
         yield Allowance(["gap_ks"], "ok", reason)
         if split.target_users >= _ENOUGH_USERS and split.targets >= _ENOUGH_QUERIES:
-            reason = "Each has many targets. Take the user as the unit of intervals."
+            reason = (
+                "Each has many targets, but those are not independent. Take the user as the unit "
+                "of intervals."
+            )
             yield Allowance(["target_users"], "attention", reason)
 
 

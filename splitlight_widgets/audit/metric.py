@@ -49,7 +49,7 @@ class _WithRemedy:
 
 @dataclass(frozen=True)
 class Finding(_WithRemedy):
-    """A finding says in a sentence what needs a look, and advises what to do about it.
+    """A finding's ``message`` states a fact, and its ``advice`` what follows and what to do.
 
     Findings with the same ``cause`` are one fault, seen from several sides.
     """
@@ -124,7 +124,8 @@ class Metric(Generic[Subject]):
 
     ``says`` is the finding's sentence, with ``{}`` for the value. ``detail`` names the chart that
     shows more. ``error`` bounds how far the value may be off, where it can be approximate.
-    ``with_types`` is added to the advice if the log has event types.
+    ``advice`` has two sentences: what follows from the fact, and what to do. If the log has event
+    types, ``with_types`` takes the place of the second, with ``{}`` for their column.
 
     ``rows`` names the rows behind the value. Every metric and check of a split must name a flag of
     ``audit/split/flags.py``, or ``"targets"`` for all targets. Those of a log may name a flag of

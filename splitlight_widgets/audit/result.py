@@ -31,7 +31,7 @@ from .survey import NO_CLOCK, Survey
 
 Subject = TypeVar("Subject", bound=Survey[Any])
 
-UNTIMED = "There is an order but no clock, so all that is about time is left out."
+UNTIMED = "Metrics and findings that need a clock are left out."
 WITHHELD = "Most times are implausible, so findings that depend on the clock are withheld."
 
 
@@ -176,10 +176,11 @@ class Result(Generic[Subject]):
         return Cell(1, "yes", finding.status) if finding else Cell(0, "no", "ok")
 
     def _advice(self, entry: Entry) -> str:
-        """Return the entry's advice, with its addition on event types if the log has those."""
+        """Return the entry's advice, which may have another second sentence for a typed log."""
         types = self._survey.log._roles.get("event")
         if types and entry.with_types:
-            return f"{entry.advice} {entry.with_types.format(types)}"
+            consequence = entry.advice.partition(". ")[0]
+            return f"{consequence}. {entry.with_types.format(types)}"
         return entry.advice
 
     def _status(self, name: str) -> Status | None:

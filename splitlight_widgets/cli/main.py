@@ -100,14 +100,8 @@ def _audit(arguments: Namespace) -> int:
         for output in arguments.output:
             step(f"Writing {output}")
             audit.save(output)
-    _say(
-        "\n\n".join(
-            [
-                terminal.summary(audit._facts, _with_flags),
-                *(f"Wrote {output}" for output in arguments.output),
-            ]
-        )
-    )
+    said = terminal.summary(audit._facts, _with_flags, arguments.verbose)
+    _say("\n\n".join([said, *(f"Wrote {output}" for output in arguments.output)]))
     if arguments.fail_on == "new":
         return _gated_on_news(audit._facts)
     return _gated(audit.verdict, arguments.fail_on)

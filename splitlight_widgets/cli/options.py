@@ -269,6 +269,9 @@ def _parser() -> argparse.ArgumentParser:
         help="exit with 1 at this verdict or worse; 'new': at a finding that is new or worse",
     )
     audit.add_argument(
+        "--verbose", action="store_true", help="print every finding, and not one for each cause"
+    )
+    audit.add_argument(
         "--against",
         metavar="FILE",
         help="an earlier JSON report, or an earlier log, to compare with",

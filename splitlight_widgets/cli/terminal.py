@@ -12,7 +12,8 @@ from ..evaluation.experiment.experiment import Experiment
 from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..evaluation.scores.scores import Scores
 from ..reports.document import Document
-from ..units import counted, show
+from ..reports.saying_once import by_cause, notes_of
+from ..units import counted, listed, show
 
 _LOG_METRICS = ("interactions", "users", "items", "timeframe", "collision_rate", "repeat_rate")
 _ROLE_METRICS = ("event_types", "sessions", "baskets", "split_session_share", "split_basket_share")
@@ -23,14 +24,15 @@ _WIDEST = 100
 Step = Callable[[str], None]  # This begins the next step of a progress bar.
 
 
-def summary(facts: Document, with_flags: Callable[[str], str]) -> str:
+def summary(facts: Document, with_flags: Callable[[str], str], verbose: bool) -> str:
     """Return the verdict, main metrics and findings of a report's log and of each split.
 
-    After a comparison, what is new or worse comes last, where a CI job's output is read first.
+    Each cause is shown by its first finding, unless the summary is ``verbose``. After a
+    comparison, what is new or worse comes last, where a CI job's output is read first.
     """
     log = facts["log"]
-    parts = [_part("Log", log, _LOG_METRICS, [log["published"], *log["notes"]])]
-    parts += [_part("Split", split, _SPLIT_METRICS, split["notes"]) for split in facts["splits"]]
+    parts = [_part("Log", log, _LOG_METRICS, verbose)]
+    parts += [_part("Split", split, _SPLIT_METRICS, verbose) for split in facts["splits"]]
     if "against" in log:
         parts.append(_news(facts, with_flags))
     return "\n\n".join("\n".join(lines) for lines in parts)
@@ -83,29 +85,27 @@ def evaluation(found: Scores | ScoresBySplit, with_flags: Callable[[str], str]) 
     return "\n".join([*lines, _wrapped("notes", with_flags(" ".join(found._scope_notes)))])
 
 
-def _part(kind: str, part: Document, names: tuple[str, ...], notes: list[str]) -> Iterator[str]:
-    """Yield the lines about one log or split, with findings of the same cause joined."""
+def _part(kind: str, part: Document, names: tuple[str, ...], verbose: bool) -> Iterator[str]:
+    """Yield the lines about one log or split, without the metrics that it has no value for."""
     stage = f" ({part['stage']} stage)" if "stage" in part else ""
     yield f"{kind} {part['name']}{stage}: {part['verdict'].upper()}"
     of_roles = (name for name in _ROLE_METRICS if name in part["order"])
     for metric in (part["metrics"][name] for name in (*names, *of_roles)):
-        value = restored(metric["value"])
-        yield f"  {metric['label']:<28}{show(value, metric['unit']):>12}"
+        if metric["value"] is not None:
+            yield f"  {metric['label']:<28}{show(restored(metric['value']), metric['unit']):>12}"
     standing = [each for each in part["findings"] if each["name"] not in part.get("new", ())]
-    for cause in dict.fromkeys(finding["cause"] for finding in standing):
-        found = [finding for finding in standing if finding["cause"] == cause]
-        said = [
-            *(each["message"] for each in found),
-            *dict.fromkeys(each["advice"] for each in found),
-            f"[{', '.join(each['name'] for each in found)}]",
-        ]
-        yield _wrapped(found[0]["status"], " ".join(said))
+    for found in by_cause(standing).values():
+        shown, folded = (found, []) if verbose else (found[:1], found[1:])
+        also = f"; --verbose adds {listed([each['name'] for each in folded])}" if folded else ""
+        for each in shown:
+            said = f"{each['message']} {each['advice']} [{each['name']}{also}]"
+            yield _wrapped(each["status"], said)
     for each in part["waived"]:
         yield _wrapped("waived", f"{each['message']} [{each['name']}]")
     for row in part["ledger"]:
         if not row["kept"]:
             yield _wrapped("dropped", f"{row['rows']:,}: {row['outcome']}")
-    yield _wrapped("notes", " ".join(filter(None, notes)))
+    yield _wrapped("notes", " ".join(notes_of(part)))
 
 
 def _wrapped(label: str, text: str) -> str:

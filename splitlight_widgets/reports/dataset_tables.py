@@ -21,7 +21,7 @@ _SIZE = {
 _ORDER = {
     "gap_mean": "Mean gap",
     "user_lifetime_mean": "User lifetime",
-    "collision_rate": "Collisions",
+    "collision_rate": "Collision rate",
     "tied_last_share": "Tied last",
     "repeat_rate": "Repeats",
     "consecutive_repeat_rate": "Consecutive",

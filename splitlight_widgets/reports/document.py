@@ -21,6 +21,7 @@ from ..audit.charts.funnel import funnel
 from ..audit.charts.subset_charts import subset_timeline
 from ..audit.profiling import Profile
 from ..audit.result import Result, applicable
+from ..audit.split.protocol import PROTOCOL_LABELS
 from ..audit.split_audit import SplitAudit
 from ..documents import OF_ONE_LOG, OF_SEVERAL, REPORT_FORMAT, storable
 from ..errors import DataError
@@ -200,7 +201,8 @@ def _split(name: str, audit: SplitAudit, order: list[str]) -> Document:
         "fingerprint": split.fingerprint,
         "protocol": audit.protocol.name,
         "notes": [
-            str(audit.protocol),
+            f"The rows look like {PROTOCOL_LABELS[audit.protocol.name]}.",
+            *audit.protocol.evidence,
             *split._assignment.notes,
             *audit._caveats(),
             *audit._accepted,

@@ -118,7 +118,7 @@ def _splits(contents: Contents) -> Iterator[str]:
         for name, audit in dataset.audits.items():
             yield f"{_the_split(name)} is {_protocol(audit.split._assignment, audit)}."
             yield from _own_steps(audit.split._assignment, dataset.profile.log)
-            yield _targets(audit)
+            yield _targets(audit, name if len(dataset.audits) > 1 else "")
         return
     said: dict[str, list[str]] = {}
     for log, dataset in contents.datasets.items():
@@ -154,7 +154,7 @@ def _own_steps(assignment: Assignment, reported: Interactions) -> Iterator[str]:
         yield from (f"For it {clause}." for clause in _steps(own))
 
 
-def _targets(audit: SplitAudit) -> str:
+def _targets(audit: SplitAudit, name: str) -> str:
     size = f"{audit._shown('targets')} targets of {audit._shown('target_users')} users"
     faults = []
     if audit.metrics["leaked_target_share"] > 0:
@@ -164,10 +164,8 @@ def _targets(audit: SplitAudit) -> str:
         )
     if audit.metrics["cold_item_target_share"] > 0:
         faults.append(f"{audit._shown('cold_item_target_share')} are items absent from train")
-    return (
-        "; ".join(filter(None, [f"Its {audit.stage} stage has {size}", ", and ".join(faults)]))
-        + "."
-    )
+    stage = f"The {audit.stage} stage of {name}" if name else f"Its {audit.stage} stage"
+    return "; ".join(filter(None, [f"{stage} has {size}", ", and ".join(faults)])) + "."
 
 
 def _scores(scores: Scores | ScoresBySplit, contents: Contents) -> Iterator[str]:
@@ -310,21 +308,21 @@ def _experiment(results: FinishedRuns) -> Iterator[str]:
     actions = [CONDITIONS[name].action.lower() for name in changes]
     effect = f", pairing by seed the original with {listed(actions)}" if actions else ""
     yield f"We ran {listed(list(study.models))} with {counted(len(study.seeds), 'seed')}{effect}."
-    if len(study.arms) > _MOST_DESCRIBED:
+    are_few = len(study.arms) <= _MOST_DESCRIBED
+    if not are_few:
         yield f"We did so under {len(study.arms)} protocols of splitting and scoring."
-        clauses = {
-            name: [each[0].lower() + each[1:-1] for each in _scoring(arm, with_counts=False)]
-            for name, arm in study.arms.items()
-        }
-        yield from _shared(clauses, "; ")
+    for name, arm in study.arms.items() if are_few else ():
+        subject = f"Their split {name}" if len(study.arms) > 1 else "Their split"
+        yield f"{subject} is {_protocol(arm.original.assignment)}."
+    clauses = {
+        name: [each[0].lower() + each[1:-1] for each in _scoring(arm, with_counts=are_few)]
+        for name, arm in study.arms.items()
+    }
+    yield from _shared(clauses, "; ")
     tuners = [arm.tuner for arm in study.arms.values()]
     yield from on_baselines({m.name: tuners for m in study.models.values() if m.is_baseline})
     described = []
     for name, arm in study.arms.items():
-        subject = f"The split {name}" if len(study.arms) > 1 else "Their split"
-        if len(study.arms) <= _MOST_DESCRIBED:
-            yield f"{subject} is {_protocol(arm.original.assignment)}."
-            yield from _scoring(arm, with_counts=True)
         for training, models in study.trainings(name).items():
             if training not in described:
                 described.append(training)

@@ -1,7 +1,6 @@
 """This module turns a report's document into blocks, in the order in which they are read."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from ..audit.charts.change_charts import change_table
@@ -9,16 +8,28 @@ from ..audit.split.reference import REFERENCES
 from ..documents import restored
 from ..evaluation.number_text import SUMMARY_HEADER, summary_cells
 from ..evaluation.runner.outcomes import ORIGINAL
+from ..evaluation.scores.checks import LABELS
 from ..render.legends import STATUS_SIGNS
 from ..render.table import as_shown
-from ..render.writing.blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
+from ..render.writing.blocks import (
+    Block,
+    Code,
+    Entry,
+    Findings,
+    Heading,
+    Paragraph,
+    Picture,
+    TextTable,
+)
 from ..render.writing.table_layout import long_names_as_headings
 from ..units import counted, listed, show
 from .dataset_tables import dataset_tables, impact_table
 from .document import Document, logs_of
+from .saying_once import Narrator, by_cause, notes_of
 
 _KEY = f"{STATUS_SIGNS['attention']} needs attention, {STATUS_SIGNS['warning']} is a warning."
-_FINGERPRINT = "# SHA-256 of the users, items and times, in order:"
+_FINGERPRINT = "# SHA-256 of the events, in order:"
+_FOUND = {"warning": "a warning on", "attention": "attention to"}
 _ACROSS = 4
 _CREDIT = (
     "The audit follows SplitLight (Volodkevich et al., arXiv 2602.19339) and Sequence or "
@@ -32,11 +43,15 @@ def title(document: Document) -> str:
 
 def outline(document: Document) -> Iterator[Block]:
     """Yield the report's blocks, from the verdicts and methods down to the provenance."""
-    for block in _blocks(document):
-        yield as_shown(block) if isinstance(block, TextTable) else block
+    narrator = Narrator(document["methods"])
+    for block in map(narrator.captioned, _blocks(document, narrator)):
+        if isinstance(block, TextTable):
+            yield as_shown(block)
+        elif block != Paragraph(""):
+            yield block
 
 
-def _blocks(document: Document) -> Iterator[Block]:
+def _blocks(document: Document, narrator: Narrator) -> Iterator[Block]:
     logs, splits, experiment = logs_of(document), document["splits"], document["experiment"]
     scores = document.get("scores")
     verdicts = [_verdict(f"Log {log['name']}", log) for log in logs]
@@ -46,14 +61,14 @@ def _blocks(document: Document) -> Iterator[Block]:
         yield Paragraph(scores["conclusion"])
         yield from _pictures(document, "lead")
     if experiment:
-        yield Paragraph(" ".join([experiment["conclusion"], *experiment.get("notes", [])]))
+        yield Paragraph(narrator.news([experiment["conclusion"], *experiment.get("notes", [])]))
         yield from _pictures(document, "protocols")
     if "no_figures" in document:
         yield Paragraph(document["no_figures"])
     if compared := [log for log in logs if "against" in log]:
         yield Heading("What is new")
         for log in compared:
-            yield from _news(log)
+            yield from _news(log, narrator)
         yield from _pictures(document, "change")
     yield from (Heading("Methods"), Paragraph(document["methods"]))
     if len(logs) > 1:
@@ -67,29 +82,29 @@ def _blocks(document: Document) -> Iterator[Block]:
     if measured := [part for part in (*logs, *splits) if "impact" in part]:
         yield from (Heading("What each fault does to a score"), impact_table(measured))
         yield from _pictures(document, "impact")
-        if notes := dict.fromkeys(note for part in measured for note in part["impact"]["notes"]):
-            yield Paragraph(" ".join(notes))
+        yield Paragraph(narrator.news(n for part in measured for n in part["impact"]["notes"]))
     yield Heading("The logs" if len(logs) > 1 else "The log")
+    yield from narrator.shared_notes(logs)
     for log in logs:
         yield from [Heading(log["name"], 3)] if len(logs) > 1 else []
-        yield Paragraph(" ".join(filter(None, [log["published"], *log["notes"]])))
-        yield from _findings(log)
+        yield Paragraph(narrator.news(notes_of(log)))
+        yield from _findings(log, narrator, log.get("new", ()))
     yield from [Heading("Metrics and figures", 3)] if len(logs) > 1 else []
-    yield from _side_by_side(logs, "Statistics of the log.")
+    yield from _side_by_side(logs, f"Statistics of the log{'s' * (len(logs) > 1)}; {_KEY}")
     yield from _pictures(document, "log")
     if splits:
         yield Heading("The splits" if len(splits) > 1 else "The split")
+        yield from narrator.shared_notes(splits)
         for split in splits:
-            yield from (Heading(split["name"], 3), Paragraph(" ".join(split["notes"])))
-            yield from _findings(split)
+            yield from (Heading(split["name"], 3), Paragraph(narrator.news(split["notes"])))
+            yield from _findings(split, narrator)
         yield Heading("Metrics and figures", 3)
-        caption = f"The {splits[0]['stage']} stage, against {_reference(splits[0])}."
+        caption = f"The {splits[0]['stage']} stage, against {_reference(splits[0])}; {_KEY}"
         yield from _side_by_side(splits, caption)
         yield from _pictures(document, "splits")
     if scores:
-        about = " ".join([f"{_scores_on(scores)}.", *scores["notes"]])
-        yield from (Heading("The scores"), Paragraph(about))
-        yield from _findings(scores)
+        yield from (Heading(_scores_on(scores)), Paragraph(narrator.news(scores["notes"])))
+        yield from _findings(scores | {"name": "the scores"}, narrator)
         yield from (TextTable(**table) for table in scores["tables"].values() if table["rows"])
         yield from _pictures(document, "scores")
     if experiment:
@@ -103,13 +118,12 @@ def _blocks(document: Document) -> Iterator[Block]:
     yield Paragraph(f"Made with {document['software']}. {_CREDIT}")
 
 
-def _news(log: Document) -> Iterator[Block]:
+def _news(log: Document, narrator: Narrator) -> Iterator[Block]:
     """Yield a log's new or worse findings, and the table of what was compared."""
     new = [each for each in log["findings"] if each["name"] in log["new"]]
     count = counted(len(new), "finding") if new else "nothing"
     yield Paragraph(f"New or worse in {log['name']} since {log['against']}: {count}.")
-    if new:
-        yield Findings([(each["status"], each["message"], each["advice"]) for each in new])
+    yield from narrator.findings(log, new)
     if log["changes"]:
         yield change_table(log["changes"])
 
@@ -118,14 +132,18 @@ def _scores_on(scores: Document) -> str:
     return f"Scores on {scores['split_name']}" if "split_name" in scores else "Scores"
 
 
-def _verdict(subject: str, part: Document) -> tuple[str, str, str]:
-    """Return the summary's entry for a log, a split or the scores, with its first finding."""
-    gist = part["findings"][0]["message"] if part["findings"] else "Nothing was found."
+def _verdict(subject: str, part: Document) -> Entry:
+    """Return the summary's entry for a log, a split or the scores, which names what was found."""
+    entries = part.get("metrics", {}) | part.get("checks", {})
+    labels = LABELS | {name: entry["label"] for name, entry in entries.items()}
+    found: dict[str, list[str]] = {"warning": [], "attention": []}
+    for first, *_ in by_cause(part["findings"]).values():
+        label = labels.get(first["name"], first["name"].replace("_", " "))
+        found[first["status"]].append(label[0].lower() + label[1:].removesuffix(", KS"))
+    said = [f"{_FOUND[status]} {listed(names)}" for status, names in found.items() if names]
     if waived := [each["name"] for each in part.get("waived", ())]:
-        gist = (
-            f"{gist if part['findings'] else 'Nothing else was found.'} Waived: {listed(waived)}."
-        )
-    return part["verdict"], f"{subject}.", gist
+        said.append(f"waived: {listed(waived)}")
+    return Entry(part["verdict"], f"{subject}:", f"{'; '.join(said) or 'nothing was found'}.")
 
 
 def _reference(split: Document) -> str:
@@ -135,24 +153,12 @@ def _reference(split: Document) -> str:
     return f"the {name} data" if name in REFERENCES else str(name)
 
 
-def _findings(part: Document) -> Iterator[Block]:
-    """Yield a part's findings. Those with one cause form one entry, with its impact and remedy."""
-    impacts = {row["cause"]: row["sentence"] for row in part.get("impact", {}).get("prices", [])}
-    groups: dict[str, list[Document]] = {}
-    for finding in part["findings"]:
-        groups.setdefault(finding.get("cause", finding["name"]), []).append(finding)
-    entries = []
-    for cause, found in groups.items():
-        said = [*(each["message"] for each in found), impacts.get(cause, "")]
-        remedy = next((f"Remedy: {each['remedy']}" for each in found if each.get("remedy")), "")
-        # Findings with one cause often share a sentence of their advice.
-        sentences = (s for each in found for s in re.split(r"(?<=\.) (?=[A-Z])", each["advice"]))
-        advice = [*dict.fromkeys(sentences), remedy]
-        entries.append((found[0]["status"], " ".join(said).strip(), " ".join(advice).strip()))
-    if entries:
-        yield Findings(entries)
+def _findings(part: Document, narrator: Narrator, shown: Collection[str] = ()) -> Iterator[Block]:
+    """Yield a part's findings, other than those that are ``shown`` above, and any waived ones."""
+    yield from narrator.findings(part, [f for f in part["findings"] if f["name"] not in shown])
     for each in part.get("waived", ()):
-        yield Paragraph(f"Waived: {each['name']} ({each['status']}). {each['message']}")
+        message = narrator.fact(each["message"], part)
+        yield Paragraph(f"Waived: {each['name']} ({each['status']}). {message}")
 
 
 def _side_by_side(parts: Sequence[Document], caption: str) -> Iterator[TextTable]:
@@ -174,9 +180,7 @@ def _metrics(parts: Sequence[Document], caption: str) -> TextTable:
     for topic, names in groupby(parts[0].get("order", first), lambda name: first[name]["topic"]):
         rows.append([topic])
         rows += [[first[n]["label"], *(cell(column[n]) for column in columns)] for n in names]
-    return TextTable(
-        ["Metric", *(part["name"] for part in parts)], rows, caption=f"{caption} {_KEY}"
-    )
+    return TextTable(["Metric", *(part["name"] for part in parts)], rows, caption=caption)
 
 
 def _pictures(document: Document, section: str) -> Iterator[Picture]:
@@ -197,7 +201,7 @@ def _effects(experiment: Document) -> Iterator[TextTable]:
     for metric in dict.fromkeys(row["metric"] for row in summary):
         found = (row for row in summary if row["metric"] == metric)
         rows = [[*(row[name] for name in names), *summary_cells(row)] for row in found]
-        caption = f"{metric}, and its change from the original. * marks a significant change."
+        caption = f"{metric}, and its change from the original, with * where that is significant."
         caption = caption if any(row["condition"] != ORIGINAL for row in summary) else f"{metric}."
         yield long_names_as_headings(TextTable(header, rows, len(names), caption))
 

@@ -1,17 +1,24 @@
 """This module reports the progress of long passes over shards, and stops unwanted work."""
 
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from typing import Protocol
 
 Listener = Callable[[str, float | None], None]
 
+
+class Signal(Protocol):
+    """A signal is anything that is set like a ``threading.Event``."""
+
+    def is_set(self) -> bool: ...
+
+
 PATIENCE_SECONDS, SECONDS_BETWEEN = 1.0, 0.2
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
-_unwanted: ContextVar[threading.Event | None] = ContextVar("unwanted", default=None)
+_unwanted: ContextVar[Signal | None] = ContextVar("unwanted", default=None)
 
 
 class Stopped(BaseException):
@@ -22,7 +29,7 @@ class Stopped(BaseException):
 
 
 @contextmanager
-def until(unwanted: threading.Event) -> Iterator[None]:
+def until(unwanted: Signal) -> Iterator[None]:
     """Within the block, raise ``Stopped`` at the next pass or report once the event is set."""
     token = _unwanted.set(unwanted)
     try:

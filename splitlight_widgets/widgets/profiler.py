@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from ..audit.all_questions import METRICS
 from ..audit.charts import collision_charts, distributions, kind_charts, timeline_charts
 from ..audit.charts.distributions import REPEAT_KINDS, rescaled
 from ..audit.charts.scorecards import scorecard
@@ -26,8 +25,8 @@ from ..preprocessing.selection import Window, within
 from ..reading.read import LogLike
 from ..reading.times.date_arguments import DateLike
 from ..render.figure import Figure, Shaded
-from ..units import DASH, instant, ratio, show
-from . import change_view
+from ..units import instant
+from . import change_view, profiler_tables
 from .offenders import Offenders
 from .shared import payloads
 from .shared.advising import AdvisingWidget
@@ -47,7 +46,6 @@ _UNTIMED_CARDS = (
     *_CARDS[-4:],
 )
 _MEASURE_CHARTS = {"events": "timeline", "active_users": "active_users", "new_items": "new_items"}
-_RANGE_METRICS = ("interactions", "users", "items", "collision_rate")
 
 
 class DatasetProfiler(LogWidget, AdvisingWidget):
@@ -239,25 +237,14 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
 
         makers: dict[str, Callable[[], Payload]] = {
             "metrics": metrics,
-            "quantiles": partial(self._quantiles, self.distribution),
-            "repeats": self._repeat_counts,
+            "quantiles": partial(profiler_tables.quantiles, self.profiles, self.distribution),
+            "repeats": partial(profiler_tables.repeats, self.profiles),
             "rows": lambda: self._build_rows()["table"],
         }
         if self._any_clock:
-            makers["range"] = self._range
+            makers["range"] = partial(profiler_tables.sizes, self.profiles)
         changes = change_view.table_makers(self._given[self.reference])
         return as_tables(makers) | changes | {"impact": self._impact_table}
-
-    def _quantiles(self, name: str) -> Payload:
-        tallies = {
-            label: DISTRIBUTIONS[name].of(log) for label, log in surveys(self.profiles).items()
-        }
-        return payloads.quantiles("Log", tallies, DISTRIBUTIONS[name].unit)
-
-    def _range(self) -> Payload:
-        """Return the table of each log's size and collision rate in the selected range."""
-        rows = ([name, *map(each._shown, _RANGE_METRICS)] for name, each in self.profiles.items())
-        return payloads.table(["Log", *(METRICS[name].label for name in _RANGE_METRICS)], rows)
 
     def _spreads(self, log_x: bool) -> ChartMakers:
         """Return the makers of the histograms. Those of durations leave out untimed logs."""
@@ -342,7 +329,7 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
             for log_x in (False, True)
             for name, make in self._spreads(log_x).items()
         }
-        quantiles = {name: self._quantiles(name) for name in self._distributions}
+        quantiles = {n: profiler_tables.quantiles(self.profiles, n) for n in self._distributions}
         return {"quantiles": quantiles, **payloads.figures(_on_every_y_axis(charts))}
 
     def _build_timeline(self) -> Payload:
@@ -353,26 +340,14 @@ class DatasetProfiler(LogWidget, AdvisingWidget):
         }
         cycles = {name: makers[name]() for name in ("by_hour", "by_weekday")}
         change = change_view.payload(self.reference, self._given[self.reference])
-        return {"range": self._range(), "change": change, **payloads.figures(measures | cycles)}
-
-    def _repeat_counts(self) -> Payload:
-        """Return the table of how many events and users each kind of repeat affects in each log."""
-        logs, rows = surveys(self.profiles), []
-        for (label, kernel, metric), (name, log) in product(REPEAT_KINDS.values(), logs.items()):
-            if log.why_left_out(METRICS[metric]):
-                rows.append([label, name, *[DASH] * 4])
-                continue
-            found = log.summary(kernel)
-            shares = ratio(found.events, len(log.log)), ratio(found.users, found.user_shares.total)
-            of_events, of_users = (show(share, "share") for share in shares)
-            rows.append([label, name, f"{found.events:,}", of_events, f"{found.users:,}", of_users])
-        header = ["Kind", "Log", "Events", "Share of events", "Users with any", "Share of users"]
-        return payloads.table(header, rows, 2)
+        sizes = profiler_tables.sizes(self.profiles)
+        return {"range": sizes, "change": change, **payloads.figures(measures | cycles)}
 
     def _build_repeats(self) -> Payload:
         logs = surveys(self.profiles)
         charts = {name: distributions.repeat_spread(logs, name) for name in REPEAT_KINDS}
-        return {"counts": self._repeat_counts(), **payloads.figures(_on_every_y_axis(charts))}
+        counts = profiler_tables.repeats(self.profiles)
+        return {"counts": counts, **payloads.figures(_on_every_y_axis(charts))}
 
     def _build_rows(self) -> Payload:
         return Offenders(self.profiles[self.selected_log], self.finding).payload(self.page)

@@ -25,10 +25,11 @@ from ..evaluation.scoring import metrics
 from ..files import PathLike
 from ..render.writing import blocks
 from . import experiment_tables as tables
-from .shared.audit_widget import AuditWidget, Say, in_words
+from .shared.audit_widget import AuditWidget, Say
 from .shared.cell_progress import CellProgress, in_notebook
 from .shared.lazy import ChartMakers, TableMakers, as_tables
 from .shared.payloads import Payload
+from .shared.plain_words import in_words
 from .shared.traits import FromData, choice, one_of, panel
 
 _SECONDS_BETWEEN_UPDATES = 0.5

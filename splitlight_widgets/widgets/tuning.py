@@ -4,8 +4,9 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..shards.progress import Stopped, listening, until
-from .shared.audit_widget import in_words
+from ..shards.progress import Stopped, listening
+from .shared.background import when_free
+from .shared.plain_words import in_words
 
 
 class BackgroundTuning:
@@ -43,9 +44,9 @@ class BackgroundTuning:
                 self.text = text
                 self._changed()
 
-        with until(stopped), listening(advance), suppress(Stopped):
+        with listening(advance), suppress(Stopped):
             try:
-                work()
+                when_free(work, stopped)
                 text = ""
             except Exception as error:  # Nobody would see it in this thread.
                 text = in_words(error)

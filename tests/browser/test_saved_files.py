@@ -97,7 +97,7 @@ def test_html_reads_offline_and_without_scripts(audit, browser, tmp_path):
     assert page.locator("h1").inner_text() == f"Audit of {ODD}"
     assert page.locator("script, a, img:not([src^='data:'])").count() == 0
     heights = [image.bounding_box()["height"] for image in page.locator("img").all()]
-    assert len(heights) == 13
+    assert len(heights) == 14
     assert min(heights) > 80
     assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
     page.close()

@@ -30,7 +30,7 @@ def test_split_saves_what_the_library_makes_and_audit_reports_it(capsys):
     split = sl.global_time_split(log, quantile=0.8, target="random", seed=3, validation=None)
     assert sl.read_split("out/gts").fingerprint == split.fingerprint
 
-    assert main(["audit", "log.parquet", "-o", "a.json", "out/gts", "-o", "a.md"]) == 0
+    assert main(["audit", "log.parquet", "-o", "a.json", "out/gts", "-o", "a.md", "--verbose"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     assert f"Split gts (test stage): {sl.audit_split(split).verdict.upper()}" in printed
     assert all(finding.message in printed for finding in sl.profile("log.parquet").findings)

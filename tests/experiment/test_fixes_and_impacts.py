@@ -129,7 +129,7 @@ def test_leakage_is_clear_where_the_future_tells_what_is_popular(model):
     assert leaked.excess == pytest.approx(leaked.change - control.change)
     assert leaked.excess_high < 0
     assert found.conclusion.count(".") == 1
-    assert "as small a train from all times" in found.conclusion
+    assert "an equally small train from all times" in found.conclusion
     assert "so knowing the future adds" in found.conclusion
 
 

@@ -98,9 +98,11 @@ def test_the_conclusion_counts_wins_and_says_what_the_undecided_share(log):
     experiment = sl.run_experiment(grid, ["popularity", "markov"], [], 1)
     clear = experiment.pairs.query("metric == 'NDCG@10'")["clear"].sum()
     assert experiment.conclusion.startswith(
-        f"On NDCG@10, markov wins under {clear} of 8 protocols, popularity under none; the "
-        f"{8 - clear} undecided all have sample_users=40. The choice of sample_users moves"
+        f"On NDCG@10, markov wins under {clear} of 8 protocols (all of which have "
+        f"sample_users=600), popularity under none; the {8 - clear} undecided all have "
+        "sample_users=40. Its lead is "
     )
+    assert "the choice of sample_users moves that most" in experiment.conclusion
 
 
 def test_refit_trains_up_to_the_test_period_and_is_stored_apart(log, tmp_path):

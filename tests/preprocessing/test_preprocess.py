@@ -169,7 +169,7 @@ def test_following_the_advice_on_deskdrop_keeps_its_likes(data):
     log = sl.read(data / "deskdrop/events.csv.gz", user="personId", item="contentId")
     advice = {finding.name: finding.advice for finding in sl.profile(log).findings}
     for name in ("consecutive_repeat_rate", "duplicate_rows"):
-        assert "keeps those that differ in eventType" in advice[name]
+        assert "those that differ only in eventType" in advice[name]
     rows = log.to_pandas()
     event = rows[["user_id", "item_id", "eventType"]]
     wanted = rows[(event != event.shift()).any(axis=1)].reset_index(drop=True)

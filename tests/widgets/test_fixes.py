@@ -168,7 +168,7 @@ def test_all_advice_still_says_something_without_its_python():
             plain = without_python(entry.advice)
             assert not re.search(PYTHON, plain)
             lost = entry.advice.count(". ") - plain.count(". ")
-            assert lost == ("per_row marks them" in entry.advice), entry.name
+            assert lost == 0, entry.name
 
 
 @pytest.fixture

@@ -209,7 +209,7 @@ function Ranking() {
         <div class="sl-long">
           <Table table={panel.pairs} label="Pairs" bySplit />
         </div>
-        <div class="sl-muted">* marks a clear difference. A flip is a clear one that reverses.</div>
+        <div class="sl-muted">* marks a significant difference. A flip is a significant one that reverses.</div>
       </details>
     </>
   );

@@ -47,14 +47,13 @@ def _has_jumped(measure: Measure, now: float, before: float) -> bool:
 
 
 def _check_dropped(log: Update) -> Raised:
-    effect = "The events that are left may be a biased part"
     found = log.unusual(measures.DROPPED)
     reasons = listed([why for why, rows in log.log._steps[0].dropped.items() if rows])
     if found and log.period:
         rows = counted(round(measures.dropped_rows(log.period)), "new row")
         return "warning", (
             f"Reading dropped {rows} ({reasons}): {_share(found)} of all new rows, "
-            f"{_against(found)}. {effect}."
+            f"{_against(found)}."
         )
     if measures.DROPPED in log.judgements:
         return None
@@ -64,16 +63,15 @@ def _check_dropped(log: Update) -> Raised:
         return None
     return "warning", (
         f"Reading dropped {counted(added.dropped, 'row')} ({reasons}): {show(now, 'share')} of "
-        f"those and the new events, against {show(before, 'share')} before. {effect}."
+        f"those and the new events, against {show(before, 'share')} before."
     )
 
 
 def _check_duplicates(log: Update) -> Raised:
-    effect = "Data may have been loaded twice, and would count double"
     if found := log.unusual(measures.DUPLICATES):
         return (
             "warning",
-            f"{_share(found)} of the new rows are duplicates, {_against(found)}. {effect}.",
+            f"{_share(found)} of the new rows are duplicates, {_against(found)}.",
         )
     if log.period:
         return None
@@ -83,7 +81,7 @@ def _check_duplicates(log: Update) -> Raised:
     shares = show(min(now, 1), "share"), show(before, "share")
     return (
         "warning",
-        f"{shares[0]} of the rows are duplicates, against {shares[1]} before. {effect}.",
+        f"{shares[0]} of the rows are duplicates, against {shares[1]} before.",
     )
 
 
@@ -92,8 +90,7 @@ def _check_end(log: Update) -> Raised:
         return None
     return "warning", (
         f"The log stops on {date(end.last)}, {counted(end.expected - end.last, 'day')} before "
-        f"{date(end.expected)} ({end.reason}). The feed may have stopped, and the latest events "
-        "would be missing."
+        f"{date(end.expected)} ({end.reason})."
     )
 
 
@@ -102,7 +99,7 @@ def _check_gap(log: Update) -> Raised:
         return None
     return "warning", (
         f"Nothing was recorded for {len(log.gap):,} days from {date(log.gap.start)}, far longer "
-        "than this log's earlier pauses. A part of the new data may be missing."
+        "than this log's earlier pauses."
     )
 
 
@@ -110,12 +107,10 @@ def _check_volume(log: Update) -> Raised:
     if not (found := log.unusual(measures.VOLUME)):
         return None
     has_fallen = found.value < found.low
-    verb, effect = (
-        ("fell", "Events may be lost") if has_fallen else ("rose", "Some may not be real")
-    )
+    verb = "fell" if has_fallen else "rose"
     return "warning" if has_fallen else "attention", (
         f"The volume {verb} to {show(round(found.value, 1), 'number')} distinct events a day, "
-        f"{_against(found)}. {effect}."
+        f"{_against(found)}."
     )
 
 
@@ -123,19 +118,17 @@ def _check_known(log: Update, measure: Measure, kind: str) -> Raised:
     if not (found := log.unusual(measure)):
         return None
     return "warning", (
-        f"{_share(found)} of the new period's {kind}s are known from earlier, {_against(found)}. "
-        f"The {kind} ids may have changed, which cuts each {kind} off from its past."
+        f"{_share(found)} of the new period's {kind}s are known from earlier, {_against(found)}."
     )
 
 
 def _check_clock(log: Update) -> Raised:
-    coarser, finer = "More events tie and lose their order", "Ties are not what they were"
     for step, measure in reversed(measures.ON_STEP.items()):
         if found := log.unusual(measure):
             is_coarser = found.value > found.high
             return "warning" if is_coarser else "attention", (
                 f"The clock's resolution has changed: {_share(found)} of the new times fall on a "
-                f"whole {step}, {_against(found)}. {coarser if is_coarser else finer}."
+                f"whole {step}, {_against(found)}."
             )
     if log.period:
         return None
@@ -143,7 +136,7 @@ def _check_clock(log: Update) -> Raised:
     if math.isnan(now) or not now > before:
         return None
     steps = show(before, "duration"), show(now, "duration")
-    return "warning", f"The clock's resolution went from {steps[0]} to {steps[1]}. {coarser}."
+    return "warning", f"The clock's resolution went from {steps[0]} to {steps[1]}."
 
 
 def most_changed_type(log: Update) -> tuple[str, Judgement] | None:
@@ -163,7 +156,7 @@ def _check_types(log: Update) -> Raised:
     name, found = changed
     return "warning", (
         f"The mix of event types has changed: {_share(found)} of the new events are {name!r}, "
-        f"{_against(found)}. A type may be lost, renamed or logged differently."
+        f"{_against(found)}."
     )
 
 
@@ -179,18 +172,17 @@ def _check_popular(log: Update) -> Raised:
     if found and code is not None:
         return "warning", (
             f"The most popular item, {log.log._item_ids[code]}, has at least {_share(found)} of "
-            f"the new events, {_against(found)}. It may be a placeholder that a model would learn."
+            f"the new events, {_against(found)}."
         )
     if not (found := log.unusual(measures.LEADERS_KEPT)):
         return None
     return "warning", (
         f"{_share(found)} of the {measures.LEADERS} most popular items are still popular, "
-        f"{_against(found)}. Items may be lost or their ids mixed up."
+        f"{_against(found)}."
     )
 
 
 def _check_past(log: Update) -> Raised:
-    effect = "Results on the earlier log cannot be repeated"
     days, total = log.changed_days, log.earlier.totals.events
     if len(days):
         before, now = int(days["before"].sum()), int(days["now"].sum())
@@ -198,7 +190,7 @@ def _check_past(log: Update) -> Raised:
         how = "other users, items or times" if now == before else f"now {now:,}"
         return "warning" if max(before, now) > _MUCH_OF_THE_PAST * total else "attention", (
             f"The past has changed on {counted(len(days), 'day')} ({' to '.join(ends)}), with "
-            f"{counted(before, 'event')} before and {how}. {effect}."
+            f"{counted(before, 'event')} before and {how}."
         )
     if log.earlier.record or log.past is None or log.filters_the_past:
         return None
@@ -206,7 +198,7 @@ def _check_past(log: Update) -> Raised:
     if now == total:
         return None
     return "warning" if abs(now - total) > _MUCH_OF_THE_PAST * total else "attention", (
-        f"The past has changed, with {counted(total, 'event')} before and now {now:,}. {effect}."
+        f"The past has changed, with {counted(total, 'event')} before and now {now:,}."
     )
 
 
@@ -230,7 +222,8 @@ CHANGE = Question[Update](
             "More dropped rows",
             "Reading dropped an unusual share of the new rows.",
             _check_dropped,
-            "Look at the dropped rows, and repair the column that they lack at its source.",
+            "The events that are left may be a biased part. Look at the dropped rows, and repair "
+            "the column that they lack at its source.",
             detail="change",
             rows="new",
         ),
@@ -239,7 +232,8 @@ CHANGE = Question[Update](
             "More duplicates",
             "An unusual share of the new rows repeat a user, item and time.",
             _check_duplicates,
-            "Load the period once, or drop the copies (preprocess(drop_duplicates=True)).",
+            "Data that was loaded twice counts double. Load the period once, or drop the copies "
+            "(preprocess(drop_duplicates=True)).",
             detail="change",
             rows="new_duplicate",
         ),
@@ -248,7 +242,8 @@ CHANGE = Question[Update](
             "Stops early",
             "The last days are missing, going by `until` or by how the earlier log ended.",
             _check_end,
-            "Check the feed, or if the log is meant to end there, say so with until=.",
+            "If the feed has stopped, the latest events are missing. Check the feed, or say where "
+            "the log is meant to end (until=).",
             detail="change",
             rows="new",
         ),
@@ -257,7 +252,8 @@ CHANGE = Question[Update](
             "Missing days",
             "The new period has a pause of 3 days or more, far longer than the earlier ones.",
             _check_gap,
-            "Load the missing days, unless the service was closed.",
+            "A part of the new data may be missing. Load those days, unless the service was "
+            "closed.",
             detail="change",
             rows="new",
         ),
@@ -266,7 +262,8 @@ CHANGE = Question[Update](
             "Unknown users",
             "Unusually few of the new period's users occur in the earlier log.",
             lambda log: _check_known(log, measures.KNOWN_USERS, "user"),
-            "Compare the ids' format in both exports, and map the new ids to the old ones.",
+            "If the ids have changed, the new events are cut off from their past. Compare the "
+            "ids' format in both exports, and map the new ids to the old ones.",
             detail="change",
             rows="new",
         ),
@@ -275,7 +272,8 @@ CHANGE = Question[Update](
             "Unknown items",
             "Unusually few of the new period's items occur in the earlier log.",
             lambda log: _check_known(log, measures.KNOWN_ITEMS, "item"),
-            "Compare the ids' format in both exports, and map the new ids to the old ones.",
+            "If the ids have changed, the new events are cut off from their past. Compare the "
+            "ids' format in both exports, and map the new ids to the old ones.",
             detail="change",
             rows="new",
         ),
@@ -284,7 +282,8 @@ CHANGE = Question[Update](
             "Changed clock",
             "An unusual share of the new times fall on a whole second, minute, hour or day.",
             _check_clock,
-            "Export the times as they were exported before.",
+            "Ties, and so the order of events, are then not what they were. Export the times as "
+            "they were exported before.",
             detail="change",
             rows="new",
         ),
@@ -293,7 +292,8 @@ CHANGE = Question[Update](
             "Changed volume",
             "The new period has unusually few or many events per day, not counting duplicates.",
             _check_volume,
-            "Compare the count with the source's, and look at the timeline for where it begins.",
+            "Events may be lost, or some may not be real. Compare the count with the source's, "
+            "and look for the day on which the change begins.",
             detail="change",
             rows="new",
         ),
@@ -302,7 +302,8 @@ CHANGE = Question[Update](
             "Changed event types",
             "An event type has an unusual share of the new events.",
             _check_types,
-            "Check that each type is still logged, and under its old name.",
+            "A type may be lost, renamed or logged differently. Check that each is still logged, "
+            "and under its old name.",
             detail="change",
             rows="new_of_type",
         ),
@@ -311,6 +312,7 @@ CHANGE = Question[Update](
             "Changed popular items",
             "One item has an unusual share of the new events, or unusually few stayed popular.",
             _check_popular,
+            "Items may be lost, mixed up or replaced by a placeholder that a model would learn. "
             "Check the join with the catalogue, unless a launch or a campaign explains it.",
             detail="change",
             rows="new_of_item",
@@ -320,7 +322,8 @@ CHANGE = Question[Update](
             "Changed past",
             "Days that both logs hold differ in their users, items or times.",
             _check_past,
-            "Find what rewrote those days, and check that both logs are read and filtered alike.",
+            "Results on the earlier log cannot be repeated. Find what rewrote those days, and "
+            "check that both logs are read and filtered alike.",
             detail="change",
             rows="on_changed_day",
         ),

@@ -104,13 +104,13 @@ def over_time(audits: Audits, flag: Flag, distinct: bool = False) -> Figure:
         tables.append(pd.DataFrame(columns))
     data = pd.concat(tables, ignore_index=True)
     per = "Each split over its own period" if apart else per
-    subtitle = f"{per}; blank where there are no targets."
+    by_target, by_entity, entities = _TITLES[flag]
+    title, among = (by_entity, f"target {entities}") if distinct else (by_target, "targets")
+    subtitle = f"{per}; the share of {title.lower()} is blank where there are no targets."
     if not distinct and (
         left_out := sum(a._survey.targets for a in audits.values()) - data["of"].sum()
     ):
         subtitle += f" Not shown: {counted(left_out, 'target')} years away from all others."
-    by_target, by_entity, entities = _TITLES[flag]
-    title, among = (by_entity, f"target {entities}") if distinct else (by_target, "targets")
     return Figure(
         "steps",
         data[data["split"].isin(known)] if spans else data[:0],

@@ -171,7 +171,7 @@ def ageing_chart(ageing: pd.DataFrame, metric: str, first: Sequence[str]) -> Fig
         ", ".join(filter(None, each)) for each in zip(data["model"], data["protocol"], strict=True)
     ]
     x, y = Axis("days", "Age of the model in days", "number"), Axis("value", metric, "number")
-    about = "The same targets, with a train that ends ever earlier. With 95% intervals."
+    about = "The same targets, with a train that ends ever earlier, and 95% intervals."
     data = data.assign(line=lines, seed=0)
     return Figure("curves", data, "How fast a model goes stale", x, y, "line", about)
 

@@ -163,7 +163,8 @@ class FinishedRuns:
             for run, outcome in self.outcomes.items()
             if outcome.outdated and self.study.arms[run.split].masking.repeat_rate
         )
-        return [*self.study.notes, *set(outdated), *([NO_RANKS] if self.lacks_ranks else [])]
+        lacking = [NO_RANKS] if self.lacks_ranks else []
+        return [*self.study.notes, *dict.fromkeys(outdated), *lacking]
 
     @property
     def troubles(self) -> list[str]:

@@ -14,6 +14,7 @@ from .measuring import PROXY
 
 # docs/reproduction.md sets the proxy's impacts beside those of a trained SASRec.
 ONLY_A_PROXY = f"These are the scores of the baseline {PROXY}. A network can react differently."
+_MANIFOLD = 2  # From this change on, a factor is easier to read than a percentage.
 
 
 def whose(model: str) -> str:
@@ -39,6 +40,8 @@ def sentence(row: Mapping[Any, Any], model: str, metric: str) -> str:
 
 
 def _moves(change: float, what: str) -> str:
+    if change >= _MANIFOLD:
+        return f"makes {what} {1 + change:.1f} times as high"
     size = f"{abs(change):.0%}" if abs(change) >= 0.01 else "under 1%"
     return f"{'lowers' if change < 0 else 'raises'} {what} by {size}"
 
@@ -46,7 +49,7 @@ def _moves(change: float, what: str) -> str:
 def _with_its_control(row: Mapping[Any, Any], action: str, score: str) -> str:
     """Say in one sentence what leakage does, and how much of that a smaller train does too."""
     total, control = row["change"], row["change"] - row["excess"]
-    smaller = f"as small a train from all times {_moves(control, 'it')}"
+    smaller = f"an equally small train from all times {_moves(control, 'it')}"
     both = f"{action} {_moves(total, score)}, and {smaller}"
     if not row["clear"]:
         return f"{both}, so no part is significantly due to knowing the future."

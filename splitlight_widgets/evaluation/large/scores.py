@@ -46,7 +46,7 @@ def on_a_large_split(
             "memory_budget=, or take fewer users with sl.preprocess(log, sample_users=...)."
         )
     named = by_name(models)
-    runs: dict[str, Any] = {}
+    runs: dict[tuple[str, int], ListsInPieces] = {}
     drawn = user_hashes(pa.chunked_array([pa.array(sample.log._events.user_ids)]))
     for name in (name for name in named if not is_fitted_here(named[name])):
         with about(name):

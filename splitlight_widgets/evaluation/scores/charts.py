@@ -4,7 +4,6 @@ import pandas as pd
 
 from ...render.figure import Axis, Figure
 from ..number_text import score_text, signed_score
-from .sentences import SLICES_DESCRIBE
 from .slices import FLAGS, MEASURES
 
 ALL_TARGETS = "all targets"
@@ -69,7 +68,7 @@ def slices(by_slice: pd.DataFrame, by: str) -> Figure:
     )
     metric = data["metric"].iloc[0]
     x, title = Axis("value", metric, "number"), f"{metric} on each slice"
-    about = f"With 95% intervals. {SLICES_DESCRIBE}"
+    about = "With 95% intervals. Slices describe, and prove no cause."
     compared = [ALL_TARGETS, *data["model"].unique()]
     return Figure("intervals", data, title, x, Axis("model"), "slice", about, compared=compared)
 
@@ -82,7 +81,7 @@ def differences(pairs: pd.DataFrame, metric: str, subject: str = "") -> Figure:
         note=[signed_score(each) for each in data["difference"]],
         strong=data["clear"],
     )
-    marks = "With 95% intervals. Filled where significant, all comparisons allowed for."
+    marks = "With 95% intervals; filled where significant after Holm's correction."
     about = f"{subject} {marks}".strip()
     x, title = Axis("difference", f"Difference in {metric}", "number"), f"Differences in {metric}"
     return Figure("intervals", data, title, x, Axis("other"), "group", about, rule=(0, ""))

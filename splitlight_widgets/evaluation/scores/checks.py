@@ -191,8 +191,7 @@ def _misread(results: RankedModels, model: str) -> Raised | None:
                 model,
                 "warning" if chance.others_do_better else "attention",
                 f"{whose} do no better than chance: they hit {counted(chance.hits, 'target')}, and "
-                f"random items would hit {show(round(chance.expected, 1), 'number')}. Their user "
-                "or item ids may be a model's own numbers.",
+                f"random items would hit {show(round(chance.expected, 1), 'number')}.",
             )
     return None
 
@@ -234,9 +233,9 @@ def _shared_names(results: RankedModels, model: str) -> Raised | None:
     return Raised(
         model,
         "warning" if theirs > _MUCH_HIGHER * ours else "attention",
-        f"{named.sharing:,} of the {named.total:,} items share their name with another. If any "
-        f"shared name counted as a hit, {model} would score {results.metric} {score_text(theirs)} "
-        f"and not {score_text(ours)}{rise}.",
+        f"{named.sharing:,} of the {named.total:,} items share their name with another, and if "
+        f"any shared name counted as a hit, {model} would score {results.metric} "
+        f"{score_text(theirs)} and not {score_text(ours)}{rise}.",
     )
 
 
@@ -253,8 +252,8 @@ def _too_good(results: RankedModels, model: str) -> Raised | None:
     if not (value > best + _LEAST_LEAD and (value > _NEARLY_PERFECT or is_far_ahead)):
         return None
     beside = f", where the best baseline has {score_text(best)}" if best else ""
-    sentence = f"{model} scores {metric} {score_text(value)}{beside}{results.where}."
-    return Raised(model, "warning", f"{sentence} That is too good to be true.")
+    fact = f"{model} scores {metric} {score_text(value)}{beside}{results.where}"
+    return Raised(model, "warning", f"{fact}, which is too good to be true.")
 
 
 def _below_baseline(results: RankedModels, model: str) -> Raised | None:
@@ -290,15 +289,16 @@ MODEL_CHECKS = {
         "Impossible claims",
         lambda *_: None,  # Only the review of claims raises this.
         RankedModels.answered_targets,
-        "A number may be misprinted, or come from another protocol or definition. The lists "
-        "would settle it.",
+        "A number may be misprinted, or come from another protocol or definition. Ask for the "
+        "lists, which would settle it.",
     ),
     "misread_lists": ModelCheck(
         "Misread lists",
         _misread,
         RankedModels.answered_targets,
-        "The scores here are those of the lists as they are. Give them the split's own ids "
-        "(split.queries()) and the best item first, and evaluate them again.",
+        "If their ids are a model's own numbers or their order is reversed, the scores here are "
+        "too low. Give them the split's own ids (split.queries()) and the best item first, and "
+        "evaluate them again.",
     ),
     "sampled_candidates": ModelCheck(
         "Sampled candidates",
@@ -312,8 +312,8 @@ MODEL_CHECKS = {
         "Too good to be true",
         _too_good,
         lambda results, model: _ranked_higher(results, model, by_model=True),
-        "Check that the model saw no target: not in training, not in its input, and not in how its "
-        "candidates were chosen. The rows are the targets that it ranks above the best baseline.",
+        "So high a score usually means that the targets leaked. Check that the model saw none: "
+        "not in training, not in its input, and not in how its candidates were chosen.",
     ),
     "shared_names": ModelCheck(
         "Shared names",
@@ -326,7 +326,7 @@ MODEL_CHECKS = {
         "Below a baseline",
         _below_baseline,
         lambda results, model: _ranked_higher(results, model, by_model=False),
-        "Report that baseline beside your model. The rows are the targets that it ranks higher.",
+        "A reviewer will ask what the model adds. Report that baseline beside it.",
     ),
 }
 LABELS = {

@@ -92,10 +92,11 @@ class Ladder:
             rows.insert(max(below, default=-1) + 1, row)
         data = pd.DataFrame(rows[::-1], columns=["label", "kind", *steps.columns[1:]])
         data = data.assign(note=data["value"].map(score_text), part=data["ties_shuffled"])
-        about = f"The best baseline for each kind of knowledge, {results.setup.how_set}."
+        how = results.setup.how_set
+        about = f"The best baseline for each kind of knowledge, {how}, with 95% intervals."
         if data["part"].notna().any():
             about += " A bar's pale end is lost when ties are shuffled."
-        return _figure(data, metric, f"{about} With 95% intervals.")
+        return _figure(data, metric, about)
 
     def text_table(self, metric: str) -> TextTable:
         steps = self.table(metric)

@@ -13,8 +13,6 @@ from .results import RankedModels, pair
 from .slices import FLAGS, NO_FLAG, Slicer
 from .transitions import TRANSITIONS
 
-SLICES_DESCRIBE = "A slice shows where a score comes from, and does not prove a cause."
-
 # A flag is named if its share of the score exceeds its share of the targets by this much.
 _NOTABLE_EXCESS = 0.05
 # The conclusion repeats these warnings. Among several models, it says which they are about.
@@ -246,7 +244,8 @@ def notes(results: RankedModels) -> list[str]:
     if asked.negatives is not None and lineup.candidates is None:
         lines.append("The split's candidates are not used (candidates=True keeps lists to them).")
     if cold := int((setup.item_counts[asked.target_items] == 0).sum()):
-        lines.append(f"{show(cold / targets, 'share')} of the targets are not in train, and count.")
+        some = show(cold / targets, "share")
+        lines.append(f"{some} of the targets are items that train lacks, and they are scored too.")
     if not all(each.given for each in results.models.values()):
         masking = setup.masking.describe(setup.scoring.mask_seen)
         lines.append(f"For the models fitted here, {masking[0].lower()}{masking[1:]}")

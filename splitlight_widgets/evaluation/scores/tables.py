@@ -13,7 +13,6 @@ from ..runner.tuning import value_text
 from ..scoring.metrics import ACCURACY
 from ..statistics import oriented
 from .charts import slice_label
-from .sentences import SLICES_DESCRIBE
 
 DIFFERENCE_HEADER = ["Difference", "95% CI", "Adjusted p"]
 TEST = "paired t-test over users, p < 0.05 after Holm's correction"
@@ -81,7 +80,7 @@ def settings(chosen: pd.DataFrame) -> TextTable:
     for model, own in chosen.groupby("model", sort=False):
         rows.append([str(model)])
         for setting, searched in own.groupby("setting", sort=False)["searched"]:
-            tried = ", ".join(map(value_text, max(searched, key=len))) or "not searched"
+            tried = ", ".join(map(value_text, max(searched, key=len))) or DASH
             values = (each.get((model, setting), DASH) for each in by_split.values())
             rows.append([str(setting), tried, *values])
     header = ["Setting", "Searched", *telling_apart(list(by_split))]
@@ -99,7 +98,8 @@ def slices(by_slice: pd.DataFrame, by: str) -> TextTable:
         )
         rows.append([slice_label(by, first["slice"]), f"{first['targets']:,}", *cells])
     caption = f"{by_slice['metric'].iloc[0]}, and in brackets the share of the model's score."
-    return TextTable(["Slice", "Targets", *models], rows, 1, f"{caption} {SLICES_DESCRIBE}")
+    caveat = "A slice shows where a score comes from, and does not prove a cause."
+    return TextTable(["Slice", "Targets", *models], rows, 1, f"{caption} {caveat}")
 
 
 def difference_cells(row: Mapping[Any, Any]) -> list[str]:

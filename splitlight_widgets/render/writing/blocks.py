@@ -27,10 +27,20 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Findings:
-    """This block lists findings. Each entry has a status, a message and advice."""
+class Entry:
+    """This is one finding of a list. ``more`` holds the messages of others with its cause."""
 
-    entries: Sequence[tuple[str, str, str]]
+    status: str
+    message: str
+    advice: str
+    more: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Findings:
+    """This block lists findings."""
+
+    entries: Sequence[Entry]
 
 
 @dataclass(frozen=True)

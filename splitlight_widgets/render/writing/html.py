@@ -7,7 +7,7 @@ from importlib.resources import files
 from itertools import groupby
 
 from ..legends import STATUS_SIGNS
-from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
+from .blocks import Block, Code, Entry, Findings, Heading, Paragraph, Picture, TextTable
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STATUSES = {sign: status for status, sign in STATUS_SIGNS.items()}
@@ -35,12 +35,7 @@ def _block(block: Block) -> str:
         case Code(text):
             return f"<pre>{escape(text)}</pre>"
         case Findings(entries):
-            items = (
-                f'<li class="{escape(status)}"><b>{STATUS_SIGNS[status]} {escape(status)}</b>'
-                f"<div>{escape(message)} <span>{escape(advice)}</span></div></li>"
-                for status, message, advice in entries
-            )
-            return f'<ul class="findings">{"".join(items)}</ul>'
+            return f'<ul class="findings">{"".join(map(_entry, entries))}</ul>'
         case Picture(_, title, subtitle, svg):
             # As an image, nothing inside the drawing can act on the page.
             source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
@@ -83,4 +78,16 @@ def table(given: TextTable) -> str:
         f'<div class="scroll"><table><caption><span>{escape(given.caption)}</span></caption>'
         f"<thead>{above}{cells('th', given.short_header)}</thead>"
         f"<tbody>\n{body}\n</tbody></table></div>"
+    )
+
+
+def _entry(entry: Entry) -> str:
+    """Return one finding, with the others of its cause folded away."""
+    status, folded = escape(entry.status), ""
+    if entry.more:
+        summary = f"<summary>{len(entry.more)} more with this cause</summary>"
+        folded = f"<details>{summary}{escape(' '.join(entry.more))}</details>"
+    return (
+        f'<li class="{status}"><b>{STATUS_SIGNS[entry.status]} {status}</b>'
+        f"<div>{escape(entry.message)} <span>{escape(entry.advice)}</span>{folded}</div></li>"
     )

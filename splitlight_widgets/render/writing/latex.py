@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from ..drawing.lettering import wrapped
-from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
+from .blocks import Block, Code, Entry, Findings, Heading, Paragraph, Picture, TextTable
 from .table_layout import PADDING, Lines, laid_out, long_names_as_headings, rows_by_page
 
 _SIGNS = {"×": "times", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "±": "pm", "·": "cdot"}
@@ -170,11 +170,7 @@ def _block(block: Block, figures: str) -> str:
             lines = lines.replace("'", r"\textquotesingle{}")
             return f"\\begin{{flushleft}}\\footnotesize\\ttfamily\n{lines}\n\\end{{flushleft}}"
         case Findings(entries):
-            items = (
-                rf"\item[{text(status.capitalize())}.] {text(message)} \emph{{{text(advice)}}}"
-                for status, message, advice in entries
-            )
-            return "\n".join([r"\begin{description}", *items, r"\end{description}"])
+            return "\n".join([r"\begin{description}", *map(_entry, entries), r"\end{description}"])
         case Picture(name, title, subtitle):
             graphic = rf"\includegraphics[{_FIGURE_SIZE}]{{{figures}/{name}.pdf}}"
             return _kept_together(rf"\textbf{{{text(title)}.}} {text(subtitle)}", graphic)
@@ -189,3 +185,10 @@ def _kept_together(caption: str, content: str) -> str:
     """Put a caption above its content in a minipage, so that no page break divides them."""
     inside = f"{caption}\\par\\smallskip\n{content}"
     return f"\\medskip\\begin{{minipage}}{{\\linewidth}}\n{inside}\n\\end{{minipage}}"
+
+
+def _entry(entry: Entry) -> str:
+    """Return one finding as an item of a list, with the others of its cause in smaller type."""
+    item = rf"\item[{text(entry.status.capitalize())}.] {text(entry.message)}"
+    more = rf" \par{{\small {text(' '.join(entry.more))}\par}}" if entry.more else ""
+    return rf"{item} \emph{{{text(entry.advice)}}}{more}"

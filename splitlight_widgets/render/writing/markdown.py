@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..legends import STATUS_SIGNS
-from .blocks import Block, Code, Findings, Heading, Paragraph, Picture, TextTable
+from .blocks import Block, Code, Entry, Findings, Heading, Paragraph, Picture, TextTable
 
 # This matches Markdown's special characters, and those that make a URL or an email address a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#$~&]|:(?=//)|(?<=www)\.|(?<=\w)@(?=[\w-]+\.)")
@@ -50,12 +50,16 @@ def _block(block: Block, figures: str) -> str:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
             return f"{fence}python\n{code}\n{fence}"
         case Findings(entries):
-            return "\n".join(
-                f"- **{STATUS_SIGNS[status]} {status}.** {text(message)} {text(advice)}"
-                for status, message, advice in entries
-            )
+            return "\n".join(map(_entry, entries))
         case Picture(name, title, subtitle):
             caption = f"**{text(title)}.** {text(subtitle)}".strip()
             return f"{caption}\n\n![{text(title)}]({figures}/{name}.svg)"
         case TextTable():
             return f"{text(block.caption)}\n\n{table(block)}"
+
+
+def _entry(entry: Entry) -> str:
+    """Return one finding as an item of a list, with the others of its cause beneath it."""
+    said = text(f"{entry.message} {entry.advice}")
+    lines = [f"- **{STATUS_SIGNS[entry.status]} {entry.status}.** {said}"]
+    return "\n".join(lines + [f"  - {text(message)}" for message in entry.more])

@@ -15,6 +15,7 @@ from ...evaluation.runner.outcomes import Epoch
 from ...evaluation.scores.of_a_log import LogLadder
 from ...shards.progress import Stopped, listening, until
 from ...units import counted
+from .background import when_free
 
 _SECONDS_TO_SETTLE = 1.0  # Work waits this long, because a dragged cutoff may move again.
 # All widgets share this lock, so that the notebook's cells keep a core.
@@ -121,12 +122,10 @@ class Advisor:
     def _work(self, work: list[_Work], outdated: threading.Event, wait: float) -> None:
         """Do each step for its result, unless the request becomes ``outdated``."""
         outdated.wait(wait)
-        with _ONE_AT_A_TIME, listening(lambda *_: None), until(outdated), suppress(Stopped):
+        with _ONE_AT_A_TIME, listening(lambda *_: None), suppress(Stopped):
             for step, result in work:
-                if outdated.is_set():
-                    return
                 try:
-                    step(result)
+                    when_free(partial(step, result), outdated)
                 except Exception as error:  # Nobody would see it in this thread.
                     self.impacts[result] = f"{type(error).__name__}: {error}"
                 self._changed()

@@ -17,7 +17,7 @@ import anywidget
 import traitlets
 from IPython.display import display
 
-from ...errors import DataError, quoted, suggestion
+from ...errors import quoted, suggestion
 from ...log.interactions import Interactions
 from ...render.chart import Chart
 from ...render.drawing.export import export
@@ -27,10 +27,11 @@ from ...render.table import Table, table_text
 from ...render.writing import blocks
 from ...shards.progress import Stopped, listening, until
 from ..chooser import Chooser, Chosen, in_controls
+from .background import first_view
 from .cell_progress import CellProgress, in_notebook
 from .lazy import ChartMakers, TableMakers
 from .payloads import Payload, figures
-from .plain_words import for_the_app
+from .plain_words import for_the_app, in_words
 from .runtime import bundled, runtime
 from .still import Still
 from .traits import one_of
@@ -99,7 +100,7 @@ class AuditWidget(anywidget.AnyWidget):
             self._chooser = Chooser(Path.cwd())
             self._browse(state, lambda _: None)
         else:
-            with CellProgress() as progress, listening(progress.advance):
+            with first_view(), CellProgress() as progress, listening(progress.advance):
                 self._begin(data, state, progress.say)
         own_id = uuid4().hex
         super().__init__(model_id=own_id, _id=own_id, _runtime=runtime(), **state)
@@ -414,12 +415,3 @@ class AuditWidget(anywidget.AnyWidget):
 def any_large(logs: Iterable[Interactions]) -> bool:
     """Return whether any log is not in memory, or has too many events to update a view quickly."""
     return any(not log._shards.in_memory or len(log) > _LARGE_ROWS for log in logs)
-
-
-def in_words(error: BaseException) -> str:
-    """Return the message that the view shows for an error."""
-    if isinstance(error, KeyboardInterrupt):
-        return "Interrupted, so the view may be out of date. Change a control to go on."
-    if isinstance(error, DataError | traitlets.TraitError):
-        return str(error)
-    return f"The view could not be updated. {type(error).__name__}: {error}"

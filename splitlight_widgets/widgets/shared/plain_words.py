@@ -1,7 +1,11 @@
-"""The app's user has no Python, so this module takes it out of what the views say."""
+"""This module words errors for a view, and takes the Python out of what the app says."""
 
 import re
 from typing import Any
+
+import traitlets
+
+from ...errors import DataError
 
 _PYTHON = r"[a-z_]{2}=|\bsl\.|\w\(\)|\b(?:evaluate|profile|preprocess)\(|pip install"
 # This matches a remark in brackets, which may hold brackets of its own.
@@ -28,3 +32,12 @@ def for_the_app(payload: Any, is_sentence: bool = False) -> Any:
     if isinstance(payload, list | tuple):
         return [for_the_app(each, is_sentence) for each in payload]
     return without_python(payload) if is_sentence and isinstance(payload, str) else payload
+
+
+def in_words(error: BaseException) -> str:
+    """Return the message that the view shows for an error."""
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted, so the view may be out of date. Change a control to go on."
+    if isinstance(error, DataError | traitlets.TraitError):
+        return str(error)
+    return f"The view could not be updated. {type(error).__name__}: {error}"

@@ -8,7 +8,6 @@ import numpy as np
 from ....arrays import Ints, Mask
 from ....log.events import Events
 from ....log.ticks import FIRST_BELIEVABLE_SECOND
-from ....reading.untimed import NO_REAL_CLOCK
 from ....shards.summaries import Span
 from ....shards.tally import Tally
 from ....units import DAY, MINUTE, YEAR, counted, instant, show
@@ -23,8 +22,9 @@ _SILENCE_DAYS = 2 * YEAR / DAY
 _STRAY_SHARE = 0.01
 _LEAST_FLOAT_GRID = 16
 ODD_TIMES_ADVICE = (
-    f"{NO_REAL_CLOCK} Otherwise look for placeholder dates or mixed units (profile(log).per_row "
-    "marks the rows)."
+    "Cutoffs, gaps and the order of events are then wrong. Read counts or positions as untimed "
+    "(time=False), say how dates are written (time_format= or unit=), or remove placeholder dates "
+    "(profile(log).per_row marks them)."
 )
 
 

@@ -17,9 +17,8 @@ from .order import beyond_chance, item_ranks
 # These are distances of the ascending share from one half.
 _LEANING, _STRONG, _SORTED = 0.1, 0.15, 0.45
 ADVICE = (
-    "That order may be the file's and not the users', and a model that sees the ids as numbers or "
-    "text can exploit it. Get the order from real times. New ids at random hide it from such a "
-    "model, but leave the order as it is."
+    "That order may be the file's and not the users', and a model that sees the ids can exploit "
+    "it. Get the true order from the data's source, since new ids would only hide the pattern."
 )
 
 
@@ -146,7 +145,8 @@ def hidden_by_renumbering(log: LogSurvey) -> tuple[Status, str] | None:
         if isinstance(step, Preprocess) and step.renumber_items:
             status, message = judge_id_order(LogSurvey(earlier))
             if status != "ok":
-                return "attention", f"New item ids hide this, but the order is as it was. {message}"
+                fact = message[0].lower() + message[1:]
+                return "attention", f"New item ids hide an order that is as it was: {fact}"
         later = earlier
     return None
 

@@ -50,13 +50,10 @@ def _check_baskets(log: LogSurvey) -> tuple[Status, str] | None:
         seen = f"{show(share, 'share')} of events follow another of their own basket"
     else:
         share, of_ties = ratio(log.fact(basket_ties), event_count(log)), _basket_tie_share(log)
-        seen = f"{show(of_ties, 'share')} of the ties lie inside one basket, where no clock helps"
+        seen = f"{show(of_ties, 'share')} of the ties lie inside one basket"
     if not share > _WIDESPREAD:
         return None
-    return (
-        "warning" if share > _MOST else "attention",
-        f"{seen}: items bought together have no order.",
-    )
+    return "warning" if share > _MOST else "attention", f"{seen}."
 
 
 def _basket_tie_share(log: LogSurvey) -> float:
@@ -118,7 +115,8 @@ KINDS = Question[LogSurvey](
             "Baskets as sequences",
             "Over 2% of events tie with, or in an untimed log follow, another of their basket.",
             _check_baskets,
-            "Predict the next basket, by holding out whole baskets (hold_out='basket').",
+            "Items bought together have no order, so there is no next item among them. Predict "
+            "the next basket, by holding out whole baskets (hold_out='basket').",
             detail="kinds",
             needs=("basket",),
             rows="in_tie",

@@ -14,10 +14,14 @@ from .size import event_count
 
 _MANY_DUPLICATES = 0.01
 _ROWS_IN_CACHE = 1 << 16
-KEEPS_OTHER_TYPES = (
-    "This figure counts events of any type, but preprocess keeps those that differ in {}, such as "
-    "a purchase after a view. To be rid of those too, ignore the types (event_column=False), or "
-    "keep one (event_types=)."
+# The metrics count events of any type, but preprocess keeps those that differ in their type.
+DROP_REPEATS_OF_ANY_TYPE = (
+    "Drop them (preprocess(drop_consecutive=True)), and also those that differ only in {}, such "
+    "as a purchase after a view, if that is not the task (event_column=False)."
+)
+DROP_DUPLICATES_OF_ANY_TYPE = (
+    "Drop the copies (preprocess(drop_duplicates=True)), and also those that differ only in {} "
+    "(event_column=False), or keep one type (event_types=)."
 )
 
 
@@ -105,10 +109,12 @@ REPEATS = Question[LogSurvey](
             "Events with the same item as the user's event before, of all events.",
             lambda log: ratio(log.summary(consecutive).events, event_count(log)),
             Limits(0.01, 0.1),
-            says="{} of events repeat the item just before them, which a model can predict by "
-            "copying.",
-            advice="Drop them (preprocess(drop_consecutive=True)), or score them apart.",
-            with_types=KEEPS_OTHER_TYPES,
+            says="{} of events repeat the item just before them.",
+            advice=(
+                "A model can predict these by copying. Drop them "
+                "(preprocess(drop_consecutive=True)), or score them apart."
+            ),
+            with_types=DROP_REPEATS_OF_ANY_TYPE,
             detail="repeats",
             needs=("tie_order",),
             rows="consecutive_repeat",
@@ -122,8 +128,10 @@ REPEATS = Question[LogSurvey](
             lambda log: ratio(log.summary(repeated).events, event_count(log)),
             Limits(0.01, 0.3),
             says="{} of events return to an item that the user already had.",
-            advice="Do not mask seen items when ranking, and add a baseline that recommends the "
-            "user's own history.",
+            advice=(
+                "Masking seen items would make these certain misses. Leave them unmasked, and "
+                "compare with a baseline that recommends the user's own history."
+            ),
             detail="repeats",
             rows="repeat",
             cause="repeats",
@@ -135,10 +143,9 @@ REPEATS = Question[LogSurvey](
             "Duplicate rows",
             "The same user, item and time occur more than once.",
             _check_duplicates,
-            "Unless they stand for quantities, drop them (preprocess(drop_duplicates=True)): a "
-            "split can put one in the input and its twin in the target. profile(log).per_row "
-            "marks them.",
-            with_types=KEEPS_OTHER_TYPES,
+            "A split can put one copy in the input and another in the target. Unless they stand "
+            "for quantities, drop them (preprocess(drop_duplicates=True)).",
+            with_types=DROP_DUPLICATES_OF_ANY_TYPE,
             detail="repeats",
             needs=("clock",),
             rows="duplicate",

@@ -36,8 +36,7 @@ def _check_returns(log: LogSurvey) -> tuple[Status, str] | None:
         return None
     share = count / event_count(log)
     return "warning" if share > _MANY_RETURNS else "attention", (
-        f"The column {column} is negative in {counted(count, 'row')} ({show(share, 'share')}). "
-        "Returns and cancellations count as purchases."
+        f"The column {column} is negative in {counted(count, 'row')} ({show(share, 'share')})."
     )
 
 
@@ -49,7 +48,8 @@ RETURNS = Question[LogSurvey](
             "Returns as purchases",
             "A column with a name such as quantity or qty has negative values.",
             _check_returns,
-            "Drop those rows by naming the column (preprocess(drop_negative=...)).",
+            "Returns and cancellations then count as purchases. Drop those rows by naming the "
+            "column (preprocess(drop_negative=...)).",
             rows="negative_quantity",
         ),
     ),

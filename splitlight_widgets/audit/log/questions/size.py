@@ -107,8 +107,10 @@ SIZE = Question[LogSurvey](
             "The number of rows.",
             event_count,
             Limits(50_000, 10_000, "under"),
-            says="The log is small: its event count is {}.",
-            advice="Expect noisy scores. Report intervals over seeds, and add a larger dataset.",
+            says="The log is small, with {} events.",
+            advice=(
+                "Scores on it will be noisy. Report intervals over seeds, and add a larger dataset."
+            ),
             detail="timeline",
         ),
         Metric("users", "Users", "count", "Distinct users.", user_count, detail="sequence_length"),
@@ -179,7 +181,10 @@ SIZE = Question[LogSurvey](
             lambda log: item_popularity(log).gini(),
             Limits(0.8, None),
             says="A few items take most events: the Gini coefficient of popularity is {}.",
-            advice="Include a popularity baseline, and report coverage or long-tail accuracy.",
+            advice=(
+                "Recommending those alone can score well. Include a popularity baseline, and "
+                "report coverage or long-tail accuracy."
+            ),
             detail="item_popularity",
         ),
     ),

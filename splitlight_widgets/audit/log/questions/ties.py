@@ -63,9 +63,11 @@ TIES = Question[LogSurvey](
             "Events with the same timestamp as the user's event before, of all events.",
             lambda log: log.fact(collision_rate_on, "recorded"),
             Limits(0.02, 0.2),
-            says="{} of events share their timestamp with the event before, so the clock does "
-            "not give their order.",
-            advice="State how ties are ordered, and check that results survive shuffling them.",
+            says="{} of events share their timestamp with the user's event before.",
+            advice=(
+                "Their order is then the file's, and users may have acted in another. State how "
+                "ties are ordered, and check that results survive shuffling them."
+            ),
             detail="block_sizes",
             rows="tied",
             cause="ties",
@@ -77,9 +79,11 @@ TIES = Question[LogSurvey](
             "Users whose last event ties with the one before it.",
             lambda log: ratio(log.summary(ties).last_events, user_count(log)),
             Limits(0.05, 0.25),
-            says="For {} of users the last event is tied, so their leave-one-out target is "
-            "arbitrary.",
-            advice="Report scores on untied targets too (evaluate(...).by('tied')).",
+            says="For {} of users, the last event ties with the one before.",
+            advice=(
+                "The order of the rows then chooses their leave-one-out target. Report scores on "
+                "untied targets too (evaluate(...).by('tied'))."
+            ),
             detail="block_sizes",
             rows="tied_last",
             cause="ties",

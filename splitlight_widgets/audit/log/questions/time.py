@@ -112,8 +112,10 @@ TIME = Question[LogSurvey](
             _single_day_share,
             Limits(0.3, None),
             says="{} of users have all their events on a single day.",
-            advice="That is normal for sessions. For ratings it means that the order is the one "
-            "they were entered in, not consumed in: avoid claims about evolving taste.",
+            advice=(
+                "Unless these are sessions, their order is the one of entry and not of "
+                "consumption. Avoid claims about evolving taste."
+            ),
             detail="user_lifetime",
             rows="of_single_day_user",
         ),

@@ -45,8 +45,8 @@ _ITEM_ADVICE = (
     "say which."
 )
 _USER_ADVICE = (
-    "A sequential model can score them from their input; one with user embeddings cannot. For "
-    "those, drop them, unless that leaves too few targets."
+    "A sequential model can score them from their input, but one with user embeddings cannot. For "
+    "such a model drop them, unless that leaves too few targets."
 )
 
 COLD = Question[StageSurvey](

@@ -133,7 +133,8 @@ INTEGRITY = Question[StageSurvey](
             "Ids differ between parts",
             "The parts seem to number users or items differently, so that cold is an artefact.",
             lambda split: split.fact(check_numbering),
-            "Export every part with the original ids, or with one mapping for all.",
+            "Known users and items then look cold, and scores mean nothing. Export every part "
+            "with the original ids, or with one mapping for all.",
             detail="integrity",
             rows="targets",
         ),
@@ -153,7 +154,7 @@ INTEGRITY = Question[StageSurvey](
             "Input after target",
             "A user's input holds an event later than one of that user's targets.",
             _any_target(input_after_target, "The input holds a later event of the user for {}."),
-            "The model sees the user's future. Sort each history by time before cutting it.",
+            "The model sees the user's future. Put each history in order before cutting it.",
             detail="integrity",
             needs=("input", "targets"),
             rows="input_after_target",
@@ -172,8 +173,8 @@ INTEGRITY = Question[StageSurvey](
             "Target part repeats train",
             "A target part repeats nearly all of its users' train rows.",
             _check_repeated_train,
-            "It may hold whole histories (histories=True). If every row is a target "
-            "(histories=False), the model is scored on rows that it trained on.",
+            "If every row is a target instead, the model is scored on rows that it trained on. "
+            "Say whether the part holds whole histories (histories=True or False).",
             detail="integrity",
             rows="targets",
         ),

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....arrays import Ints, Mask
 from ....units import DAY, ratio
-from ...log.questions.repeats import KEEPS_OTHER_TYPES
+from ...log.questions.repeats import DROP_DUPLICATES_OF_ANY_TYPE
 from ...metric import Limits, Metric, Question
 from ..stage import Extent, StageShard, StageSurvey, count_marked
 
@@ -56,7 +56,8 @@ def _gap(split: StageSurvey) -> float:
 
 
 _USE_A_CUTOFF = (
-    "Split by global time (sl.global_time_split), so that all of training precedes every target."
+    "The model knows what will become popular. Split by global time (sl.global_time_split), so "
+    "that all of training precedes every target."
 )
 
 LEAKAGE = Question[StageSurvey](
@@ -66,12 +67,12 @@ LEAKAGE = Question[StageSurvey](
             "shared_interactions",
             "Targets also in train",
             "count",
-            "Targets whose user, item and time are also in train.",
+            "Targets whose very event is also in train.",
             lambda split: split.count(shared),
             Limits(None, 0),
             says="Train holds the very same event as {} of the targets.",
             advice="The model is scored on rows it trained on. Drop duplicates and split again.",
-            with_types=KEEPS_OTHER_TYPES,
+            with_types=DROP_DUPLICATES_OF_ANY_TYPE,
             detail="leakage",
             needs=("train", "targets", "whole_ties"),
             rows="shared",
@@ -85,7 +86,7 @@ LEAKAGE = Question[StageSurvey](
             Limits(0, 0.01),
             says="For {} of targets, train holds events of the same item from the target's own "
             "time or later.",
-            advice="The model knows what will become popular. " + _USE_A_CUTOFF,
+            advice=_USE_A_CUTOFF,
             detail="leakage",
             needs=("clock", "train", "targets", "whole_ties"),
             rows="leaked",

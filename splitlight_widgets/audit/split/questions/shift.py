@@ -179,9 +179,9 @@ SHIFT = Question[StageSurvey](
             "each target's gap to the event before it and all gaps of the reference",
             Limits(0.2, 0.5),
             "Targets follow the event before them after unusual gaps (KS distance {}).",
-            "Scores then describe other moments than typical ones, such as a return after a "
-            "break. Successive or random targets usually come closer (target='successive' or "
-            "'random').",
+            "Scores then describe untypical moments, such as a return after a break. Take "
+            "successive or random targets (target='successive' or 'random'), which usually come "
+            "closer.",
         ),
         *_distances(
             "gap",
@@ -197,14 +197,16 @@ SHIFT = Question[StageSurvey](
             "the targets' positions in their histories and those of all reference events",
             Limits(0.3, None),
             "Targets stand at other places in a history than most events (KS distance {}).",
-            "Report scores by history length, so that short histories are not hidden.",
+            "Scores may then not hold for histories of other lengths. Report them by history "
+            "length.",
         ),
         *_distances(
             "popularity",
             "the popularity, in the reference, of the targets' items and of all events' items",
             Limits(0.2, None),
             "Targets are more or less popular items than events usually are (KS distance {}).",
-            "Compare with a popularity baseline, and report head and tail items apart.",
+            "Scores then favour or punish models that recommend popular items. Compare with a "
+            "popularity baseline, and report head and tail items apart.",
         ),
     ),
 )

@@ -6,7 +6,7 @@ from ....arrays import Floats, Ints, Mask, pack, seen_before, spans
 from ....shards.tally import Tally
 from ....splits.listed_histories import history_spans
 from ....units import ratio
-from ...log.questions.repeats import KEEPS_OTHER_TYPES
+from ...log.questions.repeats import DROP_REPEATS_OF_ANY_TYPE
 from ...log.questions.time import seconds_between, timeframe
 from ...metric import Check, Limits, Metric, Question, Status
 from ..stage import StageShard, StageSurvey
@@ -109,7 +109,7 @@ TARGET_SIZE = Question[StageSurvey](
             "Distinct users with a target.",
             lambda split: split.target_users,
             Limits(3_000, 500, "under"),
-            says="Few users have a target: {}.",
+            says="Only {} users have a target.",
             advice="Small differences between models will be noise. Report confidence intervals.",
             detail="timeline",
             needs=("targets",),
@@ -146,7 +146,7 @@ TARGET_SIZE = Question[StageSurvey](
             "Empty train",
             "Train has no rows.",
             _check_train,
-            "Histories are too short or the cutoff too early. Use more data or a later cutoff.",
+            "No model can learn anything. Use longer histories, or hold out less.",
             rows="targets",
         ),
         Check(
@@ -171,10 +171,10 @@ TARGET_TIES = Question[StageSurvey](
             "Targets with the timestamp of one of the user's input events.",
             lambda split: ratio(split.count(tied), split.targets),
             Limits(0.05, 0.5),
-            says="{} of targets share a timestamp with their input, so row order chose them.",
+            says="{} of targets share a timestamp with their input.",
             advice=(
-                "Report scores on untied targets too (evaluate(...).by('tied')), or shuffle the "
-                "ties."
+                "The order of the rows then chose the target. Report scores on untied targets too "
+                "(evaluate(...).by('tied')), or shuffle the ties."
             ),
             detail="ties",
             needs=("clock", "input", "targets"),
@@ -190,8 +190,8 @@ TARGET_TIES = Question[StageSurvey](
             Limits(0.05, 0.5),
             says="Shuffling the ties would replace {} of the targets with other events.",
             advice=(
-                "Split again after shuffling the ties with several seeds "
-                "(preprocess(ties='shuffle', seed=...)), and report the spread."
+                "One score is then one draw among many. Split again after shuffling the ties with "
+                "several seeds (preprocess(ties='shuffle', seed=...)), and report the spread."
             ),
             detail="ties",
             needs=("clock", "plain_targets", "input", "targets", "all_rows"),
@@ -227,7 +227,7 @@ TARGET_TIES = Question[StageSurvey](
                 "Copying the last item scores these. Drop consecutive repeats "
                 "(preprocess(drop_consecutive=True))."
             ),
-            with_types=KEEPS_OTHER_TYPES,
+            with_types=DROP_REPEATS_OF_ANY_TYPE,
             detail="ties",
             needs=("input", "targets", "tie_order", "target_order"),
             rows="consecutive_repeat",
