@@ -27,7 +27,7 @@ UNTIMED = {
 
 def split_of(data: Path, name: str) -> sl.Split:
     if name == "Last.fm":
-        return sl.read_split(data / UNTIMED[name])
+        return sl.read_split(data / UNTIMED[name], time=False)  # Its third column counts plays.
     log = sl.read(data / UNTIMED[name]) if name in UNTIMED else five_core(data, name)
     return sl.leave_one_out(
         log, hold_out="basket" if name in ("Ta-Feng", "Online Retail") else "event"
@@ -40,7 +40,8 @@ def ladder(data: Path, name: str, with_sasrec: bool) -> str:
     steps, seconds = scores.ladder.set_index("step"), time.perf_counter() - began
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     cells = [f"{steps['value'][step]:.4f}" if step in steps.index else "–" for step in STEPS]
-    cells += [f"{steps['ties_shuffled'].iloc[-1]:.4f}", f"{seconds:.0f} s", f"{memory:.1f} GB"]
+    shuffled = f"{steps['ties_shuffled'].iloc[-1]:.4f}".replace("nan", "–")
+    cells += [shuffled, f"{seconds:.0f} s", f"{memory:.1f} GB"]
     said = f"| {name} | {' | '.join(cells)} |\n{steps['model'].tolist()} {scores.conclusion}"
     if with_sasrec:
         began = time.perf_counter()

@@ -57,6 +57,7 @@ class Baseline:
     is_dense: ClassVar[bool] = False  # It scores every item for every query, which takes longer.
     declared: ClassVar[Mapping[str, Setting]] = {}
     trials: ClassVar[int] = 1
+    effort: ClassVar[int] = 0  # Those with most begin first, so that all cores end together.
 
     def __init__(self, settings: Settings) -> None:
         self.settings = {name: each.fixed for name, each in self.declared.items()} | dict(settings)

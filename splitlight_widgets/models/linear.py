@@ -26,6 +26,7 @@ class EASE(Baseline):
     """
 
     step, order_free, is_dense, trials = "set of items", True, True, 4
+    effort = 8
     description = "a linear autoencoder of the input's items (Steck, 2019)"
     declared = MappingProxyType(
         {"regularization": Setting(500.0, (3.0, 10.0, 40.0, 150.0, 500.0, 2e3, 8e3))}
@@ -70,6 +71,7 @@ class IALS(Baseline):
     """
 
     step, order_free, is_dense, trials = "set of items", True, True, 3
+    effort = 12
     description = "a matrix factorisation for implicit feedback (Hu, Koren and Volinsky, 2008)"
     declared = MappingProxyType(
         {

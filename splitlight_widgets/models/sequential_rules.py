@@ -45,7 +45,7 @@ class SequentialRules(Baseline):
     Items without a rule follow in the order of popularity.
     """
 
-    step, trials = "recent items", 40
+    step, trials, effort = "recent items", 40, 16
     description = (
         "decayed counts of nearby pairs of items, in both directions, summed over the input's last "
         "items; it extends the published sequential rules, which use only the last item and "
@@ -113,7 +113,7 @@ class SequentialRules(Baseline):
 class LastItemRules(SequentialRules):
     """Score as ``SequentialRules`` does, from the input's last item alone."""
 
-    step, trials = "last item", 24
+    step, trials, effort = "last item", 24, 6
     description = "the rules of sequential rules, from the input's last item alone"
     declared = MappingProxyType(_OF_THE_RULES)
 
@@ -163,26 +163,32 @@ def _pair_counts(train: Train, by_distance: Floats, tie_weight: float) -> tuple[
     is_dense = width**2 <= min(_MOST_DENSE_CELLS, depth.sum() / _DENSE_PAIRS_A_CELL)
     order = stable_order(later)
     ordered = later[order]
+    forward, backward = np.empty((2, width, width) if is_dense else (2, 0), dtype=np.float32)
 
     def summed(part: slice) -> Any:
-        """Give a row for each item whose events these are, with the items that came before it."""
+        """Make a row for each item whose events these are, with the items that came before it.
+
+        Sparse rows are returned, and dense ones are written into the two tables.
+        """
         events = order[part]
         first = ordered[part.start] if part.start else 0
         stop = ordered[part.stop] if part.stop < len(order) else width
         offsets = np.searchsorted(ordered[part], np.arange(first, stop + 1)) * window
         cells = kinds[kind[events]].ravel(), earlier[events].ravel(), offsets.astype(np.int32)
         pairs = csr_array(cells, shape=(stop - first, width))
-        if is_dense:
-            return pairs.toarray()
-        pairs.eliminate_zeros()
-        return identity(stop - first) @ pairs  # This sums equal pairs without sorting them.
+        if not is_dense:
+            pairs.eliminate_zeros()
+            return identity(stop - first) @ pairs  # This sums equal pairs without sorting them.
+        own = pairs.toarray(out=backward[first:stop])
+        for rows in chunks(len(own), _ROWS_IN_CACHE):  # Transposing in strips is far quicker.
+            forward[:, first:stop][:, rows] = own[rows].T
+        return None
 
     parts = in_threads(summed, whole_groups(ordered, max(1, _PAIRS_AT_ONCE // window)))
     if is_dense:
-        backward = np.concatenate(parts)
-        return np.ascontiguousarray(backward.T), backward
-    forward = vstack(parts, format="csr").T.tocsr()
-    return forward, forward.T.tocsr()
+        return forward, backward
+    sparse = vstack(parts, format="csr").T.tocsr()
+    return sparse, sparse.T.tocsr()
 
 
 def _tied_before(histories: Histories, following: Histories) -> Any:

@@ -135,14 +135,17 @@ class Study:
     def notes(self) -> list[str]:
         """These say, for each split, what a reader has to know about its numbers."""
         if len(self.arms) == 1:
-            return [" ".join(arm.notes) for arm in self.arms.values()]
+            return [note for arm in self.arms.values() for note in arm.notes]
         if len(self.arms) > _MOST_NOTES:
             return list(
                 dict.fromkeys(
                     arm.masking.describe(arm.scoring.mask_seen) for arm in self.arms.values()
                 )
             )
-        return [f"{name}: {' '.join(arm.notes)}" for name, arm in self.arms.items()]
+        first = next(iter(self.arms.values())).notes
+        shared = [note for note in first if all(note in arm.notes for arm in self.arms.values())]
+        own = {name: [n for n in arm.notes if n not in shared] for name, arm in self.arms.items()}
+        return [*shared, *(f"{name}: {' '.join(notes)}" for name, notes in own.items() if notes)]
 
     @property
     def trained(self) -> list[str]:

@@ -15,6 +15,7 @@ from typing import Self
 
 from ...errors import DataError, require_whole
 from ...models.baseline import Settings
+from ...models.baselines import BASELINES
 from ...models.model import INSTALL_HINT, Model, installed_backend
 from ...models.training import Training
 from ...shards.progress import Stopped, stop_if_unwanted
@@ -137,8 +138,10 @@ class Runner:
         """
         require_backend([job.model for job in jobs])
         numbered = list(enumerate(jobs))
+        baselines = [each for each in numbered if each[1].model.is_baseline]
+        baselines.sort(key=lambda each: -BASELINES[each[1].model.name].effort)
         try:
-            self._in_lanes([each for each in numbered if each[1].model.is_baseline], observer)
+            self._in_lanes(baselines, observer)
             for number, job in numbered:
                 if job.model.own is not None:
                     self._do(number, job, observer)

@@ -20,6 +20,7 @@ from .results import ESTIMATE, RankedModels
 BASELINE, YOURS, CLAIMED = "baseline", "your model", "claimed"
 
 _IN_ORDER = ("last item", "recent items")
+_NEARLY_ALL = 0.9
 _COMPARISONS = 3  # The sentence asks whether a user's items, their order and older ones matter.
 
 
@@ -68,6 +69,8 @@ class Ladder:
         shares += f", and ignoring order {any_order:.0%}"
         if not self._is_above(_IN_ORDER, unordered, metric):
             return f"Order adds nothing significant: {shares}."
+        if any_order >= _NEARLY_ALL:
+            return f"Order adds a significant but small part: {shares}."
         if self._is_above(["recent items"], ["last item"], metric):
             return f"Order matters, also before the last item: {shares}."
         return f"Order matters, but earlier items add nothing significant to the last: {shares}."

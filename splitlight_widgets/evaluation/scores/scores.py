@@ -191,11 +191,13 @@ class Scores:
         return self._conclusion_on(self._results.metric)
 
     def _conclusion_on(self, metric: str) -> str:
-        said = score_sentences.conclude(self._results, self._slicer, self._checks.warnings, metric)
+        results, warnings = self._results, self._checks.warnings
         review = self._review.paragraph(metric) if self._claims else ""
-        if self._results.own:
-            return f"{said} {review}".strip()
-        return review or f"{self._ladder.sentence(metric)} {said}".strip()
+        if review and not results.own:
+            return review
+        ladder = "" if results.own else self._ladder.sentence(metric)
+        said = score_sentences.conclude(results, self._slicer, warnings, metric, alone=bool(ladder))
+        return " ".join(filter(None, [ladder, said, review]))
 
     @property
     def _undermining(self) -> list[str]:

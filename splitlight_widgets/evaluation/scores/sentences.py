@@ -25,11 +25,16 @@ _UNDERMINING = {
 
 
 def conclude(
-    results: RankedModels, slicer: Slicer, warnings: Mapping[str, list[str]], metric: str
+    results: RankedModels,
+    slicer: Slicer,
+    warnings: Mapping[str, list[str]],
+    metric: str,
+    alone: bool,
 ) -> str:
     """Say how the best of the user's models stands beside its strongest rivals.
 
     A missing list says nothing about a model, so they are compared on the queries they answer.
+    The best stands ``alone`` where the ladder's sentence has compared the baselines already.
     """
     names = results.own or results.baselines
     fair = results.answered_by(*names)
@@ -44,7 +49,7 @@ def conclude(
     first = f"{model} scores {metric} {score_text(value)}"
     first += f" ({', '.join(about)})" if about else ""
     first += " among self-sampled candidates" if results.models[model].scope == "own" else ""
-    rivals = names if results.own else [], results.baselines
+    rivals = [] if alone else [names if results.own else [], results.baselines]
     others = filter(None, (strongest(fair, model, each, metric) for each in rivals))
     standings = {other: pair(fair.pairs_on(metric), model, other, metric) for other in others}
     if standings:
