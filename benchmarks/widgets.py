@@ -138,7 +138,7 @@ def main() -> None:
     given = parser.parse_args().ratings
     print(platform.platform(), platform.python_version())
     cells = [f"w{n} = sl.{widget}(path); w{n}" for n, widget in enumerate(WIDGETS)]
-    cells += ["sl.DatasetProfiler(path)", "sl.SplitComparer(path)"]
+    cells += ["busy = sl.DatasetProfiler(path); busy", *["w = sl.SplitComparer(path); w"] * 2]
     with (
         tempfile.TemporaryDirectory() as folder,
         jupyterlab(Path(folder)) as server,
@@ -170,7 +170,9 @@ def main() -> None:
         notebook.page.evaluate(FIRST_VIEW, len(WIDGETS))
         notebook.page.wait_for_timeout(2500)  # By now its impacts are being worked out.
         beside = notebook.page.evaluate(FIRST_VIEW, len(WIDGETS) + 1)
-        print(f"SplitComparer beside a busy profiler / alone: {beside / firsts[2]:.2f}")
+        notebook.python("w.close(); busy.impacts; busy.charts['ladder']; time.sleep(30)")
+        idle = notebook.page.evaluate(FIRST_VIEW, len(WIDGETS) + 2)
+        print(f"SplitComparer beside a busy profiler / beside an idle one: {beside / idle:.2f}")
         print(f"pandas, reading and a few statistics, no view: {plain:.0f} ms")
         print(f"pandas / DatasetProfiler's first view: {plain / firsts[0]:.1f}x")
 

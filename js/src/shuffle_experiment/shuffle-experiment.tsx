@@ -29,9 +29,7 @@ export function ShuffleExperiment() {
   const { text, notes, troubles } = usePanel<Conclusion>("conclusion");
   const remarks = (
     <div class="sl-muted" role="note">
-      {notes.map((note) => (
-        <div key={note}>{note}</div>
-      ))}
+      {notes.join(" ")}
     </div>
   );
   return (
@@ -209,7 +207,9 @@ function Ranking() {
         <div class="sl-long">
           <Table table={panel.pairs} label="Pairs" bySplit />
         </div>
-        <div class="sl-muted">* marks a significant difference. A flip is a significant one that reverses.</div>
+        <div class="sl-muted">
+          * marks a significant difference. A flip is a significant one that reverses.
+        </div>
       </details>
     </>
   );

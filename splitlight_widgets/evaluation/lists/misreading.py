@@ -4,7 +4,7 @@ The near readings are ids shifted by one, a model's own numbers for users and it
 of the rows, and reversed lists. They only ever raise a finding, and never change a score.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...arrays import LATEST, Floats, Ints, Mask, changes, pack, seen_before, spans
+from ...arrays import LATEST, Floats, Ints, Mask, pack, seen_before
 from ...log.ids import codes_in, encode_ids
 from ...models.top_items import NO_ITEM
+from ...shards.threads import in_threads
 from ...splits.stage_queries import StageQueries
 from ..scoring.metrics import ACCURACY, Hits
 from ..scoring.ranking import places
@@ -49,7 +50,7 @@ class _ReadingScore:
 
 
 def misreading(
-    lists: Lists, answers: Answers, k: int, item_counts: Ints, masks_seen: bool
+    lists: Lists, answers: Answers, k: int, item_counts: Ints, masks_seen: Callable[[], bool]
 ) -> Misreading | None:
     """Find the near reading that scores best, if it is better beyond doubt.
 
@@ -66,20 +67,22 @@ def misreading(
         return _ReadingScore(ndcg_gains(asked, top, k), float(popularity)), top
 
     ours, top = trial(answers)
+    tried = [(*each, trial(each[1])[0]) for each in _near_readings(lists, answers)]
     is_evidence = np.ones(len(asked.query), dtype=bool)
-    if masks_seen:
+    if masks_seen():  # This is asked last, since another thread may still be finding it out.
         is_evidence = (np.count_nonzero(top.seen(asked), axis=1) == 0)[asked.query]
     best, best_total = None, 0.0
-    for change, reading in _near_readings(lists, answers):
-        theirs, _ = trial(reading)
+    for change, reading, theirs in tried:
         factor = _BETTER_REVERSED if reading.listed is not answers.listed else _FAR_BETTER
         is_better = _is_convincing(ours, theirs, is_evidence, asked.target_items, factor)
         if is_better and theirs.gains.sum() > best_total:
             best, best_total = (change, reading), float(theirs.gains.sum())
     if best is None:
         return None
-    means = (ndcg_gains(each.asked, each.top(k), k).sum() for each in (best[1], answers))
-    return Misreading(best[0], *(float(total) / len(answers.asked) for total in means))
+    totals = in_threads(
+        lambda each: ndcg_gains(each.asked, each.top(k), k).sum(), [best[1], answers]
+    )
+    return Misreading(best[0], *(float(total) / len(answers.asked) for total in totals))
 
 
 def ndcg_gains(asked: StageQueries, top: TopLists, k: int) -> Floats:
@@ -144,8 +147,9 @@ def _distinct(readings: list[tuple[str, Ints]]) -> list[tuple[str, Ints]]:
 def _reversed(listed: Listed) -> Listed:
     sizes = listed.lengths.clip(0)
     starts = sizes.cumsum() - sizes
-    rows = np.repeat(2 * starts + sizes - 1, sizes) - spans(starts, sizes)
-    begins = changes(np.repeat(starts, sizes))
+    rows = np.repeat(2 * starts + sizes - 1, sizes) - np.arange(len(listed.item))
+    begins = np.zeros(len(rows), dtype=bool)
+    begins[starts[sizes > 0]] = True
     ties = None if listed.ties is None else np.append(listed.ties[1:], False)[rows]
     place = places_of(begins, None)
     return replace(listed, item=listed.item[rows], place=place, ties=ties, equal_scores=None)
@@ -197,15 +201,13 @@ def _numberings(asked: StageQueries, kind: str, ids: pd.Index) -> Iterator[tuple
     if not len(train) or ids.max() > codes.max() + 2:  # Padding and mask tokens add two at most.
         return
     everything = np.arange(len(events))
+    in_file = assignment.source_row(everything).astype(np.int64) * len(events) + everything
     orders = {}
-    for where, rows in (("train", train), ("the log", everything)):
-        own, in_file = (
-            codes[rows],
-            assignment.source_row(rows).astype(np.int64) * len(events) + rows,
-        )
+    for where, rows in (("train", train), ("the log", slice(None))):
+        own = codes[rows]
         orders[f"in the order of their ids in {where}"] = np.flatnonzero(np.bincount(own))
-        orders[f"as they first appear in {where}"] = _by_first_place(own, rows)
-        orders[f"as they first appear in the file of {where}"] = _by_first_place(own, in_file)
+        orders[f"as they first appear in {where}"] = _by_first_place(own, everything[rows])
+        orders[f"as they first appear in the file of {where}"] = _by_first_place(own, in_file[rows])
     for (how, numbering), start in product(_distinct(list(orders.items())), (0, 1)):
         if ids.max() <= len(numbering) + start:
             yield f"taking the {kind}s for numbers given from {start} {how}", numbering, start

@@ -51,7 +51,10 @@ class Checks:
     """This runs the checks on the user's models, and gives the findings and their rows."""
 
     def __init__(
-        self, results: RankedModels, audit: SplitAudit, of_claims: Mapping[str, list[Raised]]
+        self,
+        results: RankedModels,
+        audit: Callable[[], SplitAudit],
+        of_claims: Mapping[str, list[Raised]],
     ) -> None:
         self._results, self._asked, self._audit = results, results.asked, audit
         self._of_claims = of_claims
@@ -64,7 +67,7 @@ class Checks:
             for checks in (MODEL_CHECKS, LIST_CHECKS)
             for name, check in checks.items()
         ]
-        found += [self._audit._check(name) for name in of_split]
+        found += [self._audit()._check(name) for name in of_split]
         return tuple(sorted(filter(None, found), key=lambda each: -STATUSES.index(each.status)))
 
     @property
@@ -108,7 +111,7 @@ class Checks:
             columns = ["model", "query_id", "user_id"]
             return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
         if name in _OF_THE_SPLIT:
-            rows, scored = self._audit.rows(name), targets()
+            rows, scored = self._audit().rows(name), targets()
             if rows.index.isin(scored.index).all():
                 return scored.loc[rows.index]
             whole = self._results.setup.asked
@@ -167,8 +170,8 @@ def _misread(results: RankedModels, model: str) -> Raised | None:
     k, is_one = results.k, len(scored.given) == 1
     for number, given in enumerate(scored.given):
         whose = f"The lists of {model}" + ("" if is_one else f" (run {number})")
-        counts, masks = setup.item_counts, setup.masking.advised
-        if found := misreading(given.lists, given.answers, k, counts, masks):
+        lists, counts = given.lists, setup.item_counts
+        if found := misreading(lists, given.answers, k, counts, lambda: setup.masking.advised):
             return Raised(
                 model,
                 "warning",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from html import escape
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from ...render.figure import Figure
 from ...render.lazy import Lazy
 from ...render.table import Table
 from ...render.writing import blocks
+from ...shards.threads import in_threads
 from ...splits.split import Split
 from ..claims.reading import Claim
 from ..statistics import oriented
@@ -61,7 +63,8 @@ class Scores:
 
     @cached_property
     def _checks(self) -> Checks:
-        return Checks(self._results, self._audit, self._review.raised if self._claims else {})
+        of_claims = self._review.raised if self._claims else {}
+        return Checks(self._results, lambda: self._audit, of_claims)
 
     @cached_property
     def _review(self) -> ClaimReview:
@@ -191,6 +194,8 @@ class Scores:
         return self._conclusion_on(self._results.metric)
 
     def _conclusion_on(self, metric: str) -> str:
+        # The checks and the flags each take seconds on many lists, so they run side by side.
+        in_threads(call, [lambda: self._checks.findings, lambda: self._slicer.flags])
         results, warnings = self._results, self._checks.warnings
         review = self._review.paragraph(metric) if self._claims else ""
         if review and not results.own:

@@ -21,7 +21,11 @@ FORMATS = ("svg", "png", "pdf", "html", "csv")
 # This matches the start of a spreadsheet formula, but not a plain number with a sign.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]+%?$)")
 _CONVERT = """
-import json, sys, vl_convert
+import json, os, sys
+
+if hasattr(os, "nice"):
+    os.nice(15)  # A view that is being built needs the cores more.
+import vl_convert
 
 function, spec, options = json.load(sys.stdin)
 drawn = getattr(vl_convert, function)(spec, **options)
