@@ -132,13 +132,26 @@ def measure(notebook: Notebook, number: int) -> dict[str, float]:
     return firsts
 
 
+def comparers(notebook: Notebook, first_cell: int) -> float:
+    """Return the median time to the first view of a comparer, over cells that each make one."""
+    times = []
+    for cell in range(first_cell, first_cell + REPEATS):
+        notebook.page.wait_for_timeout(2500)  # Any work in the background has begun by then.
+        times.append(notebook.page.evaluate(FIRST_VIEW, cell))
+        notebook.python("w.close()")
+    return statistics.median(times)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ratings", type=Path, nargs="?", help="MovieLens-1M's ratings.dat")
     given = parser.parse_args().ratings
     print(platform.platform(), platform.python_version())
     cells = [f"w{n} = sl.{widget}(path); w{n}" for n, widget in enumerate(WIDGETS)]
-    cells += ["busy = sl.DatasetProfiler(path); busy", *["w = sl.SplitComparer(path); w"] * 2]
+    cells += [
+        "busy = sl.DatasetProfiler(path); busy",
+        *["w = sl.SplitComparer(path); w"] * 2 * REPEATS,
+    ]
     with (
         tempfile.TemporaryDirectory() as folder,
         jupyterlab(Path(folder)) as server,
@@ -168,11 +181,10 @@ def main() -> None:
             return
         plain = float(notebook.python(PANDAS))
         notebook.page.evaluate(FIRST_VIEW, len(WIDGETS))
-        notebook.page.wait_for_timeout(2500)  # By now its impacts are being worked out.
-        beside = notebook.page.evaluate(FIRST_VIEW, len(WIDGETS) + 1)
-        notebook.python("w.close(); busy.impacts; busy.charts['ladder']; time.sleep(30)")
-        idle = notebook.page.evaluate(FIRST_VIEW, len(WIDGETS) + 2)
-        print(f"SplitComparer beside a busy profiler / beside an idle one: {beside / idle:.2f}")
+        beside = comparers(notebook, len(WIDGETS) + 1)
+        notebook.python("busy.close(); time.sleep(5)")
+        alone = comparers(notebook, len(WIDGETS) + 1 + REPEATS)
+        print(f"SplitComparer's first view beside a busy profiler / alone: {beside / alone:.2f}")
         print(f"pandas, reading and a few statistics, no view: {plain:.0f} ms")
         print(f"pandas / DatasetProfiler's first view: {plain / firsts[0]:.1f}x")
 

@@ -18,8 +18,9 @@ from ...units import counted
 from .background import when_free
 
 _SECONDS_TO_SETTLE = 1.0  # Work waits this long, because a dragged cutoff may move again.
-# All widgets share this lock, so that the notebook's cells keep a core.
-_ONE_AT_A_TIME = threading.Lock()
+# All widgets share these locks, so that the notebook's cells are not crowded out. Tuning has its
+# own, since it can take a minute, and another widget's impacts should not wait for that.
+_ADVISING, _TUNING = threading.Lock(), threading.Lock()
 
 _Work = tuple[Callable[[Result[Any]], None], Result[Any]]
 
@@ -65,9 +66,10 @@ class Advisor:
         logs = list(scored.values()) if self._climbs else []
         work += [(partial(self._climb, tune=False), each) for each in logs]
         work += [(self._measure, each) for each in scored.values()]
-        work += [(partial(self._climb, tune=True), each) for each in logs]
+        tuning = [(partial(self._climb, tune=True), each) for each in logs]
+        phases = {_ADVISING: work, _TUNING: tuning}
         threading.Thread(
-            target=self._work, args=(work, self._outdated, patience), daemon=True
+            target=self._work, args=(phases, self._outdated, patience), daemon=True
         ).start()
 
     def impact(self, result: Result[Any], workers: int | None = None) -> Impact | str:
@@ -119,16 +121,18 @@ class Advisor:
         self._outdated.set()
         self.stop_training()
 
-    def _work(self, work: list[_Work], outdated: threading.Event, wait: float) -> None:
-        """Do each step for its result, unless the request becomes ``outdated``."""
+    def _work(self, phases: dict[Any, list[_Work]], outdated: threading.Event, wait: float) -> None:
+        """Do each phase's steps under its lock, unless the request becomes ``outdated``."""
         outdated.wait(wait)
-        with _ONE_AT_A_TIME, listening(lambda *_: None), suppress(Stopped):
-            for step, result in work:
-                try:
-                    when_free(partial(step, result), outdated)
-                except Exception as error:  # Nobody would see it in this thread.
-                    self.impacts[result] = f"{type(error).__name__}: {error}"
-                self._changed()
+        with listening(lambda *_: None), suppress(Stopped):
+            for lock, work in phases.items():
+                for step, result in work:
+                    try:
+                        with lock:
+                            when_free(partial(step, result), outdated)
+                    except Exception as error:  # Nobody would see it in this thread.
+                        self.impacts[result] = f"{type(error).__name__}: {error}"
+                    self._changed()
 
     def _find_remedies(self, result: Result[Any]) -> None:
         self.remedies[result] = {
