@@ -3,11 +3,10 @@
     python benchmarks/reproduce.py DATA RESULTS [case ...] [--preset splitlight] [--workers 2]
 
 DATA holds the real logs. All that has finished is kept in RESULTS, so the script can be stopped
-and started again. Each case replaces its table in docs/reproduction.md.
+and started again.
 """
 
 import argparse
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +18,6 @@ from splitlight_widgets.files import staged
 from splitlight_widgets.render.table import table_text
 from splitlight_widgets.render.writing.blocks import TextTable
 
-PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
 PROXY = "sequential_rules"
 # Each log has its file, and the number of seeds that SASRec gets on it in Table 4.
 LOGS = {
@@ -139,13 +137,7 @@ def main() -> None:
     given = parser.parse_args()
     for case in given.cases:
         table = CASES[case](given)
-        text = f"{table_text(table, 'markdown')}\n\n{table.caption}".strip()
-        print(text)
-        place = re.compile(rf"(?s)(<!-- {case} -->\n).*?(\n<!-- end -->)")
-        page = place.sub(
-            lambda found, text=text: found[1] + text + found[2], PAGE.read_text("utf-8")
-        )
-        PAGE.write_text(page, "utf-8")
+        print(f"{table_text(table, 'markdown')}\n\n{table.caption}".strip())
 
 
 if __name__ == "__main__":

@@ -87,7 +87,7 @@ def is_meant_as_numbers(column: pa.ChunkedArray, name: str) -> bool:
         return is_numeric(column)
     cells = column[:1000].drop_null().to_pylist()
     numbers = sum(bool(re.fullmatch(_NUMBER, cell)) for cell in cells)
-    return 2 * numbers > len(cells) or bool(cells and (names_rank(name) or names_score(name)))
+    return 2 * numbers > len(cells) or names_rank(name) or names_score(name)
 
 
 def is_fractional(column: pa.ChunkedArray) -> bool:
