@@ -37,6 +37,8 @@ with (
         if name in ("profiler", "comparer"):
             view.get_by_text("baseline's").first.wait_for(state="attached", timeout=120_000)
         if name == "profiler":
-            view.get_by_text("knowledge, tuned").first.wait_for(state="attached", timeout=300_000)
+            view.get_by_text("knowledge, tuned on").first.wait_for(
+                state="attached", timeout=300_000
+            )
         cell = notebook.page.locator(".jp-Cell").nth(number)
         cell.screenshot(path=IMAGES / f"{name}.png")

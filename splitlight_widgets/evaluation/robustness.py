@@ -222,5 +222,7 @@ def _choices(protocol: Protocol) -> Iterator[tuple[str, Any]]:
 
 def _written(choice: str, value: Any) -> str:
     if choice in ("test_period", "train_period", "model_age", "session_gap") and value is not None:
-        return show(value, "duration")
-    return "none" if value is None else str(value).removesuffix("+00:00").removesuffix("T00:00:00")
+        return show(value, "duration") if value else "0 d"
+    if choice.endswith("cutoff") and value is not None:
+        return str(value).removesuffix("+00:00").removesuffix("T00:00:00").replace("T", " ")
+    return "none" if value is None else str(value)

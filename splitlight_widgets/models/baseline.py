@@ -54,7 +54,6 @@ class Baseline:
     order_free: ClassVar[bool] = False
     needs_clock: ClassVar[bool] = False
     repeats_input: ClassVar[bool] = False
-    is_dense: ClassVar[bool] = False  # It scores every item for every query, which takes longer.
     declared: ClassVar[Mapping[str, Setting]] = {}
     trials: ClassVar[int] = 1
     effort: ClassVar[int] = 0  # Those with most begin first, so that all cores end together.

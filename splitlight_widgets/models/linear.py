@@ -25,8 +25,7 @@ class EASE(Baseline):
     item i to j is ``-P(i, j) / P(j, j)``, and zero from an item to itself.
     """
 
-    step, order_free, is_dense, trials = "set of items", True, True, 4
-    effort = 8
+    step, order_free, trials, effort = "set of items", True, 4, 8
     description = "a linear autoencoder of the input's items (Steck, 2019)"
     declared = MappingProxyType(
         {"regularization": Setting(500.0, (3.0, 10.0, 40.0, 150.0, 500.0, 2e3, 8e3))}
@@ -70,8 +69,7 @@ class IALS(Baseline):
     query's vector is solved from its input, so users whom train lacks are scored too.
     """
 
-    step, order_free, is_dense, trials = "set of items", True, True, 3
-    effort = 12
+    step, order_free, trials, effort = "set of items", True, 3, 12
     description = "a matrix factorisation for implicit feedback (Hu, Koren and Volinsky, 2008)"
     declared = MappingProxyType(
         {

@@ -29,7 +29,6 @@ from .saying_once import Narrator, by_cause, notes_of
 
 _KEY = f"{STATUS_SIGNS['attention']} needs attention, {STATUS_SIGNS['warning']} is a warning."
 _FINGERPRINT = "# SHA-256 of the events, in order:"
-_FOUND = {"warning": "a warning on", "attention": "attention to"}
 _ACROSS = 4
 _CREDIT = (
     "The audit follows SplitLight (Volodkevich et al., arXiv 2602.19339) and Sequence or "
@@ -140,7 +139,7 @@ def _verdict(subject: str, part: Document) -> Entry:
     for first, *_ in by_cause(part["findings"]).values():
         label = labels.get(first["name"], first["name"].replace("_", " "))
         found[first["status"]].append(label[0].lower() + label[1:].removesuffix(", KS"))
-    said = [f"{_FOUND[status]} {listed(names)}" for status, names in found.items() if names]
+    said = [f"{listed(names)} ({status})" for status, names in found.items() if names]
     if waived := [each["name"] for each in part.get("waived", ())]:
         said.append(f"waived: {listed(waived)}")
     return Entry(part["verdict"], f"{subject}:", f"{'; '.join(said) or 'nothing was found'}.")

@@ -42,6 +42,7 @@ def test_a_widget_that_starts_late_catches_up_and_goes_on_working(notebook):
     expect(chart(view, "collisions")).to_contain_text("seed 8")
 
 
+@pytest.mark.release
 def test_fifty_widgets_survive_a_slow_reload_and_close_without_a_trace(notebook):
     small = "log = sl.preprocess(log, sample_users=200)"
     cells = [f"w{n} = {ALL_THREE[n % 3][:-1]}, still=False); w{n}" for n in range(50)]

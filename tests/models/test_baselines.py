@@ -159,7 +159,7 @@ def test_order_free_models_are_so(name):
 
 
 @pytest.mark.parametrize("target", ["last", "all", "successive"])
-@pytest.mark.parametrize("name", [name for name in BASELINES if not BASELINES[name].is_dense])
+@pytest.mark.parametrize("name", [name for name in BASELINES if name not in ("ease", "ials")])
 def test_the_compiled_kernel_gives_the_lists_of_dense_scores(name, target, monkeypatch):
     pytest.importorskip("numba")
     monkeypatch.setattr(sequential_rules, "_MOST_DENSE_CELLS", 0)

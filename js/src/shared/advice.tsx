@@ -136,7 +136,7 @@ export function Ladder({ log, named }: { log: string; named: boolean }) {
     ) : null;
   }
   return (
-    <div class="sl-ladder">
+    <div class="sl-stack">
       <p class="sl-conclusion">
         {named && `${log}: `}
         {ladder.sentence} {!ladder.tuned && <span class="sl-muted">Tuning the baselines…</span>}

@@ -10,6 +10,7 @@ from ...models.model import BUILT_IN
 from .fitting import Setup
 
 _MOST_UNASKED_QUERIES = 300_000
+_OF_A_PREVIEW = ("popularity", "own_history", "itemknn", "last_item_rules", "sequential_rules")
 
 
 def choose_baselines(
@@ -17,7 +18,7 @@ def choose_baselines(
 ) -> tuple[list[str], list[str]]:
     """Return the names of the baselines to fit, and a note on each that is left out.
 
-    A preview has only those that take a moment.
+    A preview has one quick baseline for each step of the ladder, so that none has to be chosen.
     """
     counts, queries = setup.item_counts, len(setup.asked)
     items, timed = int(np.count_nonzero(counts)), setup.asked.assignment.log.timed
@@ -41,6 +42,6 @@ def choose_baselines(
             notes.append(
                 f"The baseline {name} is left out: {why}. Name it in baselines= to run it."
             )
-        elif not (is_preview and kind and kind.is_dense):
+        elif not is_preview or name in _OF_A_PREVIEW:
             chosen.append(name)
     return chosen, notes

@@ -67,6 +67,7 @@ class Lineup:
     models: dict[str, ScoredModel]
     candidates: Candidates | None
     notes: list[str]
+    is_preview: bool = False
 
     def only(self, kept: Mask) -> "Lineup":
         """Narrow the comparison of all models to some of the queries."""
@@ -81,7 +82,7 @@ class Lineup:
             for name, each in self.models.items()
         }
         candidates = self.candidates and self.candidates.only(kept)
-        return Lineup(self.setup, self.asked.only(kept), models, candidates, self.notes)
+        return replace(self, asked=self.asked.only(kept), models=models, candidates=candidates)
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,7 @@ class ModelScorer:
         for name, runs in given.items():
             lined_up[name] = self._of_lists(runs, scopes[name], among, request)
         lined_up = {name: lined_up[name] for name in (*named, *rivals)}
-        lineup = Lineup(setup, self.asked, lined_up, among, notes)
+        lineup = Lineup(setup, self.asked, lined_up, among, notes, request.is_preview)
         return self._on_chosen_queries(lineup, queries)
 
     def _setup_for(self, request: Request, refit: bool) -> Setup:

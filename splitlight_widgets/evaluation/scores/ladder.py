@@ -120,9 +120,11 @@ class Ladder:
         """Score each step's baseline, with its settings as they are, after one shuffle of the ties.
 
         That changes the targets, so it is left out where only some queries or candidates count.
+        A preview does not wait for it.
         """
         results = self._results
-        if results.lineup.candidates or len(results.asked) < len(results.setup.asked):
+        is_partial = results.lineup.candidates or len(results.asked) < len(results.setup.asked)
+        if is_partial or results.lineup.is_preview:
             return {}
         models = {name: results.models[name].model for name in self.models.values()}
         found = results.setup.with_ties_shuffled([each for each in models.values() if each])

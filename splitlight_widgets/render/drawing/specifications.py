@@ -113,5 +113,6 @@ def specifications(chart: Figure) -> Drawing:
 
 
 def _natural(value: str) -> tuple[float, str]:
-    """Return a sort key that orders numbers by their value, and other text alphabetically."""
-    return float(value) if value.replace(".", "", 1).isdigit() else 0, value
+    """Return a sort key that orders numbers, such as 7 or 28 d, by value, and other text alphabetically."""
+    number = value.partition(" ")[0]
+    return float(number) if number.replace(".", "", 1).isdigit() else 0, value

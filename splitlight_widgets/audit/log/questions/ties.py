@@ -65,8 +65,8 @@ TIES = Question[LogSurvey](
             Limits(0.02, 0.2),
             says="{} of events share their timestamp with the user's event before.",
             advice=(
-                "Their order is then the file's, and users may have acted in another. State how "
-                "ties are ordered, and check that results survive shuffling them."
+                "Tied events stand in the file's order, and users may have acted in another. "
+                "State how ties are ordered, and check that results survive shuffling them."
             ),
             detail="block_sizes",
             rows="tied",

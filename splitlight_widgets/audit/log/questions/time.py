@@ -113,7 +113,7 @@ TIME = Question[LogSurvey](
             Limits(0.3, None),
             says="{} of users have all their events on a single day.",
             advice=(
-                "Unless these are sessions, their order is the one of entry and not of "
+                "Unless these are sessions, the order may be that of entry and not of "
                 "consumption. Avoid claims about evolving taste."
             ),
             detail="user_lifetime",
