@@ -113,6 +113,6 @@ def specifications(chart: Figure) -> Drawing:
 
 
 def _natural(value: str) -> tuple[float, str]:
-    """Return a sort key that orders numbers, such as 7 or 28 d, by value, and other text alphabetically."""
+    """Return a sort key that orders numbers and amounts by value, and other text by letter."""
     number = value.partition(" ")[0]
     return float(number) if number.replace(".", "", 1).isdigit() else 0, value
