@@ -160,23 +160,30 @@ def test_from_choosing_a_file_to_the_report_in_two_tabs(address, browser, sample
     context.close()
 
 
-def test_the_app_offers_to_read_counts_untimed_and_marks_outdated_runs(
-    address, browser, root, sample
-):
+@pytest.fixture
+def play_counts(root, sample):
+    """Put a log whose times are counts into the shared folder, for one test only."""
     rows = sl.preprocess(sample, sample_users=300).to_pandas()[["user_id", "item_id"]]
-    rows.assign(timestamp=rows.index % 97).to_csv(root / "plays.csv", index=False)
+    path = root / "plays.csv"
+    rows.assign(timestamp=rows.index % 97).to_csv(path, index=False)
+    yield path
+    path.unlink()
+
+
+def test_the_app_offers_to_read_counts_untimed_and_marks_outdated_runs(
+    address, browser, play_counts
+):
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(address)
-        page.get_by_role("button", name="plays.csv").click()
+        page.get_by_role("button", name=play_counts.name).click()
         button(page, "Open").click()
         expect(page.get_by_text("depend on the clock are withheld")).to_be_visible()
         expect(page.locator(".sl-verdicts")).not_to_contain_text("time=False")
         button(page, "Read without times").click()
-        expect(page.get_by_text("There is an order but no clock")).to_be_visible()
+        expect(page.get_by_text("that need a clock are left out")).to_be_visible()
         expect(button(page, "Fix").first).to_be_visible()
         expect(page.locator(".sl-remedy code")).to_have_count(0)
-        (root / "plays.csv").unlink()
 
         button(page, "Splits").click()
         expect(button(page, "Remove")).to_be_visible()

@@ -22,7 +22,7 @@ def test_an_untimed_log_has_only_the_tabs_that_it_can_fill(notebook):
     assert book.violations(viewer) == []
     expect(comparer.get_by_label("Add a split")).not_to_contain_text("global time")
     for view in (profiler, comparer):
-        expect(view).to_contain_text("an order but no clock")
+        expect(view).to_contain_text("that need a clock are left out")
         for label in tab_labels(view):
             tab(view, label)
             book.settle()

@@ -113,8 +113,9 @@ def test_the_masking_and_its_reason_stand_beside_the_conclusion():
     experiment = sl.ShuffleExperiment(with_repeats(walks(True), 100), seeds=3).run()
     reason = "Seen items are not masked, since over 1% of the events are repeats (3.57%)"
     assert "seen items not masked" in experiment.conclusion
-    assert reason in json.loads(experiment._conclusion_panel)["notes"][0]
-    assert reason in sl.report(walks(True), experiment=experiment)._facts["experiment"]["notes"][0]
+    report = sl.report(walks(True), experiment=experiment)._facts["experiment"]
+    for shown in (json.loads(experiment._conclusion_panel), report):
+        assert sum(reason in note for note in shown["notes"]) == 1
     experiment.settings = {"mask_seen": True}
     assert "masked, as the settings ask" in experiment._conclusion_panel
 
