@@ -9,7 +9,7 @@ import psutil
 
 from ..errors import DataError
 from .baseline import Baseline, Setting, Validate
-from .blas import ONE_BLAS_THREAD
+from .blas import one_blas_thread
 from .histories import Histories, Train
 from .item_knn import gram
 
@@ -47,7 +47,7 @@ class EASE(Baseline):
     def fit(self, train: Train, seed: int, validate: Validate) -> None:
         from scipy.linalg.lapack import spotrf, spotri
 
-        with ONE_BLAS_THREAD:
+        with one_blas_thread():
             matrix = train.kept("gram", lambda: gram(train.histories.matrix())).copy()
             matrix[np.diag_indices_from(matrix)] += self.settings["regularization"]
             factor, failure = spotrf(matrix.T, overwrite_a=True)
@@ -95,7 +95,7 @@ class IALS(Baseline):
         from scipy.sparse import csr_matrix
 
         # Its threads would spin while they wait for a core, and other baselines use the others.
-        with ONE_BLAS_THREAD:
+        with one_blas_thread():
             self._model = AlternatingLeastSquares(**self.settings, random_state=0, num_threads=1)
             had = csr_matrix(train.kept("matrix", train.histories.matrix))
             self._model.fit(had, show_progress=False)
@@ -104,7 +104,7 @@ class IALS(Baseline):
         from scipy.sparse import csr_matrix
 
         rows = np.arange(len(histories))
-        with ONE_BLAS_THREAD:
+        with one_blas_thread():
             vectors = self._model.recalculate_user(rows, csr_matrix(histories.matrix()))
             return vectors @ self._model.item_factors.T
 

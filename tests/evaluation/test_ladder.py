@@ -171,7 +171,7 @@ def test_too_little_data_keeps_the_fixed_settings():
 
 def test_tuning_reports_its_progress_and_can_be_stopped(sample, monkeypatch):
     monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0)
-    unwanted, threads = threading.Event(), threading.active_count()
+    unwanted, threads = threading.Event(), set(threading.enumerate())
 
     def listener(text, share):
         if text.startswith("Tuning the baselines") and 0 < share < 1:
@@ -179,7 +179,8 @@ def test_tuning_reports_its_progress_and_can_be_stopped(sample, monkeypatch):
 
     with progress.listening(listener), progress.until(unwanted), pytest.raises(progress.Stopped):
         sl.evaluate(sl.leave_one_out(sample))
-    assert threading.active_count() <= threads
+    # The progress bar's library keeps a thread once it has drawn its first bar.
+    assert {each.name for each in set(threading.enumerate()) - threads} <= {"tqdm_monitor"}
 
 
 def test_the_number_of_threads_changes_no_rank():
