@@ -28,6 +28,7 @@ from .metric import (
 )
 from .remedy import Remedy
 from .survey import NO_CLOCK, Survey
+from .waiving import waived_lines
 
 Subject = TypeVar("Subject", bound=Survey[Any])
 
@@ -316,8 +317,7 @@ class Result(Generic[Subject]):
 
     def _summary_lines(self) -> list[str]:
         """Return the sentences that are printed between the verdict and the findings."""
-        waived = [f"Waived: {each.name} ({each.status}). {each.message}" for each in self.waived]
-        return [*self._caveats(), *self._accepted, *waived]
+        return [*self._caveats(), *self._accepted, *waived_lines(self.waived)]
 
     def _lines(self) -> list[tuple[str, str, str]]:
         """Return the name, the value as text and the status of each metric that applies."""
@@ -341,13 +341,14 @@ class Result(Generic[Subject]):
         )
 
 
-def as_html(findings: Iterable[Finding]) -> str:
+def as_html(findings: Iterable[Finding], waived: Iterable[Finding] = ()) -> str:
     items = (
         f"<li><b>{STATUS_SIGNS[each.status]} {each.status}:</b> {escape(each.message)} "
         f"<i>{escape(each.advice)}</i></li>"
         for each in findings
     )
-    return f"<ul>{''.join(items)}</ul>"
+    excused = (f"<li>{escape(line)}</li>" for line in waived_lines(waived))
+    return f"<ul>{''.join([*items, *excused])}</ul>"
 
 
 def side_by_side(results: Mapping[str, Result[Any]], only: Sequence[str] = ()) -> pd.DataFrame:

@@ -1,17 +1,21 @@
-"""This module checks the names of the findings that a user accepts."""
+"""This module checks the names of the findings that a user accepts, and says that they were."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..errors import DataError, suggestion
 from .all_questions import ENTRIES
+from .metric import Finding
 
 Accept = Iterable[str] | str | None
 
+_OF_AUDITS = {each.name: each.cause for each in ENTRIES}
 
-def resolve_accepted(accept: Accept) -> frozenset[str]:
+
+def resolve_accepted(accept: Accept, causes: Mapping[str, str] = _OF_AUDITS) -> frozenset[str]:
     """Return the names of the findings to waive. The name of a cause stands for all of its own.
 
-    The findings of logs and of splits are all known here, so that one list serves both.
+    ``causes`` has the cause of each known finding. By default those are the findings of logs and
+    of splits, so that one list serves both.
     """
     if not isinstance(accept, Iterable | None):
         raise DataError(
@@ -19,12 +23,17 @@ def resolve_accepted(accept: Accept) -> frozenset[str]:
         )
     waived: set[str] = set()
     for name in [accept] if isinstance(accept, str) else accept or ():
-        named = {each.name for each in ENTRIES if name and name in (each.name, each.cause)}
+        named = {each for each, cause in causes.items() if name and name in (each, cause)}
         if not named:
-            close = suggestion(name, [each.name for each in ENTRIES])
+            close = suggestion(name, list(causes))
             raise DataError(
-                f"accept= names {name!r}, which is no finding.{close} The audit prints each "
-                "finding's name, and docs/metrics.md lists them all."
+                f"accept= names {name!r}, which is no finding here.{close} The command line "
+                "prints each finding's name, and docs/metrics.md and docs/evaluating.md list them."
             )
         waived |= named
     return frozenset(waived)
+
+
+def waived_lines(waived: Iterable[Finding]) -> list[str]:
+    """Return a line for each waived finding, as results print it."""
+    return [f"Waived: {each.name} ({each.status}). {each.message}" for each in waived]

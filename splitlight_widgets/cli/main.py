@@ -78,7 +78,7 @@ def main(words: Sequence[str] | None = None) -> int:
 def _audit(arguments: Namespace) -> int:
     require_outputs(arguments.output, [arguments.log])
     resolve_limits(arguments.thresholds)
-    accept = resolve_accepted(name for word in arguments.accept for name in word.split(","))
+    accept = resolve_accepted(_to_accept(arguments))
     if arguments.fail_on == "new" and not arguments.against:
         raise DataError("--fail-on new needs an earlier report or log. Name it with --against.")
     against: Any = arguments.against
@@ -107,6 +107,10 @@ def _audit(arguments: Namespace) -> int:
     return _gated(audit.verdict, arguments.fail_on)
 
 
+def _to_accept(arguments: Namespace) -> list[str]:
+    return [name for word in arguments.accept for name in word.split(",")]
+
+
 def _gated_on_news(facts: Document) -> int:
     """Return the exit code, which is 1 if the log or a split has a new or worse finding."""
     new = [name for part in (facts["log"], *facts["splits"]) for name in part["new"]]
@@ -131,6 +135,7 @@ def _evaluate(arguments: Namespace) -> int:
     how = given(arguments, EVALUATION)
     files += [how["claimed"]] if "claimed" in how else []
     how["settings"] = options.nested(how.get("settings", ()))
+    how["accept"] = _to_accept(arguments)
     require_outputs(arguments.output, files)
     if arguments.table and Path(arguments.table).resolve() in (Path(f).resolve() for f in files):
         raise DataError(f"The table would replace {arguments.table}. Choose another name.")

@@ -283,14 +283,6 @@ def _parser() -> argparse.ArgumentParser:
         help="the last day that should have events (inferred)",
     )
     audit.add_argument(
-        "--accept",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="NAME",
-        help="waive these findings; may be repeated",
-    )
-    audit.add_argument(
         "--read-splits-alike", action="store_true", help="use the reading flags for the splits too"
     )
     audit.add_argument("--stage", choices=STAGES, default="test", help="of the splits (test)")
@@ -331,6 +323,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("--table", metavar="FILE", help="write the results: .tex, .md or .csv")
     evaluate.add_argument("--fail-on", **_FAIL_ON)
+    for gated in (audit, evaluate):
+        gated.add_argument(
+            "--accept",
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="NAME",
+            help="waive these findings; may be repeated",
+        )
 
     experiment = command(
         "experiment",

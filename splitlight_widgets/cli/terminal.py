@@ -78,7 +78,11 @@ def evaluation(found: Scores | ScoresBySplit, with_flags: Callable[[str], str]) 
         lines += [table.to_pandas().to_string(index=False), ""]
         lines += [_wrapped("table", table.caption), ""] if table.caption else []
     lines.append(_wrapped("conclusion", found.conclusion))
-    lines += (_wrapped(f.status, f"{f.message} {with_flags(f.advice)}") for f in found.findings)
+    for each in found.findings:
+        lines.append(
+            _wrapped(each.status, f"{each.message} {with_flags(each.advice)} [{each.name}]")
+        )
+    lines += (_wrapped("waived", f"{each.message} [{each.name}]") for each in found.waived)
     if isinstance(found, ScoresBySplit):
         return "\n".join([*lines, _wrapped("notes", with_flags(" ".join(found.notes)))])
     lines += (_wrapped("read", line) for line in found._readings)

@@ -232,6 +232,7 @@ def _scores(scores: Scores | ScoresBySplit, contents: Contents) -> Document:
         "metric": metric,
         "verdict": scores.verdict,
         "findings": [asdict(finding) for finding in scores.findings],
+        "waived": [asdict(finding) for finding in scores.waived],
         "conclusion": scores.conclusion,
         "notes": scores.notes,
         **{name: _records(getattr(scores, name)) for name in _OF_SCORES},

@@ -190,8 +190,8 @@ class ScoreViewer(ScoringWidget):
     def _build_results(self) -> Payload:
         scores = self._shown
         ladder = scores._ladder.sentence(self.metric) if scores._results.own else ""
-        is_judged = scores._results.own or (scores._claims and scores.findings)
-        verdict = payloads.judgement("", scores.findings, {}) if is_judged else None
+        is_judged = scores._results.own or (scores._claims and scores._raised)
+        verdict = payloads.judgement("", scores.findings, {}, scores.waived) if is_judged else None
         return {
             "verdict": verdict,
             "table": self._table("split_results" if self._several else "results"),
@@ -215,7 +215,7 @@ class ScoreViewer(ScoringWidget):
         return {
             "text": self._several._conclusion_on(self.metric),
             "notes": self._several._remarks,
-            "verdict": payloads.judgement("", self._several.findings, {}),
+            "verdict": payloads.judgement("", self._several.findings, {}, self._several.waived),
             "offered": self._shown._results.summary["metric"].unique().tolist(),
             "shown": self._tables("results", "folds", "protocols", "model_age"),
             **self._figures("protocols", "model_age"),

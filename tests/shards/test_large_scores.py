@@ -56,6 +56,14 @@ def test_lists_score_as_they_do_in_memory(sample, large, splitter, tmp_path):
     assert found.findings[0].message.startswith("In a sample of")
 
 
+def test_findings_of_the_sample_can_be_waived(sample, large, tmp_path):
+    models = files_for(sl.leave_one_out(sample), tmp_path)
+    on_disk = sl.leave_one_out(sl.read(sample.to_pandas(), memory_budget="500MB"))
+    first, *others = sl.evaluate(on_disk, models, baselines=[]).findings
+    scores = sl.evaluate(on_disk, models, baselines=[], accept=first.name)
+    assert (scores.waived, scores.findings) == ((first,), tuple(others))
+
+
 def test_baselines_use_a_sample_and_are_not_beaten_for_it(sample, large, tmp_path):
     on_disk = sl.leave_one_out(sl.read(sample.to_pandas(), memory_budget="500MB"))
     lists = files_for(sl.leave_one_out(sample), tmp_path)["a"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ...audit.waiving import Accept, resolve_accepted
 from ...errors import DataError, TooSmallError
 from ...shards.progress import listening, progress
 from ...splits.assignment import Stage
@@ -12,6 +13,7 @@ from ...units import counted
 from ..claims.reading import read_claims
 from ..large.scores import on_a_large_split
 from ..protocols import Protocols
+from ..scores.checks import LABELS
 from ..scores.evaluator import Evaluator, scored_metrics
 from ..scores.gathering import WhichQueries
 from ..scores.given_models import is_fitted_here
@@ -40,6 +42,7 @@ def evaluate(
     metrics: Iterable[str] | None = None,
     claimed: Any = None,
     negatives: int | None = None,
+    accept: Accept = None,
 ) -> Any:
     """Score recommendations for ``split.queries()``, beside baselines, and audit the scores.
 
@@ -68,6 +71,7 @@ def evaluate(
             :func:`run_experiment`.
         refit: Those models and the baselines also learn from the validation period. By default
             they do if some lists show that their model did, and on a rolling grid without lists.
+        accept: Names of findings to waive. They move from ``findings`` to ``waived``.
 
     >>> split = sl.leave_one_out(sl.sample())
     >>> mine = {row.query_id: row.history[::-1][:10] for row in split.queries().itertuples()}
@@ -79,6 +83,7 @@ def evaluate(
     making |= {"seeds": seeds, "preset": preset, "settings": settings, "workers": workers}
     scoring: dict[str, Any] = {"baselines": baselines, "candidates": candidates, "tune": tune}
     scoring |= {"queries": queries, "negatives": negatives}
+    scoring["accept"] = resolve_accepted(accept, {name: name for name in LABELS})
     if isinstance(split, Mapping):
         return _on_each(split, models, claimed, making | {"refit": refit}, scoring)
     require_split(split)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ...audit.metric import STATUSES, Finding, Status, worst
 from ...audit.result import as_html
+from ...audit.waiving import waived_lines
 from ...errors import quoted, suggestion
 from ...render.chart import Chart
 from ...render.figure import Figure
@@ -108,16 +109,12 @@ class ScoresBySplit:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """These are the findings of all splits, each with the worst split that has it."""
-        by_name: dict[str, list[tuple[str, Finding]]] = {}
-        for split, each in self._scores.items():
-            for finding in each.findings:
-                by_name.setdefault(finding.name, []).append((split, finding))
-        merged = []
-        for found in by_name.values():
-            split, finding = max(found, key=lambda each: STATUSES.index(each[1].status))
-            more = f" (and on {len(found) - 1} more)" if found[1:] else ""
-            merged.append(replace(finding, message=f"{split}{more}: {finding.message}"))
-        return tuple(sorted(merged, key=lambda each: -STATUSES.index(each.status)))
+        return _merged({split: each.findings for split, each in self._scores.items()})
+
+    @property
+    def waived(self) -> tuple[Finding, ...]:
+        """These are the findings that ``accept`` has waived. They do not count for the verdict."""
+        return _merged({split: each.waived for split, each in self._scores.items()})
 
     @property
     def verdict(self) -> Status:
@@ -259,13 +256,32 @@ class ScoresBySplit:
 
     def __repr__(self) -> str:
         findings = (f"[{each.status}] {each.message}" for each in self.findings)
-        lines = [f"Scores: {self.verdict}. {self.conclusion}", *findings, *self._remarks]
-        return "\n".join([*lines, repr(self.tables["results"])])
+        lines = [
+            f"Scores: {self.verdict}. {self.conclusion}",
+            *findings,
+            *waived_lines(self.waived),
+        ]
+        return "\n".join([*lines, *self._remarks, repr(self.tables["results"])])
 
     def _repr_html_(self) -> str:
         said = escape(" ".join([self.conclusion, *self._remarks]))
-        words = f'<div class="tex2jax_ignore mathjax_ignore"><p>{said}</p>{as_html(self.findings)}'
+        findings = as_html(self.findings, self.waived)
+        words = f'<div class="tex2jax_ignore mathjax_ignore"><p>{said}</p>{findings}'
         return f"{words}</div>{self.tables['results']._repr_html_()}"
+
+
+def _merged(by_split: Mapping[str, Sequence[Finding]]) -> tuple[Finding, ...]:
+    """Return one finding for each name, from the worst split that has it, with warnings first."""
+    by_name: dict[str, list[tuple[str, Finding]]] = {}
+    for split, findings in by_split.items():
+        for finding in findings:
+            by_name.setdefault(finding.name, []).append((split, finding))
+    merged = []
+    for found in by_name.values():
+        split, finding = max(found, key=lambda each: STATUSES.index(each[1].status))
+        more = f" (and on {len(found) - 1} more)" if found[1:] else ""
+        merged.append(replace(finding, message=f"{split}{more}: {finding.message}"))
+    return tuple(sorted(merged, key=lambda each: -STATUSES.index(each.status)))
 
 
 def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -163,7 +163,7 @@ class LargeScores(Scores):
     _results: _WithExactScores
 
     def __init__(self, split: Split, results: _WithExactScores, on_sample: Scores) -> None:
-        super().__init__(split, results, (), on_sample._metrics)
+        super().__init__(split, results, (), on_sample._metrics, on_sample._accept)
         self._on_sample = on_sample
 
     @cached_property
@@ -192,10 +192,10 @@ class LargeScores(Scores):
         return results.with_exact(super().pairs_by(column), exact_pairs, ["model", "other"])
 
     @property
-    def findings(self) -> tuple[Finding, ...]:
+    def _raised(self) -> tuple[Finding, ...]:
         return tuple(
             replace(each, message=f"I{self._results.where[2:]}: {each.message}")
-            for each in self._on_sample.findings
+            for each in self._on_sample._raised
             if each.name not in _NEED_ALL_OF_TRAIN
         )
 

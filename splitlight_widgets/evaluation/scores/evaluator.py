@@ -67,6 +67,7 @@ class Evaluator:
         negatives: int | None = None,
         claims: Sequence[Claim] = (),
         is_preview: bool = False,
+        accept: frozenset[str] = frozenset(),
     ) -> Scores:
         """Score some models. A preview leaves out the baselines that take more than a moment.
 
@@ -78,7 +79,7 @@ class Evaluator:
             metric = claims[-1].metric
         request = Request(baselines, candidates, queries, tune, negatives, cutoffs[-1], is_preview)
         results = RankedModels(self._scorer.gather(models, request), cutoffs, metric)
-        return Scores(self._split, results, claims, self._metrics)
+        return Scores(self._split, results, claims, self._metrics, accept)
 
 
 def scored_metrics(

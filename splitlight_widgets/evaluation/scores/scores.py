@@ -14,6 +14,7 @@ from ...audit.metric import Finding, Status, worst
 from ...audit.result import as_html
 from ...audit.split.future import with_futures
 from ...audit.split_audit import SplitAudit, audit_split
+from ...audit.waiving import waived_lines
 from ...errors import require_choice
 from ...models.top_items import NO_ITEM
 from ...render.chart import Chart
@@ -46,8 +47,10 @@ class Scores:
         results: RankedModels,
         claims: Sequence[Claim] = (),
         metrics: Sequence[str] = (),
+        accept: frozenset[str] = frozenset(),
     ) -> None:
         self.split, self._results, self._claims, self._metrics = split, results, claims, metrics
+        self._accept = accept
 
     @cached_property
     def _audit(self) -> SplitAudit:
@@ -172,6 +175,15 @@ class Scores:
 
         The split's audit has findings of its own.
         """
+        return tuple(finding for finding in self._raised if finding.name not in self._accept)
+
+    @property
+    def waived(self) -> tuple[Finding, ...]:
+        """These are the findings that ``accept`` has waived. They do not count for the verdict."""
+        return tuple(finding for finding in self._raised if finding.name in self._accept)
+
+    @property
+    def _raised(self) -> tuple[Finding, ...]:
         return self._checks.findings
 
     @property
@@ -323,9 +335,10 @@ class Scores:
     def __repr__(self) -> str:
         table = Table(self._table_makers(self._results.metric)["results"]())
         findings = (f"[{each.status}] {each.message}" for each in self.findings)
-        return "\n".join([f"Scores: {self.verdict}. {self.conclusion}", *findings, repr(table)])
+        lines = [f"Scores: {self.verdict}. {self.conclusion}", *findings]
+        return "\n".join([*lines, *waived_lines(self.waived), repr(table)])
 
     def _repr_html_(self) -> str:
         table = Table(self._table_makers(self._results.metric)["results"]())
-        words = f"<p>{escape(self.conclusion)}</p>{as_html(self.findings)}"
+        words = f"<p>{escape(self.conclusion)}</p>{as_html(self.findings, self.waived)}"
         return f'<div class="tex2jax_ignore mathjax_ignore">{words}</div>{table._repr_html_()}'

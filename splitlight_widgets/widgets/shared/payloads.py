@@ -93,9 +93,8 @@ def quantiles(series: str, tallies: Mapping[str, Tally], unit: Unit) -> Payload:
 def verdict(name: str, result: Result[Any]) -> Payload:
     """Return a result's graded findings, its caveats, and why some values raise no finding."""
     details = {each: entry.detail for each, entry in result._entries.items()}
-    judged = judgement(name, result.findings, details)
-    waived = [f"{each.message} ({each.name})" for each in result.waived]
-    judged |= {"caveats": result._caveats(), "accepted": result._accepted, "waived": waived}
+    judged = judgement(name, result.findings, details, result.waived)
+    judged |= {"caveats": result._caveats(), "accepted": result._accepted}
     if isinstance(result, Profile) and result._update:
         new = {each.cause for each in result.new_findings}
         judged["findings"] = [each | {"new": each["cause"] in new} for each in judged["findings"]]
@@ -104,7 +103,12 @@ def verdict(name: str, result: Result[Any]) -> Payload:
     return judged
 
 
-def judgement(name: str, findings: Sequence[Finding], details: Mapping[str, str]) -> Payload:
+def judgement(
+    name: str,
+    findings: Sequence[Finding],
+    details: Mapping[str, str],
+    waived: Sequence[Finding] = (),
+) -> Payload:
     """Return findings grouped by cause, with their worst status and their counts in words.
 
     Findings with one cause count as one. The first leads, and the others go under its ``also``.
@@ -122,6 +126,7 @@ def judgement(name: str, findings: Sequence[Finding], details: Mapping[str, str]
         "counts": ", ".join(filter(None, counts)),
         "caveats": [],
         "accepted": [],
+        "waived": [f"{each.message} ({each.name})" for each in waived],
         "findings": [first | {"also": others} for first, *others in listed],
     }
 
