@@ -111,7 +111,6 @@ def _only_reading(
     scores = [name for name in varying if values.names_score(name)]
     if entries.lengths is not None and any((steps(name, grouped) < 0).any() for name in ranks):
         raise _which_orders(varying, choices)  # A list in a cell has an order of its own.
-    is_scattered = entries.lengths is None and _is_scattered(owner)
     if not ranks and not scores and len(varying) == 1:
         moves = steps(varying[0], grouped)
         scores = (
@@ -122,7 +121,7 @@ def _only_reading(
             raise _which_orders(varying, choices)
         ranks = [name for name in numbers if values.names_rank(name) and not within.any()]
         scores = [name for name in numbers if values.names_score(name) or values.names_rank(name)]
-        if is_scattered and not scores:
+        if not scores and entries.lengths is None and _is_scattered(owner):
             raise choices.question(
                 "The rows of a query are scattered over the table, and no column orders them.",
                 Answer({"rank": False}, "the order of the rows counts, best first"),

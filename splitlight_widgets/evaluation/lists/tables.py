@@ -190,7 +190,9 @@ def _holds_lists(column: pa.ChunkedArray, choices: Choices, names: ItemNames | N
 
 
 def _has_a_row_each(keys: Keys) -> bool:
-    return keys.values is None or pc.count_distinct(keys.values).as_py() == len(keys.values)
+    """Tell whether no key repeats. The first rows mostly settle it, which spares a count of all."""
+    parts = [] if keys.values is None else [keys.values[:1000], keys.values]
+    return all(pc.count_distinct(part).as_py() == len(part) for part in parts)
 
 
 def _item_column(keys: Keys, columns: Columns, in_cells: set[str], choices: Choices) -> str:

@@ -203,10 +203,10 @@ def _source(
     answered = results.answered_targets(model)
     excess = {name: shares[name] - rows[answered].mean() for name, rows in slicer.flags.items()}
     for flag in sorted(excess, key=lambda name: -excess[name]):
-        rows = slicer.flags[flag]
-        inside, outside = (results.slice(each & answered) for each in (rows, ~rows))
         if not excess[flag] > _NOTABLE_EXCESS:
             break
+        rows = slicer.flags[flag]
+        inside, outside = (results.slice(each & answered) for each in (rows, ~rows))
         ours, rest = inside.estimate(model, metric), outside.estimate(model, metric)
         if not ours.low > rest.high:
             continue
