@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...arrays import LATEST, Floats, Ints, Mask, pack, seen_before
+from ...arrays import LATEST, Floats, Ints, Mask, narrowest, pack, seen_before
 from ...log.ids import codes_in, encode_ids
 from ...models.top_items import NO_ITEM
 from ...shards.threads import in_threads
@@ -22,7 +22,6 @@ from ..scoring.metrics import ACCURACY, Hits
 from ..scoring.ranking import places
 from ..scoring.top_lists import TopLists
 from .answers import Answers
-from .ordering import places_of
 from .read_lists import Listed, Lists
 
 _JUDGED_ENTRIES, _LEAST_JUDGED_QUERIES = 300_000, 3_000
@@ -146,12 +145,12 @@ def _distinct(readings: list[tuple[str, Ints]]) -> list[tuple[str, Ints]]:
 
 def _reversed(listed: Listed) -> Listed:
     sizes = listed.lengths.clip(0)
-    starts = sizes.cumsum() - sizes
-    rows = np.repeat(2 * starts + sizes - 1, sizes) - np.arange(len(listed.item))
-    begins = np.zeros(len(rows), dtype=bool)
-    begins[starts[sizes > 0]] = True
+    ends = sizes.cumsum().astype(narrowest(len(listed.item)))
+    place = np.arange(len(listed.item), dtype=ends.dtype)
+    place -= np.repeat((ends - sizes).astype(ends.dtype), sizes)
+    rows = np.repeat(ends - 1, sizes)
+    rows -= place
     ties = None if listed.ties is None else np.append(listed.ties[1:], False)[rows]
-    place = places_of(begins, None)
     return replace(listed, item=listed.item[rows], place=place, ties=ties, equal_scores=None)
 
 
@@ -201,7 +200,8 @@ def _numberings(asked: StageQueries, kind: str, ids: pd.Index) -> Iterator[tuple
     if not len(train) or ids.max() > codes.max() + 2:  # Padding and mask tokens add two at most.
         return
     everything = np.arange(len(events))
-    in_file = assignment.source_row(everything).astype(np.int64) * len(events) + everything
+    in_file = np.multiply(assignment.source_row(everything), len(events), dtype=np.int64)
+    in_file += everything
     orders = {}
     for where, rows in (("train", train), ("the log", slice(None))):
         own = codes[rows]
