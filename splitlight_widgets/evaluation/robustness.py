@@ -125,7 +125,7 @@ class Robustness:
             sentence += f"; {len(undecided)} {'is' if len(undecided) == 1 else 'are'} undecided"
             sentence += self._which(undecided)
         ends = dict.fromkeys(signed(table["lead"].agg(end)) for end in ("min", "max"))
-        sentence += f". Its lead is {' to '.join(ends)} of the higher score"
+        sentence += f". The lead of {self.model} is {' to '.join(ends)} of the higher score"
         choice, spread = next(iter(self.influence.items()))
         if noun != "dataset" and choice != "split" and len(self.influence) > 1:
             points = counted(round(100 * spread), "percentage point")

@@ -100,7 +100,7 @@ def test_the_conclusion_counts_wins_and_says_what_the_undecided_share(log):
     assert experiment.conclusion.startswith(
         f"On NDCG@10, markov wins under {clear} of 8 protocols (all of which have "
         f"sample_users=600), popularity under none; the {8 - clear} undecided all have "
-        "sample_users=40. Its lead is "
+        "sample_users=40. The lead of markov is "
     )
     assert "the choice of sample_users moves that most" in experiment.conclusion
 

@@ -27,7 +27,7 @@ CONCLUSIONS = {  # on the sample; real data, and on that
         "beauty/leave_one_out_warm",
         "TIGER, 0.0384 (95% CI 0.0363 to 0.0406), is below the baselines markov (0.0438)",
     ),
-    "audit_your_own_model": ("We compared mine with the baselines", BEAUTY, "of 2 datasets"),
+    "audit_your_own_model": ("We compared mine with the baselines", BEAUTY, "of 22,363 queries"),
     "paper_figures": ("`dataset.tex`", SMALL, "`collisions.pdf`"),
 }
 
