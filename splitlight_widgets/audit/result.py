@@ -28,7 +28,7 @@ from .metric import (
 )
 from .remedy import Remedy
 from .survey import NO_CLOCK, Survey
-from .waiving import waived_lines
+from .waiving import Judged, waived_lines
 
 Subject = TypeVar("Subject", bound=Survey[Any])
 
@@ -71,7 +71,7 @@ class Metrics(Mapping[str, float]):
         return repr(dict(self))
 
 
-class Result(Generic[Subject]):
+class Result(Judged, Generic[Subject]):
     """A result answers questions about a log or a split with metrics, findings and a verdict."""
 
     def __init__(
@@ -91,26 +91,11 @@ class Result(Generic[Subject]):
         self._reasons: dict[str, str] = {}
 
     @cached_property
-    def findings(self) -> tuple[Finding, ...]:
-        """Return a finding for everything that is not ok and not waived, with warnings first."""
-        return tuple(finding for finding in self._raised if finding.name not in self._accept)
-
-    @property
-    def waived(self) -> tuple[Finding, ...]:
-        """Return the findings that ``accept`` has waived. They do not count for the verdict."""
-        return tuple(finding for finding in self._raised if finding.name in self._accept)
-
-    @cached_property
     def _raised(self) -> tuple[Finding, ...]:
         """Return all findings, whether they are waived or not."""
         self._prepare()
         found = [finding for question in self._questions for finding in self._answer(question)]
         return tuple(sorted(found, key=lambda finding: -STATUSES.index(finding.status)))
-
-    @property
-    def verdict(self) -> Status:
-        """Return the worst status among the findings: "ok", "attention" or "warning"."""
-        return worst(finding.status for finding in self.findings)
 
     @property
     def error_bounds(self) -> dict[str, float]:

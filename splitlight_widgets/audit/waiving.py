@@ -1,14 +1,40 @@
-"""This module checks the names of the findings that a user accepts, and says that they were."""
+"""This module lets a user accept findings by name, which takes them out of the verdict."""
 
 from collections.abc import Iterable, Mapping
 
 from ..errors import DataError, suggestion
 from .all_questions import ENTRIES
-from .metric import Finding
+from .metric import Finding, Status, worst
 
 Accept = Iterable[str] | str | None
 
 _OF_AUDITS = {each.name: each.cause for each in ENTRIES}
+
+
+class Judged:
+    """A judged result parts its findings into those that count and those that are waived."""
+
+    _accept: frozenset[str]
+
+    @property
+    def _raised(self) -> tuple[Finding, ...]:
+        """These are all findings, whether they are waived or not, with warnings first."""
+        raise NotImplementedError
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """These say what is wrong and has not been waived, with warnings first."""
+        return tuple(finding for finding in self._raised if finding.name not in self._accept)
+
+    @property
+    def waived(self) -> tuple[Finding, ...]:
+        """These are the findings that ``accept`` has waived. They do not count for the verdict."""
+        return tuple(finding for finding in self._raised if finding.name in self._accept)
+
+    @property
+    def verdict(self) -> Status:
+        """This is the worst status among the findings: "ok", "attention" or "warning"."""
+        return worst(finding.status for finding in self.findings)
 
 
 def resolve_accepted(accept: Accept, causes: Mapping[str, str] = _OF_AUDITS) -> frozenset[str]:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...audit.metric import Finding, Status, worst
+from ...audit.metric import Finding
 from ...audit.result import as_html
 from ...audit.split.future import with_futures
 from ...audit.split_audit import SplitAudit, audit_split
-from ...audit.waiving import waived_lines
+from ...audit.waiving import Judged, waived_lines
 from ...errors import require_choice
 from ...models.top_items import NO_ITEM
 from ...render.chart import Chart
@@ -38,7 +38,7 @@ from .slices import Slicer
 _CHARTED_MODELS = 3
 
 
-class Scores:
+class Scores(Judged):
     """This holds models' scores on one split, beside baselines. Each part is computed on demand."""
 
     def __init__(
@@ -170,26 +170,9 @@ class Scores:
         return pd.DataFrame({**ids, "rank": place + 1})
 
     @property
-    def findings(self) -> tuple[Finding, ...]:
-        """These say what is wrong with the lists or their scores, with warnings first.
-
-        The split's audit has findings of its own.
-        """
-        return tuple(finding for finding in self._raised if finding.name not in self._accept)
-
-    @property
-    def waived(self) -> tuple[Finding, ...]:
-        """These are the findings that ``accept`` has waived. They do not count for the verdict."""
-        return tuple(finding for finding in self._raised if finding.name in self._accept)
-
-    @property
     def _raised(self) -> tuple[Finding, ...]:
+        """These are about the lists and their scores. The split's audit has findings of its own."""
         return self._checks.findings
-
-    @property
-    def verdict(self) -> Status:
-        """This is the worst status among the findings."""
-        return worst(finding.status for finding in self.findings)
 
     def rows(self, finding: str) -> pd.DataFrame:
         """Return the queries, listed items or targets behind the finding of this name."""
