@@ -22,6 +22,7 @@ from ..scoring.metrics import ACCURACY, Hits
 from ..scoring.ranking import places
 from ..scoring.top_lists import TopLists
 from .answers import Answers
+from .ordering import places_of
 from .read_lists import Listed, Lists
 
 _JUDGED_ENTRIES, _LEAST_JUDGED_QUERIES = 300_000, 3_000
@@ -146,10 +147,10 @@ def _distinct(readings: list[tuple[str, Ints]]) -> list[tuple[str, Ints]]:
 def _reversed(listed: Listed) -> Listed:
     sizes = listed.lengths.clip(0)
     ends = sizes.cumsum().astype(narrowest(len(listed.item)))
-    place = np.arange(len(listed.item), dtype=ends.dtype)
-    place -= np.repeat((ends - sizes).astype(ends.dtype), sizes)
-    rows = np.repeat(ends - 1, sizes)
-    rows -= place
+    begins = np.zeros(len(listed.item), dtype=bool)
+    begins[(ends - sizes)[sizes > 0]] = True
+    place = places_of(begins, None)
+    rows = np.repeat(ends - 1, sizes) - place
     ties = None if listed.ties is None else np.append(listed.ties[1:], False)[rows]
     return replace(listed, item=listed.item[rows], place=place, ties=ties, equal_scores=None)
 
