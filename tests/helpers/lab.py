@@ -212,7 +212,8 @@ class Notebook:
         return printed.strip()
 
     def value(self, expression):
-        return self.python(f"print({expression})")
+        """What the expression prints, after any progress bar that it drew and then erased."""
+        return self.python(f"print({expression})").rpartition("\r")[2]
 
     def widget(self, index=0):
         view = self.page.locator(".sl-root").nth(index)
